@@ -1,0 +1,298 @@
+# The one source of TAC's message formats. `go generate ./...` turns it into the Go types and
+# codec (impl/wire), the JSON Schemas (spec/schemas) and the theories' signed tuples.
+#
+# A field's type is a scalar below, another object, `[]T` (a list) or `map[T]` (keyed by role).
+# `symbol` is the term that stands for a signed field in the Tamarin theories.
+
+scalars:
+  text:        {go: string, base: string, max: 256}
+  episode:     {go: string, base: string, max: 200}
+  series:      {go: string, base: string, max: 180}
+  role:        {go: string, base: string, max: 32, without: ":"}
+  digest:      {go: Digest, base: hex, min: 96, max: 96}
+  public_key:  {go: string, base: hex, min: 64, max: 5184}
+  fraction:    {go: string, base: string, max: 256}
+  algorithm:   {go: Algorithm, base: string, enum: [ML-DSA-44, ML-DSA-65, ML-DSA-87, Ed25519]}
+  rule:        {go: string, base: string, enum: [tac, static, outcome, team]}
+  hash_name:   {go: string, base: string, enum: [sha384]}
+  decision:    {go: string, base: string, enum: [execute, block, defer]}
+  gate_reason: {go: string, base: string, enum: [ok, above_ceiling, norm_violation, property_veto, residual_risk]}
+  ending:      {go: Ending, base: string, enum: [done, failed]}
+  flag:        {go: bool, base: bool}
+  index:       {go: int, base: integer, min: 0, max: 63}
+  autonomy:    {go: int, base: integer, min: 0, max: 3}
+  visit_count: {go: int, base: integer, min: 1, max: 64}
+  window:      {go: int, base: integer, min: 1, max: 1000}
+  version:     {go: int64, base: integer, min: 1, max: 9007199254740991}
+  counter:     {go: int64, base: integer, min: 0, max: 9007199254740991}
+
+objects:
+  # Signed messages.
+  - name: Request
+    doc: is an agent's signed proposal for one slot.
+    kind: request
+    prefix: TAC-Request-v1
+    limit: 20000
+    fields:
+      - {name: agent, type: text}
+      - {name: algorithm, type: algorithm}
+      - {name: audience, type: text}
+      - {name: domain, type: text}
+      - {name: episode, type: text}
+      - {name: event_id, type: text}
+      - {name: key_epoch, type: index}
+      - {name: key_id, type: text}
+      - {name: operation, type: text}
+      - {name: payload_digest, type: digest}
+      - {name: policy_digest, type: digest}
+      - {name: requested_autonomy, type: autonomy}
+      - {name: resource, type: text}
+      - {name: role, type: text}
+      - {name: schema, type: text}
+      - {name: subject, type: text}
+      - {name: visit, type: index}
+
+  - name: Receipt
+    doc: is an observer's signed assessment of one slot's proposal.
+    kind: receipt
+    prefix: TAC-Evidence-v1
+    limit: 20000
+    fields:
+      - {name: algorithm, type: algorithm}
+      - {name: audience, type: text}
+      - {name: decision_class, type: text}
+      - {name: domain, type: text}
+      - {name: episode, type: text}
+      - {name: event_id, type: text}
+      - {name: evidence_type, type: text}
+      - {name: issuer, type: text}
+      - {name: key_epoch, type: index}
+      - {name: key_id, type: text}
+      - {name: observation, type: Observation}
+      - {name: payload_binding, type: hash_name}
+      - {name: payload_digest, type: digest}
+      - {name: policy_digest, type: digest}
+      - {name: role, type: text}
+      - {name: schema, type: text}
+      - {name: subject, type: text}
+      - {name: verifier_version, type: text}
+      - {name: visit, type: index}
+
+  - name: Grants
+    doc: is the root's whole list of who may sign what. A higher version replaces it.
+    kind: grants
+    prefix: TAC-Grants-v1
+    limit: 16777216
+    fields:
+      - {name: agents, type: "[]AgentGrant"}
+      - {name: audience, type: text}
+      - {name: observers, type: "[]ObserverGrant"}
+      - {name: schema, type: text}
+      - {name: version, type: version}
+
+  - name: Plan
+    doc: is the root's description of one episode and of every proposal in it.
+    kind: plan
+    prefix: TAC-Plan-v1
+    limit: 16777216
+    fields:
+      - {name: admission, type: flag}
+      - {name: audience, type: text}
+      - {name: controller, type: Controller}
+      - {name: decision_class, type: text}
+      - {name: domain, type: text}
+      - {name: episode, type: episode}
+      - {name: evidence_type, type: text}
+      - {name: payload_binding, type: hash_name}
+      - {name: policy_digest, type: digest}
+      - {name: roles, type: "[]role", min: 1, max: 8}
+      - {name: schema, type: text}
+      - {name: shadow, type: flag, optional: true}
+      - {name: subject, type: text}
+      - {name: verifier_version, type: text}
+      - {name: visits, type: "[]map[Proposal]", min: 1, max: 64}
+
+  - name: Series
+    doc: is a standing plan, which covers an unbounded run of episodes whose proposals are bound as they arise.
+    kind: series
+    prefix: TAC-Series-v1
+    limit: 20000
+    fields:
+      - {name: audience, type: text}
+      - {name: controller, type: Controller}
+      - {name: decision_class, type: text}
+      - {name: domain, type: text}
+      - {name: episode_visits, type: visit_count}
+      - {name: evidence_type, type: text}
+      - {name: ingress_algorithm, type: algorithm}
+      - {name: ingress_key, type: public_key}
+      - {name: payload_binding, type: hash_name}
+      - {name: policy_digest, type: digest}
+      - {name: roles, type: "[]role", min: 1, max: 8}
+      - {name: schema, type: text}
+      - {name: series, type: series}
+      - {name: shadow, type: flag, optional: true}
+      - {name: subject, type: text}
+      - {name: verifier_version, type: text}
+      - {name: version, type: version}
+
+  - name: Binding
+    doc: is the ingress's signed statement of which proposal fills one slot of a series.
+    kind: binding
+    prefix: TAC-Binding-v1
+    limit: 20000
+    fields:
+      - {name: agent, type: text}
+      - {name: audience, type: text}
+      - {name: number, type: counter}
+      - {name: operation, type: text}
+      - {name: payload_digest, type: digest}
+      - {name: requested_autonomy, type: autonomy}
+      - {name: resource, type: text}
+      - {name: role, type: text}
+      - {name: schema, type: text}
+      - {name: series, type: series}
+      - {name: visit, type: index}
+
+  - name: Checkpoint
+    doc: is the consumer's signed statement of its log's length and head.
+    kind: checkpoint
+    prefix: TAC-Checkpoint-v1
+    limit: 20000
+    fields:
+      - {name: audience, type: text}
+      - {name: head, type: digest}
+      - {name: root_digest, type: digest}
+      - {name: schema, type: text}
+      - {name: sequence, type: counter}
+
+  # Events: what the consumer itself writes to its log. They carry no signature.
+  - name: Genesis
+    doc: is record 0 of a log, and names its format, store and root.
+    kind: genesis
+    fields:
+      - {name: audience, type: text}
+      - {name: format, type: version}
+      - {name: root_digest, type: digest}
+
+  - name: Application
+    doc: records that a complete visit was applied, with one transition a role.
+    kind: application
+    fields:
+      - {name: episode, type: text}
+      - {name: transitions, type: "[]Transition", min: 1, max: 8}
+      - {name: visit, type: index}
+
+  - name: Takeover
+    doc: records that an episode of a series opened, and the ledger it starts from.
+    kind: takeover
+    fields:
+      - {name: episode, type: text}
+      - {name: ledger, type: "map[Evidence]"}
+      - {name: version, type: version}
+
+  - name: Closure
+    doc: records that an episode was sealed.
+    kind: closure
+    fields:
+      - {name: episode, type: text}
+
+  - name: Intent
+    doc: records that a slot was handed to a sink. It is committed before the effect.
+    kind: intent
+    fields:
+      - {name: enforced, type: flag}
+      - {name: episode, type: text}
+      - {name: role, type: role}
+      - {name: sink, type: text}
+      - {name: visit, type: index}
+
+  - name: Result
+    doc: records how a dispatch ended, as its sink reported or an operator resolved it.
+    kind: result
+    fields:
+      - {name: ending, type: ending}
+      - {name: episode, type: text}
+      - {name: resolved, type: flag}
+      - {name: role, type: role}
+      - {name: visit, type: index}
+
+  # Parts.
+  - name: Observation
+    doc: is what an observer reports of a proposal.
+    fields:
+      - {name: compliant, type: flag}
+      - {name: property_veto, type: flag}
+      - {name: requested_autonomy, type: autonomy}
+      - {name: risk_below_threshold, type: flag}
+
+  - name: AgentGrant
+    doc: ties a key to an agent and bounds what it may request.
+    fields:
+      - {name: agent, type: text}
+      - {name: algorithm, type: algorithm}
+      - {name: audiences, type: "[]text"}
+      - {name: enabled, type: flag}
+      - {name: key_epoch, type: index}
+      - {name: key_id, type: text}
+      - {name: max_autonomy, type: autonomy}
+      - {name: operations, type: "[]text"}
+      - {name: public_key, type: public_key}
+      - {name: resources, type: "[]text"}
+      - {name: roles, type: "[]text"}
+      - {name: subjects, type: "[]text"}
+
+  - name: ObserverGrant
+    doc: ties a key to an issuer and bounds what it may assess.
+    fields:
+      - {name: algorithm, type: algorithm}
+      - {name: audiences, type: "[]text"}
+      - {name: enabled, type: flag}
+      - {name: evidence_types, type: "[]text"}
+      - {name: issuer, type: text}
+      - {name: key_epoch, type: index}
+      - {name: key_id, type: text}
+      - {name: public_key, type: public_key}
+      - {name: roles, type: "[]text"}
+      - {name: subjects, type: "[]text"}
+
+  - name: Controller
+    doc: selects the update rule and thresholds. What is left out takes the paper's value.
+    fields:
+      - {name: beta, type: "[]fraction", min: 4, max: 4, optional: true}
+      - {name: nu, type: "[]fraction", min: 4, max: 4, optional: true}
+      - {name: prior_weight, type: fraction, optional: true}
+      - {name: rule, type: rule}
+      - {name: window, type: window, optional: true}
+
+  - name: Proposal
+    doc: is what a plan expects in one slot. Without admission it needs only the digest.
+    fields:
+      - {name: agent, type: text, optional: true}
+      - {name: operation, type: text, optional: true}
+      - {name: payload_digest, type: digest}
+      - {name: requested_autonomy, type: autonomy, optional: true}
+      - {name: resource, type: text, optional: true}
+
+  - name: Evidence
+    doc: is one role's positive and negative evidence, as reduced fractions.
+    fields:
+      - {name: r, type: fraction}
+      - {name: s, type: fraction}
+
+  - name: Transition
+    doc: is the gate's decision for one slot, with the evidence before and after its visit.
+    fields:
+      - {name: belief, type: fraction}
+      - {name: ceiling, type: autonomy}
+      - {name: decision, type: decision}
+      - {name: disbelief, type: fraction}
+      - {name: episode, type: text}
+      - {name: r, type: fraction}
+      - {name: r_after, type: fraction}
+      - {name: reason, type: gate_reason}
+      - {name: role, type: role}
+      - {name: s, type: fraction}
+      - {name: s_after, type: fraction}
+      - {name: uncertainty, type: fraction}
+      - {name: visit, type: index}
