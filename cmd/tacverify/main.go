@@ -1,0 +1,35 @@
+// Command tacverify verifies the TAC protocol and its implementation.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tac/tac/internal/exit"
+)
+
+// commands holds the subcommands, each added by its own file.
+var commands []func(*environment) *cobra.Command
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	env := &environment{stdout: os.Stdout, stderr: os.Stderr}
+	root := &cobra.Command{Use: "tacverify"}
+	root.SilenceUsage, root.SilenceErrors = true, true
+	root.PersistentFlags().BoolVar(&env.json, "json", false, "print the result as JSON")
+	for _, command := range commands {
+		root.AddCommand(command(env))
+	}
+	err := root.ExecuteContext(ctx)
+	env.close()
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "tacverify:", err)
+	}
+	os.Exit(exit.Status(err))
+}

@@ -1,0 +1,10 @@
+// Package tac carries the toolkit's own source, so that an installed tacverify can verify it with no
+// checkout at hand. The library that engineers import is under impl/.
+package tac
+
+import "embed"
+
+// Source is everything that tacverify reads or builds.
+//
+//go:embed go.mod go.sum source.go cmd internal spec
+var Source embed.FS
