@@ -1,0 +1,115 @@
+package oracle
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Why a result cannot be recorded.
+var (
+	ErrNoIntent = errors.New("the slot has no intent")
+	ErrFinal    = errors.New("the slot already has a result")
+)
+
+// Slot names one role's place in one visit of an episode.
+type Slot struct {
+	Episode string
+	Visit   int
+	Role    string
+}
+
+// Command is what a caller asks to have executed, and by which sink.
+type Command struct {
+	Slot          Slot
+	Operation     string
+	Resource      string
+	PayloadDigest string
+	Sink          string
+	Transactional bool // the sink commits effect and identity together
+}
+
+// Verdict answers a Command. An empty Refusal is permission to hand it to the sink.
+type Verdict struct {
+	Refusal string
+	Retry   bool // the intent was there already, and its transactional sink is asked again
+}
+
+// Execution is how far a slot's dispatch has come. Its zero value is a slot that was never dispatched.
+type Execution struct {
+	Intent   bool
+	Sink     string // the sink that the intent named
+	Enforced bool   // false for an intent under a shadow plan
+	Ending   string // "done" or "failed" once there is a result, else ""
+	Resolved bool   // the result is an operator's, not the sink's
+}
+
+// Dispatch is the commit that decides a command (D2 to D5, D8) and, if it is permitted, records the intent. The
+// sink's answer is a second step, [Consumer.Finish]; leaving that out models a crash between the two.
+//
+// An intent holds only its sink's name, so whether that sink is transactional is taken from the command at hand.
+func (c *Consumer) Dispatch(cmd Command) Verdict {
+	rec := c.episodes[cmd.Slot.Episode]
+	slot := c.slot(cmd.Slot)
+	q, execution := slot.Request, slot.Execution
+	switch {
+	case q == nil: // D2
+		return Verdict{Refusal: "not_admitted"}
+	case cmd.Operation != q.Operation || cmd.Resource != q.Resource || cmd.PayloadDigest != q.PayloadDigest:
+		return Verdict{Refusal: "command_mismatch"}
+	case q.Visit >= rec.episode.Frontier(): // D3
+		return Verdict{Refusal: "undecided"}
+	case !rec.Terms.Shadow && !rec.episode.executes(q.Visit, q.Role):
+		return Verdict{Refusal: "not_permitted"}
+	case execution.Ending != "": // D4
+		return Verdict{Refusal: "duplicate"}
+	case execution.Intent && (!cmd.Transactional || cmd.Sink != execution.Sink):
+		return Verdict{Refusal: "indeterminate"}
+	case !c.signersStillGranted(slot): // D5
+		return Verdict{Refusal: "revoked"}
+	}
+	slot.Execution = Execution{Intent: true, Sink: cmd.Sink, Enforced: !rec.Terms.Shadow}
+	rec.Slots[q.Visit][q.Role] = slot
+	return Verdict{Retry: execution.Intent}
+}
+
+func (e *Episode) executes(visit int, role string) bool {
+	return slices.ContainsFunc(e.transitions, func(t Transition) bool {
+		return t.Visit == visit && t.Role == role && t.Decision == "execute"
+	})
+}
+
+// signersStillGranted is D5. A key is known by its public bytes, so its key id and epoch may have changed.
+func (c *Consumer) signersStillGranted(slot slotState) bool {
+	agent := slices.ContainsFunc(c.grants.Agents, func(g AgentGrant) bool {
+		return g.PublicKey == slot.RequestKey && g.Agent == slot.Request.Agent && g.Enabled && g.covers(*slot.Request)
+	})
+	observer := slices.ContainsFunc(c.grants.Observers, func(g ObserverGrant) bool {
+		return g.PublicKey == slot.ReceiptKey && g.Issuer == slot.Receipt.Issuer && g.Enabled && g.covers(*slot.Receipt)
+	})
+	return agent && observer
+}
+
+// Finish records the sink's ending, "done" or "failed", for a slot with an intent and no result.
+func (c *Consumer) Finish(s Slot, ending string) error { return c.recordResult(s, ending, false) }
+
+// Resolve is [Consumer.Finish] by an operator, for an intent whose sink never answered.
+func (c *Consumer) Resolve(s Slot, ending string) error { return c.recordResult(s, ending, true) }
+
+func (c *Consumer) recordResult(s Slot, ending string, resolved bool) error {
+	slot := c.slot(s)
+	switch {
+	case ending != "done" && ending != "failed":
+		return fmt.Errorf("ending %q is not done or failed", ending)
+	case !slot.Execution.Intent:
+		return ErrNoIntent
+	case slot.Execution.Ending != "":
+		return ErrFinal
+	}
+	slot.Execution.Ending, slot.Execution.Resolved = ending, resolved
+	c.episodes[s.Episode].Slots[s.Visit][s.Role] = slot
+	return nil
+}
+
+// Execution is the intent and result of a slot.
+func (c *Consumer) Execution(s Slot) Execution { return c.slot(s).Execution }

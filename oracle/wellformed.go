@@ -1,0 +1,136 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// These are the checks behind the answer "malformed" that a parsed body can fail: the bounds of spec/messages.yaml,
+// W3's schema, W4, and P5.
+
+const (
+	maxText    = 256
+	maxEpisode = 200
+	maxSeries  = 180
+	maxRole    = 32
+	maxVisits  = 64
+	maxIndex   = 63
+	maxCounter = 1<<53 - 1
+)
+
+func validString(text string, limit int) bool {
+	unprintable := func(r rune) bool { return r < 0x20 || r > 0x7e }
+	return text != "" && len(text) <= limit && !strings.ContainsFunc(text, unprintable)
+}
+
+func validTexts(texts ...string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { return !validString(text, maxText) })
+}
+
+func validIndex(n int) bool     { return n >= 0 && n <= maxIndex }
+func validAutonomy(n int) bool  { return n >= 0 && n <= topLevel }
+func validVersion(n int64) bool { return n >= 1 && n <= maxCounter }
+
+func validAlgorithm(name string) bool {
+	return slices.Contains([]string{"ML-DSA-44", "ML-DSA-65", "ML-DSA-87", "Ed25519"}, name)
+}
+
+func validKeyName(id, algorithm string, epoch int) bool {
+	return validTexts(id) && validAlgorithm(algorithm) && validIndex(epoch)
+}
+
+func validEvent(id, episode string, visit int, role string) bool {
+	return validTexts(id, episode, role) && validIndex(visit) && id == fmt.Sprintf("%s:%d:%s", episode, visit, role)
+}
+
+// emptyEpisode is the episode that a plan or standing plan describes, or nil if its controller, roles or number of
+// visits is out of bounds.
+func emptyEpisode(name string, controller Controller, roles []string, visits int) *Episode {
+	badRole := func(role string) bool { return !validString(role, maxRole) || strings.Contains(role, ":") }
+	config, err := NewConfig(controller)
+	if err != nil || visits > maxVisits || slices.ContainsFunc(roles, badRole) {
+		return nil
+	}
+	episode, err := NewEpisode(name, config, roles, visits)
+	if err != nil {
+		return nil
+	}
+	return episode
+}
+
+func (g Grants) wellFormed() bool {
+	for _, a := range g.Agents {
+		scope := slices.Concat(a.Audiences, a.Operations, a.Resources, a.Roles, a.Subjects)
+		if !validTexts(a.Agent) || !validKeyName(a.KeyID, a.Algorithm, a.KeyEpoch) || a.PublicKey == "" ||
+			!validTexts(scope...) || !validAutonomy(a.MaxAutonomy) {
+			return false
+		}
+	}
+	for _, o := range g.Observers {
+		scope := slices.Concat(o.Audiences, o.EvidenceTypes, o.Roles, o.Subjects)
+		if !validTexts(o.Issuer) || !validKeyName(o.KeyID, o.Algorithm, o.KeyEpoch) || o.PublicKey == "" ||
+			!validTexts(scope...) {
+			return false
+		}
+	}
+	return g.Schema == "TAC-Grants-v1" && validTexts(g.Audience) && validVersion(g.Version)
+}
+
+func (p Plan) wellFormed() bool {
+	for _, visit := range p.Visits {
+		if len(visit) != len(p.Roles) {
+			return false
+		}
+		for role, proposal := range visit {
+			if !slices.Contains(p.Roles, role) || !proposal.wellFormed(p.Admission) {
+				return false
+			}
+		}
+	}
+	return p.Schema == "TAC-Plan-v1" && p.PayloadBinding == "sha384" && validString(p.Episode, maxEpisode) &&
+		p.terms().wellFormed() && emptyEpisode(p.Episode, p.Controller, p.Roles, len(p.Visits)) != nil
+}
+
+func (p Proposal) wellFormed(admission bool) bool {
+	for _, text := range []string{p.Agent, p.Operation, p.Resource} {
+		if (admission || text != "") && !validTexts(text) {
+			return false
+		}
+	}
+	if p.RequestedAutonomy == nil {
+		return !admission && p.PayloadDigest != ""
+	}
+	return validAutonomy(*p.RequestedAutonomy) && p.PayloadDigest != ""
+}
+
+func (s Series) wellFormed() bool {
+	return s.Schema == "TAC-Series-v1" && s.PayloadBinding == "sha384" && validString(s.Series, maxSeries) &&
+		validVersion(s.Version) && validAlgorithm(s.IngressAlgorithm) && s.IngressKey != "" &&
+		s.terms().wellFormed() && emptyEpisode(s.Series, s.Controller, s.Roles, s.EpisodeVisits) != nil
+}
+
+func (t terms) wellFormed() bool {
+	return validTexts(t.Subject, t.Domain, t.Audience, t.DecisionClass, t.EvidenceType, t.VerifierVersion) &&
+		t.PolicyDigest != ""
+}
+
+func (b Binding) wellFormed() bool {
+	return b.Schema == "TAC-Binding-v1" && validString(b.Series, maxSeries) && b.Number >= 0 && b.Number <= maxCounter &&
+		validIndex(b.Visit) && validTexts(b.Audience, b.Role) && b.proposal().wellFormed(true)
+}
+
+func (q Request) wellFormed() bool {
+	return q.Schema == "TAC-Request-v1" && validEvent(q.EventID, q.Episode, q.Visit, q.Role) &&
+		validKeyName(q.KeyID, q.Algorithm, q.KeyEpoch) && validAutonomy(q.RequestedAutonomy) &&
+		validTexts(q.Agent, q.Audience, q.Domain, q.Operation, q.Resource, q.Subject) &&
+		q.PayloadDigest != "" && q.PolicyDigest != ""
+}
+
+func (r Receipt) wellFormed() bool {
+	return r.Schema == "TAC-Evidence-v1" && r.PayloadBinding == "sha384" &&
+		validEvent(r.EventID, r.Episode, r.Visit, r.Role) &&
+		validKeyName(r.KeyID, r.Algorithm, r.KeyEpoch) && validAutonomy(r.Observation.RequestedAutonomy) &&
+		validTexts(r.Issuer, r.Audience, r.DecisionClass, r.Domain, r.EvidenceType, r.Subject, r.VerifierVersion) &&
+		r.PayloadDigest != "" && r.PolicyDigest != ""
+}
