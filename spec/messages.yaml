@@ -34,23 +34,23 @@ objects:
     prefix: TAC-Request-v1
     limit: 20000
     fields:
-      - {name: agent, type: text}
-      - {name: algorithm, type: algorithm}
-      - {name: audience, type: text}
-      - {name: domain, type: text}
-      - {name: episode, type: text}
-      - {name: event_id, type: text}
-      - {name: key_epoch, type: index}
-      - {name: key_id, type: text}
-      - {name: operation, type: text}
-      - {name: payload_digest, type: digest}
-      - {name: policy_digest, type: digest}
-      - {name: requested_autonomy, type: autonomy}
-      - {name: resource, type: text}
-      - {name: role, type: text}
-      - {name: schema, type: text}
-      - {name: subject, type: text}
-      - {name: visit, type: index}
+      - {name: agent, type: text, symbol: "$agent"}
+      - {name: algorithm, type: algorithm, symbol: "key"}
+      - {name: audience, type: text, symbol: "~aud"}
+      - {name: domain, type: text, symbol: "$policy"}
+      - {name: episode, type: text, symbol: "~ep"}
+      - {name: event_id, type: text, symbol: "-"}
+      - {name: key_epoch, type: index, symbol: "key"}
+      - {name: key_id, type: text, symbol: "key"}
+      - {name: operation, type: text, symbol: "$act"}
+      - {name: payload_digest, type: digest, symbol: "digest"}
+      - {name: policy_digest, type: digest, symbol: "$policy"}
+      - {name: requested_autonomy, type: autonomy, symbol: "$level"}
+      - {name: resource, type: text, symbol: "$act"}
+      - {name: role, type: text, symbol: "$role"}
+      - {name: schema, type: text, symbol: "-"}
+      - {name: subject, type: text, symbol: "$subject"}
+      - {name: visit, type: index, symbol: "~visit"}
 
   - name: Receipt
     doc: is an observer's signed assessment of one slot's proposal.
@@ -58,25 +58,25 @@ objects:
     prefix: TAC-Evidence-v1
     limit: 20000
     fields:
-      - {name: algorithm, type: algorithm}
-      - {name: audience, type: text}
-      - {name: decision_class, type: text}
-      - {name: domain, type: text}
-      - {name: episode, type: text}
-      - {name: event_id, type: text}
-      - {name: evidence_type, type: text}
-      - {name: issuer, type: text}
-      - {name: key_epoch, type: index}
-      - {name: key_id, type: text}
-      - {name: observation, type: Observation}
-      - {name: payload_binding, type: hash_name}
-      - {name: payload_digest, type: digest}
-      - {name: policy_digest, type: digest}
-      - {name: role, type: text}
-      - {name: schema, type: text}
-      - {name: subject, type: text}
-      - {name: verifier_version, type: text}
-      - {name: visit, type: index}
+      - {name: algorithm, type: algorithm, symbol: "key"}
+      - {name: audience, type: text, symbol: "~aud"}
+      - {name: decision_class, type: text, symbol: "$profile"}
+      - {name: domain, type: text, symbol: "$policy"}
+      - {name: episode, type: text, symbol: "~ep"}
+      - {name: event_id, type: text, symbol: "-"}
+      - {name: evidence_type, type: text, symbol: "$profile"}
+      - {name: issuer, type: text, symbol: "$issuer"}
+      - {name: key_epoch, type: index, symbol: "key"}
+      - {name: key_id, type: text, symbol: "key"}
+      - {name: observation, type: Observation, symbol: "+"}
+      - {name: payload_binding, type: hash_name, symbol: "-"}
+      - {name: payload_digest, type: digest, symbol: "digest"}
+      - {name: policy_digest, type: digest, symbol: "$policy"}
+      - {name: role, type: text, symbol: "$role"}
+      - {name: schema, type: text, symbol: "-"}
+      - {name: subject, type: text, symbol: "$subject"}
+      - {name: verifier_version, type: text, symbol: "$profile"}
+      - {name: visit, type: index, symbol: "~visit"}
 
   - name: Grants
     doc: is the root's whole list of who may sign what. A higher version replaces it.
@@ -84,11 +84,11 @@ objects:
     prefix: TAC-Grants-v1
     limit: 16777216
     fields:
-      - {name: agents, type: "[]AgentGrant"}
-      - {name: audience, type: text}
-      - {name: observers, type: "[]ObserverGrant"}
-      - {name: schema, type: text}
-      - {name: version, type: version}
+      - {name: agents, type: "[]AgentGrant", symbol: "+"}
+      - {name: audience, type: text, symbol: "~aud"}
+      - {name: observers, type: "[]ObserverGrant", symbol: "+"}
+      - {name: schema, type: text, symbol: "-"}
+      - {name: version, type: version, symbol: "~grant"}
 
   - name: Plan
     doc: is the root's description of one episode and of every proposal in it.
@@ -96,21 +96,21 @@ objects:
     prefix: TAC-Plan-v1
     limit: 16777216
     fields:
-      - {name: admission, type: flag}
-      - {name: audience, type: text}
-      - {name: controller, type: Controller}
-      - {name: decision_class, type: text}
-      - {name: domain, type: text}
-      - {name: episode, type: episode}
-      - {name: evidence_type, type: text}
-      - {name: payload_binding, type: hash_name}
-      - {name: policy_digest, type: digest}
-      - {name: roles, type: "[]role", min: 1, max: 8}
-      - {name: schema, type: text}
-      - {name: shadow, type: flag, optional: true}
-      - {name: subject, type: text}
-      - {name: verifier_version, type: text}
-      - {name: visits, type: "[]map[Proposal]", min: 1, max: 64}
+      - {name: admission, type: flag, symbol: "-"}
+      - {name: audience, type: text, symbol: "~aud"}
+      - {name: controller, type: Controller, symbol: "-"}
+      - {name: decision_class, type: text, symbol: "$profile"}
+      - {name: domain, type: text, symbol: "$policy"}
+      - {name: episode, type: episode, symbol: "~ep"}
+      - {name: evidence_type, type: text, symbol: "$profile"}
+      - {name: payload_binding, type: hash_name, symbol: "-"}
+      - {name: policy_digest, type: digest, symbol: "$policy"}
+      - {name: roles, type: "[]role", min: 1, max: 8, symbol: "-"}
+      - {name: schema, type: text, symbol: "-"}
+      - {name: shadow, type: flag, optional: true, symbol: "-"}
+      - {name: subject, type: text, symbol: "$subject"}
+      - {name: verifier_version, type: text, symbol: "$profile"}
+      - {name: visits, type: "[]map[Proposal]", min: 1, max: 64, symbol: "-"}
 
   - name: Series
     doc: is a standing plan, which covers an unbounded run of episodes whose proposals are bound as they arise.
@@ -118,23 +118,23 @@ objects:
     prefix: TAC-Series-v1
     limit: 20000
     fields:
-      - {name: audience, type: text}
-      - {name: controller, type: Controller}
-      - {name: decision_class, type: text}
-      - {name: domain, type: text}
-      - {name: episode_visits, type: visit_count}
-      - {name: evidence_type, type: text}
-      - {name: ingress_algorithm, type: algorithm}
-      - {name: ingress_key, type: public_key}
-      - {name: payload_binding, type: hash_name}
-      - {name: policy_digest, type: digest}
-      - {name: roles, type: "[]role", min: 1, max: 8}
-      - {name: schema, type: text}
-      - {name: series, type: series}
-      - {name: shadow, type: flag, optional: true}
-      - {name: subject, type: text}
-      - {name: verifier_version, type: text}
-      - {name: version, type: version}
+      - {name: audience, type: text, symbol: "~aud"}
+      - {name: controller, type: Controller, symbol: "-"}
+      - {name: decision_class, type: text, symbol: "-"}
+      - {name: domain, type: text, symbol: "-"}
+      - {name: episode_visits, type: visit_count, symbol: "-"}
+      - {name: evidence_type, type: text, symbol: "-"}
+      - {name: ingress_algorithm, type: algorithm, symbol: "key"}
+      - {name: ingress_key, type: public_key, symbol: "key"}
+      - {name: payload_binding, type: hash_name, symbol: "-"}
+      - {name: policy_digest, type: digest, symbol: "-"}
+      - {name: roles, type: "[]role", min: 1, max: 8, symbol: "-"}
+      - {name: schema, type: text, symbol: "-"}
+      - {name: series, type: series, symbol: "~series"}
+      - {name: shadow, type: flag, optional: true, symbol: "$mode"}
+      - {name: subject, type: text, symbol: "-"}
+      - {name: verifier_version, type: text, symbol: "-"}
+      - {name: version, type: version, symbol: "-"}
 
   - name: Binding
     doc: is the ingress's signed statement of which proposal fills one slot of a series.
@@ -142,17 +142,17 @@ objects:
     prefix: TAC-Binding-v1
     limit: 20000
     fields:
-      - {name: agent, type: text}
-      - {name: audience, type: text}
-      - {name: number, type: counter}
-      - {name: operation, type: text}
-      - {name: payload_digest, type: digest}
-      - {name: requested_autonomy, type: autonomy}
-      - {name: resource, type: text}
-      - {name: role, type: text}
-      - {name: schema, type: text}
-      - {name: series, type: series}
-      - {name: visit, type: index}
+      - {name: agent, type: text, symbol: "$agent"}
+      - {name: audience, type: text, symbol: "~aud"}
+      - {name: number, type: counter, symbol: "~ep"}
+      - {name: operation, type: text, symbol: "$act"}
+      - {name: payload_digest, type: digest, symbol: "digest"}
+      - {name: requested_autonomy, type: autonomy, symbol: "$level"}
+      - {name: resource, type: text, symbol: "$act"}
+      - {name: role, type: text, symbol: "$role"}
+      - {name: schema, type: text, symbol: "-"}
+      - {name: series, type: series, symbol: "~series"}
+      - {name: visit, type: index, symbol: "~visit"}
 
   - name: Checkpoint
     doc: is the consumer's signed statement of its log's length and head.
@@ -221,40 +221,40 @@ objects:
   - name: Observation
     doc: is what an observer reports of a proposal.
     fields:
-      - {name: compliant, type: flag}
-      - {name: property_veto, type: flag}
-      - {name: requested_autonomy, type: autonomy}
-      - {name: risk_below_threshold, type: flag}
+      - {name: compliant, type: flag, symbol: "$verdict"}
+      - {name: property_veto, type: flag, symbol: "$verdict"}
+      - {name: requested_autonomy, type: autonomy, symbol: "$level"}
+      - {name: risk_below_threshold, type: flag, symbol: "$verdict"}
 
   - name: AgentGrant
     doc: ties a key to an agent and bounds what it may request.
     fields:
-      - {name: agent, type: text}
-      - {name: algorithm, type: algorithm}
-      - {name: audiences, type: "[]text"}
-      - {name: enabled, type: flag}
-      - {name: key_epoch, type: index}
-      - {name: key_id, type: text}
-      - {name: max_autonomy, type: autonomy}
-      - {name: operations, type: "[]text"}
-      - {name: public_key, type: public_key}
-      - {name: resources, type: "[]text"}
-      - {name: roles, type: "[]text"}
-      - {name: subjects, type: "[]text"}
+      - {name: agent, type: text, symbol: "$agent"}
+      - {name: algorithm, type: algorithm, symbol: "key"}
+      - {name: audiences, type: "[]text", symbol: "-"}
+      - {name: enabled, type: flag, symbol: "-"}
+      - {name: key_epoch, type: index, symbol: "key"}
+      - {name: key_id, type: text, symbol: "key"}
+      - {name: max_autonomy, type: autonomy, symbol: "-"}
+      - {name: operations, type: "[]text", symbol: "$act"}
+      - {name: public_key, type: public_key, symbol: "key"}
+      - {name: resources, type: "[]text", symbol: "$act"}
+      - {name: roles, type: "[]text", symbol: "$role"}
+      - {name: subjects, type: "[]text", symbol: "$subject"}
 
   - name: ObserverGrant
     doc: ties a key to an issuer and bounds what it may assess.
     fields:
-      - {name: algorithm, type: algorithm}
-      - {name: audiences, type: "[]text"}
-      - {name: enabled, type: flag}
-      - {name: evidence_types, type: "[]text"}
-      - {name: issuer, type: text}
-      - {name: key_epoch, type: index}
-      - {name: key_id, type: text}
-      - {name: public_key, type: public_key}
-      - {name: roles, type: "[]text"}
-      - {name: subjects, type: "[]text"}
+      - {name: algorithm, type: algorithm, symbol: "key"}
+      - {name: audiences, type: "[]text", symbol: "-"}
+      - {name: enabled, type: flag, symbol: "-"}
+      - {name: evidence_types, type: "[]text", symbol: "-"}
+      - {name: issuer, type: text, symbol: "$issuer"}
+      - {name: key_epoch, type: index, symbol: "key"}
+      - {name: key_id, type: text, symbol: "key"}
+      - {name: public_key, type: public_key, symbol: "key"}
+      - {name: roles, type: "[]text", symbol: "$role"}
+      - {name: subjects, type: "[]text", symbol: "$subject"}
 
   - name: Controller
     doc: selects the update rule and thresholds. What is left out takes the paper's value.
