@@ -1,0 +1,176 @@
+package suite
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tac/tac/internal/patch"
+	"github.com/tac/tac/model/internal/prover"
+	"github.com/tac/tac/model/internal/spthy"
+	"github.com/tac/tac/model/internal/trace"
+)
+
+// Kind is the part that a lemma plays.
+type Kind string
+
+// A Universal lemma is a claim about all runs and must fall to some mutant. A Witness claims that
+// some run exists. A Helper, named helper_*, only serves other proofs.
+const (
+	Universal Kind = "universal"
+	Witness   Kind = "witness"
+	Helper    Kind = "helper"
+)
+
+// KindOf tells a lemma's kind.
+func KindOf(lemma spthy.Heading) Kind {
+	switch {
+	case lemma.Witness:
+		return Witness
+	case strings.HasPrefix(lemma.Name, "helper_"):
+		return Helper
+	default:
+		return Universal
+	}
+}
+
+// Goal is a lemma and the verdict that it must get.
+type Goal struct {
+	spthy.Heading
+	Want prover.Verdict
+}
+
+// Job is one run of the prover. It proves every lemma that its proofs assume.
+type Job struct {
+	Theory string
+	// Mutant and Patch are empty for the theory as it is.
+	Mutant string
+	Patch  *patch.Patch
+
+	Source  *spthy.Source
+	Outline spthy.Outline
+	// Goals of a mutant start with its named lemma.
+	Goals  []Goal
+	Search string
+	// Err says why the job cannot be run.
+	Err error
+}
+
+// NewJob makes the job that verifies every lemma of a theory.
+func NewJob(name string, source *spthy.Source) *Job {
+	job := &Job{Theory: name, Source: source}
+	if job.Outline, job.Err = source.Outline(); job.Err != nil {
+		return job
+	}
+	for _, lemma := range job.Outline.Lemmas {
+		job.Goals = append(job.Goals, Goal{lemma, prover.Verified})
+	}
+	job.Err = checkOutline(job.Outline)
+	return job
+}
+
+func checkOutline(outline spthy.Outline) error {
+	if len(outline.Lemmas) == 0 {
+		return errors.New("the theory has no lemma, so there is nothing to prove")
+	}
+	if vacuous := outline.Vacuous(); len(vacuous) > 0 {
+		return errors.New(strings.Join(vacuous, "; "))
+	}
+	return nil
+}
+
+// Only narrows a theory's job to one lemma and those that its proof may assume.
+func (j *Job) Only(lemma string) *Job {
+	narrowed := *j
+	narrowed.Goals = nil
+	at := slices.Index(j.Lemmas(), lemma)
+	for i, goal := range j.Goals {
+		if i == at || goal.Sources || goal.Reuse && i < at {
+			narrowed.Goals = append(narrowed.Goals, goal)
+		}
+	}
+	return &narrowed
+}
+
+// Name is THEORY or THEORY/MUTANT.
+func (j *Job) Name() string { return path.Join(j.Theory, j.Mutant) }
+
+// Lemmas names the job's goals.
+func (j *Job) Lemmas() []string {
+	names := make([]string, len(j.Goals))
+	for i, goal := range j.Goals {
+		names[i] = goal.Name
+	}
+	return names
+}
+
+// Record reduces a result to the job's goals. It fails unless the prover's summary lists exactly
+// the theory's lemmas.
+func (j *Job) Record(result prover.Result) (Record, error) {
+	findings := map[string]prover.Finding{}
+	for _, finding := range result.Lemmas {
+		lemma, ok := j.Outline.Lemma(finding.Name)
+		if _, twice := findings[finding.Name]; twice || !ok || lemma.Witness != finding.Witness {
+			return Record{}, fmt.Errorf("the prover gives a verdict on %s, which is not such a lemma of the theory", finding.Name)
+		}
+		findings[finding.Name] = finding
+	}
+	for _, lemma := range j.Outline.Lemmas {
+		if _, ok := findings[lemma.Name]; !ok {
+			return Record{}, fmt.Errorf("missing verdict: the prover's summary lacks the lemma %s", lemma.Name)
+		}
+	}
+	record := Record{Hash: j.hash(), Versions: result.Versions}
+	theory, outsideSubset := j.Source.Parse()
+	for _, goal := range j.Goals {
+		finding := findings[goal.Name]
+		entry := Entry{Name: goal.Name, Verdict: finding.Verdict}
+		err := outsideSubset
+		if err == nil {
+			entry.Trace, err = trace.Steps(theory, finding.Trace)
+		}
+		if err != nil {
+			entry.Story = trace.PlainStory(finding.Trace)
+		}
+		record.Lemmas = append(record.Lemmas, entry)
+	}
+	return record, nil
+}
+
+// Judge names every goal whose verdict is wrong or missing.
+func (j *Job) Judge(record Record) []string {
+	var problems []string
+	for _, goal := range j.Goals {
+		switch entry, ok := record.Lemma(goal.Name); {
+		case !ok:
+			problems = append(problems, fmt.Sprintf("missing verdict: there is none for the lemma %s", goal.Name))
+		case entry.Verdict == prover.Incomplete:
+			problems = append(problems, fmt.Sprintf("missing verdict: the analysis of %s is incomplete", goal.Name))
+		case entry.Verdict != goal.Want:
+			problems = append(problems, fmt.Sprintf("wrong verdict: %s is %s, and should be %s", goal.Name, entry.Verdict, goal.Want))
+		}
+	}
+	return problems
+}
+
+// CheckTraces runs each attack and witness through the trace checker, and names those that do not
+// show their verdict. It has nothing to say of a theory outside the checker's subset.
+func (j *Job) CheckTraces(record Record) []string {
+	theory, outsideSubset := j.Source.Parse()
+	if outsideSubset != nil {
+		return nil
+	}
+	var problems []string
+	for _, goal := range j.Goals {
+		entry, _ := record.Lemma(goal.Name)
+		if !(prover.Finding{Witness: goal.Witness, Verdict: entry.Verdict}).HasTrace() {
+			continue
+		}
+		if err := trace.Shows(theory, entry.Trace, goal.Name); err != nil {
+			problems = append(problems, fmt.Sprintf("the trace of %s does not show its verdict: %v", goal.Name, err))
+		}
+	}
+	return problems
+}

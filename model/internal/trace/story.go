@@ -1,0 +1,111 @@
+package trace
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/tac/tac/model/internal/spthy"
+)
+
+var placeholder = regexp.MustCompile(`\{\w+\}`)
+
+// Story tells a run in one line a step, by each rule's `story:` comment.
+func Story(theory *spthy.Theory, steps []Step) ([]string, error) {
+	var lines []string
+	teller := newTeller()
+	for i, step := range steps {
+		instance, err := step.Instance(theory)
+		if err != nil {
+			return nil, fmt.Errorf("step %d (%s): %w", i+1, step.Rule, err)
+		}
+		rule := theory.Rule(step.Rule)
+		line := placeholder.ReplaceAllStringFunc(rule.Story, func(mark string) string {
+			name := mark[1 : len(mark)-1]
+			return plain(step.With.Term(rule.Lets.Term(spthy.Atom(spthy.Message, name))))
+		})
+		if line == "" {
+			line = byActions(instance)
+		}
+		lines = append(lines, line+teller.origins(instance, i+1))
+	}
+	return lines, nil
+}
+
+// PlainStory tells a run of any theory, by each step's actions.
+func PlainStory(instances []Instance) []string {
+	var lines []string
+	teller := newTeller()
+	for i, instance := range instances {
+		lines = append(lines, byActions(instance)+teller.origins(instance, i+1))
+	}
+	return lines
+}
+
+func byActions(instance Instance) string {
+	var actions []string
+	for _, action := range instance.Actions {
+		if len(action.Args) != 2 || !action.Args[0].Equal(action.Args[1]) { // an equality check says nothing
+			actions = append(actions, action.String())
+		}
+	}
+	if len(actions) == 0 {
+		return instance.Rule
+	}
+	return instance.Rule + ": " + strings.Join(actions, ", ")
+}
+
+var marks = strings.NewReplacer("~", "", "$", "", "'", "")
+
+func plain(term *spthy.Term) string { return marks.Replace(term.String()) }
+
+// teller remembers which step sent each message, and which first received it.
+type teller struct {
+	sent, received map[string]int
+}
+
+func newTeller() teller { return teller{map[string]int{}, map[string]int{}} }
+
+// origins says where a step's compound inputs came from.
+func (t teller) origins(instance Instance, number int) string {
+	var notes []string
+	for _, premise := range instance.Premises {
+		if premise.Name == "In" && premise.Args[0].Is("pair") {
+			notes = append(notes, t.origin(premise.Args[0], number))
+		}
+	}
+	for _, conclusion := range instance.Conclusions {
+		if conclusion.Name != "Out" {
+			continue
+		}
+		conclusion.Args[0].Walk(func(part *spthy.Term) {
+			if t.sent[part.String()] == 0 {
+				t.sent[part.String()] = number
+			}
+		})
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(notes, "; ") + ")"
+}
+
+func (t teller) origin(message *spthy.Term, number int) string {
+	text := message.String()
+	if first := t.received[text]; first > 0 {
+		return fmt.Sprintf("the same message as in step %d", first)
+	}
+	t.received[text] = number
+	if step := t.sent[text]; step > 0 {
+		return fmt.Sprintf("sent in step %d", step)
+	}
+	for _, item := range message.Items() {
+		if step := t.sent[item.String()]; item.Is("sign") && step > 0 {
+			return fmt.Sprintf("with the signature made in step %d", step)
+		}
+		if item.Is("sign") {
+			return "signed by the adversary with " + plain(item.Args[1])
+		}
+	}
+	return "made up by the adversary"
+}
