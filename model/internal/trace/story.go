@@ -3,6 +3,7 @@ package trace
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tac/tac/model/internal/spthy"
@@ -66,11 +67,13 @@ type teller struct {
 
 func newTeller() teller { return teller{map[string]int{}, map[string]int{}} }
 
-// origins says where a step's compound inputs came from.
+// origins says where a step's compound inputs came from. It says nothing of an unsigned input to a
+// step that sends: that is only the adversary's choice of what is sent.
 func (t teller) origins(instance Instance, number int) string {
 	var notes []string
+	sends := slices.ContainsFunc(instance.Conclusions, func(f spthy.Fact) bool { return f.Name == "Out" })
 	for _, premise := range instance.Premises {
-		if premise.Name == "In" && premise.Args[0].Is("pair") {
+		if premise.Name == "In" && premise.Args[0].Is("pair") && (!sends || signatureIn(premise.Args[0]) != nil) {
 			notes = append(notes, t.origin(premise.Args[0], number))
 		}
 	}
@@ -99,13 +102,21 @@ func (t teller) origin(message *spthy.Term, number int) string {
 	if step := t.sent[text]; step > 0 {
 		return fmt.Sprintf("sent in step %d", step)
 	}
+	switch signature := signatureIn(message); {
+	case signature == nil:
+		return "unsigned, from the attacker"
+	case t.sent[signature.String()] > 0:
+		return fmt.Sprintf("with the signature of step %d", t.sent[signature.String()])
+	default:
+		return "signed by the attacker with key " + plain(signature.Args[1])
+	}
+}
+
+func signatureIn(message *spthy.Term) *spthy.Term {
 	for _, item := range message.Items() {
-		if step := t.sent[item.String()]; item.Is("sign") && step > 0 {
-			return fmt.Sprintf("with the signature made in step %d", step)
-		}
 		if item.Is("sign") {
-			return "signed by the adversary with " + plain(item.Args[1])
+			return item
 		}
 	}
-	return "made up by the adversary"
+	return nil
 }
