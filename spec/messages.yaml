@@ -205,6 +205,7 @@ objects:
       - {name: episode, type: text}
       - {name: role, type: role}
       - {name: sink, type: text}
+      - {name: transactional, type: flag}
       - {name: visit, type: index}
 
   - name: Result
