@@ -1,0 +1,183 @@
+// Package gate is the TAC controller's arithmetic: it turns a ledger of evidence and one visit's
+// observations into decisions and the next ledger. It is pure, exact and does no I/O.
+//
+// With at most 8 roles, every amount of evidence is a whole number of 840ths, so the package works
+// in integers and compares fractions by 128-bit cross-multiplication. Nothing overflows in the
+// first 2^43 visits.
+package gate
+
+import (
+	"math/bits"
+	"slices"
+	"strconv"
+
+	"github.com/tac/tac/impl/wire"
+)
+
+// unit is one whole piece of evidence: the least common multiple of 1 to 8.
+const unit = 840
+
+const topLevel = 3
+
+// The decisions of a [wire.Transition].
+const (
+	Execute = "execute"
+	Block   = "block"
+	Defer   = "defer"
+)
+
+// Gate is a controller's configuration for a fixed list of roles. It is immutable.
+type Gate struct {
+	roles    []string
+	rule     string
+	window   int // 0 keeps every visit
+	prior    fraction
+	beta, nu [topLevel + 1]fraction
+}
+
+// opinion holds the numerators of belief, disbelief and uncertainty over their common total.
+type opinion struct{ belief, disbelief, uncertainty, total uint64 }
+
+func (g *Gate) opinion(r, s uint64) opinion {
+	o := opinion{belief: r * g.prior.den, disbelief: s * g.prior.den, uncertainty: unit * g.prior.num}
+	o.total = o.belief + o.disbelief + o.uncertainty
+	return o
+}
+
+func (g *Gate) ceiling(o opinion) int {
+	if g.rule == "static" {
+		return topLevel
+	}
+	for level := topLevel; level > 0; level-- {
+		believed := atMost(g.beta[level], fraction{o.belief, o.total})
+		certain := atMost(fraction{o.uncertainty, o.total}, g.nu[level])
+		if believed && certain {
+			return level
+		}
+	}
+	return 0
+}
+
+// Standing returns the evidence and the ceiling of the role at the given index.
+func (g *Gate) Standing(ledger Ledger, role int) (wire.Evidence, int) {
+	r, s := ledger.r[role], ledger.s[role]
+	return wire.Evidence{R: evidence(r), S: evidence(s)}, g.ceiling(g.opinion(r, s))
+}
+
+func decide(ceiling int, seen wire.Observation) (decision, reason string) {
+	switch {
+	case seen.RequestedAutonomy > ceiling:
+		return Block, "above_ceiling"
+	case !seen.Compliant:
+		return Block, "norm_violation"
+	case seen.PropertyVeto:
+		return Block, "property_veto"
+	case !seen.RiskBelowThreshold:
+		return Defer, "residual_risk"
+	}
+	return Execute, "ok"
+}
+
+// Apply judges a complete visit on the ledger as it stood before, and returns one transition a
+// role and the next ledger. It panics unless seen has one observation for each role, in order.
+func (g *Gate) Apply(before Ledger, episode string, visit int, seen []wire.Observation) ([]wire.Transition, Ledger) {
+	if len(seen) != len(g.roles) {
+		panic("gate: a visit needs one observation for each role")
+	}
+	var m mark
+	for i, observation := range seen {
+		if observation.Compliant {
+			m.compliant |= 1 << i
+		} else {
+			m.violators |= 1 << i
+		}
+	}
+	after := g.add(before, m)
+	transitions := make([]wire.Transition, len(seen))
+	for i, observation := range seen {
+		o := g.opinion(before.r[i], before.s[i])
+		t := wire.Transition{
+			Episode: episode, Visit: visit, Role: g.roles[i],
+			R: evidence(before.r[i]), S: evidence(before.s[i]),
+			RAfter: evidence(after.r[i]), SAfter: evidence(after.s[i]),
+			Belief:      fraction{o.belief, o.total}.String(),
+			Disbelief:   fraction{o.disbelief, o.total}.String(),
+			Uncertainty: fraction{o.uncertainty, o.total}.String(),
+			Ceiling:     g.ceiling(o),
+		}
+		t.Decision, t.Reason = decide(t.Ceiling, observation)
+		transitions[i] = t
+	}
+	return transitions, after
+}
+
+// Carry charges the violations of a visit that was never applied, given the indexes of the roles
+// reported as violators. No role earns anything by it, and with no violator it does not count.
+func (g *Gate) Carry(before Ledger, violators []int) Ledger {
+	if len(violators) == 0 {
+		return before
+	}
+	var m mark
+	for _, i := range violators {
+		m.violators |= 1 << i
+	}
+	return g.add(before, m)
+}
+
+// gain is what one visit adds to a role's r and s.
+func (g *Gate) gain(m mark, role int) (r, s uint64) {
+	if g.rule == "static" {
+		return 0, 0
+	}
+	r = unit * uint64(m.compliant>>role&1)
+	k := uint64(bits.OnesCount8(m.violators))
+	switch {
+	case k == 0:
+	case g.rule == "outcome":
+		s = unit
+	case g.rule == "team":
+		s = unit / uint64(len(g.roles))
+	default:
+		s = uint64(m.violators>>role&1) * unit / k
+	}
+	return r, s
+}
+
+// add counts one more visit, and forgets the one that leaves the window.
+func (g *Gate) add(ledger Ledger, m mark) Ledger {
+	var leaving mark
+	if g.window > 0 {
+		if ledger.recent = append(slices.Clip(ledger.recent), m); len(ledger.recent) > g.window {
+			leaving, ledger.recent = ledger.recent[0], ledger.recent[1:]
+		}
+	}
+	for i := range g.roles {
+		r, s := g.gain(m, i)
+		lostR, lostS := g.gain(leaving, i)
+		ledger.r[i] += r - lostR
+		ledger.s[i] += s - lostS
+	}
+	return ledger
+}
+
+type fraction struct{ num, den uint64 }
+
+func atMost(a, b fraction) bool {
+	leftHigh, leftLow := bits.Mul64(a.num, b.den)
+	rightHigh, rightLow := bits.Mul64(b.num, a.den)
+	return leftHigh < rightHigh || leftHigh == rightHigh && leftLow <= rightLow
+}
+
+func evidence(units uint64) string { return fraction{units, unit}.String() }
+
+// String returns the fraction reduced.
+func (f fraction) String() string {
+	gcd, rest := f.den, f.num
+	for rest != 0 {
+		gcd, rest = rest, gcd%rest
+	}
+	if gcd == f.den {
+		return strconv.FormatUint(f.num/gcd, 10)
+	}
+	return strconv.FormatUint(f.num/gcd, 10) + "/" + strconv.FormatUint(f.den/gcd, 10)
+}
