@@ -1,0 +1,125 @@
+package consumer
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/wire"
+)
+
+// Summary is an episode in brief.
+type Summary struct {
+	Episode       string `json:"episode"`
+	Frontier      int    `json:"frontier"` // how many visits are applied
+	Closed        bool   `json:"closed"`
+	Requests      int    `json:"requests"`
+	Receipts      int    `json:"receipts"`
+	Indeterminate int    `json:"indeterminate"` // dispatches with no result
+}
+
+// Status is an episode in full.
+type Status struct {
+	Summary
+	Roles       []string            `json:"roles"`
+	Visits      int                 `json:"visits"`
+	Admission   bool                `json:"admission"`
+	Shadow      bool                `json:"shadow"`
+	Missing     []string            `json:"missing"` // roles with no receipt at the frontier
+	Ledger      map[string]Standing `json:"ledger"`
+	Transitions []wire.Transition   `json:"transitions"`
+	Dispatches  []Dispatch          `json:"dispatches"`
+}
+
+// Standing is a role's evidence, and the ceiling that its next visit will have.
+type Standing struct {
+	R       string `json:"r"`
+	S       string `json:"s"`
+	Ceiling int    `json:"ceiling"`
+}
+
+// Indeterminate is the State of a dispatch whose sink has not reported.
+const Indeterminate = "indeterminate"
+
+// Dispatch is a slot that was handed to a sink.
+type Dispatch struct {
+	Visit    int    `json:"visit"`
+	Role     string `json:"role"`
+	Sink     string `json:"sink"`
+	State    string `json:"state"`    // "done", "failed" or Indeterminate
+	Enforced bool   `json:"enforced"` // false under a shadow plan
+	Resolved bool   `json:"resolved"` // the operator gave the state
+}
+
+// Status reads one episode.
+func (s *Store) Status(ctx context.Context, episode string) (Status, error) {
+	v, err := store.Ask(ctx, s.inner(), func(m *machine.Machine) (machine.View, error) { return m.View(episode) })
+	if err != nil {
+		return Status{}, err
+	}
+	status := Status{
+		Summary: Summary{Episode: episode, Frontier: v.Frontier, Closed: v.Closed, Requests: v.Requests, Receipts: v.Receipts},
+		Roles:   v.Roles, Visits: v.Visits, Admission: v.Admission, Shadow: v.Shadow, Missing: v.Missing,
+		Ledger: map[string]Standing{}, Transitions: v.Transitions, Dispatches: []Dispatch{},
+	}
+	for i, role := range v.Roles {
+		status.Ledger[role] = Standing{v.Evidence[i].R, v.Evidence[i].S, v.Ceilings[i]}
+	}
+	for _, d := range v.Dispatches {
+		state := cmp.Or(string(d.Result.Ending), Indeterminate)
+		if state == Indeterminate {
+			status.Indeterminate++
+		}
+		status.Dispatches = append(status.Dispatches,
+			Dispatch{d.Intent.Visit, d.Intent.Role, d.Intent.Sink, state, d.Intent.Enforced, d.Result.Resolved})
+	}
+	return status, nil
+}
+
+// Episodes lists every episode, oldest first.
+func (s *Store) Episodes(ctx context.Context) ([]Summary, error) {
+	counts, err := s.inner().Log().Episodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	summaries := make([]Summary, len(counts))
+	for i, c := range counts {
+		summaries[i] = Summary{c.Episode, c.Applications, c.Closures > 0, c.Requests, c.Receipts, c.Intents - c.Results}
+	}
+	return summaries, nil
+}
+
+// Grants returns the snapshot in force. Before the first it is empty, with version 0.
+func (s *Store) Grants(ctx context.Context) (*wire.Grants, error) {
+	text, err := store.Ask(ctx, s.inner(), func(m *machine.Machine) ([]byte, error) { return m.Grants(), nil })
+	if err != nil {
+		return nil, err
+	}
+	if text == nil {
+		return &wire.Grants{Audience: s.Audience()}, nil
+	}
+	body, err := wire.Decode(wire.KindGrants, text)
+	if err != nil {
+		return nil, err
+	}
+	return body.(*wire.Grants), nil
+}
+
+// Series returns a series' latest standing plan, and how many of its episodes have opened.
+func (s *Store) Series(ctx context.Context, name string) (plan *wire.Series, episodes int64, err error) {
+	text, err := store.Ask(ctx, s.inner(), func(m *machine.Machine) ([]byte, error) { return m.Series(name), nil })
+	if err != nil {
+		return nil, 0, err
+	}
+	if text == nil {
+		return nil, 0, fmt.Errorf("%w: %q", ErrUnknownSeries, name)
+	}
+	body, err := wire.Decode(wire.KindSeries, text)
+	if err != nil {
+		return nil, 0, err
+	}
+	latest, err := s.inner().Log().LatestNumber(ctx, name)
+	return body.(*wire.Series), latest + 1, err
+}

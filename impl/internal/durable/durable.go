@@ -1,0 +1,75 @@
+// Package durable writes files so that they are whole and on disk before anyone relies on them.
+package durable
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Sync flushes a file or a folder to disk.
+func Sync(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
+// Create makes a new file, mode 0600, from what fill writes. It never replaces a file, and leaves
+// none behind if it fails.
+func Create(path string, fill func(io.Writer) error) error {
+	if _, err := os.Lstat(path); err == nil {
+		return fmt.Errorf("%s: %w", path, fs.ErrExist)
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(fill(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(file.Name(), path); err != nil {
+		return err
+	}
+	return Sync(filepath.Dir(path))
+}
+
+// Write is Create for content in memory.
+func Write(path string, content []byte) error {
+	return Create(path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// Folder makes a folder, mode 0700, and has fill Create its files. The path must not exist, or be
+// an empty folder. If fill fails, the folder is left empty, unless another process was filling it.
+func Folder(path string, fill func() error) error {
+	if entries, err := os.ReadDir(path); len(entries) > 0 {
+		return fmt.Errorf("%s is not empty: %w", path, fs.ErrExist)
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	if err := os.Chmod(path, 0o700); err != nil {
+		return err
+	}
+	err := fill()
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		entries, _ := os.ReadDir(path)
+		for _, entry := range entries {
+			err = errors.Join(err, os.Remove(filepath.Join(path, entry.Name())))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return errors.Join(Sync(path), Sync(filepath.Dir(filepath.Clean(path))))
+}

@@ -1,0 +1,174 @@
+package machine
+
+import (
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/tac/tac/impl/wire"
+)
+
+// key is a public key from a provisioning message, unpacked when first used.
+type key struct {
+	digest wire.Digest
+	unpack func() *wire.PublicKey
+}
+
+// newKey takes a key whose form and length wire has checked.
+func newKey(algorithm wire.Algorithm, text string) key {
+	raw, _ := hex.DecodeString(text)
+	return key{wire.Sum(raw), sync.OnceValue(func() *wire.PublicKey {
+		public, _ := wire.NewPublicKey(algorithm, raw) // nil verifies nothing
+		return public
+	})}
+}
+
+// unpacked returns nil for the zero key.
+func (k key) unpacked() *wire.PublicKey {
+	if k.unpack == nil {
+		return nil
+	}
+	return k.unpack()
+}
+
+type agentGrant struct {
+	wire.AgentGrant
+	key
+}
+
+type observerGrant struct {
+	wire.ObserverGrant
+	key
+}
+
+// The two kinds of key, as a grants entry's Note marks them.
+const (
+	agentKey    = 'a'
+	observerKey = 'o'
+)
+
+// snapshot is the grants in force. It is immutable.
+type snapshot struct {
+	body      *wire.Grants // nil before the first
+	identity  identity
+	agents    map[string]agentGrant // by key id
+	observers map[string]observerGrant
+	keyIDs    map[wire.Digest]string
+	keysOf    map[string][]string // each agent's key ids
+}
+
+// newSnapshot indexes body, and keeps the keys that previous has already unpacked.
+func newSnapshot(body *wire.Grants, previous snapshot) snapshot {
+	s := snapshot{
+		body: body, identity: identify(body), agents: map[string]agentGrant{}, observers: map[string]observerGrant{},
+		keyIDs: map[wire.Digest]string{}, keysOf: map[string][]string{},
+	}
+	for _, grant := range body.Agents {
+		old := previous.agents[grant.KeyID]
+		if old.PublicKey != grant.PublicKey {
+			old.key = newKey(grant.Algorithm, grant.PublicKey)
+		}
+		s.agents[grant.KeyID], s.keyIDs[old.digest] = agentGrant{grant, old.key}, grant.KeyID
+		s.keysOf[grant.Agent] = append(s.keysOf[grant.Agent], grant.KeyID)
+	}
+	for _, grant := range body.Observers {
+		old := previous.observers[grant.KeyID]
+		if old.PublicKey != grant.PublicKey {
+			old.key = newKey(grant.Algorithm, grant.PublicKey)
+		}
+		s.observers[grant.KeyID], s.keyIDs[old.digest] = observerGrant{grant, old.key}, grant.KeyID
+	}
+	return s
+}
+
+// scope is where a message speaks.
+type scope struct{ subject, role, audience string }
+
+// lacks returns the first thing that the grant does not cover, or "".
+func (g agentGrant) lacks(in scope, c command) string {
+	switch {
+	case !slices.Contains(g.Subjects, in.subject):
+		return "subject"
+	case !slices.Contains(g.Roles, in.role):
+		return "role"
+	case !slices.Contains(g.Audiences, in.audience):
+		return "audience"
+	case !slices.Contains(g.Operations, c.operation):
+		return "operation"
+	case !slices.Contains(g.Resources, c.resource):
+		return "resource"
+	case c.autonomy > g.MaxAutonomy:
+		return "requested_autonomy"
+	}
+	return ""
+}
+
+// lacks returns the first thing that the grant does not cover, or "".
+func (g observerGrant) lacks(in scope, evidenceType string) string {
+	switch {
+	case !slices.Contains(g.Subjects, in.subject):
+		return "subject"
+	case !slices.Contains(g.Roles, in.role):
+		return "role"
+	case !slices.Contains(g.Audiences, in.audience):
+		return "audience"
+	case !slices.Contains(g.EvidenceTypes, evidenceType):
+		return "evidence_type"
+	}
+	return ""
+}
+
+// allows reports whether the grant is enabled and lets its agent request c.
+func (g agentGrant) allows(in scope, c command) bool {
+	return g.Enabled && g.Agent == c.agent && g.lacks(in, c) == ""
+}
+
+// agentAllowed reports whether any key of c's agent may request it.
+func (s snapshot) agentAllowed(in scope, c command) bool {
+	return slices.ContainsFunc(s.keysOf[c.agent], func(id string) bool { return s.agents[id].allows(in, c) })
+}
+
+func (m *Machine) installGrants(in *Input, body *wire.Grants) wire.Answer {
+	p := m.provisioned.Load()
+	next := newSnapshot(body, p.grants)
+	var note []byte // each key not seen before: its kind, then its digest
+	for _, digest := range slices.Sorted(maps.Keys(next.keyIDs)) {
+		id, kind := next.keyIDs[digest], byte(observerKey)
+		if _, ok := next.agents[id]; ok {
+			kind = agentKey
+		}
+		earlier, seen := p.kinds[digest]
+		switch {
+		case digest == m.root.Digest():
+			return reject(wire.Malformed, fmt.Sprintf("the key %q is the root's", id))
+		case seen && earlier != kind:
+			return reject(wire.Malformed, fmt.Sprintf("the key %q was once installed as the other kind (agent or observer)", id))
+		case !seen:
+			note = append(append(note, kind), digest...)
+		}
+	}
+	if answer := m.checkRoot(in, body.Audience); decided(answer) {
+		return answer
+	}
+	if current := p.grants.body; current != nil {
+		if answer := checkVersion(body.Version, current.Version, in.identity == p.grants.identity); decided(answer) {
+			return answer
+		}
+	}
+	p = p.clone()
+	p.grants = next
+	p.noteKeys(note)
+	m.provisioned.Store(p)
+	m.emitMessage(nil, 0, in, note, nil)
+	return outcome(wire.Installed)
+}
+
+// Grants returns the canonical body of the snapshot in force, or nil before the first.
+func (m *Machine) Grants() []byte {
+	if body := m.provisioned.Load().grants.body; body != nil {
+		return wire.Encode(body)
+	}
+	return nil
+}

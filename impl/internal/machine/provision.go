@@ -1,0 +1,105 @@
+package machine
+
+import (
+	"crypto/sha512"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tac/tac/impl/wire"
+)
+
+// provisioning is what the root has installed, apart from plans. Prepare reads it without a lock,
+// so a change replaces it whole.
+type provisioning struct {
+	grants snapshot
+	kinds  map[wire.Digest]byte // of every key ever installed
+	series map[string]standing
+}
+
+func (p *provisioning) clone() *provisioning {
+	next := &provisioning{p.grants, map[wire.Digest]byte{}, map[string]standing{}}
+	maps.Copy(next.kinds, p.kinds)
+	maps.Copy(next.series, p.series)
+	return next
+}
+
+func (p *provisioning) noteKeys(note []byte) {
+	for marked := range slices.Chunk(note, 1+2*sha512.Size384) {
+		p.kinds[wire.Digest(marked[1:])] = marked[0]
+	}
+}
+
+// restore returns p with stored entries added.
+func (p *provisioning) restore(entries []Entry) (*provisioning, error) {
+	if len(entries) == 0 {
+		return p, nil
+	}
+	p = p.clone()
+	for _, entry := range entries {
+		p.noteKeys(entry.Note)
+		if entry.Body == nil {
+			continue
+		}
+		body, err := wire.Decode(entry.Kind, entry.Body)
+		if err != nil {
+			return nil, fmt.Errorf("record %d is damaged: %w", entry.Sequence, err)
+		}
+		switch body := body.(type) {
+		case *wire.Grants:
+			p.grants = newSnapshot(body, p.grants)
+		case *wire.Series:
+			p.series[body.Series] = newStanding(body)
+		}
+	}
+	return p, nil
+}
+
+// checkRoot holds a provisioning message to P1 and P2.
+func (m *Machine) checkRoot(in *Input, audience string) wire.Answer {
+	if !in.signedBy(m.root) {
+		return reject(wire.BadSignature, "the signature is not this store's root's")
+	}
+	return m.checkAudience(audience)
+}
+
+func (m *Machine) checkAudience(audience string) wire.Answer {
+	if audience != m.audience {
+		return reject(wire.ContextMismatch, fmt.Sprintf("it is for the audience %q, and this store is %q", audience, m.audience))
+	}
+	return wire.Answer{}
+}
+
+// checkVersion holds a snapshot or standing plan to P3.
+func checkVersion(offered, current int64, same bool) wire.Answer {
+	if same {
+		return outcome(wire.Duplicate)
+	}
+	if offered <= current {
+		return reject(wire.StaleVersion, fmt.Sprintf("version %d is installed, so other content needs a higher one", current))
+	}
+	return wire.Answer{}
+}
+
+func (m *Machine) installPlan(in *Input, body *wire.Plan) (wire.Answer, error) {
+	e, err := planEpisode(body, in.identity)
+	if err != nil {
+		return reject(wire.Malformed, "plan."+err.Error()), nil
+	}
+	if answer := m.checkRoot(in, body.Audience); decided(answer) {
+		return answer, nil
+	}
+	existing, err := m.episodes.get(body.Episode)
+	if err != nil {
+		return wire.Answer{}, err
+	}
+	if existing != nil && existing.plan == in.identity {
+		return outcome(wire.Duplicate), nil
+	}
+	if existing != nil {
+		return reject(wire.PlanFrozen, fmt.Sprintf("the episode %q has another plan", body.Episode)), nil
+	}
+	m.episodes.add(e)
+	m.emitMessage(e, 0, in, nil, nil)
+	return outcome(wire.Installed), nil
+}
