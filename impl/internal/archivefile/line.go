@@ -1,0 +1,109 @@
+// Package archivefile reads and writes the lines of an archive, and keeps a store's own archive
+// up to date. Package archive documents the format.
+package archivefile
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha512"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/tac/tac/impl/internal/logdb"
+	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/wire"
+)
+
+// MaxLine is more than the longest line: a full payload in base64, with its envelope.
+const MaxLine = 24 << 20
+
+const (
+	sequenceKey = `{"sequence":`
+	chainKey    = `,"chain":"`
+	payloadKey  = `","payload":"`
+	dataKey     = `","data":`
+)
+
+// AppendLine appends a record's line, with its line feed.
+func AppendLine(b []byte, r wire.Record) []byte {
+	b = strconv.AppendInt(append(b, sequenceKey...), r.Sequence, 10)
+	b = hex.AppendEncode(append(b, chainKey...), r.Chain[:])
+	if len(r.Payload) > 0 {
+		b = base64.StdEncoding.AppendEncode(append(b, payloadKey...), r.Payload)
+	}
+	return append(append(append(b, dataKey...), r.Data...), "}\n"...)
+}
+
+var errLine = errors.New(`the line is not {"sequence":N,"chain":"…",["payload":"…",]"data":…} with no white space`)
+
+// ParseLine reads a line without its line end. The record's Data is part of line.
+func ParseLine(line []byte) (wire.Record, error) {
+	var r wire.Record
+	rest, opens := bytes.CutPrefix(line, []byte(sequenceKey))
+	number, rest, numbered := bytes.Cut(rest, []byte(chainKey))
+	if !opens || !numbered || len(rest) < 2*len(r.Chain) {
+		return r, errLine
+	}
+	chain, rest := rest[:2*len(r.Chain)], rest[2*len(r.Chain):]
+	var numberErr, payloadErr error
+	r.Sequence, numberErr = strconv.ParseInt(string(number), 10, 64)
+	_, chainErr := hex.Decode(r.Chain[:], chain)
+	if encoded, ok := bytes.CutPrefix(rest, []byte(payloadKey)); ok {
+		end := max(bytes.IndexByte(encoded, '"'), 0)
+		r.Payload, payloadErr = base64.StdEncoding.Strict().AppendDecode(nil, encoded[:end])
+		rest = encoded[end:]
+	}
+	rest, keyed := bytes.CutPrefix(rest, []byte(dataKey))
+	data, closes := bytes.CutSuffix(rest, []byte("}"))
+	if numberErr != nil || chainErr != nil || payloadErr != nil || !keyed || !closes || len(r.Payload) > wire.MaxPayload {
+		return r, errLine
+	}
+	r.Data = data
+	return r, nil
+}
+
+// Copy writes the lines of the records after from, up to to. It recomputes the chain as it goes,
+// so that damage in the database does not reach an archive.
+func Copy(ctx context.Context, w *bufio.Writer, db *logdb.DB, from, to machine.Head) error {
+	err := db.Records(ctx, from.Sequence, to.Sequence, func(r wire.Record) error {
+		from = machine.Head{Sequence: from.Sequence + 1, Chain: from.Chain.Link(sha512.Sum384(r.Data))}
+		if r.Sequence != from.Sequence || r.Chain != from.Chain {
+			return damaged(from.Sequence)
+		}
+		_, err := w.Write(AppendLine(w.AvailableBuffer(), r))
+		return err
+	})
+	if err == nil && from != to {
+		err = damaged(from.Sequence + 1)
+	}
+	if err != nil {
+		return err
+	}
+	return w.Flush()
+}
+
+func damaged(sequence int64) error {
+	return fmt.Errorf("record %d is damaged in the store: it does not fit the chain", sequence)
+}
+
+// WholeLines returns the length of the first size bytes of file without a last line that lacks its
+// line feed.
+func WholeLines(file io.ReaderAt, size int64) (int64, error) {
+	block := make([]byte, 16<<10)
+	for size > 0 {
+		start := max(size-int64(len(block)), 0)
+		if _, err := file.ReadAt(block[:size-start], start); err != nil {
+			return 0, err
+		}
+		if i := bytes.LastIndexByte(block[:size-start], '\n'); i >= 0 {
+			return start + int64(i) + 1, nil
+		}
+		size = start
+	}
+	return 0, nil
+}

@@ -1,0 +1,135 @@
+package rebuild
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"crypto/sha512"
+	"errors"
+	"io"
+	"runtime"
+
+	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/wire"
+)
+
+// A chunk ends at whichever of these it reaches first.
+const (
+	chunkLines = 32
+	chunkBytes = 256 << 10
+)
+
+// line is one line of an archive, with the work done that needs no state.
+type line struct {
+	text    []byte
+	trailer bool
+	record  wire.Record
+	digest  [sha512.Size384]byte
+	message *wire.Message
+	input   *machine.Input
+	err     error
+}
+
+func (l *line) prepare(m *machine.Machine) {
+	if l.trailer = wire.KindOf(l.text) == wire.KindCheckpoint; l.trailer {
+		return
+	}
+	if l.record, l.err = archivefile.ParseLine(l.text); l.err != nil {
+		return
+	}
+	if l.message, l.err = l.record.Parse(); l.err != nil {
+		return
+	}
+	if _, signed := l.message.Body.(wire.Signable); signed && m != nil {
+		l.input = m.PrepareRecord(l.message, l.record)
+		l.digest = l.input.Digest()
+	} else {
+		l.digest = sha512.Sum384(l.record.Data)
+	}
+}
+
+// chunk is a run of lines that one goroutine prepares.
+type chunk struct {
+	text  []byte
+	lines []line
+	ready chan struct{}
+}
+
+// fill reads up to most lines that are not blank, and reports whether more may follow.
+func (c *chunk) fill(scanner *bufio.Scanner, most int) bool {
+	c.text, c.lines, c.ready = c.text[:0], c.lines[:0], make(chan struct{})
+	for len(c.lines) < most && len(c.text) < chunkBytes {
+		if !scanner.Scan() {
+			return false
+		}
+		if text := bytes.TrimSpace(scanner.Bytes()); len(text) > 0 {
+			c.text = append(c.text, text...)
+			c.lines = append(c.lines, line{text: c.text[len(c.text)-len(text):]})
+		}
+	}
+	return true
+}
+
+func (c *chunk) prepare(m *machine.Machine) {
+	for i := range c.lines {
+		c.lines[i].prepare(m)
+	}
+	close(c.ready)
+}
+
+// Read takes in further lines of the archive. Signatures are checked on all cores, a bounded way
+// ahead of the machine. A record that is not as it should be gives a *[Fault].
+func (r *Rebuilder) Read(ctx context.Context, archive io.Reader) error {
+	scanner := bufio.NewScanner(archive)
+	scanner.Buffer(r.buffer[:], archivefile.MaxLine)
+	var ahead []*chunk
+	for more := true; more; {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		// The genesis record goes alone, since nothing can be prepared without its machine.
+		most, lead := chunkLines, 3*runtime.GOMAXPROCS(0)
+		if r.machine == nil {
+			most, lead = 1, 0
+		}
+		next := r.spareChunk()
+		if more = next.fill(scanner, most); more {
+			go next.prepare(r.machine)
+		} else {
+			next.prepare(r.machine)
+			lead = 0
+		}
+		for ahead = append(ahead, next); len(ahead) > lead; ahead = ahead[1:] {
+			if err := r.consume(ahead[0]); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return r.fault(Altered, "its line is longer than any record's")
+	}
+	return scanner.Err()
+}
+
+func (r *Rebuilder) spareChunk() *chunk {
+	if len(r.spare) == 0 {
+		return new(chunk)
+	}
+	c := r.spare[len(r.spare)-1]
+	r.spare = r.spare[:len(r.spare)-1]
+	return c
+}
+
+func (r *Rebuilder) consume(c *chunk) error {
+	<-c.ready
+	for i := range c.lines {
+		if err := r.step(&c.lines[i]); err != nil {
+			return err
+		}
+	}
+	if clear(c.lines); cap(c.text) < 4*chunkBytes {
+		r.spare = append(r.spare, c)
+	}
+	return nil
+}

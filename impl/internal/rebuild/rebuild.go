@@ -1,0 +1,169 @@
+// Package rebuild runs an archive through a fresh machine. Every message is authenticated again
+// under the grants then in force, and every record must be exactly what the machine emits.
+package rebuild
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/wire"
+)
+
+// cachedSlots bounds the episodes held in memory; the others are read back from the spill file.
+const cachedSlots = 16 << 10
+
+// Fault names the first record that is not as it should be.
+type Fault struct {
+	Sequence int64
+	Problem  string // "altered", "missing or reordered" or "forged"
+	Detail   string
+}
+
+func (f *Fault) Error() string {
+	return fmt.Sprintf("record %d is %s: %s", f.Sequence, f.Problem, f.Detail)
+}
+
+// The problems of a Fault.
+const (
+	Altered   = "altered"
+	Misplaced = "missing or reordered"
+	Forged    = "forged"
+)
+
+// Rebuilder is the state that the records read so far give. After an error it is of no further use.
+// It is not safe for concurrent use.
+type Rebuilder struct {
+	// Each, if set, sees every record once it has passed, as the entry that a store would hold.
+	Each func(machine.Entry, wire.Body) error
+
+	root    *wire.PublicKey
+	spill   *spill
+	machine *machine.Machine // nil before the genesis record
+	head    machine.Head     // of the records read
+	due     []machine.Entry  // emitted, and still to be read
+	trailer []byte
+
+	buffer [256 << 10]byte // for reading
+	spare  []*chunk
+}
+
+// New returns a rebuilder that trusts root, and keeps a nameless scratch file in dir ("" for the
+// system's temporary folder).
+func New(root *wire.PublicKey, dir string) (*Rebuilder, error) {
+	spill, err := newSpill(dir)
+	if err != nil {
+		return nil, err
+	}
+	return &Rebuilder{root: root, spill: spill, head: machine.Head{Sequence: -1}}, nil
+}
+
+// Close releases the scratch file.
+func (r *Rebuilder) Close() error { return r.spill.file.Close() }
+
+// Machine returns the rebuilt state, or nil before the first record.
+func (r *Rebuilder) Machine() *machine.Machine { return r.machine }
+
+// Head returns the last record read.
+func (r *Rebuilder) Head() machine.Head { return r.head }
+
+// Due returns the events that the last message caused and that the archive has not shown yet.
+func (r *Rebuilder) Due() []machine.Entry { return r.due }
+
+// Trailer returns the checkpoint that ends an exported archive, or nil.
+func (r *Rebuilder) Trailer() []byte { return r.trailer }
+
+func (r *Rebuilder) fault(problem, detail string) error {
+	return &Fault{r.head.Sequence + 1, problem, detail}
+}
+
+// step takes in one line.
+func (r *Rebuilder) step(l *line) error {
+	switch {
+	case r.trailer != nil:
+		return r.fault(Misplaced, "a line follows the closing checkpoint")
+	case l.trailer:
+		r.trailer = bytes.Clone(l.text)
+		return nil
+	case l.err != nil:
+		return r.fault(Altered, l.err.Error())
+	case l.record.Sequence != r.head.Sequence+1:
+		return r.fault(Misplaced, fmt.Sprintf("record %d stands in its place", l.record.Sequence))
+	case l.record.Chain != r.head.Chain.Link(l.digest):
+		return r.fault(Altered, "it does not fit the chain")
+	}
+	if len(r.due) == 0 {
+		if err := r.perform(l); err != nil {
+			return err
+		}
+	}
+	entry := r.due[0]
+	if entry.Kind != l.message.Body.Kind() {
+		return r.fault(Misplaced, fmt.Sprintf("the evidence calls for a record of the kind %q here", entry.Kind))
+	}
+	if entry.Chain != l.record.Chain {
+		return r.fault(Forged, fmt.Sprintf("this %s is not the one that the signed evidence gives", entry.Kind))
+	}
+	if !bytes.Equal(entry.Payload, l.record.Payload) {
+		return r.fault(Altered, "it carries a payload that does not belong to it")
+	}
+	r.due, r.head = r.due[1:], machine.Head{Sequence: entry.Sequence, Chain: entry.Chain}
+	if err := r.spill.add(entry); err != nil {
+		return err
+	}
+	if len(r.due) == 0 {
+		r.machine.Trim()
+	}
+	if r.Each == nil {
+		return nil
+	}
+	return r.Each(entry, l.message.Body)
+}
+
+// perform does what a record says was done, which makes that record and its consequences due.
+func (r *Rebuilder) perform(l *line) error {
+	if r.machine == nil {
+		return r.begin(l.message.Body)
+	}
+	var err error
+	switch body := l.message.Body.(type) {
+	case *wire.Closure:
+		err = r.machine.Close(body.Episode)
+	case *wire.Intent:
+		err = r.machine.Reintend(body)
+	case *wire.Result:
+		err = r.machine.Settle(*body)
+	case wire.Signable:
+		var answer wire.Answer
+		if answer, err = r.machine.Submit(l.input); err == nil && r.machine.Head() == r.head {
+			err = fmt.Errorf("at this point a consumer answers %s", answer)
+		}
+	}
+	if errors.Is(err, errScratch) {
+		return err
+	}
+	if err != nil {
+		return r.fault(Forged, err.Error())
+	}
+	if r.due = r.machine.Drain(); len(r.due) == 0 {
+		return r.fault(Forged, fmt.Sprintf("nothing before it calls for this %s", l.message.Body.Kind()))
+	}
+	return nil
+}
+
+func (r *Rebuilder) begin(first wire.Body) error {
+	genesis, ok := first.(*wire.Genesis)
+	switch {
+	case !ok:
+		return r.fault(Misplaced, "an archive starts with its genesis record")
+	case genesis.Format > machine.LogFormat:
+		return fmt.Errorf("the archive is from a newer release: its format is %d, and this release reads up to %d", genesis.Format, machine.LogFormat)
+	case genesis.RootDigest != r.root.Digest():
+		return r.fault(Forged, "it names another root key than the one given")
+	}
+	var entry machine.Entry
+	r.machine, entry = machine.New(genesis.Audience, r.root, r.spill.history, cachedSlots)
+	r.due = []machine.Entry{entry}
+	return nil
+}
