@@ -36,9 +36,9 @@ objects:
     fields:
       - {name: agent, type: text, symbol: "$agent"}
       - {name: algorithm, type: algorithm, symbol: "key"}
-      - {name: audience, type: text, symbol: "~aud"}
+      - {name: audience, type: text, symbol: "$aud"}
       - {name: domain, type: text, symbol: "$policy"}
-      - {name: episode, type: text, symbol: "~ep"}
+      - {name: episode, type: text, symbol: "$ep"}
       - {name: event_id, type: text, symbol: "-"}
       - {name: key_epoch, type: index, symbol: "key"}
       - {name: key_id, type: text, symbol: "key"}
@@ -50,7 +50,7 @@ objects:
       - {name: role, type: text, symbol: "$role"}
       - {name: schema, type: text, symbol: "-"}
       - {name: subject, type: text, symbol: "$subject"}
-      - {name: visit, type: index, symbol: "~visit"}
+      - {name: visit, type: index, symbol: "$visit"}
 
   - name: Receipt
     doc: is an observer's signed assessment of one slot's proposal.
@@ -59,10 +59,10 @@ objects:
     limit: 20000
     fields:
       - {name: algorithm, type: algorithm, symbol: "key"}
-      - {name: audience, type: text, symbol: "~aud"}
+      - {name: audience, type: text, symbol: "$aud"}
       - {name: decision_class, type: text, symbol: "$profile"}
       - {name: domain, type: text, symbol: "$policy"}
-      - {name: episode, type: text, symbol: "~ep"}
+      - {name: episode, type: text, symbol: "$ep"}
       - {name: event_id, type: text, symbol: "-"}
       - {name: evidence_type, type: text, symbol: "$profile"}
       - {name: issuer, type: text, symbol: "$issuer"}
@@ -76,7 +76,7 @@ objects:
       - {name: schema, type: text, symbol: "-"}
       - {name: subject, type: text, symbol: "$subject"}
       - {name: verifier_version, type: text, symbol: "$profile"}
-      - {name: visit, type: index, symbol: "~visit"}
+      - {name: visit, type: index, symbol: "$visit"}
 
   - name: Grants
     doc: is the root's whole list of who may sign what. A higher version replaces it.
@@ -85,10 +85,10 @@ objects:
     limit: 16777216
     fields:
       - {name: agents, type: "[]AgentGrant", symbol: "+"}
-      - {name: audience, type: text, symbol: "~aud"}
+      - {name: audience, type: text, symbol: "$aud"}
       - {name: observers, type: "[]ObserverGrant", symbol: "+"}
       - {name: schema, type: text, symbol: "-"}
-      - {name: version, type: version, symbol: "~grant"}
+      - {name: version, type: version, symbol: "$grant"}
 
   - name: Plan
     doc: is the root's description of one episode and of every proposal in it.
@@ -97,11 +97,11 @@ objects:
     limit: 16777216
     fields:
       - {name: admission, type: flag, symbol: "-"}
-      - {name: audience, type: text, symbol: "~aud"}
+      - {name: audience, type: text, symbol: "$aud"}
       - {name: controller, type: Controller, symbol: "-"}
       - {name: decision_class, type: text, symbol: "$profile"}
       - {name: domain, type: text, symbol: "$policy"}
-      - {name: episode, type: episode, symbol: "~ep"}
+      - {name: episode, type: episode, symbol: "$ep"}
       - {name: evidence_type, type: text, symbol: "$profile"}
       - {name: payload_binding, type: hash_name, symbol: "-"}
       - {name: policy_digest, type: digest, symbol: "$policy"}
@@ -118,7 +118,7 @@ objects:
     prefix: TAC-Series-v1
     limit: 20000
     fields:
-      - {name: audience, type: text, symbol: "~aud"}
+      - {name: audience, type: text, symbol: "$aud"}
       - {name: controller, type: Controller, symbol: "-"}
       - {name: decision_class, type: text, symbol: "-"}
       - {name: domain, type: text, symbol: "-"}
@@ -130,7 +130,7 @@ objects:
       - {name: policy_digest, type: digest, symbol: "-"}
       - {name: roles, type: "[]role", min: 1, max: 8, symbol: "-"}
       - {name: schema, type: text, symbol: "-"}
-      - {name: series, type: series, symbol: "~series"}
+      - {name: series, type: series, symbol: "$series"}
       - {name: shadow, type: flag, optional: true, symbol: "$mode"}
       - {name: subject, type: text, symbol: "-"}
       - {name: verifier_version, type: text, symbol: "-"}
@@ -143,16 +143,16 @@ objects:
     limit: 20000
     fields:
       - {name: agent, type: text, symbol: "$agent"}
-      - {name: audience, type: text, symbol: "~aud"}
-      - {name: number, type: counter, symbol: "~ep"}
+      - {name: audience, type: text, symbol: "$aud"}
+      - {name: number, type: counter, symbol: "$ep"}
       - {name: operation, type: text, symbol: "$act"}
       - {name: payload_digest, type: digest, symbol: "digest"}
       - {name: requested_autonomy, type: autonomy, symbol: "$level"}
       - {name: resource, type: text, symbol: "$act"}
       - {name: role, type: text, symbol: "$role"}
       - {name: schema, type: text, symbol: "-"}
-      - {name: series, type: series, symbol: "~series"}
-      - {name: visit, type: index, symbol: "~visit"}
+      - {name: series, type: series, symbol: "$series"}
+      - {name: visit, type: index, symbol: "$visit"}
 
   - name: Checkpoint
     doc: is the consumer's signed statement of its log's length and head.
