@@ -210,7 +210,7 @@ func (r *runner) prove(ctx context.Context, t *task) (outcome, error) {
 		}
 	}
 	got.Seconds = result.Seconds
-	if got.record, err = t.Job.Record(result); err != nil {
+	if got.record, err = t.Record(result); err != nil {
 		return got, err
 	}
 	if got.Origin == Fresh && len(t.Judge(got.record)) == 0 {
