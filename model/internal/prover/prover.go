@@ -122,8 +122,11 @@ func (p *Prover) Expand(ctx context.Context, path string) (string, error) {
 
 // onTheory runs Tamarin in the theory's folder, where it looks for oracles.
 func (p *Prover) onTheory(ctx context.Context, path string, args ...string) (output, error) {
+	threads := max(p.Threads, 1)
+	// A large allocation area for each thread saves much garbage collection.
+	nursery := fmt.Sprintf("-A%dm", min(max(p.MemoryMB/threads/8, 1), 64))
 	args = append(args, "./"+filepath.Base(path),
-		"+RTS", fmt.Sprintf("-N%d", max(p.Threads, 1)), fmt.Sprintf("-M%dm", p.MemoryMB), "-RTS")
+		"+RTS", fmt.Sprintf("-N%d", threads), fmt.Sprintf("-M%dm", p.MemoryMB), nursery, "-RTS")
 	return p.execute(ctx, filepath.Dir(path), args...)
 }
 

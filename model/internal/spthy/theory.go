@@ -64,6 +64,10 @@ func (s *Source) Parse() (*Theory, error) {
 	theory := &Theory{Private: map[string]bool{}}
 	p.expect("theory")
 	p.word()
+	if p.accept("configuration") { // options for the prover's search
+		p.expect(":")
+		p.quoted()
+	}
 	p.expect("begin")
 	for p.err == nil && !p.accept("end") {
 		p.item(theory)
@@ -115,13 +119,21 @@ func (p *parser) skipTactic() {
 		case "|", "&", "not":
 			p.at++
 		case `"`:
-			p.at += indexOf(p.tokens[p.at+1:], `"`) + 2
+			p.quoted()
 		default:
 			if !p.peekAt(0).isWord() || p.peekAt(1).text != `"` {
 				return
 			}
 			p.at++
 		}
+	}
+}
+
+// quoted skips a text in double quotes.
+func (p *parser) quoted() {
+	p.expect(`"`)
+	for p.peek() != "" && !p.accept(`"`) {
+		p.at++
 	}
 }
 

@@ -67,13 +67,13 @@ type teller struct {
 
 func newTeller() teller { return teller{map[string]int{}, map[string]int{}} }
 
-// origins says where a step's compound inputs came from. It says nothing of an unsigned input to a
+// origins says where a step's inputs came from. It says nothing of an unsigned input to a
 // step that sends: that is only the adversary's choice of what is sent.
 func (t teller) origins(instance Instance, number int) string {
 	var notes []string
 	sends := slices.ContainsFunc(instance.Conclusions, func(f spthy.Fact) bool { return f.Name == "Out" })
 	for _, premise := range instance.Premises {
-		if premise.Name == "In" && premise.Args[0].Is("pair") && (!sends || signatureIn(premise.Args[0]) != nil) {
+		if premise.Name == "In" && (!sends || signatureIn(premise.Args[0]) != nil) {
 			notes = append(notes, t.origin(premise.Args[0], number))
 		}
 	}
@@ -95,14 +95,14 @@ func (t teller) origins(instance Instance, number int) string {
 
 func (t teller) origin(message *spthy.Term, number int) string {
 	text := message.String()
-	if first := t.received[text]; first > 0 {
+	signature := signatureIn(message)
+	if first := t.received[text]; first > 0 && signature != nil {
 		return fmt.Sprintf("the same message as in step %d", first)
 	}
 	t.received[text] = number
-	if step := t.sent[text]; step > 0 {
-		return fmt.Sprintf("sent in step %d", step)
-	}
-	switch signature := signatureIn(message); {
+	switch {
+	case signature == nil && t.sent[text] > 0 && message.Kind == spthy.Function:
+		return fmt.Sprintf("sent in step %d", t.sent[text])
 	case signature == nil:
 		return "unsigned, from the attacker"
 	case t.sent[signature.String()] > 0:

@@ -1,0 +1,110 @@
+package bridge
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/model/internal/suite"
+)
+
+// Options supplies the parts of the bridge that lie outside the model.
+type Options struct {
+	// Only limits the run to these attacks, and leaves out witnesses and logs.
+	Only []string
+	// Expected gives, by mechanism id, the reason code with which the real code must stop the attack.
+	Expected map[string]string
+	// Mutant returns the output of [Play] in a program built with the Go mutant id.
+	Mutant func(ctx context.Context, id string) ([]byte, error)
+	// Logs passes the log of each property run to add, from any goroutines.
+	Logs func(ctx context.Context, add func(root *wire.PublicKey, records []wire.Record)) error
+	// Progress, if set, is told of each attack.
+	Progress func(line string)
+}
+
+// Report is the result of [Run].
+type Report struct {
+	Attacks   []Attack  `json:"attacks"`
+	Witnesses []Witness `json:"witnesses"`
+	// Logs is nil if only some attacks were asked for.
+	Logs *Conformance `json:"logs"`
+}
+
+// Run checks both directions for the source tree at root. A failed check is part of the report (see
+// [Report.Err]); an error means wrong use, unreadable input or cancellation.
+func Run(ctx context.Context, root string, options Options) (Report, error) {
+	if options.Mutant == nil || options.Logs == nil {
+		return Report{}, errors.New("the bridge needs Go mutants and logs")
+	}
+	if options.Progress == nil {
+		options.Progress = func(string) {}
+	}
+	checker, err := NewChecker(root)
+	if err != nil {
+		return Report{}, err
+	}
+	var report Report
+	if report.Attacks, err = checker.model.replayAttacks(ctx, options); err != nil || len(options.Only) > 0 {
+		return report, err
+	}
+	for _, lemma := range checker.model.parsed.Lemmas {
+		if !lemma.Witness {
+			continue
+		}
+		options.Progress("bridge: witness " + lemma.Name)
+		witness := Witness{Lemma: lemma.Name}
+		logs, err := checker.model.replayWitness(ctx, &witness)
+		witness.Problem = problem(err)
+		report.Witnesses = append(report.Witnesses, witness)
+		for _, log := range logs {
+			checker.control(log)
+		}
+	}
+	options.Progress("bridge: checking the logs of property runs")
+	logsErr := options.Logs(ctx, checker.Add)
+	report.Logs = new(checker.Result())
+	if logsErr != nil {
+		report.Logs.Problems = append(report.Logs.Problems, "the property runs failed: "+logsErr.Error())
+	}
+	return report, ctx.Err()
+}
+
+func (m *model) replayAttacks(ctx context.Context, options Options) ([]Attack, error) {
+	var attacks []Attack
+	jobs := map[string]*suite.Job{}
+	for _, theory := range append([]*suite.Theory{m.Theory}, m.others...) {
+		for _, mutant := range theory.Mutants {
+			if jobs[mutant.Mutant] == nil && (len(options.Only) == 0 || slices.Contains(options.Only, mutant.Mutant)) {
+				jobs[mutant.Mutant] = mutant
+				attacks = append(attacks, Attack{ID: mutant.Mutant, Expected: options.Expected[mutant.Mutant]})
+			}
+		}
+	}
+	for _, id := range options.Only {
+		if jobs[id] == nil {
+			return nil, fmt.Errorf("no theory has a mutant %s", id)
+		}
+	}
+	for i := range attacks {
+		attack, job := &attacks[i], jobs[attacks[i].ID]
+		if job.Theory != composed {
+			attack.NotReplayed = fmt.Sprintf("its attack is on the theory %s, whose rules the player does not carry out", job.Theory)
+			continue
+		}
+		options.Progress("bridge: attack " + attack.ID)
+		attack.Problem = problem(m.replayAttack(ctx, job, options, attack))
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+	}
+	return attacks, nil
+}
+
+func problem(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}

@@ -1,0 +1,149 @@
+// Package abstract rewrites what a real store did as steps of a theory.
+//
+// It only translates. Whether the steps are a run, and which lemmas hold, is for package trace to
+// say: a record that the theory forbids still becomes a step, and that step then fails.
+package abstract
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/model/internal/spthy"
+)
+
+// Log is one store's log, with what an onlooker saw beside it.
+type Log struct {
+	Root    Key
+	Records []wire.Record
+	// Seen is nil for a bare log. There an intent stands for a handoff of the admitted command, a
+	// result `done` for its effect, and a receipt's payload is the one kept with its slot.
+	Seen *Seen
+}
+
+// Key is a public key as a grant lists it.
+type Key struct {
+	Algorithm wire.Algorithm
+	Hex       string
+}
+
+// KeyOf returns the Key of a public key.
+func KeyOf(key *wire.PublicKey) Key { return Key{key.Algorithm(), key.Hex()} }
+
+// Seen is what a log does not keep.
+type Seen struct {
+	// Payloads maps the digest of each envelope that the store took to that of the bytes sent with it.
+	Payloads map[wire.Digest]wire.Digest
+	Handoffs []Handoff
+	// Violations holds the digests of payloads that break the norms, whatever was reported.
+	Violations []wire.Digest
+}
+
+// Handoff is one call of a sink by the dispatcher.
+type Handoff struct {
+	// After is the last record of the log at the time.
+	After int64
+	Slot  wire.Slot
+	// Sink is [Transactional] or the name of an external sink.
+	Sink string
+	// Asked is what the dispatcher was given to check, and Effect what the sink then did, if anything.
+	Asked  Command
+	Effect *Command
+}
+
+// Transactional is the theory's name for a transactional sink.
+const Transactional = "transactional"
+
+// Command is an operation on a resource, with the digest of its bytes.
+type Command struct {
+	Operation, Resource string
+	Payload             wire.Digest
+}
+
+// Entry is a parsed record.
+type Entry struct {
+	wire.Record
+	*wire.Message
+}
+
+// Parse reads every record, and demands a genesis first.
+func (l Log) Parse() ([]Entry, error) {
+	entries := make([]Entry, len(l.Records))
+	for i, record := range l.Records {
+		message, err := record.Parse()
+		if err != nil {
+			return nil, fmt.Errorf("record %d: %w", record.Sequence, err)
+		}
+		entries[i] = Entry{record, message}
+	}
+	if len(entries) == 0 || entries[0].Body.Kind() != wire.KindGenesis {
+		return nil, errors.New("the log does not start with a genesis record")
+	}
+	return entries, nil
+}
+
+// RoleLists returns each list of roles that some episode of the theory's shape has.
+func RoleLists(theory *spthy.Theory, entries []Entry) [][]string {
+	var lists [][]string
+	for _, entry := range entries {
+		plan, ok := entry.Body.(*wire.Plan)
+		if ok && fits(plan) && len(plan.Roles) == len(Roles(theory)) &&
+			!slices.ContainsFunc(lists, func(roles []string) bool { return slices.Equal(roles, plan.Roles) }) {
+			lists = append(lists, plan.Roles)
+		}
+	}
+	return lists
+}
+
+func fits(plan *wire.Plan) bool { return plan.Admission && (plan.Shadow == nil || !*plan.Shadow) }
+
+// Roles returns the constants that the composed theory has for a visit's roles.
+func Roles(theory *spthy.Theory) []*spthy.Term {
+	var roles []*spthy.Term
+	if rule := theory.Rule("Plan_Visit"); rule != nil {
+		for _, action := range rule.Actions {
+			if action.Name == "Proposed" {
+				slot := action.Args[0].Items()
+				roles = append(roles, slot[len(slot)-1])
+			}
+		}
+	}
+	return roles
+}
+
+// name is the public name for a list of real values. Different lists get different names.
+func name(values ...string) *spthy.Term {
+	escaped := make([]string, len(values))
+	for i, value := range values {
+		escaped[i] = url.QueryEscape(value)
+	}
+	return spthy.Atom(spthy.Public, strings.Join(escaped, "/"))
+}
+
+func number(kind string, n int) *spthy.Term { return name(fmt.Sprint(kind, n)) }
+
+func constant(text string) *spthy.Term { return spthy.Atom(spthy.Constant, text) }
+
+// short keeps terms readable. 96 bits still tell the values of one run apart.
+func short(digest wire.Digest) string { return string(digest[:min(len(digest), 24)]) }
+
+// payload stands for the bytes that have the digest, and hash for the digest itself.
+func payload(digest wire.Digest) *spthy.Term { return name("payload", short(digest)) }
+
+func hash(digest wire.Digest) *spthy.Term { return spthy.Apply("h", payload(digest)) }
+
+func (k Key) secret() *spthy.Term {
+	return spthy.Atom(spthy.Fresh, "key_"+short(wire.Sum([]byte(k.Hex))))
+}
+
+func (k Key) public() *spthy.Term { return spthy.Apply("pk", k.secret()) }
+
+func verdict(seen wire.Observation) *spthy.Term {
+	if seen.Compliant && !seen.PropertyVeto && seen.RiskBelowThreshold {
+		return constant("clean")
+	}
+	return name(fmt.Sprintf("compliant_%t_veto_%t_safe_%t", seen.Compliant, seen.PropertyVeto, seen.RiskBelowThreshold))
+}
