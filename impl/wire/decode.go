@@ -244,7 +244,7 @@ var notHex = func() (table [256]byte) {
 	return table
 }()
 
-func lowerHex[S string | []byte](s S) bool {
+func lowerHex(s string) bool {
 	bad := byte(len(s) % 2)
 	for i := range len(s) {
 		bad |= notHex[s[i]]

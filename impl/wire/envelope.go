@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"slices"
 )
 
 const signatureKey = `,"signature":"`
@@ -105,17 +106,22 @@ func Parse(envelope []byte) (*Message, error) {
 		return nil, malformed(`an envelope starts with {"<kind>": and holds no white space`)
 	}
 	rest, closed := bytes.CutSuffix(envelope[len(kind)+4:], []byte(`"}`))
-	start := bytes.LastIndexByte(rest, '"') + 1
-	body, keyed := bytes.CutSuffix(rest[:start], []byte(signatureKey))
-	if !closed || !keyed || start == len(rest) || !lowerHex(rest[start:]) {
+	body, digits, keyed := bytes.Cut(rest, []byte(signatureKey))
+	signature, err := hex.AppendDecode(nil, digits)
+	if !closed || !keyed || err != nil || len(signature) == 0 || hasUpperHex(digits) {
 		return nil, malformed(`an envelope ends with ,"signature":"<lower-case hex>"}`)
 	}
 	message, err := parseBody(kind, body)
 	if err != nil {
 		return nil, err
 	}
-	message.Signature, err = hex.AppendDecode(nil, rest[start:])
-	return message, err
+	message.Signature = signature
+	return message, nil
+}
+
+// hasUpperHex makes six vectorized scans, which on a signature cost far less than one byte by byte.
+func hasUpperHex(digits []byte) bool {
+	return slices.ContainsFunc([]byte("ABCDEF"), func(c byte) bool { return bytes.IndexByte(digits, c) >= 0 })
 }
 
 func parseBody(kind Kind, text []byte) (*Message, error) {

@@ -27,6 +27,7 @@ func Open(path string, extra url.Values) (*sql.DB, error) {
 		"busy_timeout(30000)",
 		"synchronous(FULL)",
 		"fullfsync(1)",
+		"wal_autocheckpoint(2000)",
 		"journal_size_limit(67108864)",
 	}}
 	maps.Copy(query, extra)

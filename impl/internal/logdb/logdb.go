@@ -22,6 +22,7 @@ const Version = 1
 // applicationID marks the file as a TAC store: "TAC1".
 const applicationID = 0x54414331
 
+// Pages of 2 KiB make an ML-DSA-44 message's commit about 10 KiB, against 16 with the default size.
 const schema = `
 CREATE TABLE identity (audience TEXT NOT NULL, root BLOB NOT NULL) STRICT;
 CREATE TABLE episodes (name TEXT PRIMARY KEY, stream INTEGER NOT NULL) STRICT, WITHOUT ROWID;
@@ -62,7 +63,8 @@ func Create(path string, identity Identity, genesis machine.Entry) error {
 	if err != nil {
 		return err
 	}
-	_, err = pool.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d; %s", applicationID, Version, schema))
+	_, err = pool.Exec(fmt.Sprintf("PRAGMA page_size = 2048; PRAGMA application_id = %d; PRAGMA user_version = %d; %s",
+		applicationID, Version, schema))
 	if err == nil {
 		_, err = pool.Exec("INSERT INTO identity VALUES (?, ?)", identity.Audience, identity.Root)
 	}
