@@ -84,7 +84,7 @@ func checkVersion(offered, current int64, same bool) wire.Answer {
 func (m *Machine) installPlan(in *Input, body *wire.Plan) (wire.Answer, error) {
 	e, err := planEpisode(body, in.identity)
 	if err != nil {
-		return reject(wire.Malformed, "plan."+err.Error()), nil
+		return reject(wire.Malformed, "plan."+err.Error()), nil //nolint:nilerr // a faulty plan is answered, not an error
 	}
 	if answer := m.checkRoot(in, body.Audience); decided(answer) {
 		return answer, nil

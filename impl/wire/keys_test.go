@@ -1,0 +1,137 @@
+package wire_test
+
+import (
+	"bytes"
+	"encoding/hex"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/internal/vectors"
+)
+
+type hexBytes []byte
+
+func (h *hexBytes) UnmarshalText(text []byte) (err error) {
+	*h, err = hex.DecodeString(string(text))
+	return err
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestNISTVectors(t *testing.T) {
+	type vector struct {
+		ParameterSet                          wire.Algorithm
+		TcID                                  int
+		Seed, PK, Message, Context, Signature hexBytes
+		TestPassed                            bool
+	}
+	file := vectors.Read[struct{ KeyGen, SigVer []vector }](t, "nist-mldsa.json.gz")
+	if len(file.KeyGen) != 75 || len(file.SigVer) != 45 {
+		t.Fatalf("read %d and %d vectors", len(file.KeyGen), len(file.SigVer))
+	}
+	for _, v := range file.KeyGen {
+		key, err := wire.NewPrivateKey(v.ParameterSet, v.Seed)
+		must(t, err)
+		if key.Public().Hex() != hex.EncodeToString(v.PK) {
+			t.Errorf("key generation %d gives another key", v.TcID)
+		}
+	}
+	for _, v := range file.SigVer {
+		key, err := wire.NewPublicKey(v.ParameterSet, v.PK)
+		must(t, err)
+		if key.Verify(v.Message, string(v.Context), v.Signature) != v.TestPassed {
+			t.Errorf("verification %d: want %t", v.TcID, v.TestPassed)
+		}
+	}
+}
+
+func TestRFC8032Vectors(t *testing.T) {
+	file := vectors.Read[[]struct{ SecretKey, PublicKey, Message, Signature hexBytes }](t, "rfc8032-ed25519.json")
+	if len(file) != 5 {
+		t.Fatalf("read %d vectors", len(file))
+	}
+	for i, v := range file {
+		key, err := wire.NewPrivateKey(wire.Ed25519, v.SecretKey)
+		must(t, err)
+		signature, err := key.Sign(v.Message, "")
+		must(t, err)
+		if key.Public().Hex() != hex.EncodeToString(v.PublicKey) || !bytes.Equal(signature, v.Signature) || !key.Public().Verify(v.Message, "", v.Signature) {
+			t.Errorf("vector %d differs", i)
+		}
+	}
+}
+
+func TestMLDSAIsRandomizedAndBoundToItsContext(t *testing.T) {
+	for _, algorithm := range []wire.Algorithm{wire.MLDSA44, wire.MLDSA65, wire.MLDSA87} {
+		key, message := fixture.Key(algorithm), []byte("message")
+		first, _ := key.Sign(message, "a")
+		second, _ := key.Sign(message, "a")
+		if bytes.Equal(first, second) {
+			t.Errorf("%s signs deterministically", algorithm)
+		}
+		if public := key.Public(); !public.Verify(message, "a", first) || public.Verify(message, "b", first) || public.Verify(message, "a", append(first, 0)) {
+			t.Errorf("%s verifies wrongly", algorithm)
+		}
+	}
+}
+
+func TestKeyFiles(t *testing.T) {
+	for _, algorithm := range wire.Algorithms() {
+		key := fixture.Key(algorithm)
+		private, err := key.PEM()
+		must(t, err)
+		public, err := key.Public().PEM()
+		must(t, err)
+		saved := func(text []byte) []byte {
+			return []byte("\r\n" + strings.ReplaceAll(string(text), "\n", "\r\n") + "\r\n")
+		}
+		if got, err := wire.ParsePrivateKey(saved(private)); err != nil || got.Public().Hex() != key.Public().Hex() {
+			t.Errorf("%s private: %v", algorithm, err)
+		}
+		if got, err := wire.ParsePublicKey(saved(public)); err != nil || got.Hex() != key.Public().Hex() || got.Algorithm() != algorithm {
+			t.Errorf("%s public: %v", algorithm, err)
+		}
+		if _, err := wire.ParsePublicKey(private); err == nil || !strings.Contains(err.Error(), `"PRIVATE KEY"`) {
+			t.Errorf("a private key where a public one belongs: %v", err)
+		}
+		if _, err := wire.ParsePrivateKey(private[:60]); err == nil {
+			t.Error("half a file was read as a key")
+		}
+	}
+}
+
+func TestKeyFilesWithOpenSSL(t *testing.T) {
+	if out, _ := exec.Command("openssl", "list", "-signature-algorithms").Output(); !bytes.Contains(out, []byte("ML-DSA-44")) {
+		t.Skip("not run: no OpenSSL with ML-DSA is on PATH")
+	}
+	openssl := func(args ...string) []byte {
+		out, err := exec.Command("openssl", args...).Output()
+		must(t, err)
+		return out
+	}
+	for _, algorithm := range wire.Algorithms() {
+		ours, err := fixture.Key(algorithm).PEM()
+		must(t, err)
+		for _, private := range [][]byte{ours, openssl("genpkey", "-algorithm", string(algorithm))} {
+			path := filepath.Join(t.TempDir(), "key")
+			must(t, os.WriteFile(path, private, 0o600))
+			key, err := wire.ReadPrivateKey(path)
+			must(t, err)
+			public, err := key.Public().PEM()
+			must(t, err)
+			if !bytes.Equal(public, openssl("pkey", "-in", path, "-pubout")) {
+				t.Errorf("%s: OpenSSL derives another public key file", algorithm)
+			}
+		}
+	}
+}
