@@ -1,0 +1,60 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/internal/fixture"
+)
+
+// dispatches compares a dispatch late in an episode with one early in it.
+func (b *bench) dispatches(ctx context.Context) error {
+	var early, late []run
+	err := b.alternate("dispatch", func() error {
+		byVisit := map[int]run{}
+		_, err := inStore(ctx, b.Dir, func(store *consumer.Store) (run, error) {
+			dispatcher := dispatch.New(store)
+			var err error
+			for episode := 0; episode < 8 && err == nil; episode++ {
+				err = dispatchEpisode(ctx, store, dispatcher, fmt.Sprint("e", episode), byVisit)
+			}
+			return run{}, errors.Join(err, dispatcher.Close())
+		})
+		early, late = append(early, byVisit[2]), append(late, byVisit[60])
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	b.compare("dispatch at visit 60", latency(late), "at visit 2", latency(early), atMost(1.25))
+	return nil
+}
+
+// dispatchEpisode dispatches each visit as soon as it is decided, to a sink that does nothing.
+func dispatchEpisode(ctx context.Context, store *consumer.Store, dispatcher *dispatch.Dispatcher, name string, byVisit map[int]run) error {
+	positions := world().Compliant(name, 60, 0)
+	if err := fixture.Submit(ctx, store, fixture.Sign(world().Root, world().Plan(positions)), nil); err != nil {
+		return err
+	}
+	sink := dispatch.Func("nothing", func(context.Context, dispatch.Effect) error { return nil })
+	for visit := range slices.Chunk(positions, len(world().Roles)) {
+		if err := world().Deliver(ctx, store, visit...); err != nil {
+			return err
+		}
+		r, err := timeEach(ctx, len(visit), 1, func(i int) error {
+			p := visit[i]
+			_, err := dispatcher.Dispatch(ctx, dispatch.Command{Slot: p.Slot, Operation: "add", Resource: p.Role, Payload: p.Payload}, sink)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		number := visit[0].Visit + 1
+		byVisit[number] = run{samples: append(byVisit[number].samples, r.samples...)}
+	}
+	return nil
+}

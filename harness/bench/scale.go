@@ -1,0 +1,172 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/fixture"
+)
+
+const smallStore = 10_000 // messages
+
+// stock is the stores and archives that the measures of scale read. Filling them takes far longer
+// than measuring, so a folder given by the user keeps them for the next run.
+type stock struct {
+	dir               string
+	large, smallAudit int
+}
+
+func (s stock) store(size int) string { return filepath.Join(s.dir, fmt.Sprint("store-", size)) }
+
+func (s stock) archive(size int) string { return filepath.Join(s.dir, fmt.Sprint("archive-", size)) }
+
+// peakFile holds the filling processes' peak memory, and marks the stock as complete.
+func (s stock) peakFile() string { return filepath.Join(s.dir, "peak-mb") }
+
+func (b *bench) stock(ctx context.Context) (s stock, peakMB float64, err error) {
+	s = stock{large: 100_000, smallAudit: 10_000}
+	if b.Full {
+		s = stock{large: 1_000_000, smallAudit: 40_000}
+	}
+	s.dir = filepath.Join(b.Dir, fmt.Sprint("tac-stock-", s.large))
+	if text, err := os.ReadFile(s.peakFile()); err == nil {
+		peakMB, err = strconv.ParseFloat(string(text), 64)
+		return s, peakMB, err
+	}
+	if err := os.RemoveAll(s.dir); err != nil {
+		return s, 0, err
+	}
+	store, err := world().Create(ctx, s.store(s.large))
+	if err != nil {
+		return s, 0, err
+	}
+	if err := store.Close(); err != nil {
+		return s, 0, err
+	}
+	held := 0
+	for _, size := range slices.Compact([]int{smallStore, s.smallAudit, 10 * s.smallAudit, s.large}) {
+		b.Progress(fmt.Sprintf("filling a store to %d messages", size))
+		w, err := b.work(ctx, "fill", s.store(s.large), (size-held)/2)
+		if err == nil {
+			err = s.keep(ctx, size)
+		}
+		if err != nil {
+			return s, 0, err
+		}
+		held, peakMB = size, max(peakMB, w.PeakMB)
+	}
+	return s, peakMB, os.WriteFile(s.peakFile(), fmt.Append(nil, peakMB), 0o600)
+}
+
+// keep takes what is wanted of the growing store at this size.
+func (s stock) keep(ctx context.Context, size int) error {
+	if size == smallStore {
+		if err := os.CopyFS(s.store(size), os.DirFS(s.store(s.large))); err != nil {
+			return err
+		}
+	}
+	if size != s.smallAudit && size != 10*s.smallAudit {
+		return nil
+	}
+	store, err := consumer.Open(s.store(s.large))
+	if err != nil {
+		return err
+	}
+	return errors.Join(archive.Export(ctx, store, s.archive(size)), store.Close())
+}
+
+func (b *bench) scale(ctx context.Context) error {
+	s, fillPeak, err := b.stock(ctx)
+	if err != nil {
+		return err
+	}
+	var small, large []worked
+	if err := b.alternate("scale",
+		collect(&small, func() (worked, error) { return b.pairsInCopy(ctx, s.store(smallStore)) }),
+		collect(&large, func() (worked, error) { return b.work(ctx, "pairs", s.store(s.large), serialPairs) }),
+	); err != nil {
+		return err
+	}
+	runs := func(all []worked) (r []run) {
+		for _, w := range all {
+			r = append(r, w.run())
+		}
+		return r
+	}
+	open := func(w worked) float64 { return float64(w.Open.Microseconds()) }
+	name, against := fmt.Sprintf("in a store of %d messages", s.large), fmt.Sprintf("of %d", smallStore)
+	b.compare("pair "+name, latency(runs(large)), against, latency(runs(small)), atMost(1.25))
+	b.compare("opening "+name, figure{each(large, open), nil, "µs"}, against, figure{each(small, open), nil, "µs"}, atMost(1.25))
+	b.compare("peak memory, filling and using it", figure{series{max(fillPeak, slices.Max(each(large, peak)))}, nil, "MB"},
+		"limit", figure{series{200}, nil, "MB"}, atMost(1))
+	return nil
+}
+
+// pairsInCopy leaves the store at its size.
+func (b *bench) pairsInCopy(ctx context.Context, store string) (worked, error) {
+	dir, err := os.MkdirTemp(b.Dir, "run-")
+	if err != nil {
+		return worked{}, err
+	}
+	defer os.RemoveAll(dir)
+	if err := os.CopyFS(dir, os.DirFS(store)); err != nil {
+		return worked{}, err
+	}
+	syscall.Sync() // or writing the copy out would slow the commits
+	return b.work(ctx, "pairs", dir, serialPairs)
+}
+
+func peak(w worked) float64 { return w.PeakMB }
+
+func (b *bench) audit(ctx context.Context) error {
+	s, _, err := b.stock(ctx)
+	if err != nil {
+		return err
+	}
+	var small, large []worked
+	var checks []run
+	if err := b.alternate("audit",
+		collect(&small, func() (worked, error) { return b.work(ctx, "audit", s.archive(s.smallAudit), 0) }),
+		collect(&checks, func() (run, error) { return signaturesAlone(ctx, int(small[0].Count)) }),
+		collect(&large, func() (worked, error) { return b.work(ctx, "audit", s.archive(10*s.smallAudit), 0) }),
+	); err != nil {
+		return err
+	}
+	alone := each(checks, func(r run) float64 { return r.elapsed.Seconds() })
+	seconds := func(all []worked) figure {
+		return figure{each(all, func(w worked) float64 { return w.Elapsed.Seconds() }), nil, "s"}
+	}
+	against := fmt.Sprintf("of %d", s.smallAudit)
+	b.compare(fmt.Sprintf("audit of %d messages", s.smallAudit), seconds(small), "signatures alone", figure{alone, nil, "s"}, atMost(2))
+	b.compare(fmt.Sprintf("audit of %d messages", 10*s.smallAudit), seconds(large), against, seconds(small), atMost(11))
+	b.compare("its peak memory", figure{each(large, peak), nil, "MB"}, against, figure{each(small, peak), nil, "MB"}, atMost(1.25))
+	return nil
+}
+
+// signaturesAlone checks n signatures of messages already parsed, on all cores.
+func signaturesAlone(ctx context.Context, n int) (run, error) {
+	var messages []*wire.Message
+	for _, p := range world().Compliant("e", episodeVisits, 3) {
+		message, err := wire.Parse(fixture.Sign(world().Observer, world().Receipt(p)))
+		if err != nil {
+			return run{}, err
+		}
+		messages = append(messages, message)
+	}
+	return timeEach(ctx, n, runtime.GOMAXPROCS(0), func(i int) error {
+		if !messages[i%len(messages)].Verify(world().Observer.Public()) {
+			return errors.New("a signature does not verify")
+		}
+		return nil
+	})
+}

@@ -1,0 +1,96 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/fixture"
+)
+
+// The workload is the baseline's: four roles, episodes of 50 visits, payloads of 256 bytes.
+const (
+	episodeVisits = 50
+	episodePairs  = 4 * episodeVisits
+	submitters    = 64
+)
+
+var payload = bytes.Repeat([]byte("x"), 256)
+
+// world has fixed keys, so that a worker process can go on with another's store.
+var world = sync.OnceValue(func() *fixture.World {
+	key := func(name string) *wire.PrivateKey {
+		seed := sha256.Sum256([]byte("benchmark " + name))
+		key, _ := wire.NewPrivateKey(wire.MLDSA44, seed[:]) // the algorithm and the seed's length are right
+		return key
+	}
+	w := fixture.New(wire.MLDSA44, fixture.PaperRoles()...)
+	w.Root, w.Observer = key("root"), key("observer")
+	for _, role := range w.Roles {
+		w.Agents[role] = key(role)
+	}
+	return w
+})
+
+// plan installs new episodes, named after label, and returns their first n positions.
+func plan(ctx context.Context, store *consumer.Store, label string, n int) ([]fixture.Position, error) {
+	var all []fixture.Position
+	for len(all) < n {
+		positions := world().Compliant(fmt.Sprintf("%s-%d", label, len(all)/episodePairs), episodeVisits, 3)
+		for i := range positions {
+			positions[i].Payload = payload
+		}
+		if err := fixture.Submit(ctx, store, fixture.Sign(world().Root, world().Plan(positions)), nil); err != nil {
+			return nil, err
+		}
+		all = append(all, positions...)
+	}
+	return all[:n], nil
+}
+
+type signedPair struct{ request, receipt []byte }
+
+// timeEach times n calls of do, made by the given number of goroutines, and the whole.
+func timeEach(ctx context.Context, n, goroutines int, do func(i int) error) (run, error) {
+	r := run{samples: make([]time.Duration, n)}
+	group, ctx := errgroup.WithContext(ctx)
+	var next atomic.Int64
+	start := time.Now()
+	for range goroutines {
+		group.Go(func() error {
+			for i := int(next.Add(1)) - 1; i < n && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				began := time.Now()
+				if err := do(i); err != nil {
+					return err
+				}
+				r.samples[i] = time.Since(began)
+			}
+			return ctx.Err()
+		})
+	}
+	err := group.Wait()
+	r.elapsed = time.Since(start)
+	return r, err
+}
+
+// presign plans n pairs and signs them.
+func presign(ctx context.Context, store *consumer.Store, label string, n int) ([]signedPair, error) {
+	positions, err := plan(ctx, store, label, n)
+	if err != nil {
+		return nil, err
+	}
+	pairs := make([]signedPair, n)
+	_, err = timeEach(ctx, n, submitters, func(i int) error {
+		pairs[i].request, pairs[i].receipt = world().Pair(positions[i])
+		return nil
+	})
+	return pairs, err
+}
