@@ -139,6 +139,9 @@ func (r *Rebuilder) perform(l *line) error {
 		if answer, err = r.machine.Submit(l.input); err == nil && r.machine.Head() == r.head {
 			err = fmt.Errorf("at this point a consumer answers %s", answer)
 		}
+		if answer.Reason == wire.PayloadMismatch { // the chain holds a payload only by its digest
+			return r.fault(Altered, answer.Detail)
+		}
 	}
 	if errors.Is(err, errScratch) {
 		return err

@@ -1,0 +1,40 @@
+name: verify
+
+on:
+  push:
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  verify:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - name: Install the official releases of Tamarin and Maude
+        env:
+          TAMARIN: https://github.com/tamarin-prover/tamarin-prover/releases/download/1.10.0/tamarin-prover-1.10.0-linux64-ubuntu.tar.gz
+          MAUDE: https://github.com/maude-lang/Maude/releases/download/Maude3.4/Maude-linux.zip
+        run: |
+          sudo apt-get update
+          sudo apt-get install --yes graphviz strace
+          provers="$RUNNER_TEMP/provers"
+          mkdir "$provers"
+          cd "$provers"
+          curl --fail --silent --show-error --location --output tamarin.tar.gz "$TAMARIN" --output maude.zip "$MAUDE"
+          tar --extract --file tamarin.tar.gz
+          unzip -q -j -o maude.zip
+          install maude.linux64 maude
+          echo "$provers" >> "$GITHUB_PATH"
+      - run: make test
+      - run: make verify ARGS=--require-tamarin
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: report
+          path: reports/latest

@@ -1,0 +1,20 @@
+# CORPUS=FILE replays your own corpus, BASELINE=COMMAND names a speed baseline, and ARGS adds flags.
+export CORPUS BASELINE
+export GOFLAGS += -trimpath
+
+TACVERIFY = go run ./cmd/tacverify
+WITH_CORPUS = $${CORPUS:+--corpus "$$CORPUS"}
+
+.PHONY: verify test bench reports
+
+verify:
+	@$(TACVERIFY) $(WITH_CORPUS) $(ARGS)
+
+test:
+	go test ./...
+
+bench:
+	@$(TACVERIFY) bench $${BASELINE:+--baseline "$$BASELINE"} $(ARGS)
+
+reports:
+	@$(TACVERIFY) --full --require-tamarin --out reports $(WITH_CORPUS) $(ARGS)
