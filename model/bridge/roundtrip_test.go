@@ -1,0 +1,32 @@
+package bridge
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tac/tac/model/internal/abstract"
+	"github.com/tac/tac/model/internal/player"
+	"github.com/tac/tac/model/internal/trace"
+)
+
+// A real log, rewritten as steps and played with new keys, must give the same steps again.
+func TestFromCodeToModelAndBack(t *testing.T) {
+	m, err := load(checkout)
+	must(t, err)
+	key, records := busyLog(t)
+	log := abstract.Log{Root: abstract.KeyOf(key), Records: records}
+	entries, err := log.Parse()
+	must(t, err)
+	there, err := abstract.Composed(m.parsed, abstract.RoleLists(m.parsed, entries)[0], log)
+	must(t, err)
+	moves, err := player.Script(m.parsed, m.parsed, there.Steps)
+	must(t, err)
+	playback, back, err := m.playClean(t.Context(), script{moves: moves})
+	must(t, err)
+	if playback.Stop != nil {
+		t.Fatal(playback.Stop)
+	}
+	if !slices.EqualFunc(there.Steps, back.Steps, func(a, b trace.Step) bool { return a.Rule == b.Rule }) {
+		t.Errorf("the log has the steps\n%v\nand its replay\n%v", there.Steps, back.Steps)
+	}
+}
