@@ -1,0 +1,53 @@
+// Command tacctl provisions, runs and audits a TAC consumer.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tac/tac/internal/exit"
+)
+
+// commands holds the subcommands, each added by its own file.
+var commands []func() *cobra.Command
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	err := newRoot().ExecuteContext(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "tacctl:", err)
+	}
+	os.Exit(exit.Status(err))
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "tacctl",
+		Short: "Provision, run and audit a TAC consumer",
+		Long: `tacctl provisions, runs and audits a TAC consumer.
+
+Exit status: 0 holds, 1 a check failed or a message was refused, 2 wrong use or unreadable input.`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	return root
+}
+
+// require marks flags that the command has declared as mandatory.
+func require(cmd *cobra.Command, flags ...string) {
+	for _, flag := range flags {
+		if err := cmd.MarkFlagRequired(flag); err != nil {
+			panic(err)
+		}
+	}
+}

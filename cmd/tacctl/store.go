@@ -1,0 +1,63 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/internal/exit"
+)
+
+// storeFlags names a store, and a checkpoint that it must not have fallen behind.
+type storeFlags struct {
+	dir        string
+	checkpoint string
+}
+
+// add declares --store and --checkpoint.
+func (f *storeFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.dir, "store", "", "the store's folder, `DIR`")
+	cmd.Flags().StringVar(&f.checkpoint, "checkpoint", "", "refuse a store that lacks what the checkpoint in `FILE` vouches for")
+	require(cmd, "store")
+}
+
+// read calls use with the open store, which has been held to the checkpoint.
+func (f *storeFlags) read(ctx context.Context, use func(*consumer.Store) error) error {
+	checkpoint, err := readCheckpoint(f.checkpoint)
+	if err != nil {
+		return err
+	}
+	s, err := consumer.Open(f.dir)
+	if err != nil {
+		return err
+	}
+	if checkpoint != nil {
+		err = exit.Fail(s.CheckCheckpoint(ctx, checkpoint))
+	}
+	if err == nil {
+		err = use(s)
+	}
+	if errors.Is(err, consumer.ErrRolledBack) {
+		err = exit.Fail(err)
+	}
+	return errors.Join(err, s.Close())
+}
+
+// write is read for a command that changes the store or vouches for it. It refuses a store that is
+// behind its own archive, and leaves the archive published.
+func (f *storeFlags) write(ctx context.Context, use func(*consumer.Store) error) error {
+	return f.read(ctx, func(s *consumer.Store) error {
+		if _, err := archive.Publish(ctx, s); err != nil {
+			return err
+		}
+		err := use(s)
+		if _, unpublished := archive.Publish(context.WithoutCancel(ctx), s); unpublished != nil {
+			err = errors.Join(err, fmt.Errorf("the store is ahead of its archive: %w", unpublished))
+		}
+		return err
+	})
+}
