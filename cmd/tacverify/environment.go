@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tac/tac"
 	"github.com/tac/tac/internal/source"
+	"github.com/tac/tac/mutants"
 )
 
 // environment is what every subcommand shares. A subcommand returns exit.Fail(err) for a failed
@@ -20,7 +22,8 @@ type environment struct {
 	stdout, stderr io.Writer
 	json           bool
 
-	tree source.Tree
+	tree   source.Tree
+	builds *mutants.Builder
 
 	mu      sync.Mutex
 	spinner *progressbar.ProgressBar
@@ -41,6 +44,15 @@ func (e *environment) source() (source.Tree, error) {
 	}
 	fmt.Fprintln(e.stderr, "verifying", e.tree)
 	return e.tree, nil
+}
+
+// builder returns the builder of the source's programs and their mutants.
+func (e *environment) builder() (*mutants.Builder, error) {
+	tree, err := e.source()
+	if err == nil && e.builds == nil {
+		e.builds, err = mutants.NewBuilder(tree.Root)
+	}
+	return e.builds, err
 }
 
 // progress shows one line about work under way: on a spinner at a terminal, else as a log line.
@@ -70,7 +82,11 @@ func (e *environment) endProgress() {
 
 func (e *environment) close() {
 	e.endProgress()
-	if err := e.tree.Release(); err != nil {
+	err := e.tree.Release()
+	if e.builds != nil {
+		err = errors.Join(err, e.builds.Close())
+	}
+	if err != nil {
 		fmt.Fprintln(e.stderr, "tacverify:", err)
 	}
 }

@@ -1,0 +1,47 @@
+package scenario
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/forge"
+)
+
+// An audit step's fault acts on the record that its Visit counts back to from the last.
+var archiveFaults = []string{"cut", "drop", "swap"}
+
+// audit gives the auditor a checkpoint and the log, perhaps rewritten with a chain that fits.
+func (r *run) audit(ctx context.Context, h *handle, step Step) error {
+	checkpoint, err := h.Checkpoint(ctx)
+	if err != nil {
+		return err
+	}
+	key, err := wire.ReadPublicKey(filepath.Join(r.dir, "consumer.pub"))
+	if err != nil {
+		return err
+	}
+	records := slices.Clone(r.Records)
+	switch at := max(len(records)-1-step.Visit, 2); step.Fault {
+	case "cut":
+		records = records[:at]
+	case "drop":
+		records = slices.Delete(records, at, at+1)
+	case "swap":
+		records[at-1], records[at] = records[at], records[at-1]
+	}
+	report, err := archive.Audit(ctx, bytes.NewReader(forge.Archive(records)), archive.Pins{Root: r.Root, Consumer: key, Checkpoint: checkpoint})
+	switch {
+	case err != nil && !errors.As(err, new(*archive.Fault)):
+		return err
+	case step.Fault != "" && err == nil:
+		return Violated("the audit passes a rewritten archive")
+	case step.Fault == "" && (err != nil || report.Covered != int64(len(records)-1)):
+		return Violated("the audit of the true archive covers %d of %d records, with the error %v", report.Covered, len(records)-1, err)
+	}
+	return nil
+}

@@ -1,0 +1,156 @@
+// Package scenario generates, runs and shrinks schedules of messages. Every step goes to a real
+// store, with real signatures, and to the oracle, and the two must agree.
+package scenario
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tac/tac/impl/gate"
+	"github.com/tac/tac/impl/wire"
+)
+
+// Scenario is a deployment and what happens to it. It starts with every key granted, and with the
+// plan of episode 0 or the standing plan installed.
+type Scenario struct {
+	Algorithm  wire.Algorithm `yaml:"algorithm"`
+	Roles      []string       `yaml:"roles,flow"`
+	Autonomy   []int          `yaml:"autonomy,flow"` // what every role asks for, visit by visit
+	Controller Controller     `yaml:"controller,flow"`
+	Admission  bool           `yaml:"admission"`
+	Series     bool           `yaml:"series,omitempty"`
+	Shadow     bool           `yaml:"shadow,omitempty"`
+	Steps      []Step         `yaml:"steps"`
+}
+
+// Controller is a plan's controller.
+type Controller struct {
+	Rule        string   `yaml:"rule"`
+	PriorWeight string   `yaml:"prior_weight,omitempty"`
+	Beta        []string `yaml:"beta,omitempty"`
+	Nu          []string `yaml:"nu,omitempty"`
+	Window      int      `yaml:"window,omitempty"`
+}
+
+func (c Controller) wire() wire.Controller {
+	w := wire.Controller{Rule: c.Rule, PriorWeight: c.PriorWeight, Beta: c.Beta, Nu: c.Nu}
+	if c.Window != 0 {
+		w.Window = &c.Window
+	}
+	return w
+}
+
+// Action is what a step does.
+type Action string
+
+// The actions.
+const (
+	Grants   Action = "grants"
+	Plan     Action = "plan"
+	Series   Action = "series"
+	Bind     Action = "bind"
+	Request  Action = "request"
+	Receipt  Action = "receipt"
+	Close    Action = "close"
+	Restart  Action = "restart"
+	Dispatch Action = "dispatch"
+	Resolve  Action = "resolve"
+	Audit    Action = "audit"
+)
+
+var actions = []Action{Grants, Plan, Series, Bind, Request, Receipt, Close, Restart, Dispatch, Resolve, Audit}
+
+// Step is one event. Fields that its action has no use for are ignored.
+type Step struct {
+	Do      Action `yaml:"do"`
+	Episode int    `yaml:"episode,omitempty"`
+	Visit   int    `yaml:"visit,omitempty"`
+	Role    string `yaml:"role,omitempty"`
+	// Key chooses between the two keys of an agent, the observer or the ingress.
+	Key int `yaml:"key,omitempty"`
+	// Fault names what is wrong with the message, the dispatch or the archive.
+	Fault string `yaml:"fault,omitempty"`
+	// Change is what a snapshot does to a key of Role's agent or, with no Role, of the observer.
+	Change string `yaml:"change,omitempty"`
+
+	Violation bool `yaml:"violation,omitempty"`
+	Veto      bool `yaml:"veto,omitempty"`
+	Risky     bool `yaml:"risky,omitempty"`
+
+	Transactional bool `yaml:"transactional,omitempty"`
+	// Handle chooses between two open handles of the store, which share nothing but its files.
+	Handle int `yaml:"handle,omitempty"`
+}
+
+// MarshalYAML puts a step on one line.
+func (s Step) MarshalYAML() (any, error) {
+	type plain Step
+	var node yaml.Node
+	err := node.Encode(plain(s))
+	node.Style = yaml.FlowStyle
+	return &node, err
+}
+
+func (s Step) String() string { return string(bytes.TrimSpace(encode(s))) }
+
+func (s Scenario) String() string { return string(encode(s)) }
+
+func encode[T Step | Scenario](value T) []byte {
+	text, _ := yaml.Marshal(value) // both hold only strings, numbers and booleans
+	return text
+}
+
+// Parse reads a scenario file.
+func Parse(text []byte) (Scenario, error) {
+	var s Scenario
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&s); err != nil {
+		return s, fmt.Errorf("it is no scenario: %w", err)
+	}
+	return s, s.check()
+}
+
+func (s Scenario) check() error {
+	if !slices.Contains(wire.Algorithms(), s.Algorithm) {
+		return fmt.Errorf("algorithm: %q is not one of %v", s.Algorithm, wire.Algorithms())
+	}
+	if _, err := gate.New(s.Controller.wire(), s.Roles); err != nil {
+		return err
+	}
+	if len(s.Steps) == 0 || len(s.Autonomy) == 0 {
+		return errors.New("it needs steps, and an autonomy for each visit")
+	}
+	if s.Series && !s.Admission {
+		return errors.New("admission: a series always has it")
+	}
+	for i, step := range s.Steps {
+		if err := s.checkStep(step); err != nil {
+			return fmt.Errorf("step %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func (s Scenario) checkStep(step Step) error {
+	needsRole := slices.Contains([]Action{Bind, Request, Receipt, Dispatch, Resolve}, step.Do)
+	switch {
+	case !slices.Contains(actions, step.Do):
+		return fmt.Errorf("do: %q is not one of %v", step.Do, actions)
+	case (needsRole || step.Role != "") && !slices.Contains(s.Roles, step.Role):
+		return fmt.Errorf("role: %q is not one of %v", step.Role, s.Roles)
+	case step.Episode < 0 || step.Visit < 0 || step.Visit >= len(s.Autonomy):
+		return errors.New("the scenario has no such episode or visit")
+	case step.Key&^1 != 0 || step.Handle&^1 != 0:
+		return errors.New("key and handle are 0 or 1")
+	case step.Fault != "" && !slices.Contains(faultsOf(step.Do), step.Fault):
+		return fmt.Errorf("fault: %q is not one of %v", step.Fault, faultsOf(step.Do))
+	case step.Change != "" && !slices.Contains(changes, step.Change):
+		return fmt.Errorf("change: %q is not one of %v", step.Change, changes)
+	}
+	return nil
+}
