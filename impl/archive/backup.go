@@ -62,17 +62,19 @@ func copyFile(from, to string) error {
 // Sources is what a store is restored from.
 type Sources struct {
 	Backup     string // a folder that Backup wrote
-	Archive    string // the lost store's own archive, or an export of it
+	Archive    string // the lost store's own archive
 	Checkpoint []byte // if set, an envelope that the archive must reach
+	// TrustExport lets Archive be an export. The caller vouches that nothing was dispatched after it.
+	TrustExport bool
 }
+
+// ErrExport is the error for restoring from an export without [Sources.TrustExport].
+var ErrExport = errors.New("the archive is an export, which knows nothing of later dispatches, so they could be repeated")
 
 // Restored says how far a store was rolled forward.
 type Restored struct {
 	From int64 `json:"from"` // the backup's last record
 	To   int64 `json:"to"`
-	// Export is true if the archive was an export. It knows nothing of later dispatches, so
-	// nothing keeps them from being made again.
-	Export bool `json:"export"`
 }
 
 // Restore makes a store in a new or empty folder from a backup, rolled forward through an archive
@@ -146,8 +148,11 @@ func rollForward(ctx context.Context, db *logdb.DB, from Sources, dir string) (R
 		return Restored{}, fmt.Errorf("%w: the archive ends at record %d and the backup at %d, so it is not the latest",
 			consumer.ErrRolledBack, a.Head().Sequence, start.Sequence)
 	}
+	if a.Trailer() != nil && !from.TrustExport {
+		return Restored{}, ErrExport
+	}
 	// Publication may have been cut between a message and the events committed with it.
-	return Restored{start.Sequence, a.Machine().Head().Sequence, a.Trailer() != nil}, db.Writer.Append(a.Due())
+	return Restored{start.Sequence, a.Machine().Head().Sequence}, db.Writer.Append(a.Due())
 }
 
 // readWholeLines leaves out a last line that publication did not finish.

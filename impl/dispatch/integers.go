@@ -1,12 +1,10 @@
 package dispatch
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/internal/jsonobject"
 	"github.com/tac/tac/internal/sqlitedb"
 )
 
@@ -146,27 +145,14 @@ func update(tx *sql.Tx, c Command, value int64) error {
 	return err
 }
 
-// argument reads the payload's value. It takes keys literally and once, which json.Unmarshal does not.
+// argument reads the payload's value.
 func argument(c Command) (int64, error) {
-	decoder := json.NewDecoder(bytes.NewReader(c.Payload))
-	if opening, _ := decoder.Token(); opening != json.Delim('{') || !json.Valid(c.Payload) {
-		return 0, errors.New("the payload is no JSON object")
+	members, err := jsonobject.Parse(c.Payload)
+	if err != nil {
+		return 0, fmt.Errorf("the payload: %w", err)
 	}
-	members := map[json.Token]json.RawMessage{}
-	for decoder.More() {
-		key, keyErr := decoder.Token()
-		var member json.RawMessage
-		if err := cmp.Or(keyErr, decoder.Decode(&member)); err != nil {
-			return 0, err
-		}
-		if members[key] != nil {
-			return 0, fmt.Errorf("the payload has %q twice", key)
-		}
-		members[key] = member
-	}
-	var operation, resource string
-	if json.Unmarshal(members["operation"], &operation) != nil || json.Unmarshal(members["resource"], &resource) != nil ||
-		operation != c.Operation || resource != c.Resource {
+	operation := members.Text("operation")
+	if operation != c.Operation || members.Text("resource") != c.Resource {
 		return 0, errors.New("the payload's operation and resource are not the command's")
 	}
 	if operation != "add" && operation != "assign" {

@@ -4,11 +4,14 @@ import (
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/cloudflare/circl/pki"
 	circled25519 "github.com/cloudflare/circl/sign/ed25519"
+
+	"github.com/tac/tac/impl/internal/durable"
 )
 
 // PEM returns the key as SubjectPublicKeyInfo.
@@ -60,6 +63,22 @@ func ParsePrivateKey(text []byte) (*PrivateKey, error) {
 		return nil, fmt.Errorf("not an ML-DSA or Ed25519 private key: %w", err)
 	}
 	return wrapPrivate(key)
+}
+
+// WriteFiles writes name.key, with mode 0600, and name.pub. It replaces neither.
+func (k *PrivateKey) WriteFiles(name string) error {
+	private, privateErr := k.PEM()
+	public, publicErr := k.public.PEM()
+	if err := errors.Join(privateErr, publicErr); err != nil {
+		return err
+	}
+	if err := durable.Write(name+".key", private); err != nil {
+		return err
+	}
+	if err := durable.Write(name+".pub", public); err != nil {
+		return errors.Join(err, os.Remove(name+".key"))
+	}
+	return os.Chmod(name+".pub", 0o644)
 }
 
 // ReadPublicKey reads a public key file.

@@ -27,7 +27,7 @@ func Create(path string, fill func(io.Writer) error) error {
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
 	if err != nil {
-		return err
+		return fmt.Errorf("making %s: %w", path, errors.Unwrap(err))
 	}
 	defer os.Remove(file.Name())
 	if err := errors.Join(fill(file), file.Sync(), file.Close()); err != nil {

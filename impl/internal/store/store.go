@@ -21,10 +21,12 @@ import (
 const (
 	DatabaseFile      = "store.db"
 	ArchiveFile       = "archive.jsonl"
-	KeyFile           = "consumer.key"
-	PublicKeyFile     = "consumer.pub"
+	KeyFile           = keyName + ".key"
+	PublicKeyFile     = keyName + ".pub"
 	AdminTokenFile    = "admin.token"
 	ExecutorTokenFile = "executor.token"
+
+	keyName = "consumer"
 )
 
 // cachedSlots bounds the episodes held in memory, to about 30 MB.
@@ -58,23 +60,16 @@ func Create(dir string, root *wire.PublicKey, audience string) error {
 	if err != nil {
 		return err
 	}
-	private, privateErr := key.PEM()
-	public, publicErr := key.Public().PEM()
-	rootPEM, rootErr := root.PEM()
-	if err := errors.Join(privateErr, publicErr, rootErr); err != nil {
+	rootPEM, err := root.PEM()
+	if err != nil {
 		return err
 	}
 	return durable.Folder(dir, func() error {
-		for _, file := range []struct {
-			name    string
-			content []byte
-		}{
-			{KeyFile, private},
-			{PublicKeyFile, public},
-			{AdminTokenFile, []byte(rand.Text() + "\n")},
-			{ExecutorTokenFile, []byte(rand.Text() + "\n")},
-		} {
-			if err := durable.Write(filepath.Join(dir, file.name), file.content); err != nil {
+		if err := key.WriteFiles(filepath.Join(dir, keyName)); err != nil {
+			return err
+		}
+		for _, name := range []string{AdminTokenFile, ExecutorTokenFile} {
+			if err := durable.Write(filepath.Join(dir, name), []byte(rand.Text()+"\n")); err != nil {
 				return err
 			}
 		}

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/exit"
+)
+
+func init() { commands = append(commands, auditCommand) }
+
+func auditCommand() *cobra.Command {
+	var rootFile, consumerFile, checkpointFile string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "audit --root ROOT.pub [--consumer CONSUMER.pub] [--checkpoint FILE] ARCHIVE",
+		Short: "Authenticate an archive again, and rebuild every decision",
+		Long: `Authenticate an archive again under the grants then in force, and rebuild every decision.
+
+Order and completeness are checked only as far as a checkpoint under --consumer reaches. Only one that
+was kept elsewhere, given with --checkpoint, shows that the archive is not an older, shorter one.`,
+		Example: "  tacctl audit --root root.pub --consumer consumer.pub --checkpoint today.checkpoint evidence.jsonl",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			pins, err := readPins(rootFile, consumerFile, checkpointFile)
+			if err != nil {
+				return err
+			}
+			file, err := os.Open(args[0])
+			if err != nil {
+				return err
+			}
+			defer file.Close()
+			report, err := archive.Audit(cmd.Context(), file, pins)
+			if errors.Is(err, archive.ErrEmpty) {
+				return exit.Fail(err)
+			} else if err != nil && report.Fault == nil {
+				return err
+			}
+			return errors.Join(exit.Fail(err), show(cmd.OutOrStdout(), asJSON, report, func(w io.Writer) { printAudit(w, report) }))
+		},
+	}
+	cmd.Flags().StringVar(&rootFile, "root", "", "the root's public key, `ROOT.pub`")
+	cmd.Flags().StringVar(&consumerFile, "consumer", "", "the consumer's public key, `CONSUMER.pub`")
+	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "a checkpoint that was kept elsewhere, in `FILE`")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	require(cmd, "root")
+	return cmd
+}
+
+func readPins(rootFile, consumerFile, checkpointFile string) (pins archive.Pins, err error) {
+	if pins.Root, err = wire.ReadPublicKey(rootFile); err != nil {
+		return pins, err
+	}
+	if consumerFile != "" {
+		if pins.Consumer, err = wire.ReadPublicKey(consumerFile); err != nil {
+			return pins, err
+		}
+	}
+	pins.Checkpoint, err = readCheckpoint(checkpointFile)
+	return pins, err
+}
+
+func printAudit(w io.Writer, r archive.Report) {
+	if r.Fault != nil {
+		fmt.Fprintln(w, "audit FAILED:", r.Fault)
+		return
+	}
+	fmt.Fprintf(w, "audit passed: %d records of %s\n", r.Records, r.Audience)
+	fmt.Fprintf(w, "signatures: %d, episodes: %d, decisions: %d, dispatches: %d\n", r.Signatures, r.Episodes, r.Transitions, r.Dispatches)
+	if r.Unenforced > 0 {
+		fmt.Fprintf(w, "unenforced dispatches, under a shadow plan: %d\n", r.Unenforced)
+	}
+	if r.Indeterminate > 0 {
+		fmt.Fprintf(w, "indeterminate dispatches: %d\n", r.Indeterminate)
+	}
+	if r.Unchecked > 0 {
+		fmt.Fprintf(w, "records %d to %d are unchecked for order and completeness: no checkpoint under a pinned consumer key covers them\n", r.Covered+1, r.Records)
+	} else {
+		fmt.Fprintln(w, "a checkpoint covers every record")
+	}
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/internal/exit"
+)
+
+func init() { commands = append(commands, backupCommand, restoreCommand) }
+
+func backupCommand() *cobra.Command {
+	var store storeFlags
+	var out string
+	cmd := &cobra.Command{
+		Use:     "backup --store DIR --out BACKUP",
+		Short:   "Copy a store that may be in use, with its consumer key and tokens",
+		Example: "  tacctl backup --store store --out backup-monday",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return store.write(cmd.Context(), func(s *consumer.Store) error { return archive.Backup(cmd.Context(), s, out) })
+		},
+	}
+	store.add(cmd)
+	cmd.Flags().StringVar(&out, "out", "", "a new or empty folder, `BACKUP`")
+	require(cmd, "out")
+	return cmd
+}
+
+func restoreCommand() *cobra.Command {
+	var from archive.Sources
+	var dir, checkpointFile string
+	cmd := &cobra.Command{
+		Use:   "restore --backup BACKUP --archive ARCHIVE --store DIR",
+		Short: "Make a store from a backup, rolled forward through the archive",
+		Long: `Make a store from a backup, rolled forward through an archive that is audited first.
+
+Every intent is in the lost store's archive.jsonl before its effect, so with that file no effect is
+repeated. The lost store must never run again.`,
+		Example: "  tacctl restore --backup backup-monday --archive lost/archive.jsonl --store store",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if from.Checkpoint, err = readCheckpoint(checkpointFile); err != nil {
+				return err
+			}
+			restored, err := archive.Restore(cmd.Context(), from, dir)
+			switch {
+			case errors.Is(err, archive.ErrExport):
+				return exit.Fail(fmt.Errorf("%w: give the store's archive.jsonl, or --trust-export if nothing was dispatched since", err))
+			case errors.Is(err, consumer.ErrRolledBack), errors.As(err, new(*archive.Fault)):
+				return exit.Fail(err)
+			case err != nil:
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "restored to record %d, from a backup that ended at %d\n", restored.To, restored.From)
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&from.Backup, "backup", "", "the folder that backup wrote, `BACKUP`")
+	cmd.Flags().StringVar(&from.Archive, "archive", "", "the lost store's archive.jsonl, `ARCHIVE`")
+	cmd.Flags().StringVar(&dir, "store", "", "a new or empty folder, `DIR`")
+	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "refuse an archive that does not reach the checkpoint in `FILE`")
+	cmd.Flags().BoolVar(&from.TrustExport, "trust-export", false, "take an export as ARCHIVE, vouching that nothing was dispatched after it")
+	require(cmd, "backup", "archive", "store")
+	return cmd
+}

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/jsonobject"
+)
+
+// deriver fills in the fields of a body that follow from others, or from files.
+type deriver struct {
+	dir     string // of the body's file
+	payload string // the file given by --payload
+}
+
+// maxDepth is that of a plan's proposal. What lies deeper is for wire.Decode to refuse.
+const maxDepth = 3
+
+func (d deriver) complete(kind wire.Kind, algorithm wire.Algorithm, text []byte) ([]byte, error) {
+	text, err := d.value(string(kind), text, 0)
+	if err != nil {
+		return nil, err
+	}
+	body, err := jsonobject.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if body["signature"] != nil {
+		return nil, errors.New("it is an envelope, signed already; give only the body")
+	}
+	derived := map[string]string{"schema": kind.Prefix()}
+	if kind == wire.KindRequest || kind == wire.KindReceipt {
+		derived["algorithm"] = string(algorithm)
+	}
+	if kind == wire.KindReceipt || kind == wire.KindPlan || kind == wire.KindSeries {
+		derived["payload_binding"] = "sha384"
+	}
+	if derived["algorithm"] != "" && body["event_id"] == nil {
+		var slot wire.Slot
+		_ = json.Unmarshal(text, &slot) // wire.Decode names a faulty part
+		id := slot.String()
+		if _, err := wire.Decode(wire.KindClosure, wire.Encode(&wire.Closure{Episode: id[:min(len(id), 200)]})); err != nil || len(id) > 256 {
+			id = "-"
+		}
+		derived["event_id"] = id
+	}
+	if d.payload != "" {
+		digest, err := digestOf(d.payload)
+		if err != nil {
+			return nil, err
+		}
+		derived["payload_digest"] = digest
+	}
+	if err := set(body, derived); err != nil {
+		return nil, fmt.Errorf("%s.%w", kind, err)
+	}
+	return json.Marshal(body)
+}
+
+// set refuses to replace what the file itself says.
+func set(object jsonobject.Members, derived map[string]string) error {
+	for field, value := range derived {
+		if object[field] != nil && object.Text(field) != value {
+			return fmt.Errorf("%s: is not %.100q, which follows from the key, the kind or the file given", field, value)
+		}
+		object.SetText(field, value)
+	}
+	return nil
+}
+
+// value replaces the fields that name files, anywhere in a JSON value.
+func (d deriver) value(path string, text json.RawMessage, depth int) (json.RawMessage, error) {
+	var list []json.RawMessage
+	switch start := bytes.TrimSpace(text); {
+	case depth > maxDepth:
+	case depth == 0 || start[0] == '{':
+		return d.object(path, text, depth)
+	case json.Unmarshal(text, &list) == nil:
+		for i := range list {
+			var err error
+			if list[i], err = d.value(fmt.Sprintf("%s[%d]", path, i), list[i], depth+1); err != nil {
+				return nil, err
+			}
+		}
+		return json.Marshal(list)
+	}
+	return text, nil
+}
+
+func (d deriver) object(path string, text []byte, depth int) (json.RawMessage, error) {
+	object, err := jsonobject.Parse(text)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d is not JSON in plain UTF-8: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	for field, value := range object {
+		if object[field], err = d.value(path+"."+field, value, depth+1); err != nil {
+			return nil, err
+		}
+	}
+	for field, read := range fileFields {
+		file := object.Text(field)
+		if file == "" {
+			continue
+		}
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(d.dir, file)
+		}
+		derived, err := read(file)
+		if err != nil {
+			return nil, fmt.Errorf("%s.%s: %w", path, field, err)
+		}
+		delete(object, field)
+		if err := set(object, derived); err != nil {
+			return nil, fmt.Errorf("%s.%w", path, err)
+		}
+	}
+	return json.Marshal(object)
+}
+
+type fileField func(path string) (map[string]string, error)
+
+var fileFields = map[string]fileField{
+	"payload_file":     digestField("payload_digest"),
+	"policy_file":      digestField("policy_digest"),
+	"public_key_file":  keyFields("public_key", "algorithm"),
+	"ingress_key_file": keyFields("ingress_key", "ingress_algorithm"),
+}
+
+func digestOf(path string) (string, error) {
+	content, err := readWithin(path, wire.MaxPayload)
+	return string(wire.Sum(content)), err
+}
+
+func digestField(field string) fileField {
+	return func(path string) (map[string]string, error) {
+		digest, err := digestOf(path)
+		return map[string]string{field: digest}, err
+	}
+}
+
+func keyFields(keyField, algorithmField string) fileField {
+	return func(path string) (map[string]string, error) {
+		key, err := wire.ReadPublicKey(path)
+		if err != nil {
+			return nil, err
+		}
+		return map[string]string{keyField: key.Hex(), algorithmField: string(key.Algorithm())}, nil
+	}
+}

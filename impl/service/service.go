@@ -1,0 +1,129 @@
+// Package service serves a store over HTTP. openapi.yaml describes the routes.
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/internal/store"
+)
+
+// The limits that apply unless Options says otherwise.
+const (
+	DefaultQueueBytes = 128 << 20
+	DefaultTimeout    = time.Minute
+)
+
+const (
+	publishEvery  = time.Second
+	shutdownGrace = 10 * time.Second
+)
+
+// Options tunes a service. The zero value has the default limits and logs nothing.
+type Options struct {
+	// QueueBytes bounds the large bodies that are being read or waiting for their commit. Small ones
+	// have a quarter as much again to themselves, so that slow uploads cannot crowd them out.
+	QueueBytes int64
+	// Timeout bounds the reading of a request.
+	Timeout time.Duration
+	Logger  *slog.Logger
+}
+
+type service struct {
+	store           *consumer.Store
+	dispatcher      *dispatch.Dispatcher
+	admin, executor string // tokens
+	queue           *queue
+	metrics         *metrics
+	logger          *slog.Logger
+	unpublished     atomic.Bool
+}
+
+// Serve answers on listener until ctx ends. Then it finishes the requests under way, and publishes
+// the archive. For TLS, give it a tls.NewListener. It refuses a store that is behind its own archive.
+func Serve(ctx context.Context, s *consumer.Store, listener net.Listener, options Options) (err error) {
+	defer listener.Close()
+	v, err := newService(s, options)
+	if err != nil {
+		return err
+	}
+	if err := v.dispatcher.Publish(ctx); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, v.dispatcher.Close()) }()
+	timeout := cmp.Or(options.Timeout, DefaultTimeout)
+	server := &http.Server{
+		Handler: v, MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(v.logger.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: min(timeout, 10*time.Second), ReadTimeout: timeout, WriteTimeout: timeout + 10*time.Minute, IdleTimeout: 2 * timeout,
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { v.keepPublishing(ctx) })
+	background.Go(func() {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+		defer cancel()
+		if server.Shutdown(grace) != nil {
+			_ = server.Close() // what is cut off now was never acknowledged
+		}
+	})
+	err = server.Serve(listener)
+	stop()
+	background.Wait()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+func newService(s *consumer.Store, options Options) (*service, error) {
+	if options.QueueBytes < 0 || options.Timeout < 0 {
+		return nil, errors.New("the queue's size and the time limit cannot be negative")
+	}
+	admin, adminErr := readToken(s, store.AdminTokenFile)
+	executor, executorErr := readToken(s, store.ExecutorTokenFile)
+	q := newQueue(cmp.Or(options.QueueBytes, DefaultQueueBytes))
+	return &service{
+		store: s, dispatcher: dispatch.New(s), admin: admin, executor: executor, queue: q, metrics: newMetrics(q),
+		logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+	}, errors.Join(adminErr, executorErr)
+}
+
+func readToken(s *consumer.Store, name string) (string, error) {
+	path := filepath.Join(s.Dir(), name)
+	text, err := os.ReadFile(path)
+	token := strings.TrimSpace(string(text))
+	if err == nil && token == "" {
+		err = fmt.Errorf("%s is empty", path)
+	}
+	return token, err
+}
+
+func (v *service) keepPublishing(ctx context.Context) {
+	ticker := time.NewTicker(publishEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		err := v.dispatcher.Publish(context.WithoutCancel(ctx))
+		if failed := v.unpublished.Swap(err != nil); err != nil && !failed {
+			v.logger.Error("the archive is not being published", "error", err)
+		}
+	}
+}
