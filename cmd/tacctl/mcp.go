@@ -1,0 +1,80 @@
+package main
+
+import (
+	"errors"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tac/tac/impl/mcp"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/exit"
+)
+
+func init() { commands = append(commands, mcpCommand, observeCommand) }
+
+func mcpCommand() *cobra.Command {
+	var options mcp.Options
+	var observerKey string
+	cmd := &cobra.Command{
+		Use:   "mcp --store DIR [--policy FILE] -- SERVER [ARG...]",
+		Short: "Guard an MCP server that speaks over standard input and output",
+		Long: `Guard an MCP server that speaks over standard input and output. Give this command to the client in
+place of the server's. The first run makes a store, keys and a commented policy in DIR.`,
+		Example: "  tacctl mcp --store guard -- npx @modelcontextprotocol/server-filesystem ./work",
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if options.Server = args; observerKey != "" {
+				if options.ObserverKey, err = wire.ReadPublicKey(observerKey); err != nil {
+					return err
+				}
+			}
+			// A client that has gone must not end the process before it has stopped the server.
+			_, restore := signal.NotifyContext(cmd.Context(), syscall.SIGPIPE)
+			defer restore()
+			err = mcp.Run(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), options)
+			if errors.Is(err, mcp.ErrServerEnded) {
+				return exit.Fail(err)
+			}
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.SetInterspersed(false)
+	flags.StringVar(&options.Store, "store", "", "the gateway's folder, `DIR`")
+	flags.StringVar(&options.Policy, "policy", "", "the policy, in `FILE`; made if it is missing (default DIR/policy.yaml)")
+	flags.DurationVar(&options.Timeout, "timeout", mcp.DefaultTimeout, "the time that the server has for a call")
+	flags.StringVar(&options.ObserverURL, "observer", "", "the `URL` of a separate observer (see tacctl observe)")
+	flags.StringVar(&observerKey, "observer-key", "", "that observer's public key, `NAME.pub`")
+	cmd.MarkFlagsRequiredTogether("observer", "observer-key")
+	require(cmd, "store")
+	return cmd
+}
+
+func observeCommand() *cobra.Command {
+	var address listenFlags
+	var keyFile, policyFile string
+	cmd := &cobra.Command{
+		Use:     "observe --key NAME.key --policy FILE [--listen HOST:PORT]",
+		Short:   "Be a gateway's observer, with a key that the gateway never sees",
+		Example: "  tacctl observe --key observer.key --policy policy.yaml",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			key, err := wire.ReadPrivateKey(keyFile)
+			if err != nil {
+				return err
+			}
+			listener, err := address.listen(cmd)
+			if err != nil {
+				return err
+			}
+			return mcp.ServeObserver(cmd.Context(), listener, key, policyFile)
+		},
+	}
+	address.add(cmd, "127.0.0.1:8471")
+	cmd.Flags().StringVar(&keyFile, "key", "", "the observer's private key, `NAME.key`")
+	cmd.Flags().StringVar(&policyFile, "policy", "", "a copy of the gateway's policy, in `FILE`")
+	require(cmd, "key", "policy")
+	return cmd
+}
