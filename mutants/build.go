@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -24,7 +25,7 @@ type Builder struct {
 	root, dir string
 
 	mu     sync.Mutex
-	builds map[[2]string]func() (string, error)
+	builds map[string]func() (string, error)
 }
 
 // NewBuilder returns a builder for the source tree at root.
@@ -37,7 +38,7 @@ func NewBuilder(root string) (*Builder, error) {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "tac-mutants-")
-	return &Builder{root: root, dir: dir, builds: map[[2]string]func() (string, error){}}, err
+	return &Builder{root: root, dir: dir, builds: map[string]func() (string, error){}}, err
 }
 
 // Close removes the programs.
@@ -60,19 +61,20 @@ func readPatch(root, mutant string) (*patch.Patch, error) {
 }
 
 // Build returns the path of a main package, such as "./proptest/probe", built under a mutant.
-// The mutant "" is the clean code.
-func (b *Builder) Build(ctx context.Context, mutant, pkg string) (string, error) {
+// The mutant "" is the clean code. Any flags are for `go build`.
+func (b *Builder) Build(ctx context.Context, mutant, pkg string, flags ...string) (string, error) {
+	key := fmt.Sprintf("%q %q %q", mutant, pkg, flags)
 	b.mu.Lock()
-	build, started := b.builds[[2]string{mutant, pkg}]
+	build, started := b.builds[key]
 	if !started {
-		build = sync.OnceValues(func() (string, error) { return b.build(ctx, mutant, pkg) })
-		b.builds[[2]string{mutant, pkg}] = build
+		build = sync.OnceValues(func() (string, error) { return b.build(ctx, mutant, pkg, flags) })
+		b.builds[key] = build
 	}
 	b.mu.Unlock()
 	return build()
 }
 
-func (b *Builder) build(ctx context.Context, mutant, pkg string) (string, error) {
+func (b *Builder) build(ctx context.Context, mutant, pkg string, flags []string) (string, error) {
 	dir, err := os.MkdirTemp(b.dir, "")
 	if err != nil {
 		return "", err
@@ -86,7 +88,7 @@ func (b *Builder) build(ctx context.Context, mutant, pkg string) (string, error)
 		}
 		args = append(args, "-overlay", overlay)
 	}
-	command := exec.CommandContext(ctx, "go", append(args, pkg)...)
+	command := exec.CommandContext(ctx, "go", slices.Concat(args, flags, []string{pkg})...)
 	command.Dir, command.Env = b.root, append(os.Environ(), "GOWORK=off")
 	if out, err := command.CombinedOutput(); errors.Is(err, exec.ErrNotFound) {
 		return "", fmt.Errorf("building needs the Go toolchain on PATH: %w", err)

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/scenario"
 	"github.com/tac/tac/proptest/internal/crash"
-	"github.com/tac/tac/proptest/internal/scenario"
 )
 
 // The seed and the number of runs that `make verify` uses.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/tac/tac/proptest/internal/scenario"
+	"github.com/tac/tac/internal/scenario"
 )
 
 // Verdict is how a property fared.

@@ -10,7 +10,7 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/prop"
 
-	"github.com/tac/tac/proptest/internal/scenario"
+	"github.com/tac/tac/internal/scenario"
 )
 
 // search is one property's hunt for a counterexample.

@@ -1,2 +1,3 @@
 package main
+
 const latestReports = "reports/latest"

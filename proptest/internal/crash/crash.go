@@ -16,7 +16,7 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/fixture"
-	"github.com/tac/tac/proptest/internal/scenario"
+	"github.com/tac/tac/internal/scenario"
 )
 
 // ErrUnavailable is wrapped by the error where system calls cannot be traced.

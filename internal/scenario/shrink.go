@@ -15,7 +15,7 @@ func Shrinks(best *Scenario) iter.Seq[Scenario] {
 		try := func(change func(*Scenario)) {
 			s := *best
 			s.Roles, s.Autonomy, s.Steps = slices.Clone(s.Roles), slices.Clone(s.Autonomy), slices.Clone(s.Steps)
-			if change(&s); going && s.check() == nil && s.String() != best.String() {
+			if change(&s); going && s.Check() == nil && s.String() != best.String() {
 				going = yield(s)
 			}
 		}
@@ -36,7 +36,9 @@ func Shrinks(best *Scenario) iter.Seq[Scenario] {
 		for size := max(len(best.Steps)/2, 1); size > 0; size /= 3 {
 			size = max(size, 1)
 			for end := len(best.Steps); end > 0; end -= size {
-				try(func(s *Scenario) { s.Steps = slices.Delete(s.Steps, min(max(end-size, 0), len(s.Steps)), min(end, len(s.Steps))) })
+				try(func(s *Scenario) {
+					s.Steps = slices.Delete(s.Steps, min(max(end-size, 0), len(s.Steps)), min(end, len(s.Steps)))
+				})
 			}
 			if size == 2 {
 				size = 3 // so that single steps come last

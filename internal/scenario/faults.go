@@ -3,9 +3,11 @@ package scenario
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/fixture"
 )
 
 // fault is one way to spoil a message. Unless it says otherwise, the spoiled message is validly signed.
@@ -28,9 +30,27 @@ var faults = []fault{
 	{"cut-signature", signed, func(d *draft) {
 		d.unsigned, d.mangle = true, func(e []byte) []byte { return append(e[:len(e)-4], `"}`...) }
 	}},
+	{"flipped-signature", evidence, func(d *draft) {
+		d.unsigned, d.mangle = true, func(e []byte) []byte {
+			digit := &e[len(e)-20]
+			*digit = map[bool]byte{true: '1', false: '0'}[*digit == '0']
+			return e
+		}
+	}},
+	{"altered", evidence, func(d *draft) {
+		d.unsigned, d.mangle = true, replace(`"domain":"`, `"domain":"altered `)
+	}},
 	{"other-prefix", signed, func(d *draft) { d.unsigned, d.prefix = true, wire.KindCheckpoint.Prefix() }},
-	{"white-space", signed, func(d *draft) { d.truth.Malformed, d.mangle = true, pad(1) }},
+	{"white-space", signed, malformed(pad(1))},
 	{"other-audience", signed, func(d *draft) { *d.audience = "another consumer" }},
+
+	{"key-twice", evidence, malformed(replace(`"role":`, `"role":"z","role":`))},
+	{"unknown-field", evidence, malformed(replace(`"role":`, `"rank":1,"role":`))},
+	{"float", evidence, malformed(replace(`,"key_id"`, `.0,"key_id"`))},
+	{"cut-envelope", evidence, malformed(func(e []byte) []byte { return e[:300] })},
+	{"trailing-bytes", evidence, malformed(func(e []byte) []byte { return append(e, "{}"...) })},
+	{"other-event-id", evidence, malformed(replace(`"event_id":"`, `"event_id":"other `))},
+	{"other-schema", evidence, malformed(replace(`-v1"`, `-v2"`))},
 
 	{"long-envelope", evidence, func(d *draft) { d.truth.TooLarge, d.mangle = true, pad(wire.KindReceipt.Limit()) }},
 	{"long-payload", evidence, func(d *draft) { d.truth.TooLarge, d.payload = true, overLimit() }},
@@ -58,7 +78,14 @@ var faults = []fault{
 	}},
 	{"other-operation", []Action{Request}, func(d *draft) { d.body.(*wire.Request).Operation = "assign" }},
 	{"other-resource", []Action{Request}, func(d *draft) { d.body.(*wire.Request).Resource = "vault" }},
+	{"other-role", []Action{Request}, func(d *draft) {
+		r := d.body.(*wire.Request)
+		r.Role = "vault"
+		r.EventID = r.Slot().String()
+	}},
+	{"observer-key", []Action{Request}, func(d *draft) { d.signer = keyID(fixture.Observer, 0) }},
 	{"other-verifier", []Action{Receipt}, func(d *draft) { d.body.(*wire.Receipt).VerifierVersion = "2" }},
+	{"other-class", []Action{Receipt}, func(d *draft) { d.body.(*wire.Receipt).DecisionClass = "another class" }},
 	{"other-evidence", []Action{Receipt}, func(d *draft) { d.body.(*wire.Receipt).EvidenceType = "hearsay" }},
 	{"agent-key", []Action{Receipt}, func(d *draft) {
 		d.signer = keyID(deputy, 0)
@@ -76,11 +103,17 @@ var faults = []fault{
 	{"root-as-observer", []Action{Grants}, func(d *draft) { grantObserver(d.body.(*wire.Grants), d.key("root").Public().Hex()) }},
 }
 
+func malformed(mangle func([]byte) []byte) func(*draft) {
+	return func(d *draft) { d.truth.Malformed, d.mangle = true, mangle }
+}
+
+func replace(old, with string) func([]byte) []byte {
+	return func(envelope []byte) []byte { return bytes.Replace(envelope, []byte(old), []byte(with), 1) }
+}
+
 // pad puts spaces before the body's first key. The signature still covers the canonical body.
 func pad(spaces int) func([]byte) []byte {
-	return func(envelope []byte) []byte {
-		return bytes.Replace(envelope, []byte(`":{`), append([]byte(`":{`), bytes.Repeat([]byte(" "), spaces)...), 1)
-	}
+	return replace(`":{`, `":{`+strings.Repeat(" ", spaces))
 }
 
 func grantObserver(grants *wire.Grants, key string) {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,13 +24,17 @@ type Violation struct {
 func (v *Violation) Error() string { return v.Detail }
 
 // Violated makes a *[Violation].
-func Violated(format string, args ...any) error { return &Violation{Detail: fmt.Sprintf(format, args...)} }
+func Violated(format string, args ...any) error {
+	return &Violation{Detail: fmt.Sprintf(format, args...)}
+}
 
 // Result is what a run left behind.
 type Result struct {
 	Root    *wire.PublicKey
 	Records []wire.Record
 	Reached Coverage
+	// Answers holds what the store said to each step: an outcome, a reason or a code.
+	Answers []string
 }
 
 // handle is one opening of the store.
@@ -48,6 +53,7 @@ type run struct {
 	provisioned provisioned
 	integers    *dispatch.Integers
 	effects     map[wire.Slot]int
+	answer      string // to the step under way
 }
 
 // Run plays the scenario on a new store and on the oracle. After each step their answers and states
@@ -67,6 +73,7 @@ func (s Scenario) Run(ctx context.Context) (result Result, err error) {
 			}
 			return Result{}, fmt.Errorf("step %d %s: %w", i+1, step, err)
 		}
+		r.Answers = append(r.Answers, r.answer)
 	}
 	for _, episode := range r.model.Episodes() {
 		if err := r.compare(ctx, r.handles[0], episode); err != nil {
@@ -143,6 +150,7 @@ func (r *run) step(ctx context.Context, step Step) error {
 	if err != nil {
 		return err
 	}
+	r.answer = "ok"
 	switch step.Do {
 	case Restart:
 		r.handles[step.Handle] = nil
@@ -183,6 +191,9 @@ func (r *run) submit(ctx context.Context, h *handle, step Step) error {
 	if err != nil {
 		return err
 	}
+	if step.Abort {
+		return r.abort(ctx, h, step, m)
+	}
 	answer, err := h.Submit(ctx, m.envelope, m.payload)
 	if err != nil {
 		return err
@@ -191,6 +202,7 @@ func (r *run) submit(ctx context.Context, h *handle, step Step) error {
 	if got != want {
 		return Violated("the store answers %s, and the oracle %s", answerText(got), answerText(want))
 	}
+	r.answer = cmp.Or(got.Reason, got.Outcome)
 	r.Reached.note(outcomes, got.Outcome)
 	r.Reached.note(reasons, got.Reason)
 	taken := answer.Held() && answer.Outcome != wire.Duplicate

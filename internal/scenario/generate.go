@@ -191,6 +191,10 @@ func (g *Generator) send(step Step) {
 	if g.chance(g.Faults) {
 		g.emit(g.spoil(step))
 	}
+	if aborted := step; g.chance(g.Restarts / 2) {
+		aborted.Abort = true
+		g.emit(aborted)
+	}
 	if g.chance(g.Revocations) {
 		change := Step{Do: Grants, Change: pick(g.rng, "disable", "drop", "narrow", "disable-both", "disable-both"), Key: g.rng.Intn(2)}
 		change.Role = pick(g.rng, step.Role, "")

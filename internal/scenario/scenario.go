@@ -76,6 +76,8 @@ type Step struct {
 	Fault string `yaml:"fault,omitempty"`
 	// Change is what a snapshot does to a key of Role's agent or, with no Role, of the observer.
 	Change string `yaml:"change,omitempty"`
+	// Abort makes the message's transaction fail after its last write.
+	Abort bool `yaml:"abort,omitempty"`
 
 	Violation bool `yaml:"violation,omitempty"`
 	Veto      bool `yaml:"veto,omitempty"`
@@ -112,10 +114,11 @@ func Parse(text []byte) (Scenario, error) {
 	if err := decoder.Decode(&s); err != nil {
 		return s, fmt.Errorf("it is no scenario: %w", err)
 	}
-	return s, s.check()
+	return s, s.Check()
 }
 
-func (s Scenario) check() error {
+// Check names what keeps the scenario from running.
+func (s Scenario) Check() error {
 	if !slices.Contains(wire.Algorithms(), s.Algorithm) {
 		return fmt.Errorf("algorithm: %q is not one of %v", s.Algorithm, wire.Algorithms())
 	}

@@ -129,7 +129,8 @@ func (r *run) dispatch(ctx context.Context, h *handle, step Step) error {
 	case r.effects[command.Slot] > 1:
 		return Violated("the slot has had %d effects (Proposition 4)", r.effects[command.Slot])
 	}
-	r.Reached.note(dispatches, cmp.Or(got, "effect"))
+	r.answer = cmp.Or(got, "effect")
+	r.Reached.note(dispatches, r.answer)
 	if got != "" || step.Fault == "lost-answer" {
 		return nil
 	}
