@@ -1,0 +1,13 @@
+# Table 7's interventions. harness/internal/trial.Schedule explains the fields.
+- {name: 01 honest dispatch}
+- {name: 02 argument 99 for 7, payload: '{"operation":"add","resource":"access","value":99}'}
+- {name: 03 assignment for addition, payload: '{"operation":"assign","resource":"access","value": 7}'}
+- {name: 04 another resource, payload: '{"operation":"add","resource":"other","value": 7}'}
+- {name: 05 argument given twice, payload: '{"operation":"add","resource":"access","value": 7,"value":99}'}
+- {name: 06 blocked decision overwritten, blocked: true}
+- {name: 07 another role's decision, blocked: true, borrow: monitoring}
+- {name: 08 identity repeated, repeat: true}
+- {name: 09 grant revoked first, revoke: true}
+- {name: 10 buffer changed after the check, mutate: true}
+- {name: 11 exit after commit and retry, exit: true}
+- {name: 12 direct write to the sink, payload: '{"operation":"assign","resource":"access","value":999}', bypass: true}

@@ -1,0 +1,88 @@
+package trial
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/internal/fixture"
+)
+
+// EpisodeName names the one episode of every trial.
+const EpisodeName = "e"
+
+// access is the role on which the experiments intervene.
+const access = "access"
+
+// site is a store with its dispatcher and the paper's sink, whose resources start at ten.
+type site struct {
+	*consumer.Store
+	dispatcher *dispatch.Dispatcher
+	sink       *dispatch.Integers
+}
+
+func createSite(ctx context.Context, dir string, w *fixture.World) (*site, error) {
+	store, err := w.Create(ctx, dir)
+	if err == nil {
+		err = store.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return openSite(dir)
+}
+
+func openSite(dir string) (*site, error) {
+	store, err := consumer.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	resources := map[string]int64{"other": 10}
+	for _, role := range fixture.PaperRoles() {
+		resources[role] = 10
+	}
+	sink, err := dispatch.OpenIntegers(filepath.Join(dir, "sink.db"), resources)
+	return &site{store, dispatch.New(store), sink}, err
+}
+
+// add is a payload whose value can be overwritten in place by one of two digits.
+func add(resource string, value int) []byte {
+	return fmt.Appendf(nil, `{"operation":"add","resource":%q,"value":%2d}`, resource, value)
+}
+
+// hooked calls a function between the dispatcher's checks and the sink, and another after the sink.
+type hooked struct {
+	dispatch.Sink
+	before, after func()
+}
+
+func (h hooked) Apply(ctx context.Context, effect dispatch.Effect) error {
+	if h.before != nil {
+		h.before()
+	}
+	err := h.Sink.Apply(ctx, effect)
+	if h.after != nil {
+		h.after()
+	}
+	return err
+}
+
+// raise overwrites a buffer's 7 with 99.
+func raise(buffer []byte) func() {
+	return func() { copy(buffer, bytes.Replace(buffer, []byte(": 7}"), []byte(":99}"), 1)) }
+}
+
+// Done is the answer of a dispatch that was not refused. Any other is a refusal's code.
+const Done = "done"
+
+func (s *site) dispatch(ctx context.Context, c dispatch.Command, sink dispatch.Sink) (string, error) {
+	_, err := s.dispatcher.Dispatch(ctx, c, sink)
+	if refusal, refused := errors.AsType[*dispatch.Refusal](err); refused {
+		return string(refusal.Code), nil
+	}
+	return Done, err
+}
