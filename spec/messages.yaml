@@ -134,7 +134,7 @@ objects:
       - {name: shadow, type: flag, optional: true, symbol: "$mode"}
       - {name: subject, type: text, symbol: "-"}
       - {name: verifier_version, type: text, symbol: "-"}
-      - {name: version, type: version, symbol: "-"}
+      - {name: version, type: version, symbol: "$version"}
 
   - name: Binding
     doc: is the ingress's signed statement of which proposal fills one slot of a series.
@@ -144,7 +144,7 @@ objects:
     fields:
       - {name: agent, type: text, symbol: "$agent"}
       - {name: audience, type: text, symbol: "$aud"}
-      - {name: number, type: counter, symbol: "$ep"}
+      - {name: number, type: counter, symbol: "number"}
       - {name: operation, type: text, symbol: "$act"}
       - {name: payload_digest, type: digest, symbol: "digest"}
       - {name: requested_autonomy, type: autonomy, symbol: "$level"}
