@@ -17,4 +17,4 @@ bench:
 	@$(TACVERIFY) bench $${BASELINE:+--baseline "$$BASELINE"} $(ARGS)
 
 reports:
-	@$(TACVERIFY) --full --require-tamarin --out reports $(WITH_CORPUS) $(ARGS)
+	@$(TACVERIFY) --full --fresh --out reports $(WITH_CORPUS) $(ARGS)

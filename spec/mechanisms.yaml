@@ -62,13 +62,13 @@
 - {id: log-chain, area: provisioning, clause: L2, property: evidence}
 - {id: checkpoint, area: provisioning, clause: L3, property: evidence}
 
-- {id: ingress-signature, area: series, clause: S2, property: series}
-- {id: latest-ingress, area: series, clause: S1, property: series}
-- {id: bind-first, area: series, clause: S3, property: series}
-- {id: bind-once, area: series, clause: S3, property: series, masked_by: the log's unique index}
-- {id: predecessor-finished, area: series, clause: S4, property: series}
-- {id: ledger-takeover, area: series, clause: S5, property: series}
-- {id: takeover-once, area: series, clause: S5, property: series}
-- {id: carried-violations, area: series, clause: S6, property: series}
-- {id: window, area: series, clause: G6, property: series}
-- {id: shadow-plan, area: series, clause: D8, property: series}
+- {id: ingress-signature, area: series, clause: S2, property: series, lemma: series/binding_is_authentic}
+- {id: latest-ingress, area: series, clause: S1, property: series, lemma: series/binding_key_is_latest}
+- {id: bind-first, area: series, clause: S3, property: series, lemma: series/request_follows_binding}
+- {id: bind-once, area: series, clause: S3, property: series, lemma: series/binding_never_changes, masked_by: the log's unique index}
+- {id: predecessor-finished, area: series, clause: S4, property: series, lemma: series/predecessor_is_finished}
+- {id: ledger-takeover, area: series, clause: S5, property: series, lemma: series/ledger_is_taken_over}
+- {id: takeover-once, area: series, clause: S5, property: series, lemma: series/ledger_taken_over_once}
+- {id: carried-violations, area: series, clause: S6, property: series, lemma: series/violation_is_carried}
+- {id: window, area: series, clause: G6, property: series, lemma: series/window_forgets_old_visits}
+- {id: shadow-plan, area: series, clause: D8, property: series, lemma: series/only_signed_shadow_overrides}

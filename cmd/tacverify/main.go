@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -19,7 +20,7 @@ var commands []func(*environment) *cobra.Command
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	env := &environment{stdout: os.Stdout, stderr: os.Stderr}
-	root := &cobra.Command{Use: "tacverify"}
+	root := rootCommand(env)
 	root.SilenceUsage, root.SilenceErrors = true, true
 	root.PersistentFlags().BoolVar(&env.json, "json", false, "print the result as JSON")
 	for _, command := range commands {
@@ -28,7 +29,7 @@ func main() {
 	err := root.ExecuteContext(ctx)
 	env.close()
 	stop()
-	if err != nil {
+	if err != nil && !errors.Is(err, errReported) {
 		fmt.Fprintln(os.Stderr, "tacverify:", err)
 	}
 	os.Exit(exit.Status(err))

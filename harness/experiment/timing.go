@@ -25,7 +25,7 @@ func (l *Lab) time(ctx context.Context, r *Result, task trial.Task[trial.Batch, 
 ) (map[wire.Algorithm]batches, error) {
 	length := "This is the paper's campaign"
 	if !l.Environment.Full {
-		c, length = campaign{0, 2, 40, 10}, "This is a short campaign, and --full runs the paper's"
+		c, length = campaign{0, 2, 40, 10}, "This is a short campaign (--full runs the paper's)"
 	}
 	r.note("%s: %d pilot and %d main fresh-process batches of %d operations, after 20 to warm up. Times are shown, never asserted. The paper's come from Python on other hardware.",
 		length, c.pilots, c.batches, c.operations)
