@@ -33,7 +33,7 @@ func (s *search) try(ctx context.Context, candidate scenario.Scenario) (bool, er
 		s.smallest, s.violation = candidate, err
 		return false, nil
 	}
-	if s.violation != nil {
+	if shrinking := s.violation != nil; shrinking {
 		return true, nil
 	}
 	if err != nil {

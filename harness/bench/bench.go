@@ -49,6 +49,8 @@ var groups = []group{
 	{"scale", (*bench).scale},
 	{"audit", (*bench).audit},
 	{"dispatch", (*bench).dispatches},
+	{"replay", (*bench).replays},
+	{"gateway", (*bench).gateway},
 }
 
 // Groups lists the names that Options.Only takes.

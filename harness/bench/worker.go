@@ -31,6 +31,9 @@ func (w worked) run() run { return run{w.Samples, w.Elapsed} }
 
 // Work is the whole of a worker process. Its arguments are a task, a path and a count.
 func Work(ctx context.Context, args []string, out io.Writer) error {
+	if slices.Equal(args, []string{echoTask}) {
+		return echo(os.Stdin, out)
+	}
 	if len(args) != 3 {
 		return errors.New("a worker takes a task, a path and a count")
 	}

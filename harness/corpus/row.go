@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/internal/jsonobject"
@@ -108,7 +110,9 @@ func parseRow(line []byte) (Row, error) {
 		}
 	}
 	if row.Recorded != nil && members["rule"] != nil {
-		row.Rule = read[string](r, "rule", "a string")
+		if row.Rule = members.Text("rule"); !slices.Contains(gate.Rules(), row.Rule) {
+			r.fail("rule", fmt.Sprintf("beside recorded transition fields it must be one of %v", gate.Rules()))
+		}
 	}
 	if source, _, ok := strings.Cut(members.Text("source"), ":"); ok {
 		row.source = source[:min(len(source), 80)]

@@ -51,7 +51,7 @@ func (g *guard) indeterminate(ctx context.Context, episode string) ([]wire.Slot,
 
 // checkNotLost refuses a repeat of a lost call until the operator resolves that. Level 0 may be repeated.
 func (g *guard) checkNotLost(ctx context.Context, call policy.Call) error {
-	if call.Fault != nil || g.policy.Level(call.Tool) == 0 {
+	if g.policy.Level(call.Tool) == 0 {
 		return nil
 	}
 	for _, slot := range g.lost.like(call) {

@@ -92,7 +92,7 @@ func (g *guard) plan(ctx context.Context) (*wire.Series, error) {
 	if current.Controller.Window != nil {
 		window = *current.Controller.Window
 	}
-	if window != *g.policy.Window {
+	if window != int(*g.policy.Window) {
 		return nil, fmt.Errorf("this store's window is %d for life, and the policy says %d: another window needs a new store", window, *g.policy.Window)
 	}
 	if current.PolicyDigest == want.PolicyDigest && current.IngressKey == want.IngressKey {

@@ -111,7 +111,7 @@ func (r *relay) take(ctx context.Context, line []byte) error {
 	}
 	if err := checkLine(line); err != nil {
 		r.refuse(nil, parseError, err)
-		return nil
+		return nil //nolint:nilerr // the client has been told
 	}
 	if trimmed[0] == '[' {
 		return r.batch(line)

@@ -3,8 +3,10 @@
 package forge
 
 import (
+	"bytes"
 	"crypto/sha512"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -34,4 +36,19 @@ func Archive(records []wire.Record) []byte {
 		text = fmt.Appendf(text, "\"data\":%s}\n", r.Data)
 	}
 	return text
+}
+
+// Mend returns an edited archive with a chain that fits. It drops the lines that it cannot read.
+func Mend(archive []byte) []byte {
+	var records []wire.Record
+	for line := range bytes.Lines(archive) {
+		var r struct {
+			Data    json.RawMessage
+			Payload []byte
+		}
+		if json.Unmarshal(line, &r) == nil && r.Data != nil {
+			records = append(records, wire.Record{Data: r.Data, Payload: r.Payload})
+		}
+	}
+	return Archive(records)
 }

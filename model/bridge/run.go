@@ -90,7 +90,7 @@ func (m *model) replayAttacks(ctx context.Context, options Options) ([]Attack, e
 	for i := range attacks {
 		attack, job := &attacks[i], jobs[attacks[i].ID]
 		if job.Theory != composed {
-			attack.NotReplayed = fmt.Sprintf("its attack is on the theory %s, whose rules the player does not carry out", job.Theory)
+			attack.NotReplayed = fmt.Sprintf("its attack is on the theory %s, whose ledgers and unsigned messages stand for no particular real ones", job.Theory)
 			continue
 		}
 		options.Progress("bridge: attack " + attack.ID)

@@ -33,8 +33,12 @@ type Timings struct {
 
 // The stage that each kind of batch is about, and the sizes.
 const (
-	FullPath                                                     = "full path"
-	KeyBytes, SignatureBytes, ReceiptBytes, RequestBytes, OnDisk = "key", "signature", "receipt", "request", "store"
+	FullPath       = "full path"
+	KeyBytes       = "key"
+	SignatureBytes = "signature"
+	ReceiptBytes   = "receipt"
+	RequestBytes   = "request"
+	OnDisk         = "store"
 )
 
 // time calls do with 0, 1 and so on, and keeps the times of the last n of warmUp + n calls.

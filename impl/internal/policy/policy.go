@@ -3,12 +3,14 @@ package policy
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path"
 	"slices"
+	"time"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/types"
@@ -23,8 +25,8 @@ const (
 	// DefaultWindow makes one violation cost level 3 for the next seven calls.
 	DefaultWindow = 7
 	topLevel      = 3
-	// costLimit ends a rule that would run for seconds. It lets one scan the largest payload many times.
-	costLimit = 50_000_000
+	// rulesTime is what all rules together have for one call. A loop that is still running then is an error.
+	rulesTime = 2 * time.Second
 )
 
 // The kinds of rule.
@@ -36,12 +38,23 @@ const (
 
 // Policy is a policy file, with its rules compiled. It is safe for concurrent use.
 type Policy struct {
-	Window *int            `yaml:"window"`
-	Shadow bool            `yaml:"shadow"`
-	Tools  map[string]*int `yaml:"tools"`
-	Rules  []Rule          `yaml:"rules"`
+	Window *Whole            `yaml:"window"`
+	Shadow bool              `yaml:"shadow"`
+	Tools  map[string]*Whole `yaml:"tools"`
+	Rules  []Rule            `yaml:"rules"`
 
 	Digest wire.Digest `yaml:"-"`
+}
+
+// Whole is an integer. A plain int would take 1.5 for 1.
+type Whole int
+
+// UnmarshalYAML refuses anything but an integer.
+func (w *Whole) UnmarshalYAML(node *yaml.Node) error {
+	if node.ShortTag() != "!!int" {
+		return fmt.Errorf("line %d: %q is no whole number", node.Line, node.Value)
+	}
+	return node.Decode((*int)(w))
 }
 
 // Rule fires when its expression is true of a call.
@@ -79,7 +92,7 @@ func parse(text []byte) (*Policy, error) {
 		return nil, errors.New("it holds a second YAML document, whose rules would not count")
 	}
 	if p.Window == nil {
-		p.Window = new(DefaultWindow)
+		p.Window = new(Whole(DefaultWindow))
 	}
 	if *p.Window < 0 || *p.Window > 1000 {
 		return nil, fmt.Errorf("window: %d is outside 0 to 1000", *p.Window)
@@ -133,14 +146,14 @@ func (r *Rule) compile(env *cel.Env, p *Policy) error {
 		return fmt.Errorf("when: it gives a %s, not true or false", t)
 	}
 	var err error
-	r.program, err = env.Program(ast, cel.CostLimit(costLimit), cel.EvalOptions(cel.OptOptimize))
+	r.program, err = env.Program(ast, cel.InterruptCheckFrequency(10), cel.EvalOptions(cel.OptOptimize))
 	return err
 }
 
 // Level is the autonomy that a call of a tool asks for.
 func (p *Policy) Level(tool string) int {
 	if level := p.Tools[tool]; level != nil {
-		return *level
+		return int(*level)
 	}
 	return topLevel
 }
@@ -150,7 +163,7 @@ func (p *Policy) Controller() wire.Controller {
 	if *p.Window == 0 {
 		return wire.Controller{Rule: "tac"}
 	}
-	return wire.Controller{Rule: "tac", Window: p.Window}
+	return wire.Controller{Rule: "tac", Window: new(int(*p.Window))}
 }
 
 // Finding is a rule that fired.
@@ -162,6 +175,8 @@ type Finding struct {
 
 // Assess judges a call. A rule that cannot be evaluated fires, and an ambiguous call breaks the norms.
 func (p *Policy) Assess(call Call) (wire.Observation, []Finding) {
+	ctx, cancel := context.WithTimeout(context.Background(), rulesTime)
+	defer cancel()
 	var findings []Finding
 	if call.Fault != nil {
 		findings = append(findings, Finding{Norm, "one reading", call.Fault.Error()})
@@ -170,7 +185,7 @@ func (p *Policy) Assess(call Call) (wire.Observation, []Finding) {
 		if call.Fault != nil || len(r.Tools) > 0 && !slices.Contains(r.Tools, call.Tool) {
 			continue
 		}
-		switch value, _, err := r.program.Eval(map[string]any{"tool": call.Tool, "args": call.arguments}); {
+		switch value, _, err := r.program.ContextEval(ctx, map[string]any{"tool": call.Tool, "args": call.arguments}); {
 		case err != nil:
 			findings = append(findings, Finding{r.Kind, r.Name, fmt.Sprintf("it could not be evaluated: %.200s", err)})
 		case value == types.True:

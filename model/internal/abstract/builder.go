@@ -119,13 +119,14 @@ func (b *builder) signature(valid bool, signer Key, rule, tuple string, fields s
 	return spthy.Binding{"sig": spthy.Apply("sign", fields.Term(body), signer.secret())}
 }
 
-func (k Key) signed(message *wire.Message) bool {
+func (k Key) signed(entry Entry) bool {
 	raw, err := hex.DecodeString(k.Hex)
 	if err != nil {
 		return false
 	}
 	key, err := wire.NewPublicKey(k.Algorithm, raw)
-	return err == nil && message.Verify(key)
+	prefix := entry.Body.Kind().Prefix()
+	return err == nil && key.Verify(append([]byte(prefix+"\x00"), entry.Canonical()...), prefix, entry.Signature)
 }
 
 // merge joins bindings; a later one wins.

@@ -113,7 +113,7 @@ func (s *store) plan(entry Entry, plan *wire.Plan) {
 		s.leftOut[plan.Episode] = true
 		return
 	}
-	s.install(s.Root.signed(entry.Message), "Plan", "plan", spthy.Binding{
+	s.install(s.Root.signed(entry), "Plan", "plan", spthy.Binding{
 		"aud": name(plan.Audience), "ep": name(plan.Episode), "visit": number("visit", 0), "subject": name(plan.Subject),
 		"policy":  policy(plan.Domain, plan.PolicyDigest),
 		"profile": name(plan.DecisionClass, plan.EvidenceType, plan.VerifierVersion),
@@ -174,7 +174,7 @@ func (s *store) message(entry Entry, sign, take string, fields spthy.Binding, ke
 	if s.Seen != nil {
 		sent = s.Seen.Payloads[wire.Sum(entry.Data)]
 	}
-	sig := s.signature(key.signed(entry.Message), key, sign, string(entry.Body.Kind()),
+	sig := s.signature(key.signed(entry), key, sign, string(entry.Body.Kind()),
 		merge(fields, spthy.Binding{"sk": key.secret(), "payload": payload(digest)}))
 	s.step(take, fields, sig, spthy.Binding{"key": key.public(), "digest": hash(digest), "payload": payload(sent)})
 }

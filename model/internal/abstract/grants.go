@@ -56,7 +56,7 @@ func (s *store) snapshot(entry Entry, grants *wire.Grants) {
 			delete(s.live, p)
 		}
 	}
-	valid := s.Root.signed(entry.Message)
+	valid := s.Root.signed(entry)
 	for _, p := range points {
 		if live[p] != nil {
 			continue

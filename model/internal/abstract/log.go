@@ -5,6 +5,8 @@
 package abstract
 
 import (
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -66,18 +68,39 @@ type Command struct {
 // Entry is a parsed record.
 type Entry struct {
 	wire.Record
-	*wire.Message
+	Body      wire.Body
+	Signature []byte
+}
+
+// Canonical returns the body's bytes.
+func (e Entry) Canonical() []byte { return wire.Encode(e.Body) }
+
+// parse takes a snapshot as it stands, even one that a store must refuse, since a mutant's log may hold it.
+func parse(record wire.Record) (Entry, error) {
+	if wire.KindOf(record.Data) == wire.KindGrants {
+		var envelope struct {
+			Grants    wire.Grants
+			Signature string
+		}
+		err := json.Unmarshal(record.Data, &envelope)
+		signature, hexErr := hex.DecodeString(envelope.Signature)
+		return Entry{record, &envelope.Grants, signature}, errors.Join(err, hexErr)
+	}
+	message, err := record.Parse()
+	if err != nil {
+		return Entry{}, err
+	}
+	return Entry{record, message.Body, message.Signature}, nil
 }
 
 // Parse reads every record, and demands a genesis first.
 func (l Log) Parse() ([]Entry, error) {
 	entries := make([]Entry, len(l.Records))
 	for i, record := range l.Records {
-		message, err := record.Parse()
-		if err != nil {
+		var err error
+		if entries[i], err = parse(record); err != nil {
 			return nil, fmt.Errorf("record %d: %w", record.Sequence, err)
 		}
-		entries[i] = Entry{record, message}
 	}
 	if len(entries) == 0 || entries[0].Body.Kind() != wire.KindGenesis {
 		return nil, errors.New("the log does not start with a genesis record")

@@ -95,7 +95,9 @@ func (g graph) linearise() ([]trace.Instance, error) {
 	}
 	nodes := map[string]node{}
 	for _, n := range g.Nodes {
-		nodes[n.ID] = n
+		if n.Type == "isProtocolRule" { // a proof by induction marks its last step with a second node of the same id
+			nodes[n.ID] = n
+		}
 	}
 	slices.SortStableFunc(g.Edges, func(a, b edge) int { return strings.Compare(a.Target, b.Target) })
 	before := map[string][]string{}
@@ -121,7 +123,7 @@ func (g graph) linearise() ([]trace.Instance, error) {
 			}
 		}
 		finished[id] = true
-		if n := nodes[id]; n.Type == "isProtocolRule" {
+		if n, isStep := nodes[id]; isStep {
 			instances = append(instances, trace.Instance{Rule: n.Label, Premises: convert(n.Facts.Premises),
 				Actions: convert(n.Facts.Actions), Conclusions: convert(n.Facts.Conclusions)})
 		}

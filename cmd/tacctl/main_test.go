@@ -1,0 +1,98 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+// TestMain puts this binary on PATH as tacctl, and as a mock MCP server.
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"tacctl": main, "mockserver": mockServer})
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func need(t *testing.T, program string) {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		t.Skipf("not run: %s is not on PATH", program)
+	}
+}
+
+// tacctl runs a command that must succeed.
+func tacctl(t testing.TB, args ...string) string {
+	t.Helper()
+	out, err := exec.Command("tacctl", args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("tacctl %v: %v\n%s", args, err, out)
+	}
+	return string(out)
+}
+
+// eventually waits for what another process is about to do. The bound only keeps a failure from hanging.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for start := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Since(start) > 2*time.Minute {
+			t.Fatal("it never came to pass that", what)
+		}
+	}
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+		return os.CopyFS(env.WorkDir, os.DirFS("testdata/bodies"))
+	}, Cmds: map[string]func(*testscript.TestScript, bool, []string){
+		// status N ARG... runs tacctl, which must end with that status.
+		"status": func(ts *testscript.TestScript, _ bool, args []string) {
+			if err := ts.Exec("tacctl", args[1:]...); err == nil || err.Error() != "exit status "+args[0] {
+				ts.Fatalf("want the status %s, got %v", args[0], err)
+			}
+		},
+	}})
+}
+
+func TestEveryCommandHasHelpAndAnExample(t *testing.T) {
+	for _, command := range newRoot().Commands() {
+		if command.Short == "" || !strings.Contains(command.Example, "tacctl "+command.Name()) {
+			t.Errorf("%s lacks a summary or an example", command.Name())
+		}
+	}
+}
+
+func TestTheWalkthrough(t *testing.T) {
+	need(t, "curl")
+	page, err := os.ReadFile("../../docs/walkthrough.md")
+	must(t, err)
+	var script strings.Builder
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
+		script.Write(block[1])
+	}
+	shell := exec.Command("sh", "-ec", "trap 'kill $server 2>/dev/null || true' EXIT\n"+script.String())
+	shell.Dir = t.TempDir()
+	out, err := shell.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	promised, rest := regexp.MustCompile(`(?m)^#> (.*)`).FindAllStringSubmatch(script.String(), -1), string(out)
+	for _, line := range promised {
+		var found bool
+		if _, rest, found = strings.Cut(rest, line[1]); !found {
+			t.Fatalf("the output lacks %q at its place:\n%s", line[1], out)
+		}
+	}
+	if len(promised) < 10 {
+		t.Errorf("the page promises only %d lines", len(promised))
+	}
+}

@@ -1,0 +1,149 @@
+package verify
+
+import (
+	"context"
+	"encoding/xml"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/tac/tac/harness/corpus"
+	"github.com/tac/tac/harness/experiment"
+	"github.com/tac/tac/model"
+	"github.com/tac/tac/proptest"
+	"github.com/tac/tac/spec"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestOnlyAWholeRunIsCalledVerified(t *testing.T) {
+	for verdict, want := range map[Verdict]string{
+		Passed: "verified", Failed: "FAILED: proofs", NotRun: "what ran holds; not run: proofs", Partly: "what ran holds; partly run: proofs",
+		Recorded: "what ran holds; the proofs are recorded, not re-proved: install Tamarin",
+	} {
+		r := Report{Stages: []Stage{{Name: "table", Verdict: Passed}, {Name: "proofs", Verdict: verdict}}}
+		if got := r.verdict(); !strings.HasPrefix(got, want) || (r.Err() != nil) != (verdict == Failed) {
+			t.Errorf("%s: got %q", verdict, got)
+		}
+	}
+}
+
+func TestRequiringAMissingTamarinFailsAtOnce(t *testing.T) {
+	t.Setenv("PATH", "")
+	r, err := Run(t.Context(), Options{Root: "../..", Lab: &experiment.Lab{Progress: func(string) {}}, Prove: model.Options{RequireTamarin: true}})
+	must(t, err)
+	if must(t, r.Write(t.TempDir())); r.Err() == nil || !strings.HasPrefix(r.Verdict, "FAILED: proofs; not run: properties") {
+		t.Errorf("got %s", r.Verdict)
+	}
+}
+
+const markup = `<img src=x onerror=a=1>&<b>`
+
+// partial is a report of the recorded proofs and of E1, on a corpus with markup in its names.
+func partial(t *testing.T) *Report {
+	text, err := os.ReadFile("../../examples/calls.jsonl")
+	must(t, err)
+	path := filepath.Join(t.TempDir(), markup+".jsonl")
+	names := strings.NewReplacer("support-1", markup, "cashier", markup, `"payload"`, `"source":"</style><script>a=1</script>:x","payload"`)
+	must(t, os.WriteFile(path, []byte(names.Replace(string(text))), 0o600))
+	c, err := corpus.Read(path)
+	must(t, err)
+	lab := &experiment.Lab{Corpora: []*corpus.Corpus{c}, Environment: experiment.Environment{Corpora: []corpus.Identity{c.Identity}}}
+	proofs, err := model.Prove(t.Context(), "../..", model.Options{Recorded: true})
+	must(t, err)
+	table, err := spec.Mechanisms(os.DirFS("../.."))
+	must(t, err)
+	r := &Report{Environment: lab.Environment, Mechanisms: table, Proofs: &proofs, Experiments: []*experiment.Result{lab.Run(t.Context(), "E1")}}
+	r.Stages = []Stage{{Name: "proofs", Verdict: Recorded}, {Name: "mutants", Verdict: NotRun}, {Name: "E1", Verdict: Passed}}
+	must(t, r.Experiments[0].Err())
+	r.Verdict = r.verdict()
+	return r
+}
+
+func TestWhatDidNotRunIsNeverShownAsPassed(t *testing.T) {
+	r := partial(t)
+	claims, err := r.claims()
+	must(t, err)
+	for _, c := range claims {
+		if c.InCode == "tested" || len(c.Lemmas) > 0 && c.InModel != string(Recorded) {
+			t.Errorf("%+v", c)
+		}
+		for _, check := range c.Checks {
+			if !slices.Contains(slices.Concat(proptest.Names(), experiment.IDs(), []string{"replay", "bridge", "mutants"}), check) {
+				t.Errorf("claims.yaml names the unknown check %s", check)
+			}
+		}
+	}
+	text, err := r.junit()
+	must(t, err)
+	var document struct {
+		Suites []junitSuite `xml:"testsuite"`
+	}
+	must(t, xml.Unmarshal(text, &document))
+	if proofs, e1 := document.Suites[0], document.Suites[2]; proofs.Tests < 100 || proofs.Skipped != proofs.Tests || e1.Tests != 3 || e1.Skipped+e1.Failures != 0 {
+		t.Errorf("%s", text)
+	}
+}
+
+func TestThePageInChromium(t *testing.T) {
+	browser, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Skip("not run: chromium is not on PATH")
+	}
+	dir := t.TempDir()
+	must(t, partial(t).Write(dir))
+	if text, err := os.ReadFile(filepath.Join(dir, "E1.md")); err != nil || strings.Contains(string(text), "<img") {
+		t.Errorf("the Markdown has the corpus's markup: %v", err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
+	defer cancel()
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.WSURLReadTimeout(2*time.Minute),
+		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+	defer cancel()
+	ctx, cancel = chromedp.NewContext(ctx)
+	defer cancel()
+	type view struct {
+		Text, Story      string
+		Foreign, Outside int
+		Width            float64
+	}
+	must(t, chromedp.Do(ctx,
+		chromedp.EmulateViewport(360, 740),
+		chromedp.Navigate("file://"+filepath.Join(dir, "index.html")),
+		chromedp.Click(chromedp.CSS("#m-current-grant summary")),
+	))
+	seen, err := chromedp.Run(ctx, chromedp.Evaluate[view](`({
+			Text: document.body.innerText, Story: document.querySelector("#m-current-grant").innerText,
+			Foreign: document.querySelectorAll("script, [onerror]").length,
+			Outside: document.querySelectorAll('link, [src]:not([src^="data:"])').length,
+			Width: document.documentElement.scrollWidth,
+		})`))
+	must(t, err)
+	if seen.Foreign+seen.Outside > 0 || seen.Width > 360 {
+		t.Errorf("%d foreign elements, %d outside files, %v pixels wide", seen.Foreign, seen.Outside, seen.Width)
+	}
+	rest := seen.Text
+	for _, part := range []string{"hat ran holds", "ot run: mutants", "Claims", "assumed", "Mechanisms", "E1: ", "first execution of " + markup} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Fatalf("the page lacks %q at its place", part)
+		}
+	}
+	for _, part := range []string{"effect_needs_current_agent_key", "disables grant", "Theory patch"} {
+		if !strings.Contains(seen.Story, part) {
+			t.Errorf("the opened row lacks %q", part)
+		}
+	}
+}
