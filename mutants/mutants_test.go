@@ -90,3 +90,19 @@ func TestShardsShareOutEveryMutantOnce(t *testing.T) {
 		t.Errorf("got %v and %v", one, two)
 	}
 }
+
+func TestEveryPatchApplies(t *testing.T) {
+	files, err := filepath.Glob("patches/*.patch")
+	if must(t, err); len(files) < 40 {
+		t.Errorf("only %d patches", len(files))
+	}
+	for _, file := range files {
+		p, err := readPatch("..", file)
+		if err == nil {
+			_, err = p.Apply(os.DirFS(".."))
+		}
+		if err != nil {
+			t.Errorf("%s: %v", file, err)
+		}
+	}
+}

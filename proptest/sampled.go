@@ -33,8 +33,8 @@ func (s *search) try(ctx context.Context, candidate scenario.Scenario) (bool, er
 		s.smallest, s.violation = candidate, err
 		return false, nil
 	}
-	if shrinking := s.violation != nil; shrinking {
-		return true, nil
+	if s.violation != nil {
+		return true, nil //nolint:nilerr // a candidate that cannot be judged is no smaller counterexample
 	}
 	if err != nil {
 		return false, fmt.Errorf("%w, in the scenario\n%s", err, candidate)

@@ -72,13 +72,12 @@ func (s *Store) Submit(ctx context.Context, envelope, payload []byte) (wire.Answ
 		detail := fmt.Sprintf("the payload has %d bytes, and the limit is %d", len(payload), wire.MaxPayload)
 		return wire.Answer{Outcome: wire.Rejected, Reason: wire.TooLarge, Detail: detail}, nil
 	}
-	message, err := wire.Parse(envelope)
+	in, err := s.inner().Prepare(envelope, payload)
 	if rejection, ok := errors.AsType[*wire.Rejection](err); ok {
 		return wire.Answer{Outcome: wire.Rejected, Reason: rejection.Reason, Detail: rejection.Detail}, nil
 	} else if err != nil {
 		return wire.Answer{}, err
 	}
-	in := s.inner().Prepare(message, envelope, payload)
 	return store.Ask(ctx, s.inner(), func(m *machine.Machine) (wire.Answer, error) { return m.Submit(in) })
 }
 

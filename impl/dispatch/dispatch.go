@@ -137,7 +137,7 @@ func (d *Dispatcher) intend(ctx context.Context, c Command, sink string, transac
 	if err != nil {
 		return Effect{}, refusal(err)
 	}
-	size, err := d.publisher.Publish(ctx)
+	size, err := d.publisher.Stage(ctx)
 	if err != nil {
 		return Effect{}, &Refusal{Unpublished, err.Error(), &live.Transition}
 	}

@@ -9,7 +9,9 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/policy"
+	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -49,8 +51,8 @@ func (g *guard) permit(ctx context.Context, message []byte) (dispatch.Effect, er
 		return dispatch.Effect{}, err
 	}
 	slot, findings, err := g.visit(ctx, call, message)
-	if errors.Is(err, errUnbound) {
-		slot, findings, err = g.visit(ctx, call, message) // the operator may have closed the episode
+	if errors.Is(err, errClosed) {
+		slot, findings, err = g.visit(ctx, call, message)
 	}
 	if err != nil {
 		g.logger.Print("a call could not be judged: ", err)
@@ -66,8 +68,6 @@ func (g *guard) permit(ctx context.Context, message []byte) (dispatch.Effect, er
 	return effect, err
 }
 
-var errUnbound = errors.New("its slot was not bound")
-
 // visit has a call assessed, and only then fills a slot, so that an observer that is down costs nothing.
 func (g *guard) visit(ctx context.Context, call policy.Call, payload []byte) (wire.Slot, []policy.Finding, error) {
 	if !g.resumed {
@@ -80,13 +80,17 @@ func (g *guard) visit(ctx context.Context, call policy.Call, payload []byte) (wi
 		Agent: role, Operation: operation, Resource: resource, RequestedAutonomy: g.policy.Level(call.Tool), PayloadDigest: wire.Sum(payload),
 	}
 	slot := b.Slot()
-	binding, bindingErr := wire.Sign(g.ingress, b)
-	request, requestErr := wire.Sign(g.agent, &wire.Request{
+	binding := make(chan []byte, 1)
+	go func() {
+		envelope, _ := wire.Sign(g.ingress, b) // the request has the same fields, and submit refuses nil
+		binding <- envelope
+	}()
+	request, err := wire.Sign(g.agent, &wire.Request{
 		Audience: b.Audience, Episode: slot.Episode, Visit: slot.Visit, Role: role, Agent: role, KeyID: role,
 		Subject: subject, Domain: domain, PolicyDigest: g.policy.Digest,
 		Operation: operation, Resource: resource, RequestedAutonomy: b.RequestedAutonomy, PayloadDigest: b.PayloadDigest,
 	})
-	if err := errors.Join(bindingErr, requestErr); err != nil {
+	if err != nil {
 		return slot, nil, err
 	}
 	assessed, err := g.observe(ctx, request, payload)
@@ -94,14 +98,37 @@ func (g *guard) visit(ctx context.Context, call policy.Call, payload []byte) (wi
 		return slot, nil, fmt.Errorf("the observer: %w", err)
 	}
 	g.resumed = false // until the slot is whole
-	if err := g.submit(ctx, binding, nil); err != nil {
-		return slot, nil, fmt.Errorf("%w: %w", errUnbound, err)
-	}
-	for _, envelope := range [][]byte{request, []byte(assessed.Receipt)} {
-		if err := g.submit(ctx, envelope, payload); err != nil {
-			return slot, nil, err
-		}
+	if err := g.submit(ctx, payload, <-binding, request, []byte(assessed.Receipt)); err != nil {
+		return slot, nil, err
 	}
 	g.next, g.resumed = g.next+1, true
 	return slot, assessed.Findings, nil
+}
+
+var errClosed = errors.New("the operator has closed the episode")
+
+// submit gives the store messages that must all be new, in one commit. It stops at one that is not taken.
+func (g *guard) submit(ctx context.Context, payload []byte, envelopes ...[]byte) error {
+	inner := (*store.Store)(g.store)
+	var inputs []*machine.Input
+	for _, envelope := range envelopes {
+		input, err := inner.Prepare(envelope, payload)
+		if err != nil {
+			return err
+		}
+		inputs = append(inputs, input)
+	}
+	return inner.Do(ctx, func(m *machine.Machine) error {
+		for i, input := range inputs {
+			switch answer, err := m.Submit(input); {
+			case err != nil:
+				return err
+			case answer.Reason == wire.EpisodeClosed:
+				return errClosed
+			case !answer.Held() || answer.Outcome == wire.Duplicate:
+				return fmt.Errorf("the store answers the %s with %s", wire.KindOf(envelopes[i]), answer)
+			}
+		}
+		return nil
+	})
 }

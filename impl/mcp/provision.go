@@ -25,14 +25,6 @@ const (
 	episodeVisits = 64
 )
 
-func (g *guard) submit(ctx context.Context, envelope, payload []byte) error {
-	answer, err := g.store.Submit(ctx, envelope, payload)
-	if err == nil && (!answer.Held() || answer.Outcome == wire.Duplicate) {
-		err = fmt.Errorf("the store answers the %s with %s", wire.KindOf(envelope), answer)
-	}
-	return err
-}
-
 // install signs with the root's key, which is read only when something changes.
 func (g *guard) install(ctx context.Context, body wire.Signable) error {
 	root, err := wire.ReadPrivateKey(filepath.Join(g.store.Dir(), "root.key"))
@@ -43,7 +35,7 @@ func (g *guard) install(ctx context.Context, body wire.Signable) error {
 	if err != nil {
 		return err
 	}
-	return g.submit(ctx, envelope, nil)
+	return g.submit(ctx, nil, envelope)
 }
 
 // grant installs the gateway's keys if they are new. It never undoes an operator's disabling or dropping of one.

@@ -111,7 +111,7 @@ func (r *relay) take(ctx context.Context, line []byte) error {
 	}
 	if err := checkLine(line); err != nil {
 		r.refuse(nil, parseError, err)
-		return nil //nolint:nilerr // the client has been told
+		return nil
 	}
 	if trimmed[0] == '[' {
 		return r.batch(line)
@@ -128,7 +128,7 @@ func (r *relay) take(ctx context.Context, line []byte) error {
 	effect, err := r.guard.permit(ctx, line)
 	if err != nil {
 		r.toClient(toolError(f.id, "TAC did not run this call: "+err.Error()))
-		return nil
+		return nil //nolint:nilerr // the client has been told
 	}
 	r.await(f.id, effect)
 	return r.server.send(effect.Payload, r.timeout)

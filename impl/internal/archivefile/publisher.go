@@ -25,10 +25,10 @@ type Publisher struct {
 
 	mu     sync.Mutex
 	writer *bufio.Writer
-	// The file as this publisher last left it, on disk.
-	file fs.FileInfo
-	size int64
-	head machine.Head
+	// The file as this publisher last left it. Its first synced bytes are on disk.
+	file         fs.FileInfo
+	size, synced int64
+	head         machine.Head
 }
 
 // NewPublisher returns a publisher for s. It touches nothing yet.
@@ -41,17 +41,22 @@ func (p *Publisher) Path() string { return p.path }
 
 // Publish returns once all that was committed before the call is in the archive, on disk. The size
 // is that of the archive's published part.
-func (p *Publisher) Publish(ctx context.Context) (size int64, err error) {
+func (p *Publisher) Publish(ctx context.Context) (size int64, err error) { return p.locked(ctx, true) }
+
+// Stage is Publish without the sync, for a caller that reads the archive now and publishes next.
+func (p *Publisher) Stage(ctx context.Context) (size int64, err error) { return p.locked(ctx, false) }
+
+func (p *Publisher) locked(ctx context.Context, sync bool) (size int64, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if err := p.publish(ctx); err != nil {
+	if err := p.publish(ctx, sync); err != nil {
 		p.file = nil
 		return 0, fmt.Errorf("publishing to %s: %w", p.path, err)
 	}
 	return p.size, nil
 }
 
-func (p *Publisher) publish(ctx context.Context) error {
+func (p *Publisher) publish(ctx context.Context, sync bool) error {
 	file, err := os.OpenFile(p.path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -68,23 +73,27 @@ func (p *Publisher) publish(ctx context.Context) error {
 		if err := p.recover(ctx, file, info.Size()); err != nil {
 			return err
 		}
-		p.file = info
+		p.file, p.synced = info, p.size
 	}
 	head, err := p.store.Log().Head(ctx)
-	if err != nil || head == p.head {
+	if err != nil {
 		return err
 	}
 	p.writer.Reset(file)
 	if err = Copy(ctx, p.writer, p.store.Log(), p.head, head); err == nil {
-		err = file.Sync()
+		p.head = head
+		p.size, err = file.Seek(0, io.SeekEnd)
+	}
+	if err == nil && sync && p.synced < p.size {
+		if err = file.Sync(); err == nil {
+			p.synced = p.size
+		}
 	}
 	if err != nil {
 		// After a failed sync the kernel may have dropped these bytes while still showing them.
-		return errors.Join(err, file.Truncate(p.size))
+		return errors.Join(err, file.Truncate(p.synced))
 	}
-	p.head = head
-	p.size, err = file.Seek(0, io.SeekEnd)
-	return err
+	return nil
 }
 
 // recover takes up a file that another publisher left, perhaps in the middle of a line or unsynced.

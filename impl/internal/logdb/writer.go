@@ -30,6 +30,7 @@ type Writer struct {
 	insert, name                *sql.Stmt
 	head, history, provisioning *sql.Stmt
 	prepared                    []*sql.Stmt
+	checkpointer                checkpointer
 }
 
 func newWriter(pool *sql.DB) (*Writer, error) {
@@ -38,7 +39,7 @@ func newWriter(pool *sql.DB) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Writer{conn: conn}
+	w := &Writer{conn: conn, checkpointer: checkpointer{pool: pool}}
 	for target, query := range map[**sql.Stmt]string{
 		&w.begin: "BEGIN IMMEDIATE", &w.commit: "COMMIT", &w.rollback: "ROLLBACK",
 		&w.insert: insertEntry, &w.name: "INSERT INTO episodes VALUES (?, ?)",
@@ -53,6 +54,7 @@ func newWriter(pool *sql.DB) (*Writer, error) {
 }
 
 func (w *Writer) close() error {
+	w.checkpointer.running.Wait()
 	var err error
 	for _, statement := range w.prepared {
 		err = errors.Join(err, statement.Close())
@@ -75,7 +77,9 @@ func (w *Writer) Transact(work func() error) error {
 		return err
 	}
 	_, err := w.commit.Exec()
-	committed = err == nil
+	if committed = err == nil; committed {
+		w.checkpointer.committed()
+	}
 	return err
 }
 
@@ -100,6 +104,7 @@ func (w *Writer) Append(entries []machine.Entry) error {
 			e.Note, e.Body, e.Signature, e.Payload); err != nil {
 			return err
 		}
+		w.checkpointer.written += len(e.Body) + len(e.Signature) + len(e.Payload)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/tac/tac/impl/internal/machine"
@@ -19,7 +20,7 @@ type call struct {
 	lead      chan bool // true: commit the queue, this call included; false: it has been committed
 }
 
-// queue lets one caller at a time commit everything that is waiting. A caller that finds no one
+// queue lets one caller at a time commit what is waiting. A caller that finds no one
 // ahead of it commits at once, on its own goroutine.
 type queue struct {
 	mu      sync.Mutex
@@ -28,6 +29,10 @@ type queue struct {
 	closed  bool
 	active  sync.WaitGroup
 }
+
+// fullBatch is the size past which a commit leaves some callers waiting, at most half of them. The
+// others then check their next signatures during the next commit, instead of all waiting for one sync.
+const fullBatch = 32
 
 var errAbandoned = errors.New("the commit was abandoned")
 
@@ -61,8 +66,9 @@ func (s *Store) Do(ctx context.Context, operation Operation) error {
 func (s *Store) lead() {
 	q := &s.queue
 	q.mu.Lock()
-	batch := q.waiting
-	q.waiting = nil
+	size := min(len(q.waiting), max(fullBatch, len(q.waiting)/2))
+	batch := q.waiting[:size]
+	q.waiting = slices.Clone(q.waiting[size:])
 	q.mu.Unlock()
 
 	err := errAbandoned // stays if an operation panics

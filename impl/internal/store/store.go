@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/logdb"
@@ -32,6 +33,8 @@ const (
 // cachedSlots bounds the episodes held in memory, to about 30 MB.
 const cachedSlots = 32 << 10
 
+const smallMessage = 64 << 10
+
 // The errors that callers can branch on.
 var (
 	ErrNoStore    = errors.New("there is no store")
@@ -46,6 +49,7 @@ type Store struct {
 	db      *logdb.DB
 	machine *machine.Machine
 	queue   queue
+	turns   chan struct{}
 
 	rolledBack error // once the log has been seen to shrink
 }
@@ -87,7 +91,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("opening %s: %w", path, err)
 	}
-	s := &Store{dir: dir, db: db}
+	s := &Store{dir: dir, db: db, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
 	if err := s.start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
 	}
@@ -120,9 +124,19 @@ func (s *Store) Root() *wire.PublicKey { return s.root }
 // Log returns the database, for reading.
 func (s *Store) Log() *logdb.DB { return s.db }
 
-// Prepare does a message's costly checks, outside any transaction.
-func (s *Store) Prepare(message *wire.Message, envelope, payload []byte) *machine.Input {
-	return s.machine.Prepare(message, envelope, payload)
+// Prepare parses a message and does its costly checks, outside any transaction. Its error is a
+// *[wire.Rejection]. Small messages take turns for the cores, or the caller that is committing would
+// queue behind all of them after each system call.
+func (s *Store) Prepare(envelope, payload []byte) (*machine.Input, error) {
+	if len(envelope)+len(payload) <= smallMessage {
+		s.turns <- struct{}{}
+		defer func() { <-s.turns }()
+	}
+	message, err := wire.Parse(envelope)
+	if err != nil {
+		return nil, err
+	}
+	return s.machine.Prepare(message, envelope, payload), nil
 }
 
 // Sign returns the consumer's signed checkpoint of a head.
