@@ -21,6 +21,7 @@
 - {id: request-signature, area: admission, clause: M4, property: composition, lemma: composed/request_is_authentic, stopped_by: bad_signature}
 - {id: agent-scope, area: admission, clause: M5, property: composition, lemma: composed/request_is_in_scope, stopped_by: out_of_scope}
 - {id: expected-agent, area: admission, clause: M8, property: composition, lemma: composed/request_matches_plan, stopped_by: context_mismatch}
+- {id: request-context, area: admission, clause: M7, property: composition, lemma: composed/request_has_plan_context, stopped_by: context_mismatch}
 - {id: request-slot, area: admission, clause: M10, property: consumption, lemma: composed/request_admitted_once, stopped_by: duplicate, masked_by: the log's unique index}
 - {id: request-before-receipt, area: admission, clause: M11, property: composition, lemma: composed/receipt_follows_request, stopped_by: no_request}
 - {id: autonomy-match, area: admission, clause: M13, property: composition, lemma: composed/receipt_keeps_autonomy, stopped_by: request_mismatch}

@@ -69,6 +69,10 @@ func runProps(cmd *cobra.Command, options proptest.Options, scenario string) (pr
 }
 
 func saveCounterexamples(env *environment, report proptest.Report, dir string) error {
+	program := "tacverify"
+	if env.tree.Checkout {
+		program = "go run ./cmd/tacverify"
+	}
 	for _, result := range report.Results {
 		if result.Counterexample == "" {
 			continue
@@ -80,7 +84,7 @@ func saveCounterexamples(env *environment, report proptest.Report, dir string) e
 		if err := os.WriteFile(path, []byte(result.Counterexample), 0o644); err != nil {
 			return err
 		}
-		fmt.Fprintf(env.stderr, "replay it with: tacverify props --replay %s\n", path)
+		fmt.Fprintf(env.stderr, "replay it with: %s props --replay %s\n", program, path)
 	}
 	return nil
 }

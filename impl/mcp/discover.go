@@ -40,8 +40,8 @@ func discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.To
 		return nil, err
 	}
 	defer s.out.Close()
-	defer s.stop()
 	limited, cancel := context.WithTimeout(ctx, discoveryTime)
+	defer s.stop(limited)
 	defer cancel()
 	context.AfterFunc(limited, func() { _ = s.out.SetReadDeadline(time.Now()) })
 	tools, err := s.listTools()

@@ -56,15 +56,15 @@ func (r *relay) run(ctx context.Context, in io.Reader) error {
 			err = context.Cause(ctx)
 		}
 	}
-	r.server.stop()
+	r.server.stop(ctx)
 	reading.Wait()
 	_ = r.server.out.Close()
 	r.abandonAll()
 	if errors.Is(err, ErrServerEnded) {
 		return fmt.Errorf("%w (%s)", err, r.server.command.ProcessState)
 	}
-	if ctx.Err() != nil {
-		return nil
+	if errors.Is(err, context.Cause(ctx)) {
+		return nil // the caller asked for the end
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -57,13 +58,19 @@ func (s *server) send(line []byte, timeout time.Duration) error {
 	return err
 }
 
-// stop ends the server as the specification says: close its input, then SIGTERM, then SIGKILL.
-func (s *server) stop() {
+// stop ends the server as the specification says: close its input, then SIGTERM, then SIGKILL. Until
+// ctx ends it is patient, since a server that is slow to start may still have requests to answer.
+func (s *server) stop(ctx context.Context) {
 	_ = s.in.Close()
+	select {
+	case <-s.exited:
+	case <-ctx.Done():
+	case <-time.After(15 * time.Second):
+	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		select {
 		case <-s.exited:
-		case <-time.After(2 * time.Second):
+		case <-time.After(time.Second):
 			_ = syscall.Kill(-s.command.Process.Pid, signal)
 		}
 	}
