@@ -131,8 +131,8 @@ func (c *Corpus) add(name string, rows []Row) error {
 			return slices.ContainsFunc(rows[:min(len(rows), len(e.Roles))], func(r Row) bool { return r.Visit == visit && r.Role == role })
 		})
 		if len(missing) > 0 {
-			c.Incomplete = append(c.Incomplete, fmt.Sprintf("episode %q: visit %d lacks %s, so %d rows from there on are not replayed",
-				name, visit, strings.Join(missing, ", "), len(rows)))
+			c.Incomplete = append(c.Incomplete, fmt.Sprintf("episode %q: visit %d lacks the roles %q, so %d rows from there on are not replayed",
+				name, visit, missing, len(rows)))
 			break
 		}
 		e.Rows, rows = append(e.Rows, rows[:len(e.Roles)]...), rows[len(e.Roles):]

@@ -90,7 +90,7 @@ func TestABadRowIsNamedByLineAndField(t *testing.T) {
 func TestAnIncompleteVisitIsReportedNotGuessed(t *testing.T) {
 	report, err := replayText(t, strings.Join(slices.Delete(example(t), 3, 4), "\n"), Options{Algorithm: wire.Ed25519, Rules: []string{"tac"}})
 	must(t, err)
-	if err := report.Err(); err == nil || !strings.Contains(err.Error(), "visit 1 lacks cashier") || report.Positions != 2 {
+	if err := report.Err(); err == nil || !strings.Contains(err.Error(), `visit 1 lacks the roles ["cashier"]`) || report.Positions != 2 {
 		t.Errorf("got %d positions, %v", report.Positions, err)
 	}
 }
