@@ -54,6 +54,7 @@
 - {id: sink-deduplication, area: effect, clause: D4, property: effects, lemma: composed/effect_at_most_once, stopped_by: sink_identity}
 - {id: binding-and-use, area: effect, clause: D2, property: effects}
 - {id: archive-before-effect, area: effect, clause: D6, property: effects}
+- {id: archive-synced, area: effect, clause: D6, property: sync-before-answer}
 - {id: prefix-reconstruction, area: effect, clause: D7, property: effects}
 
 - {id: root-signature, area: provisioning, clause: P1, property: provisioning, lemma: composed/provisioning_is_root_signed, stopped_by: bad_signature}

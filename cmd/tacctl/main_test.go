@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/tac/tac/internal/exit/exittest"
 )
 
 // TestMain puts this binary on PATH as tacctl, and as a mock MCP server.
@@ -53,14 +55,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
 		return os.CopyFS(env.WorkDir, os.DirFS("testdata/bodies"))
-	}, Cmds: map[string]func(*testscript.TestScript, bool, []string){
-		// status N ARG... runs tacctl, which must end with that status.
-		"status": func(ts *testscript.TestScript, _ bool, args []string) {
-			if err := ts.Exec("tacctl", args[1:]...); err == nil || err.Error() != "exit status "+args[0] {
-				ts.Fatalf("want the status %s, got %v", args[0], err)
-			}
-		},
-	}})
+	}, Cmds: exittest.Commands("tacctl")})
 }
 
 func TestEveryCommandHasHelpAndAnExample(t *testing.T) {
