@@ -38,7 +38,7 @@
 - {id: pre-visit-ledger, area: frontier, clause: G3, property: preservation}
 - {id: single-reinforcement, area: frontier, clause: F3, property: consumption}
 - {id: stale-grant, area: frontier, clause: F6, property: shared-store}
-- {id: stale-frontier, area: frontier, clause: F6, property: shared-store}
+- {id: stale-frontier, area: frontier, clause: F6, property: shared-store, masked_by: the log's unique index}
 
 - {id: ceiling, area: gate, clause: G3, property: warm-up}
 - {id: exact-threshold, area: gate, clause: G2, property: preservation}
