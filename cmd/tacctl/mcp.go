@@ -23,7 +23,6 @@ func mcpCommand() *cobra.Command {
 		Long: `Guard an MCP server that speaks over standard input and output. Give this command to the client in
 place of the server's. The first run makes a store, keys and a commented policy in DIR.`,
 		Example: "  tacctl mcp --store guard -- npx @modelcontextprotocol/server-filesystem ./work",
-		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if options.Server = args; observerKey != "" {
 				if options.ObserverKey, err = wire.ReadPublicKey(observerKey); err != nil {
@@ -43,7 +42,7 @@ place of the server's. The first run makes a store, keys and a commented policy 
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
 	flags.StringVar(&options.Store, "store", "", "the gateway's folder, `DIR`")
-	flags.StringVar(&options.Policy, "policy", "", "the policy, in `FILE`; made if it is missing (default DIR/policy.yaml)")
+	flags.StringVar(&options.Policy, "policy", "", "the policy, in `FILE`; made if it is missing and the store has had no call (default DIR/policy.yaml)")
 	flags.DurationVar(&options.Timeout, "timeout", mcp.DefaultTimeout, "the time that the server has for a call")
 	flags.StringVar(&options.ObserverURL, "observer", "", "the `URL` of a separate observer (see tacctl observe)")
 	flags.StringVar(&observerKey, "observer-key", "", "that observer's public key, `NAME.pub`")

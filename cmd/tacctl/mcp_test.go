@@ -277,10 +277,23 @@ func TestTheFirstRunAndShadow(t *testing.T) {
 	if all := s.transitions(); all[2].Decision != "block" || s.audit().Unenforced != 1 {
 		t.Errorf("%+v, %+v", all, s.audit())
 	}
+	must(t, os.Remove(s.path("policy.yaml")))
+	if out, err := s.command("--", "mockserver", s.path("received")).CombinedOutput(); err == nil || s.read("policy.yaml") != "" {
+		t.Errorf("a used store got a new policy without rules: %s", out)
+	}
 	must(t, os.WriteFile(s.path("policy.yaml"), []byte("window: 9"), 0o600))
 	out, err := s.command("--", "mockserver", s.path("received"), "--root="+s.dir).CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "window is 7 for life") || !strings.Contains(string(out), "the store lies inside") {
 		t.Errorf("%v: %s", err, out)
+	}
+}
+
+func TestARuleForAnUnlistedToolDrawsAWarning(t *testing.T) {
+	c := newSite(t, "{tools: {read: 0, wirte: 3}, rules: [{name: r, kind: veto, tools: [read, wirte], when: 'true'}]}").start()
+	c.ask(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, "nextCursor")
+	c.ask(`{"jsonrpc":"2.0","id":2,"method":"tools/list","params":{"cursor":"2"}}`, "write")
+	if stderr := c.end(); !strings.Contains(stderr, `the tools ["wirte"], which`) {
+		t.Errorf("got %q", stderr)
 	}
 }
 

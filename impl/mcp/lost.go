@@ -66,8 +66,9 @@ func (g *guard) checkNotLost(ctx context.Context, call policy.Call) error {
 	return nil
 }
 
+// resolveCommand has placeholders, since an agent reads it and the ending is for the operator to find.
 func resolveCommand(slot wire.Slot) string {
-	return fmt.Sprintf("tacctl resolve --store DIR '%s' %d %s done|failed", slot.Episode, slot.Visit, slot.Role)
+	return fmt.Sprintf("tacctl resolve --store DIR '%s' %d %s ENDING (done or failed)", slot.Episode, slot.Visit, slot.Role)
 }
 
 // findLost reads back the calls that earlier runs left indeterminate.

@@ -12,6 +12,7 @@ import (
 	"io"
 	"log"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/tac/tac/impl/wire"
@@ -43,7 +44,9 @@ var ErrServerEnded = errors.New("the server ended")
 func Run(ctx context.Context, in io.Reader, out, diagnostics io.Writer, options Options) (err error) {
 	switch {
 	case len(options.Server) == 0:
-		return errors.New("the server's command is missing")
+		return errors.New("the server's command is missing: give it after --")
+	case options.ObserverURL != "" && !strings.HasPrefix(options.ObserverURL, "http://") && !strings.HasPrefix(options.ObserverURL, "https://"):
+		return errors.New("the observer's address must start with http:// or https://")
 	case options.Timeout < 0:
 		return errors.New("the time limit cannot be negative")
 	case (options.ObserverURL == "") != (options.ObserverKey == nil):

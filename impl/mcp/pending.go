@@ -60,6 +60,7 @@ func (r *relay) answer(m serverMessage, line []byte) {
 		r.mu.Unlock()
 	}
 	if call == nil {
+		r.noteTools(m.Result)
 		r.toClient(line)
 		return
 	}
@@ -74,6 +75,21 @@ func (r *relay) answer(m serverMessage, line []byte) {
 	if call.sent != nil {
 		r.awaited.Done()
 	}
+}
+
+// noteTools warns of a rule for a tool that the server's listing lacks, which may be a mistyped name.
+func (r *relay) noteTools(result json.RawMessage) {
+	var page listing
+	if json.Unmarshal(result, &page) != nil || page.Tools == nil {
+		return
+	}
+	if r.listed = append(r.listed, page.Tools...); page.Next != "" {
+		return
+	}
+	if unknown := r.guard.policy.Unknown(r.listed); len(unknown) > 0 {
+		r.logger.Printf("warning: rules name the tools %q, which the server does not list", unknown)
+	}
+	r.listed = nil
 }
 
 // abandon stops waiting for a call, which stays indeterminate unless its answer still comes. With a

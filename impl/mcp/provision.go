@@ -25,11 +25,19 @@ const (
 	episodeVisits = 64
 )
 
-// install signs with the root's key, which is read only when something changes.
-func (g *guard) install(ctx context.Context, body wire.Signable) error {
+// root is read only when something changes.
+func (g *guard) root() (*wire.PrivateKey, error) {
 	root, err := wire.ReadPrivateKey(filepath.Join(g.store.Dir(), "root.key"))
 	if err != nil {
-		return fmt.Errorf("new keys and a changed policy need the root's key in the store's folder: %w", err)
+		return nil, fmt.Errorf("the first call, new keys and a changed policy need the root's key in the store's folder: %w", err)
+	}
+	return root, nil
+}
+
+func (g *guard) install(ctx context.Context, body wire.Signable) error {
+	root, err := g.root()
+	if err != nil {
+		return err
 	}
 	envelope, err := wire.Sign(root, body)
 	if err != nil {
@@ -92,6 +100,20 @@ func (g *guard) plan(ctx context.Context) (*wire.Series, error) {
 	}
 	want.Version = current.Version + 1
 	return want, nil
+}
+
+// updatePlan installs a changed policy. The first waits for the first call, so that its window can be
+// edited until then.
+func (g *guard) updatePlan(ctx context.Context) error {
+	plan, err := g.plan(ctx)
+	if plan == nil {
+		return err
+	}
+	if plan.Version > 1 {
+		return g.install(ctx, plan)
+	}
+	_, err = g.root()
+	return err
 }
 
 // resume finds the slot for the next call. It closes the last episode, whose final slot a crash or a

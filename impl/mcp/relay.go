@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -23,6 +24,7 @@ type relay struct {
 	server  *server
 	logger  *log.Logger
 	timeout time.Duration
+	listed  []policy.Tool // the pages so far of a tools/list
 
 	writing sync.Mutex
 	out     io.Writer

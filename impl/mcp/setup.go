@@ -35,7 +35,7 @@ func (g *guard) open(ctx context.Context, options Options) (err error) {
 	if g.store, err = openStore(options.Store); err != nil {
 		return err
 	}
-	if g.policy, err = readPolicy(ctx, options, g.logger); err != nil {
+	if g.policy, err = g.readPolicy(ctx, options); err != nil {
 		return err
 	}
 	warn(options, g.policy, g.logger)
@@ -61,7 +61,7 @@ func (g *guard) open(ctx context.Context, options Options) (err error) {
 	if err := g.grant(ctx, observerKey); err != nil {
 		return err
 	}
-	if _, err := g.plan(ctx); err != nil { // installed at the first call, so that the window can be edited until then
+	if err := g.updatePlan(ctx); err != nil {
 		return err
 	}
 	if err := g.findLost(ctx); err != nil {
@@ -118,16 +118,19 @@ func (g *guard) key(name string) (*wire.PrivateKey, error) {
 	return key, err
 }
 
-func readPolicy(ctx context.Context, options Options, logger *log.Logger) (*policy.Policy, error) {
-	if _, err := os.Stat(options.Policy); errors.Is(err, fs.ErrNotExist) {
-		tools, err := discover(ctx, options.Server, logger.Writer())
+// readPolicy writes a missing policy only for a store that has had no call. Later on, a mistyped path
+// would drop every rule.
+func (g *guard) readPolicy(ctx context.Context, options Options) (*policy.Policy, error) {
+	_, _, unused := g.store.Series(ctx, seriesName)
+	if _, err := os.Stat(options.Policy); errors.Is(err, fs.ErrNotExist) && errors.Is(unused, consumer.ErrUnknownSeries) {
+		tools, err := discover(ctx, options.Server, g.logger.Writer())
 		if err != nil {
 			return nil, err
 		}
 		if err := durable.Write(options.Policy, policy.Template(tools)); err != nil {
 			return nil, err
 		}
-		logger.Printf("wrote %s, with levels for %d tools", options.Policy, len(tools))
+		g.logger.Printf("wrote %s, with levels for %d tools", options.Policy, len(tools))
 	}
 	return policy.Read(options.Policy)
 }

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"time"
 
@@ -81,7 +82,13 @@ func Read(file string) (*Policy, error) {
 	return p, nil
 }
 
+// bareNot finds an expression that starts with an unquoted "!". YAML would drop it as a tag.
+var bareNot = regexp.MustCompile(`(?m)^[^#\n]*\bwhen["']?\s*:\s*!`)
+
 func parse(text []byte) (*Policy, error) {
+	if at := bareNot.FindIndex(text); at != nil {
+		return nil, fmt.Errorf("line %d: an expression that starts with ! must be in quotes", 1+bytes.Count(text[:at[1]], []byte("\n")))
+	}
 	p := &Policy{}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
@@ -156,6 +163,18 @@ func (p *Policy) Level(tool string) int {
 		return int(*level)
 	}
 	return topLevel
+}
+
+// Unknown lists the tools that a rule names and that are not among a server's.
+func (p *Policy) Unknown(tools []Tool) (names []string) {
+	for _, r := range p.Rules {
+		for _, name := range r.Tools {
+			if !slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name }) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }
 
 // Controller is the controller of the gateway's standing plan.

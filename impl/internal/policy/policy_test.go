@@ -7,13 +7,14 @@ import (
 
 func TestAFaultyPolicyNamesItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		"rule: []":                      "field rule not found",
-		"tools: {a: 4}":                 `"a" needs a level`,
-		"tools: {a: }":                  `"a" needs a level`,
-		"tools: {a: 1.5}":               "1.5",
-		"tools: {a: 1, a: 0}":           "already defined",
-		"window: -1":                    "window",
-		"shadow: false\n---\nrules: []": "second YAML document",
+		"rule: []":            "field rule not found",
+		"tools: {a: 4}":       `"a" needs a level`,
+		"tools: {a: }":        `"a" needs a level`,
+		"tools: {a: 1.5}":     "1.5",
+		"tools: {a: 1, a: 0}": "already defined",
+		"rules:\n- name: r\n  kind: norm\n  when: ! has(args.x)": "line 4: an expression that starts with !",
+		"window: -1":                                                   "window",
+		"shadow: false\n---\nrules: []":                                "second YAML document",
 		"rules: [{name: r, kind: ban, when: 'true'}]":                  `rule 1 (r): kind: "ban"`,
 		"rules: [{name: r, kind: norm}]":                               "needs a name and a when",
 		"rules: [{name: r, kind: norm, when: 'arg.x'}]":                "undeclared reference to 'arg'",

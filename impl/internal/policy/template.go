@@ -50,17 +50,17 @@ shadow: false
 tools:
 %s
 # Rules are the defence: any call that breaks none earns trust, even a blocked or trivial one.
-# "when" is a CEL expression over tool and args. A rule fires if that is true or cannot be evaluated.
+# "when" is a CEL expression, in quotes, over tool and args. A rule fires if that is true or cannot be evaluated.
 #   norm  blocks the call, and counts as a violation
 #   veto  blocks the call
 #   risk  defers the call
 rules:
 #  - name: no-secrets
 #    kind: norm
-#    when: has(args.path) && clean(args.path).endsWith(".env")
+#    when: 'has(args.path) && clean(args.path).endsWith(".env")'
 #    message: Files of secrets are off limits.
 #  - name: large-write
 #    kind: risk
 #    tools: [write_file]
-#    when: size(args.content) > 100000
+#    when: 'size(args.content) > 100000'
 `
