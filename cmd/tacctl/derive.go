@@ -94,7 +94,7 @@ func (d deriver) value(path string, text json.RawMessage, depth int) (json.RawMe
 func (d deriver) object(path string, text []byte, depth int) (json.RawMessage, error) {
 	object, err := jsonobject.Parse(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, fmt.Errorf("line %d is not JSON in UTF-8 with no byte order mark: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
+		return nil, fmt.Errorf("line %d: %w (a body is JSON in UTF-8, with no byte order mark)", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
 	} else if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/flags"
 )
 
 // commands holds the subcommands, each added by its own file.
@@ -34,8 +35,9 @@ func newRoot() *cobra.Command {
 		Long: `tacctl provisions, runs and audits a TAC consumer.
 
 Exit status: 0 holds, 1 a check failed or a message was refused, 2 wrong use or unreadable input.`,
-		SilenceUsage:  true,
-		SilenceErrors: true,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: flags.RefuseEmpty,
 	}
 	for _, command := range commands {
 		root.AddCommand(command())
@@ -44,8 +46,8 @@ Exit status: 0 holds, 1 a check failed or a message was refused, 2 wrong use or 
 }
 
 // require marks flags that the command has declared as mandatory.
-func require(cmd *cobra.Command, flags ...string) {
-	for _, flag := range flags {
+func require(cmd *cobra.Command, names ...string) {
+	for _, flag := range names {
 		if err := cmd.MarkFlagRequired(flag); err != nil {
 			panic(err)
 		}

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -33,9 +34,9 @@ func closeCommand() *cobra.Command {
 func resolveCommand() *cobra.Command {
 	var store storeFlags
 	cmd := &cobra.Command{
-		Use:   "resolve --store DIR EPISODE VISIT ROLE done|failed",
+		Use:   "resolve --store DIR EPISODE VISIT ROLE ENDING",
 		Short: "Settle an indeterminate dispatch",
-		Long: `Record what became of a dispatch whose executor never reported. Make sure that the executor has
+		Long: `Record what became of a dispatch whose executor never reported: done or failed. Make sure that the executor has
 stopped, and look at the resource itself. The slot is never run again, whichever the ending.`,
 		Example: "  tacctl resolve --store store first 0 access done",
 		Args:    cobra.ExactArgs(4),
@@ -45,7 +46,14 @@ stopped, and look at the resource itself. The slot is never run again, whichever
 				return fmt.Errorf("the visit %q is no whole number", args[1])
 			}
 			return store.write(cmd.Context(), func(s *consumer.Store) error {
-				err := dispatch.Resolve(cmd.Context(), s, wire.Slot{Episode: args[0], Visit: visit, Role: args[2]}, wire.Ending(args[3]))
+				status, err := s.Status(cmd.Context(), args[0])
+				if err != nil {
+					return err
+				}
+				if visit < 0 || visit >= status.Visits || !slices.Contains(status.Roles, args[2]) {
+					return fmt.Errorf("there is no such slot: the episode has the visits 0 to %d and the roles %q", status.Visits-1, status.Roles)
+				}
+				err = dispatch.Resolve(cmd.Context(), s, wire.Slot{Episode: args[0], Visit: visit, Role: args[2]}, wire.Ending(args[3]))
 				if errors.Is(err, dispatch.ErrNotDispatched) || errors.Is(err, dispatch.ErrSettled) {
 					return exit.Fail(err)
 				}

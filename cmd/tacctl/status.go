@@ -80,7 +80,7 @@ func printStatus(w io.Writer, s consumer.Status) {
 	if s.Closed {
 		fmt.Fprintln(w, "it is closed")
 	}
-	if len(s.Missing) > 0 {
+	if begun := max(s.Requests, s.Receipts) > s.Frontier*len(s.Roles); len(s.Missing) > 0 && (begun || !s.Closed) {
 		fmt.Fprintf(w, "visit %d lacks the receipt of: %s\n", s.Frontier, strings.Join(s.Missing, ", "))
 	}
 	fmt.Fprintln(w, "\nROLE\tR\tS\tCEILING")

@@ -42,7 +42,7 @@ func submitCommand() *cobra.Command {
 					err = writeJSON(cmd.OutOrStdout(), answer)
 				}
 				if err == nil && !answer.Held() {
-					err = exit.Fail(fmt.Errorf("%s: %s", args[0], answer))
+					err = exit.Fail(fmt.Errorf("%s: %s%s", args[0], answer, hint(answer, envelope, payloadFile)))
 				}
 				return err
 			})
@@ -51,4 +51,15 @@ func submitCommand() *cobra.Command {
 	store.add(cmd)
 	cmd.Flags().StringVar(&payloadFile, "payload", "", "the payload, in `FILE`")
 	return cmd
+}
+
+// hint names the usual slip behind a rejection.
+func hint(answer wire.Answer, envelope []byte, payloadFile string) string {
+	switch {
+	case answer.Reason == wire.Malformed && wire.KindOf(envelope) == "":
+		return "; `tacctl sign` makes an envelope of a body"
+	case answer.Reason == wire.PayloadMismatch && payloadFile == "":
+		return "; no --payload was given"
+	}
+	return ""
 }

@@ -76,6 +76,13 @@ func experimentCommand(env *environment) *cobra.Command {
 			if produce+bundle.File != "" && !slices.Equal(ids, []string{"E4b"}) {
 				return errors.New("--produce and --consume are for E4b alone")
 			}
+			if bundle.File != "" {
+				if err := bundle.Check(); errors.Is(err, experiment.ErrOtherBundle) {
+					return exit.Fail(err)
+				} else if err != nil {
+					return err
+				}
+			}
 			lab, err := f.lab(cmd.Context(), env)
 			if err != nil {
 				return err

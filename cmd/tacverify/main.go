@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/flags"
 )
 
 // commands holds the subcommands, each added by its own file.
@@ -22,6 +23,7 @@ func main() {
 	env := &environment{stdout: os.Stdout, stderr: os.Stderr}
 	root := rootCommand(env)
 	root.SilenceUsage, root.SilenceErrors = true, true
+	root.PersistentPreRunE = flags.RefuseEmpty
 	root.PersistentFlags().BoolVar(&env.json, "json", false, "print the result as JSON")
 	for _, command := range commands {
 		root.AddCommand(command(env))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -29,7 +30,9 @@ func propsCommand(env *environment) *cobra.Command {
 			if _, err := env.source(); err != nil {
 				return err
 			}
-			options.Only = args
+			if options.Only = args; scenario != "" && len(args) > 0 {
+				return errors.New("--replay makes every assertion on one scenario, and takes no property")
+			}
 			report, err := runProps(cmd, options, scenario)
 			if err != nil {
 				return err

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -67,7 +68,8 @@ instead, and the result says "recorded, not re-proved".`,
 // proveRoot returns the source root, which a researcher's own theory does not need.
 func proveRoot(env *environment, options model.Options) (string, error) {
 	if filepath.Ext(options.Only) == ".spthy" {
-		return "", nil
+		_, err := os.Stat(options.Only)
+		return "", err
 	}
 	tree, err := env.source()
 	if err == nil && options.Record && !tree.Checkout {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -66,7 +67,7 @@ the oracle. CORPUS is JSON Lines, plain or gzipped. Without one, a synthetic cor
 	flags.IntVar(&f.window, "window", 0, "count only the last `n` visits")
 	flags.Int64Var(&f.seed, "seed", proptest.DefaultSeed, "the seed of the synthetic corpus")
 	flags.StringVar(&f.out, "out", "", "write the transitions to `FILE`")
-	flags.StringVar(&f.plot, "plot", "", "draw an episode's ceilings into `FILE.svg`")
+	flags.StringVar(&f.plot, "plot", "", "draw an episode's ceilings into `FILE.svg`; needs --episode")
 	flags.StringVar(&f.episode, "episode", "", "the episode to draw, by `name`")
 	command.MarkFlagsRequiredTogether("plot", "episode")
 	return command
@@ -74,6 +75,9 @@ the oracle. CORPUS is JSON Lines, plain or gzipped. Without one, a synthetic cor
 
 // load also refuses, before any work, what would go wrong only after it.
 func (f replayFlags) load(path string) (*corpus.Corpus, error) {
+	if f.plot != "" && (filepath.Ext(f.plot) != ".svg" || f.plot == f.out) {
+		return nil, errors.New("--plot needs a file of its own, whose name ends in .svg")
+	}
 	c, err := corpus.Load(path, f.seed)
 	if err != nil {
 		return nil, err

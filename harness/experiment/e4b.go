@@ -46,6 +46,18 @@ func (l *Lab) Produce(ctx context.Context, path string) (string, error) {
 // Bundle is a file that [Lab.Produce] wrote, and the hash that it gave, which travels apart from it.
 type Bundle struct{ File, SHA256 string }
 
+// ErrOtherBundle is wrapped by the error for a bundle that is not the one that was produced.
+var ErrOtherBundle = errors.New("it is not the bundle that was produced")
+
+// Check reads the file, and compares its hash.
+func (b Bundle) Check() error {
+	_, hash, err := trial.ReadBundle(b.File)
+	if err == nil && hash != b.SHA256 {
+		err = fmt.Errorf("%s has the SHA-256 %s, not %s: %w", b.File, hash, b.SHA256, ErrOtherBundle)
+	}
+	return err
+}
+
 func (l *Lab) e4b(ctx context.Context, r *Result) error {
 	handed := l.Bundle
 	if handed.File == "" {

@@ -147,6 +147,9 @@ func (r *Report) compare(c *corpus.Corpus, controller wire.Controller, held []wi
 			} else {
 				r.differ(fmt.Sprintf("%s, %s: the store has %+v, and the oracle %+v", controller.Rule, row.Slot, got, want[i]))
 			}
+			if row.Recorded != nil && len(r.Rules) == 0 {
+				r.Carrying++
+			}
 			if papers && row.Recorded != nil && row.Rule == controller.Rule {
 				if r.Recorded++; row.Differs(got) != "" {
 					r.differ(fmt.Sprintf("%s, %s: %s", controller.Rule, row.Slot, row.Differs(got)))

@@ -28,6 +28,7 @@ type Report struct {
 	Positions int             `json:"positions"` // over all rules
 	Equal     int             `json:"equal"`     // to the oracle, in every field
 	Recorded  int             `json:"recorded"`  // also compared with fields that their rows carry
+	Carrying  int             `json:"rows_with_recorded_fields"`
 	Links     int             `json:"links,omitempty"`
 	// Digest is the SHA-256 of all transitions, in the corpus's order.
 	Digest      string       `json:"transition_digest"`
@@ -147,8 +148,8 @@ func (r *Report) Print(w io.Writer) {
 	}
 	table.Flush()
 	fmt.Fprintf(w, "\n%s\ntransition digest %s\n", FirstNote, r.Digest)
-	if r.Recorded > 0 {
-		fmt.Fprintf(w, "%d rows were also compared with their recorded fields\n", r.Recorded)
+	if r.Carrying > 0 {
+		fmt.Fprintf(w, "of %d rows with recorded transition fields, %d were compared: those of a replayed rule, under the paper's thresholds\n", r.Carrying, r.Recorded)
 	}
 	fmt.Fprintln(w, r.Summary())
 }

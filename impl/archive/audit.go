@@ -138,7 +138,7 @@ func (a *auditor) count(entry machine.Entry, body wire.Body) {
 func (a *auditor) openCheckpoint(envelope []byte) (*wire.Checkpoint, error) {
 	checkpoint, err := store.OpenCheckpoint(envelope, a.pins.Consumer, a.report.Audience, a.pins.Root)
 	if err != nil {
-		return nil, &rebuild.Fault{Sequence: a.Head().Sequence, Problem: rebuild.Forged, Detail: "or its checkpoint is: " + err.Error()}
+		return nil, &rebuild.Fault{Sequence: a.Head().Sequence, Problem: rebuild.Forged, Detail: err.Error() + " (unless the key or checkpoint given is the wrong one)"}
 	}
 	return checkpoint, nil
 }
