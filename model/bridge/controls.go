@@ -58,30 +58,27 @@ func (c *Checker) control(log abstract.Log) {
 			shaped[plan.Episode] = len(abstract.RoleLists(c.model.parsed, []abstract.Entry{entry})) > 0
 		}
 	}
+	// One log at a time, or two could both take a control's last try, and the tally would vary.
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for i, corruption := range corruptions {
-		c.mu.Lock()
-		done := c.result.Controls[i].Tried >= triesPerControl
-		c.mu.Unlock()
-		if done {
+		if c.result.Controls[i].Tried >= triesPerControl {
 			continue
 		}
 		if records := corruption.apply(log.Records, entries, shaped); records != nil {
 			_, err := c.model.check(abstract.Log{Root: log.Root, Records: records})
-			c.noteControl(i, err)
+			c.result.Controls[i].note(err)
 		}
 	}
 }
 
-func (c *Checker) noteControl(i int, rejection error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	control := &c.result.Controls[i]
-	control.Tried++
+func (c *Control) note(rejection error) {
+	c.Tried++
 	if rejection == nil {
 		return
 	}
-	if control.Rejected++; control.Reason == "" {
-		control.Reason = rejection.Error()
+	if c.Rejected++; c.Reason == "" {
+		c.Reason = rejection.Error()
 	}
 }
 
