@@ -117,7 +117,7 @@ func TestThePageInChromium(t *testing.T) {
 	type view struct {
 		Text, Story      string
 		Foreign, Outside int
-		Width            float64
+		Width, Clipped   float64
 	}
 	must(t, chromedp.Do(ctx,
 		chromedp.EmulateViewport(360, 740),
@@ -129,10 +129,14 @@ func TestThePageInChromium(t *testing.T) {
 			Foreign: document.querySelectorAll("script, [onerror]").length,
 			Outside: document.querySelectorAll('link, [src]:not([src^="data:"])').length,
 			Width: document.documentElement.scrollWidth,
+			Clipped: (box => box.scrollWidth - box.clientWidth)(document.querySelector("#claims ~ .scroll")),
 		})`))
 	must(t, err)
 	if seen.Foreign+seen.Outside > 0 || seen.Width > 360 {
 		t.Errorf("%d foreign elements, %d outside files, %v pixels wide", seen.Foreign, seen.Outside, seen.Width)
+	}
+	if seen.Clipped > 0 {
+		t.Errorf("%v pixels of the claims' verdicts are out of sight", seen.Clipped)
 	}
 	rest := seen.Text
 	for _, part := range []string{"hat ran holds", "ot run: mutants", "Claims", "assumed", "Mechanisms", "E1: ", "first execution of " + markup} {

@@ -39,7 +39,7 @@ func newPanel(title, x, y string) Panel {
 	for _, f := range []*font.Font{&p.Title.TextStyle.Font, &p.X.Label.TextStyle.Font, &p.Y.Label.TextStyle.Font, &p.X.Tick.Label.Font, &p.Y.Tick.Label.Font, &p.Legend.TextStyle.Font} {
 		f.Variant, f.Size = "Sans", 10
 	}
-	p.X.Tick.Label.Font.Size, p.Legend.XOffs = 9, 6
+	p.X.Tick.Label.Font.Size, p.Legend.XOffs, p.Legend.Padding = 9, 6, 2
 	return Panel{Plot: p}
 }
 
