@@ -10,8 +10,9 @@ WITH_CORPUS = $${CORPUS:+--corpus "$$CORPUS"}
 verify:
 	@$(TACVERIFY) $(WITH_CORPUS) $(ARGS)
 
+# Go's test cache does not see the outside programs and vectors that tests use, so every test runs each time.
 test:
-	go test ./...
+	go test -count=1 ./...
 
 bench:
 	@$(TACVERIFY) bench $${BASELINE:+--baseline "$$BASELINE"} $(ARGS)
