@@ -34,9 +34,6 @@ func (b *bench) replays(ctx context.Context) error {
 	if err := b.alternate("replay", collect(&small, timed(episodes)), collect(&large, timed(10*episodes))); err != nil {
 		return err
 	}
-	seconds := func(runs []run) figure {
-		return figure{each(runs, func(r run) float64 { return r.elapsed.Seconds() }), nil, "s"}
-	}
-	b.compare(fmt.Sprintf("replay of %d episodes", 10*episodes), seconds(large), fmt.Sprintf("of %d", episodes), seconds(small), atMost(11))
+	b.compare(fmt.Sprintf("replay of %d episodes", 10*episodes), wholeRuns(large), fmt.Sprintf("of %d", episodes), wholeRuns(small), atMost(11))
 	return nil
 }

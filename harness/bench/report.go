@@ -44,7 +44,10 @@ func (v *Value) String() string {
 	if v.Median < 100 {
 		text = fmt.Sprintf("%.3g %s", v.Median, v.Unit)
 	}
-	if v.P99 > 0 {
+	switch {
+	case v.P99 > 0 && v.Unit == "s":
+		text += fmt.Sprintf(" (p99 %.3g s)", v.P99/1e6)
+	case v.P99 > 0:
 		text += fmt.Sprintf(" (p99 %.0f µs)", v.P99)
 	}
 	return text
@@ -60,6 +63,13 @@ func latency(runs []run) figure { return figure{each(runs, run.p50), each(runs, 
 
 func rate(runs []run) figure {
 	return figure{each(runs, run.perSecond), each(runs, run.p99), "pairs/s"}
+}
+
+// wholeRuns is the time of one long operation in each round. Its p99 is taken over the rounds, so
+// with fewer than 100 it is the slowest.
+func wholeRuns(runs []run) figure {
+	seconds := each(runs, func(r run) float64 { return r.elapsed.Seconds() })
+	return figure{seconds, series{1e6 * quantile(0.99, seconds)}, "s"}
 }
 
 func (f figure) value() *Value {

@@ -3,6 +3,7 @@ package bench
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestARatioIsTheMedianOfTheRoundsAndAMissingReferenceIsNotRun(t *testing.T) {
@@ -24,6 +25,13 @@ func TestARatioIsTheMedianOfTheRoundsAndAMissingReferenceIsNotRun(t *testing.T) 
 		if m := b.report.Measures[0]; m.Ratio != c.ratio || m.Verdict != c.verdict {
 			t.Errorf("%+v: got %v, %s", c.aim, m.Ratio, m.Verdict)
 		}
+	}
+}
+
+func TestWholeRunsShowTheSlowestRoundAsTheirP99(t *testing.T) {
+	rounds := []run{{elapsed: 2 * time.Second}, {elapsed: 3500 * time.Millisecond}, {elapsed: time.Second}}
+	if got, want := wholeRuns(rounds).value().String(), "2 s (p99 3.5 s)"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

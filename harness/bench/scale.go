@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
@@ -17,7 +18,10 @@ import (
 	"github.com/tac/tac/internal/fixture"
 )
 
-const smallStore = 10_000 // messages
+const (
+	smallStore = 10_000 // messages
+	openings   = 200    // of each store in a round
+)
 
 // stock is the stores and archives that the measures of scale read. Filling them takes far longer
 // than measuring, so a folder given by the user keeps them for the next run.
@@ -91,25 +95,41 @@ func (b *bench) scale(ctx context.Context) error {
 		return err
 	}
 	var small, large []worked
+	var smallOpened, largeOpened []run
 	if err := b.alternate("scale",
+		func() error {
+			opened, err := openInTurn(s.store(smallStore), s.store(s.large))
+			smallOpened, largeOpened = append(smallOpened, opened[0]), append(largeOpened, opened[1])
+			return err
+		},
 		collect(&small, func() (worked, error) { return b.pairsInCopy(ctx, s.store(smallStore)) }),
 		collect(&large, func() (worked, error) { return b.work(ctx, "pairs", s.store(s.large), serialPairs) }),
 	); err != nil {
 		return err
 	}
-	runs := func(all []worked) (r []run) {
-		for _, w := range all {
-			r = append(r, w.run())
-		}
-		return r
-	}
-	open := func(w worked) float64 { return float64(w.Open.Microseconds()) }
 	name, against := fmt.Sprintf("in a store of %d messages", s.large), fmt.Sprintf("of %d", smallStore)
 	b.compare("pair "+name, latency(runs(large)), against, latency(runs(small)), atMost(1.25))
-	b.compare("opening "+name, figure{each(large, open), nil, "µs"}, against, figure{each(small, open), nil, "µs"}, atMost(1.25))
+	b.compare("opening "+name, latency(largeOpened), against, latency(smallOpened), atMost(1.05))
 	b.compare("peak memory, filling and using it", figure{series{max(fillPeak, slices.Max(each(large, peak)))}, nil, "MB"},
 		"limit", figure{series{200}, nil, "MB"}, atMost(1))
 	return nil
+}
+
+// openInTurn times the opening of each store, one after the other, many times over.
+func openInTurn(dirs ...string) ([]run, error) {
+	opened := make([]run, len(dirs))
+	for i := range openings * len(dirs) {
+		r, start := &opened[i%len(dirs)], time.Now()
+		store, err := consumer.Open(dirs[i%len(dirs)])
+		if err == nil {
+			r.samples = append(r.samples, time.Since(start))
+			err = store.Close()
+		}
+		if err != nil {
+			return opened, err
+		}
+	}
+	return opened, nil
 }
 
 // pairsInCopy leaves the store at its size.
@@ -142,13 +162,9 @@ func (b *bench) audit(ctx context.Context) error {
 	); err != nil {
 		return err
 	}
-	alone := each(checks, func(r run) float64 { return r.elapsed.Seconds() })
-	seconds := func(all []worked) figure {
-		return figure{each(all, func(w worked) float64 { return w.Elapsed.Seconds() }), nil, "s"}
-	}
 	against := fmt.Sprintf("of %d", s.smallAudit)
-	b.compare(fmt.Sprintf("audit of %d messages", s.smallAudit), seconds(small), "signatures alone", figure{alone, nil, "s"}, atMost(2))
-	b.compare(fmt.Sprintf("audit of %d messages", 10*s.smallAudit), seconds(large), against, seconds(small), atMost(11))
+	b.compare(fmt.Sprintf("audit of %d messages", s.smallAudit), wholeRuns(runs(small)), "signatures alone", wholeRuns(checks), atMost(2))
+	b.compare(fmt.Sprintf("audit of %d messages", 10*s.smallAudit), wholeRuns(runs(large)), against, wholeRuns(runs(small)), atMost(11))
 	b.compare("its peak memory", figure{each(large, peak), nil, "MB"}, against, figure{each(small, peak), nil, "MB"}, atMost(1.25))
 	return nil
 }

@@ -22,12 +22,17 @@ import (
 type worked struct {
 	Samples []time.Duration
 	Elapsed time.Duration
-	Open    time.Duration
 	Count   int64
 	PeakMB  float64 // 0 where the system does not say
 }
 
-func (w worked) run() run { return run{w.Samples, w.Elapsed} }
+func runs(all []worked) []run {
+	var rs []run
+	for _, w := range all {
+		rs = append(rs, run{w.Samples, w.Elapsed})
+	}
+	return rs
+}
 
 // Work is the whole of a worker process. Its arguments are a task, a path and a count.
 func Work(ctx context.Context, args []string, out io.Writer) error {
@@ -60,12 +65,11 @@ func Work(ctx context.Context, args []string, out io.Writer) error {
 }
 
 func workOnStore(ctx context.Context, task, dir string, pairs int) (worked, error) {
-	start := time.Now()
 	store, err := consumer.Open(dir)
 	if err != nil {
 		return worked{}, err
 	}
-	w := worked{Open: time.Since(start)}
+	var w worked
 	if task == "fill" {
 		err = fill(ctx, store, pairs)
 	} else {
