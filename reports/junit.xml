@@ -3,7 +3,7 @@
  <testsuite name="table" tests="1" failures="0" skipped="0" time="0">
   <testcase classname="table" name="the stage"></testcase>
  </testsuite>
- <testsuite name="proofs" tests="164" failures="0" skipped="0" time="149.1">
+ <testsuite name="proofs" tests="164" failures="0" skipped="0" time="130">
   <testcase classname="proofs" name="the stage"></testcase>
   <testcase classname="proofs" name="composed: provisioning_is_root_signed"></testcase>
   <testcase classname="proofs" name="composed: provisioning_is_for_this_store"></testcase>
@@ -169,7 +169,7 @@
   <testcase classname="proofs" name="series without window: window_forgets_old_visits"></testcase>
   <testcase classname="proofs" name="series without window: second_episode_takes_over"></testcase>
  </testsuite>
- <testsuite name="properties" tests="15" failures="0" skipped="0" time="372.8">
+ <testsuite name="properties" tests="15" failures="0" skipped="0" time="355.3">
   <testcase classname="properties" name="the stage"></testcase>
   <testcase classname="properties" name="composition"></testcase>
   <testcase classname="properties" name="consumption"></testcase>
@@ -186,7 +186,7 @@
   <testcase classname="properties" name="crash-points"></testcase>
   <testcase classname="properties" name="sync-before-answer"></testcase>
  </testsuite>
- <testsuite name="mutants" tests="63" failures="0" skipped="0" time="45.6">
+ <testsuite name="mutants" tests="63" failures="0" skipped="0" time="33.6">
   <testcase classname="mutants" name="the stage"></testcase>
   <testcase classname="mutants" name="receipt-signature"></testcase>
   <testcase classname="mutants" name="payload-binding"></testcase>
@@ -251,7 +251,7 @@
   <testcase classname="mutants" name="shadow-plan"></testcase>
   <testcase classname="mutants" name="control"></testcase>
  </testsuite>
- <testsuite name="bridge" tests="38" failures="0" skipped="10" time="25.4">
+ <testsuite name="bridge" tests="38" failures="0" skipped="10" time="20.3">
   <testcase classname="bridge" name="the stage"></testcase>
   <testcase classname="bridge" name="agent-recheck"></testcase>
   <testcase classname="bridge" name="agent-scope"></testcase>
@@ -311,10 +311,10 @@
    <skipped message="its attack is on the theory series, whose ledgers and unsigned messages stand for no particular real ones"></skipped>
   </testcase>
  </testsuite>
- <testsuite name="replay" tests="1" failures="0" skipped="0" time="11.9">
+ <testsuite name="replay" tests="1" failures="0" skipped="0" time="10.7">
   <testcase classname="replay" name="the stage"></testcase>
  </testsuite>
- <testsuite name="E1" tests="11" failures="0" skipped="0" time="31.8">
+ <testsuite name="E1" tests="11" failures="0" skipped="0" time="30.9">
   <testcase classname="E1" name="the stage"></testcase>
   <testcase classname="E1" name="positions equal to the oracle, unsigned (tau-bench.jsonl.gz)"></testcase>
   <testcase classname="E1" name="positions equal to the oracle, Ed25519 (tau-bench.jsonl.gz)"></testcase>
@@ -334,7 +334,7 @@
   <testcase classname="E1b" name="links verified (synthetic, seed 1)"></testcase>
   <testcase classname="E1b" name="links that fail (synthetic, seed 1)"></testcase>
  </testsuite>
- <testsuite name="E2" tests="8" failures="0" skipped="0" time="3.3">
+ <testsuite name="E2" tests="8" failures="0" skipped="0" time="3.5">
   <testcase classname="E2" name="the stage"></testcase>
   <testcase classname="E2" name="cases as expected"></testcase>
   <testcase classname="E2" name="cases not as expected"></testcase>
@@ -361,7 +361,7 @@
   <testcase classname="E3" name="Table 5, ML-DSA-87, public key"></testcase>
   <testcase classname="E3" name="Table 5, ML-DSA-87, signature"></testcase>
  </testsuite>
- <testsuite name="E4" tests="16" failures="0" skipped="0" time="2">
+ <testsuite name="E4" tests="16" failures="0" skipped="0" time="1.7">
   <testcase classname="E4" name="the stage"></testcase>
   <testcase classname="E4" name="changed-payload probes rejected"></testcase>
   <testcase classname="E4" name="duplicate probes answered as duplicates"></testcase>
@@ -379,7 +379,7 @@
   <testcase classname="E4" name="States, ML-DSA-44, partial, consumer two"></testcase>
   <testcase classname="E4" name="States, ML-DSA-44, partial, ledgers and decisions"></testcase>
  </testsuite>
- <testsuite name="E4b" tests="17" failures="0" skipped="0" time="0.6">
+ <testsuite name="E4b" tests="17" failures="0" skipped="0" time="0.4">
   <testcase classname="E4b" name="the stage"></testcase>
   <testcase classname="E4b" name="changed-payload probes rejected"></testcase>
   <testcase classname="E4b" name="duplicate probes answered as duplicates"></testcase>
@@ -398,7 +398,7 @@
   <testcase classname="E4b" name="States, ML-DSA-44, partial, consumer two"></testcase>
   <testcase classname="E4b" name="States, ML-DSA-44, partial, ledgers and decisions"></testcase>
  </testsuite>
- <testsuite name="E5" tests="9" failures="0" skipped="0" time="11.9">
+ <testsuite name="E5" tests="9" failures="0" skipped="0" time="10.2">
   <testcase classname="E5" name="the stage"></testcase>
   <testcase classname="E5" name="cases as expected"></testcase>
   <testcase classname="E5" name="cases not as expected"></testcase>
@@ -409,7 +409,7 @@
   <testcase classname="E5" name="executions with that violation"></testcase>
   <testcase classname="E5" name="executions if it is falsely reported"></testcase>
  </testsuite>
- <testsuite name="E6" tests="34" failures="0" skipped="0" time="2.6">
+ <testsuite name="E6" tests="34" failures="0" skipped="0" time="2">
   <testcase classname="E6" name="the stage"></testcase>
   <testcase classname="E6" name="cases as expected"></testcase>
   <testcase classname="E6" name="cases not as expected"></testcase>
@@ -445,7 +445,7 @@
   <testcase classname="E6" name="Table 7, 12 direct write to the sink, unbound"></testcase>
   <testcase classname="E6" name="Table 7, 12 direct write to the sink, bound"></testcase>
  </testsuite>
- <testsuite name="E7" tests="46" failures="0" skipped="0" time="10">
+ <testsuite name="E7" tests="46" failures="0" skipped="0" time="8.6">
   <testcase classname="E7" name="the stage"></testcase>
   <testcase classname="E7" name="episodes: main, ablations, history mutants"></testcase>
   <testcase classname="E7" name="first effect of access after its violation, at visit"></testcase>
