@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/scenario"
+	"github.com/tac/tac/proptest/scenario"
 )
 
 // ordersPerStore divides both 6! and 8!.

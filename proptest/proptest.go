@@ -15,8 +15,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/scenario"
-	"github.com/tac/tac/proptest/internal/crash"
+	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/scenario"
 )
 
 // The seed and the number of runs that `make verify` uses.
@@ -35,50 +35,6 @@ type Options struct {
 	// Log, if set, is given the log of every run that passed, from several goroutines.
 	Log      func(root *wire.PublicKey, records []wire.Record)
 	Progress func(line string)
-}
-
-// property fills in the result's counts and counterexample. Its error is a *scenario.Violation only
-// for a failed assertion.
-type property struct {
-	name, claim string
-	check       func(context.Context, Options, *Result) error
-}
-
-// Each sampled property makes every assertion, on schedules that dwell on its own subject.
-var properties = []property{
-	{"composition", "Only a scoped, authentic request and its matching receipt fill a slot (Proposition 1).",
-		sampled(scenario.Profile{Visits: 3, Violations: 0.3, Faults: 0.9, Revocations: 0.15, Repeats: 0.1, Restarts: 0.02})},
-	{"consumption", "A message counts at most once, however it is sent again (Proposition 2).",
-		sampled(scenario.Profile{Visits: 3, Disorder: 2, Violations: 0.3, Repeats: 0.9, Revocations: 0.03, Restarts: 0.1, Closures: 0.02})},
-	{"frontier", "Only complete visits of an open episode are applied, in ascending order.",
-		sampled(scenario.Profile{Visits: 6, Disorder: 9, Violations: 0.3, Withheld: 0.05, Closures: 0.04, Repeats: 0.1, Restarts: 0.03})},
-	{"preservation", "Signed delivery gives the unsigned controller's transitions (Proposition 3).",
-		sampled(scenario.Profile{Visits: 10, Disorder: 2, Violations: 0.35, Repeats: 0.05, Restarts: 0.01})},
-	{"warm-up", "Compliant visits earn each level exactly when Equation 6 says.",
-		sampled(scenario.Profile{Visits: 8, TopLevel: true})},
-	{"effects", "An effect is the admitted command, decided, granted, archived and not repeated (Proposition 4).",
-		sampled(scenario.Profile{Visits: 4, Violations: 0.2, Dispatches: 0.9, Revocations: 0.1, Withheld: 0.02, Restarts: 0.04, Closures: 0.01})},
-	{"provisioning", "Only the root provisions this store, snapshots only advance, and plans never change.",
-		sampled(scenario.Profile{Visits: 3, Provisioning: 0.9, Revocations: 0.1, Restarts: 0.1})},
-	{"series", "A standing plan binds each slot once, and hands each ledger on exactly once.",
-		sampled(scenario.Profile{Visits: 2, Episodes: 3, Disorder: 2, Violations: 0.5, Faults: 0.2, Repeats: 0.15, Withheld: 0.12,
-			Dispatches: 0.15, Provisioning: 0.05, Restarts: 0.04, Audits: 0.02})},
-	{"shared-store", "Two handles of one store each see all that the other has committed.",
-		sampled(scenario.Profile{Visits: 3, TwoHandles: true, Violations: 0.3, Repeats: 0.3, Revocations: 0.15, Dispatches: 0.2, Closures: 0.02})},
-	{"evidence", "Given a checkpoint, the audit passes the true log and no rewritten one.",
-		sampled(scenario.Profile{Visits: 3, Disorder: 2, Violations: 0.3, Audits: 0.3, Dispatches: 0.15, Revocations: 0.05, Closures: 0.03})},
-	{"delivery-orders", "Every order of a two-visit episode's receipts gives the same decisions.", deliveryOrders},
-	{"linearizability", "Concurrent calls answer as some sequence of them would.", linearizability},
-	{"crash-points", "A kill at any write or sync tears no commit and repeats no effect.", traced("kills", crash.Survives)},
-	{"sync-before-answer", "No answer and no effect comes before its sync.", traced("system calls", crash.SyncsFirst)},
-}
-
-func traced(unit string, check func(context.Context) (int, error)) func(context.Context, Options, *Result) error {
-	return func(ctx context.Context, _ Options, result *Result) (err error) {
-		result.Unit = unit
-		result.Cases, err = check(ctx)
-		return err
-	}
 }
 
 // Names lists the properties.
@@ -112,7 +68,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 			if options.Progress != nil {
 				options.Progress("property " + p.name)
 			}
-			report.Results[i] = p.run(ctx, options)
+			report.Results[i] = p.judge(ctx, options)
 			return ctx.Err()
 		})
 	}
@@ -121,12 +77,12 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	return report, err
 }
 
-func (p property) run(ctx context.Context, options Options) Result {
+func (p property) judge(ctx context.Context, options Options) Result {
 	name := fnv.New32()
 	name.Write([]byte(p.name))
 	options.Seed = options.Seed<<32 ^ int64(name.Sum32()) // no property's runs depend on which others are chosen
 	result := Result{Name: p.name, Claim: p.claim, reached: scenario.Coverage{}}
-	result.judge(p.check(ctx, options, &result))
+	result.judge(p.run(ctx, options, &result))
 	return result
 }
 
@@ -150,9 +106,9 @@ func (r *Result) judge(err error) {
 	case err == nil:
 		r.Verdict = Passed
 		return
-	case errors.As(err, new(*scenario.Violation)):
+	case errors.As(err, new(*check.Violation)):
 		r.Verdict = Failed
-	case errors.Is(err, crash.ErrUnavailable):
+	case errors.Is(err, check.ErrUnavailable):
 		r.Verdict = NotRun
 	}
 	r.Verdict, r.Detail = cmp.Or(r.Verdict, Broken), err.Error()

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tac/tac/internal/scenario"
+	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/scenario"
 )
 
 // `make verify` runs the whole campaign. A short one must hold too, and must say what it missed.
@@ -35,9 +36,9 @@ func TestAnErrorOrAPanicIsNoDetection(t *testing.T) {
 		"error": func(*rand.Rand) scenario.Scenario { return scenario.Scenario{} },
 		"panic": func(*rand.Rand) scenario.Scenario { panic("in the generator") },
 	} {
-		result := property{name: name, check: func(ctx context.Context, o Options, r *Result) error {
+		result := property{name: name, run: func(ctx context.Context, o Options, r *Result) error {
 			return (&search{Options: o, result: r}).check(ctx, 1, next)
-		}}.run(t.Context(), Options{})
+		}}.judge(t.Context(), Options{})
 		if result.Verdict != Broken {
 			t.Errorf("%s: %+v", name, result)
 		}
@@ -62,7 +63,7 @@ func TestAHistoryWithTwoAcceptancesIsNotLinearizable(t *testing.T) {
 		t.Fatal(err)
 	}
 	history.Operations[0].Output, history.Operations[1].Output = "accepted", "accepted"
-	if err := history.Check(); !errors.As(err, new(*scenario.Violation)) {
+	if err := history.Check(); !errors.As(err, new(*check.Violation)) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/tac/tac/internal/scenario"
+	"github.com/tac/tac/proptest/scenario"
 )
 
 // Verdict is how a property fared.

@@ -10,7 +10,8 @@ import (
 	"github.com/leanovate/gopter"
 	"github.com/leanovate/gopter/prop"
 
-	"github.com/tac/tac/internal/scenario"
+	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/scenario"
 )
 
 // search is one property's hunt for a counterexample.
@@ -26,7 +27,7 @@ type search struct {
 // assertion counts as smaller: an error is never a detection.
 func (s *search) try(ctx context.Context, candidate scenario.Scenario) (bool, error) {
 	played, err := candidate.Run(ctx)
-	if violation, failed := errors.AsType[*scenario.Violation](err); failed {
+	if violation, failed := errors.AsType[*check.Violation](err); failed {
 		if violation.Step > 0 {
 			candidate.Steps = candidate.Steps[:violation.Step]
 		}
@@ -77,12 +78,13 @@ func (s *search) check(ctx context.Context, count int, next func(*rand.Rand) sce
 	return nil
 }
 
-func sampled(profile scenario.Profile) func(context.Context, Options, *Result) error {
-	return func(ctx context.Context, options Options, result *Result) error {
+// sampled makes a property of scenarios that are drawn by a profile.
+func sampled(name, claim string, profile scenario.Profile) property {
+	return property{name: name, claim: claim, profile: &profile, run: func(ctx context.Context, options Options, result *Result) error {
 		result.Unit = "scenarios"
 		generator := &scenario.Generator{Profile: profile}
 		return (&search{Options: options, result: result}).check(ctx, options.Runs, generator.Next)
-	}
+	}}
 }
 
 // linearizability has four clients share each scenario's steps.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/scenario"
+	"github.com/tac/tac/proptest/scenario"
 )
 
 type caseGroup struct {

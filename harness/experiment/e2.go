@@ -12,7 +12,7 @@ import (
 	"github.com/tac/tac/harness/internal/trial"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/fixture"
-	"github.com/tac/tac/internal/scenario"
+	"github.com/tac/tac/proptest/scenario"
 )
 
 func (l *Lab) e2(ctx context.Context, r *Result) error {

@@ -10,7 +10,7 @@ import (
 	"github.com/tac/tac/harness/internal/trial"
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/scenario"
+	"github.com/tac/tac/proptest/scenario"
 )
 
 func (l *Lab) e5(ctx context.Context, r *Result) error {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tac/tac/harness/internal/trial"
 	"github.com/tac/tac/impl/dispatch"
-	"github.com/tac/tac/internal/scenario"
+	"github.com/tac/tac/proptest/scenario"
 )
 
 // The paper's mutants are the campaign's own patches.

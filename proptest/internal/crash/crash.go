@@ -16,11 +16,11 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/fixture"
-	"github.com/tac/tac/internal/scenario"
+	"github.com/tac/tac/proptest/internal/check"
 )
 
 // ErrUnavailable is wrapped by the error where system calls cannot be traced.
-var ErrUnavailable = errors.New("it needs Linux 5.3 or later, with ptrace allowed")
+var ErrUnavailable = fmt.Errorf("%w: it needs Linux 5.3 or later, with ptrace allowed", check.ErrUnavailable)
 
 type task string
 
@@ -81,8 +81,8 @@ func prepare(ctx context.Context, dir string) error {
 // copier makes fresh copies of the prepared store.
 type copier func() (string, error)
 
-// eachTask calls check with the events of each task when it runs undisturbed.
-func eachTask(ctx context.Context, check func(task, []event, copier) error) error {
+// eachTask calls examine with the events of each task when it runs undisturbed.
+func eachTask(ctx context.Context, examine func(task, []event, copier) error) error {
 	base, err := os.MkdirTemp("", "tac-crash-")
 	if err != nil {
 		return err
@@ -111,7 +111,7 @@ func eachTask(ctx context.Context, check func(task, []event, copier) error) erro
 		if !slices.ContainsFunc(events, func(e event) bool { return e.call == "write" }) || events[len(events)-1].call != "answer" {
 			return fmt.Errorf("%s: the tracer saw no write and answer", t)
 		}
-		if err := check(t, events, fresh); err != nil {
+		if err := examine(t, events, fresh); err != nil {
 			return fmt.Errorf("%s: %w", t, err)
 		}
 	}
@@ -126,7 +126,7 @@ func SyncsFirst(ctx context.Context) (calls int, err error) {
 		for _, e := range events {
 			calls++
 			if (e.call == "answer" || e == event{"write", effectsFile}) && len(dirty) > 0 {
-				return scenario.Violated("%s comes while %v has writes that are not synced", e, slices.Sorted(maps.Keys(dirty)))
+				return check.Violated("%s comes while %v has writes that are not synced", e, slices.Sorted(maps.Keys(dirty)))
 			}
 			if dirty[e.file] = true; e.call != "write" {
 				delete(dirty, e.file)
@@ -182,7 +182,7 @@ func checkRecovery(ctx context.Context, t task, dir string) (err error) {
 		return err
 	}
 	if _, err := archive.Audit(ctx, bytes.NewReader(text), archive.Pins{Root: s.Root()}); err != nil {
-		return scenario.Violated("the archive fails its audit: %v", err)
+		return check.Violated("the archive fails its audit: %v", err)
 	}
 	return nil
 }
@@ -194,7 +194,7 @@ func (s *site) checkConsumed(ctx context.Context) error {
 	}
 	want := map[[2]int]wire.Outcome{{2, 1}: wire.Accepted, {3, 3}: wire.Duplicate}[[2]int{before.Receipts, before.Frontier}]
 	if want == "" {
-		return scenario.Violated("the commit is torn: %d receipts, and the frontier at %d", before.Receipts, before.Frontier)
+		return check.Violated("the commit is torn: %d receipts, and the frontier at %d", before.Receipts, before.Frontier)
 	}
 	answer, err := s.perform(ctx, consume)
 	if err != nil {
@@ -202,7 +202,7 @@ func (s *site) checkConsumed(ctx context.Context) error {
 	}
 	after, err := s.Status(ctx, "e")
 	if err == nil && (answer != string(want) || after.Frontier != 3 || after.Ledger[role].R != "3") {
-		return scenario.Violated("the second try is %s, and leaves the frontier at %d and r at %s", answer, after.Frontier, after.Ledger[role].R)
+		return check.Violated("the second try is %s, and leaves the frontier at %d and r at %s", answer, after.Frontier, after.Ledger[role].R)
 	}
 	return err
 }
@@ -221,7 +221,7 @@ func (s *site) checkDispatched(ctx context.Context, t task) error {
 	settled := effects == 1 && (answer == "done" || answer == string(dispatch.Duplicate))
 	open := effects <= 1 && answer == string(dispatch.Indeterminate) && t == dispatchExternal
 	if !settled && !open {
-		return scenario.Violated("the second try is %s, after which there have been %d effects", answer, effects)
+		return check.Violated("the second try is %s, after which there have been %d effects", answer, effects)
 	}
 	return nil
 }

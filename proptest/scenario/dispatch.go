@@ -14,6 +14,7 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/oracle"
+	"github.com/tac/tac/proptest/internal/check"
 )
 
 var dispatchFaults = []string{
@@ -44,9 +45,9 @@ func (s *spy) Apply(ctx context.Context, effect dispatch.Effect) error {
 		effect.Slot.Episode, effect.Slot.Role, s.Name(), s.Transactional(), effect.Slot.Visit)
 	switch {
 	case !bytes.Equal(effect.Payload, checked):
-		s.violation = Violated("the caller changed its buffer after the check, and the sink got the changed bytes")
+		s.violation = check.Violated("the caller changed its buffer after the check, and the sink got the changed bytes")
 	case !bytes.Contains(published, intent):
-		s.violation = Violated("the effect starts, and its intent is not in the archive")
+		s.violation = check.Violated("the effect starts, and its intent is not in the archive")
 	}
 	if s.fault == "sink-fails" {
 		return errSink
@@ -123,11 +124,11 @@ func (r *run) dispatch(ctx context.Context, h *handle, step Step) error {
 	}
 	switch {
 	case got != want:
-		return Violated("the dispatcher's answer is %s, and the oracle's %s", cmp.Or(got, "to act"), cmp.Or(want, "to act"))
+		return check.Violated("the dispatcher's answer is %s, and the oracle's %s", cmp.Or(got, "to act"), cmp.Or(want, "to act"))
 	case watched.violation != nil:
 		return watched.violation
 	case r.effects[command.Slot] > 1:
-		return Violated("the slot has had %d effects (Proposition 4)", r.effects[command.Slot])
+		return check.Violated("the slot has had %d effects (Proposition 4)", r.effects[command.Slot])
 	}
 	r.answer = cmp.Or(got, "effect")
 	r.Reached.note(dispatches, r.answer)
@@ -176,7 +177,7 @@ func (r *run) resolve(ctx context.Context, h *handle, step Step) error {
 		return err
 	}
 	if allowed := r.model.Resolve(oracle.Slot(slot), string(wire.Done)) == nil || before.Ending == string(wire.Done); allowed != (err == nil) {
-		return Violated("resolving gives the error %v, and the oracle has %+v", err, before)
+		return check.Violated("resolving gives the error %v, and the oracle has %+v", err, before)
 	}
 	return nil
 }
@@ -197,7 +198,7 @@ func (r *run) checkEffects(ctx context.Context) error {
 			return err
 		}
 		if value != 7*int64(len(own)) {
-			return Violated("the resource %s is %d after %d additions of 7 (Proposition 4)", role, value, len(own))
+			return check.Violated("the resource %s is %d after %d additions of 7 (Proposition 4)", role, value, len(own))
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/oracle"
+	"github.com/tac/tac/proptest/internal/check"
 )
 
 // call is a step, ready for the real store and for the oracle. Both answer in the same words.
@@ -105,7 +106,7 @@ func (r *run) call(step Step) (c call, err error) {
 	return c, err
 }
 
-// Check returns a *[Violation] unless the oracle gives the same answers in some order that respects
+// Check returns a *[check.Violation] unless the oracle gives the same answers in some order that respects
 // real time.
 func (h History) Check() error {
 	model := porcupine.Model{
@@ -123,5 +124,5 @@ func (h History) Check() error {
 	for _, op := range h.Operations {
 		fmt.Fprintf(&text, "\n  from %d to %d, %s: %s", op.Call, op.Return, op.Input.(call).Step, op.Output)
 	}
-	return Violated("no order of these calls gives their answers:%s", &text)
+	return check.Violated("no order of these calls gives their answers:%s", &text)
 }

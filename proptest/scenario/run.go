@@ -12,21 +12,13 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/scratch"
 	"github.com/tac/tac/oracle"
+	"github.com/tac/tac/proptest/internal/check"
 )
 
-// Violation is a failed assertion. Any other error means that a run could not be judged.
-type Violation struct {
-	Step   int // counted from 1; 0 before the first step and after the last
-	Detail string
-}
-
-func (v *Violation) Error() string { return v.Detail }
-
-// Violated makes a *[Violation].
-func Violated(format string, args ...any) error {
-	return &Violation{Detail: fmt.Sprintf(format, args...)}
-}
+// Violation is the error of a run in which an assertion failed.
+type Violation = check.Violation
 
 // Result is what a run left behind.
 type Result struct {
@@ -68,7 +60,7 @@ func (s Scenario) Run(ctx context.Context) (result Result, err error) {
 	}
 	for i, step := range s.Steps {
 		if err := r.step(ctx, step); err != nil {
-			if violation, ok := errors.AsType[*Violation](err); ok {
+			if violation, ok := errors.AsType[*check.Violation](err); ok {
 				violation.Step = i + 1
 			}
 			return Result{}, fmt.Errorf("step %d %s: %w", i+1, step, err)
@@ -95,7 +87,7 @@ func (s Scenario) start(ctx context.Context) (*run, error) {
 	root := s.key("root").Public()
 	r := &run{Scenario: s, config: config, model: oracle.NewConsumer(audience, root.Hex()), effects: map[wire.Slot]int{}}
 	r.Result = Result{Root: root, Reached: Coverage{}}
-	if r.dir, err = os.MkdirTemp("", "tac-scenario-"); err != nil {
+	if r.dir, err = scratch.Dir(); err != nil {
 		return nil, err
 	}
 	store, err := consumer.Create(r.dir, root, audience)
@@ -200,7 +192,7 @@ func (r *run) submit(ctx context.Context, h *handle, step Step) error {
 	}
 	got, want := plain(answer), m.predict(r.model)
 	if got != want {
-		return Violated("the store answers %s, and the oracle %s", answerText(got), answerText(want))
+		return check.Violated("the store answers %s, and the oracle %s", answerText(got), answerText(want))
 	}
 	r.answer = cmp.Or(got.Reason, got.Outcome)
 	r.Reached.note(outcomes, got.Outcome)
@@ -211,7 +203,7 @@ func (r *run) submit(ctx context.Context, h *handle, step Step) error {
 	}
 	written, err := r.newRecords(ctx, h)
 	if err == nil && taken != (written > 0) {
-		return Violated("the answer is %s, and the log grew by %d records", answerText(got), written)
+		return check.Violated("the answer is %s, and the log grew by %d records", answerText(got), written)
 	}
 	return err
 }
@@ -233,7 +225,7 @@ func (r *run) close(ctx context.Context, h *handle, episode string) error {
 		return err
 	}
 	if exists := r.model.Close(episode); exists != (err == nil) {
-		return Violated("closing gives the error %v, and for the oracle the episode exists: %t", err, exists)
+		return check.Violated("closing gives the error %v, and for the oracle the episode exists: %t", err, exists)
 	}
 	return nil
 }
@@ -246,7 +238,7 @@ func (r *run) compare(ctx context.Context, h *handle, episode string) error {
 	}
 	want, exists := r.model.Status(episode)
 	if exists != (err == nil) {
-		return Violated("the store has the episode %s: %t, and the oracle: %t", episode, err == nil, exists)
+		return check.Violated("the store has the episode %s: %t, and the oracle: %t", episode, err == nil, exists)
 	}
 	if !exists {
 		return nil
@@ -254,7 +246,7 @@ func (r *run) compare(ctx context.Context, h *handle, episode string) error {
 	const shape = "frontier %d, %d requests, %d receipts, missing %v, closed %t"
 	gotShape := fmt.Sprintf(shape, got.Frontier, got.Requests, got.Receipts, got.Missing, got.Closed)
 	if wantShape := fmt.Sprintf(shape, want.Frontier, want.Requests, want.Receipts, want.Missing, want.Closed); gotShape != wantShape {
-		return Violated("the store has %s; the oracle has %s", gotShape, wantShape)
+		return check.Violated("the store has %s; the oracle has %s", gotShape, wantShape)
 	}
 	if err := sameTransitions(got.Transitions, want.Transitions); err != nil {
 		return err
@@ -265,7 +257,7 @@ func (r *run) compare(ctx context.Context, h *handle, episode string) error {
 		negative, _ := new(big.Rat).SetString(evidence.S)
 		standing := consumer.Standing{R: evidence.R, S: evidence.S, Ceiling: r.config.Ceiling(positive, negative)}
 		if got.Ledger[role] != standing {
-			return Violated("role %s stands at %+v in the store, and at %+v in the oracle", role, got.Ledger[role], standing)
+			return check.Violated("role %s stands at %+v in the store, and at %+v in the oracle", role, got.Ledger[role], standing)
 		}
 	}
 	return nil
@@ -273,10 +265,10 @@ func (r *run) compare(ctx context.Context, h *handle, episode string) error {
 
 func sameTransitions(got []wire.Transition, want []oracle.Transition) error {
 	if len(got) != len(want) {
-		return Violated("the store has %d transitions, and the oracle %d", len(got), len(want))
+		return check.Violated("the store has %d transitions, and the oracle %d", len(got), len(want))
 	}
 	if at := slices.IndexFunc(got, func(t wire.Transition) bool { return !slices.Contains(want, oracle.Transition(t)) }); at >= 0 {
-		return Violated("the store gives %s; the oracle gives %s", transitionText(oracle.Transition(got[at])), transitionText(want[at]))
+		return check.Violated("the store gives %s; the oracle gives %s", transitionText(oracle.Transition(got[at])), transitionText(want[at]))
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/forge"
+	"github.com/tac/tac/proptest/internal/check"
 )
 
 // An audit step's fault acts on the record that its Visit counts back to from the last. One that finds
@@ -49,9 +50,9 @@ func (r *run) audit(ctx context.Context, h *handle, step Step) error {
 	case err != nil && !errors.As(err, new(*archive.Fault)):
 		return err
 	case step.Fault != "" && err == nil:
-		return Violated("the audit passes a rewritten archive")
+		return check.Violated("the audit passes a rewritten archive")
 	case step.Fault == "" && (err != nil || report.Covered != int64(len(records)-1)):
-		return Violated("the audit of the true archive covers %d of %d records, with the error %v", report.Covered, len(records)-1, err)
+		return check.Violated("the audit of the true archive covers %d of %d records, with the error %v", report.Covered, len(records)-1, err)
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/forge"
 	"github.com/tac/tac/oracle"
+	"github.com/tac/tac/proptest/internal/check"
 )
 
 // reading follows the store's log. It checks the paper's statements on the records themselves, apart
@@ -28,7 +29,7 @@ func (r *run) checkLog() error {
 	}
 	for i, rechained := range forge.Rechain(r.Records) {
 		if rechained.Chain != r.Records[i].Chain {
-			return Violated("the chain value of record %d is not that of clause L2", i)
+			return check.Violated("the chain value of record %d is not that of clause L2", i)
 		}
 		message, err := rechained.Parse()
 		if err != nil {
@@ -40,7 +41,7 @@ func (r *run) checkLog() error {
 	}
 	for slot := range r.effects {
 		if !l.intents[slot] {
-			return Violated("%s had an effect, and the log has no intent (Proposition 4)", slot)
+			return check.Violated("%s had an effect, and the log has no intent (Proposition 4)", slot)
 		}
 	}
 	return l.preserved()
@@ -70,7 +71,7 @@ func (l *reading) record(m *wire.Message) error {
 	case *wire.Intent:
 		slot := wire.Slot{Episode: body.Episode, Visit: body.Visit, Role: body.Role}
 		if t, decided := l.decided[slot]; l.intents[slot] || l.requests[slot] == nil || !decided || t.Decision != "execute" && !l.Shadow {
-			return Violated("%s is dispatched twice, or without a request and a decision to execute (Proposition 4)", slot)
+			return check.Violated("%s is dispatched twice, or without a request and a decision to execute (Proposition 4)", slot)
 		}
 		l.intents[slot] = true
 	}
@@ -79,17 +80,17 @@ func (l *reading) record(m *wire.Message) error {
 
 func (l *reading) taken(m *wire.Message, slot wire.Slot, keyID string, granted, before bool) error {
 	if !granted || !m.Verify(l.key(keyID).Public()) {
-		return Violated("the %s of %s is not signed under a grant in force (Proposition 1)", m.Body.Kind(), slot)
+		return check.Violated("the %s of %s is not signed under a grant in force (Proposition 1)", m.Body.Kind(), slot)
 	}
 	if before {
-		return Violated("%s has a second %s (Proposition 2)", slot, m.Body.Kind())
+		return check.Violated("%s has a second %s (Proposition 2)", slot, m.Body.Kind())
 	}
 	return nil
 }
 
 func (l *reading) application(a *wire.Application) error {
 	if next := len(l.visits[a.Episode]); a.Visit != next {
-		return Violated("visit %d is applied where visit %d is due (Propositions 2 and 3)", a.Visit, next)
+		return check.Violated("visit %d is applied where visit %d is due (Propositions 2 and 3)", a.Visit, next)
 	}
 	visit, violators := oracle.Visit{}, 0
 	for _, role := range l.Roles {
@@ -97,7 +98,7 @@ func (l *reading) application(a *wire.Application) error {
 		request, receipt := l.requests[slot], l.receipts[slot]
 		if receipt == nil || l.Admission && (request == nil || request.PayloadDigest != receipt.PayloadDigest ||
 			request.RequestedAutonomy != receipt.Observation.RequestedAutonomy) {
-			return Violated("%s is applied without a matching request and receipt (Proposition 1)", slot)
+			return check.Violated("%s is applied without a matching request and receipt (Proposition 1)", slot)
 		}
 		if visit[role] = oracle.Observation(receipt.Observation); !receipt.Observation.Compliant {
 			violators++
@@ -124,7 +125,7 @@ func (l *reading) preserved() error {
 			return err
 		}
 		if err := sameTransitions(l.applied[episode], unsigned.Transitions()); err != nil {
-			return Violated("%v (Proposition 3)", err)
+			return check.Violated("%v (Proposition 3)", err)
 		}
 		if err := l.warmedUp(visits, l.applied[episode]); err != nil {
 			return err
@@ -139,7 +140,7 @@ func (l *reading) warmedUp(visits []oracle.Visit, transitions []wire.Transition)
 		for level := 1; level <= 3; level++ {
 			needed, reachable := l.config.WarmUp(level)
 			if earned := reachable && t.Visit >= needed; earned != (t.Ceiling >= level) {
-				return Violated("after %d compliant visits the ceiling is %d, and level %d takes %d (Equation 6)", t.Visit, t.Ceiling, level, needed)
+				return check.Violated("after %d compliant visits the ceiling is %d, and level %d takes %d (Equation 6)", t.Visit, t.Ceiling, level, needed)
 			}
 		}
 		if !visits[t.Visit][t.Role].Compliant {

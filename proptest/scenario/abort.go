@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/tac/tac/internal/sqlitedb"
+	"github.com/tac/tac/proptest/internal/check"
 )
 
 // abort submits a message while a trigger fails the last row that it writes: the application of a
@@ -38,7 +39,7 @@ func (r *run) abort(ctx context.Context, h *handle, step Step, m message) error 
 		want = "error"
 	}
 	if r.answer != want {
-		return Violated("with its transaction failing, the store's answer is %s and should be %s", r.answer, want)
+		return check.Violated("with its transaction failing, the store's answer is %s and should be %s", r.answer, want)
 	}
 	return nil
 }
