@@ -15,6 +15,7 @@ import (
 
 	"github.com/tac/tac/harness/corpus"
 	"github.com/tac/tac/harness/experiment"
+	"github.com/tac/tac/internal/junit"
 	"github.com/tac/tac/model"
 	"github.com/tac/tac/proptest"
 	"github.com/tac/tac/spec"
@@ -87,9 +88,7 @@ func TestWhatDidNotRunIsNeverShownAsPassed(t *testing.T) {
 	}
 	text, err := r.junit()
 	must(t, err)
-	var document struct {
-		Suites []junitSuite `xml:"testsuite"`
-	}
+	var document junit.Document
 	must(t, xml.Unmarshal(text, &document))
 	if proofs, e1 := document.Suites[0], document.Suites[2]; proofs.Tests < 100 || proofs.Skipped != proofs.Tests || e1.Tests != 3 || e1.Skipped+e1.Failures != 0 {
 		t.Errorf("%s", text)
@@ -108,8 +107,9 @@ func TestThePageInChromium(t *testing.T) {
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
+	// GitHub's runners forbid the user namespaces that Chromium's sandbox needs, and the page is our own.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(browser), chromedp.WSURLReadTimeout(2*time.Minute),
-		chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
+		chromedp.NoSandbox, chromedp.DisableGPU, chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true))
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	defer cancel()
 	ctx, cancel = chromedp.NewContext(ctx)
