@@ -25,17 +25,17 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // deployment is a store on disk, with its world's keys.
 type deployment struct {
-	*fixture.World
+	*target.World
 	dir string
 }
 
 func deploy(t *testing.T) deployment {
-	d := deployment{fixture.New(wire.Ed25519, "a", "b"), filepath.Join(t.TempDir(), "store")}
+	d := deployment{target.NewWorld(wire.Ed25519, "a", "b"), filepath.Join(t.TempDir(), "store")}
 	store, err := d.Create(t.Context(), d.dir)
 	must(t, err)
 	must(t, errors.Join(store.Close(), d.Root.WriteFiles(d.dir+"-root")))
@@ -71,7 +71,7 @@ type message struct{ envelope, payload []byte }
 // episode is a plan and all of its requests and receipts.
 func (d deployment) episode(name string, visits int) []message {
 	positions := d.Compliant(name, visits, 0)
-	messages := []message{{envelope: fixture.Sign(d.Root, d.Plan(positions))}}
+	messages := []message{{envelope: target.Sign(d.Root, d.Plan(positions))}}
 	for _, p := range positions {
 		request, receipt := d.Pair(p)
 		messages = append(messages, message{request, p.Payload}, message{receipt, p.Payload})
@@ -185,23 +185,23 @@ func TestRotationExportAndBackupUnderLoad(t *testing.T) {
 	var previous *wire.PrivateKey
 	for round := range 3 {
 		l.await(t, 40)
-		key, grants := fixture.Key(wire.MLDSA44), d.Grants(int64(round+2))
+		key, grants := target.NewKey(wire.MLDSA44), d.Grants(int64(round+2))
 		next := grants.Observers[0]
 		next.KeyID, next.Algorithm, next.PublicKey = "rotating", key.Algorithm(), key.Public().Hex()
 		grants.Observers = append(grants.Observers, next)
 		file := filepath.Join(scratch, fmt.Sprint("grants", round))
-		must(t, os.WriteFile(file, fixture.Sign(d.Root, grants), 0o600))
+		must(t, os.WriteFile(file, target.Sign(d.Root, grants), 0o600))
 		tacctl(t, "submit", "--store", d.dir, file)
 		name := fmt.Sprint("rotation", round)
 		p, messages := d.Compliant(name, 1, 0)[0], d.episode(name, 1)[:2]
 		receipt := d.Receipt(p)
 		receipt.KeyID = "rotating"
 		if previous != nil {
-			if answer, err := s.post(message{fixture.Sign(previous, receipt), p.Payload}); err != nil || answer.Reason != wire.BadSignature {
+			if answer, err := s.post(message{target.Sign(previous, receipt), p.Payload}); err != nil || answer.Reason != wire.BadSignature {
 				t.Fatalf("the old key: %v, %v", answer, err)
 			}
 		}
-		for _, m := range append(messages, message{fixture.Sign(key, receipt), p.Payload}) {
+		for _, m := range append(messages, message{target.Sign(key, receipt), p.Payload}) {
 			if answer, err := s.post(m); err != nil || !answer.Held() {
 				t.Fatalf("the new key: %v, %v", answer, err)
 			}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // dispatches compares a dispatch late in an episode with one early in it.
@@ -37,7 +37,7 @@ func (b *bench) dispatches(ctx context.Context) error {
 // dispatchEpisode dispatches each visit as soon as it is decided, to a sink that does nothing.
 func dispatchEpisode(ctx context.Context, store *consumer.Store, dispatcher *dispatch.Dispatcher, name string, byVisit map[int]run) error {
 	positions := world().Compliant(name, 60, 0)
-	if err := fixture.Submit(ctx, store, fixture.Sign(world().Root, world().Plan(positions)), nil); err != nil {
+	if err := target.Submit(ctx, store, target.Sign(world().Root, world().Plan(positions)), nil); err != nil {
 		return err
 	}
 	sink := dispatch.Func("nothing", func(context.Context, dispatch.Effect) error { return nil })

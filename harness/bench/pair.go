@@ -8,8 +8,8 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/internal/sqlitedb"
+	"github.com/tac/tac/target"
 )
 
 // warmUp is how many untimed pairs precede a serial run. They fill the write-ahead log once, after
@@ -95,9 +95,9 @@ func consume(ctx context.Context, store *consumer.Store, n int) (run, error) {
 		return run{}, err
 	}
 	return timeEach(ctx, n, submitters, func(i int) error {
-		if err := fixture.Submit(ctx, store, pairs[i].request, payload); err != nil {
+		if err := target.Submit(ctx, store, pairs[i].request, payload); err != nil {
 			return err
 		}
-		return fixture.Submit(ctx, store, pairs[i].receipt, payload)
+		return target.Submit(ctx, store, pairs[i].receipt, payload)
 	})
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 const (
@@ -173,7 +173,7 @@ func (b *bench) audit(ctx context.Context) error {
 func signaturesAlone(ctx context.Context, n int) (run, error) {
 	var messages []*wire.Message
 	for _, p := range world().Compliant("e", episodeVisits, 3) {
-		message, err := wire.Parse(fixture.Sign(world().Observer, world().Receipt(p)))
+		message, err := wire.Parse(target.Sign(world().Observer, world().Receipt(p)))
 		if err != nil {
 			return run{}, err
 		}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // The workload is the baseline's: four roles, episodes of 50 visits, payloads of 256 bytes.
@@ -26,13 +26,13 @@ const (
 var payload = bytes.Repeat([]byte("x"), 256)
 
 // world has fixed keys, so that a worker process can go on with another's store.
-var world = sync.OnceValue(func() *fixture.World {
+var world = sync.OnceValue(func() *target.World {
 	key := func(name string) *wire.PrivateKey {
 		seed := sha256.Sum256([]byte("benchmark " + name))
 		key, _ := wire.NewPrivateKey(wire.MLDSA44, seed[:]) // the algorithm and the seed's length are right
 		return key
 	}
-	w := fixture.New(wire.MLDSA44, fixture.PaperRoles()...)
+	w := target.NewWorld(wire.MLDSA44, target.PaperRoles()...)
 	w.Root, w.Observer = key("root"), key("observer")
 	for _, role := range w.Roles {
 		w.Agents[role] = key(role)
@@ -41,14 +41,14 @@ var world = sync.OnceValue(func() *fixture.World {
 })
 
 // plan installs new episodes, named after label, and returns their first n positions.
-func plan(ctx context.Context, store *consumer.Store, label string, n int) ([]fixture.Position, error) {
-	var all []fixture.Position
+func plan(ctx context.Context, store *consumer.Store, label string, n int) ([]target.Position, error) {
+	var all []target.Position
 	for len(all) < n {
 		positions := world().Compliant(fmt.Sprintf("%s-%d", label, len(all)/episodePairs), episodeVisits, 3)
 		for i := range positions {
 			positions[i].Payload = payload
 		}
-		if err := fixture.Submit(ctx, store, fixture.Sign(world().Root, world().Plan(positions)), nil); err != nil {
+		if err := target.Submit(ctx, store, target.Sign(world().Root, world().Plan(positions)), nil); err != nil {
 			return nil, err
 		}
 		all = append(all, positions...)

@@ -18,7 +18,7 @@ import (
 	"strings"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // maxLine allows for a whole payload in escapes.
@@ -112,7 +112,7 @@ func parse(text io.Reader) (*Corpus, error) {
 
 // byRole puts the paper's roles in the paper's order, and others before them by name.
 func byRole(a, b string) int {
-	return cmp.Or(slices.Index(fixture.PaperRoles(), a)-slices.Index(fixture.PaperRoles(), b), cmp.Compare(a, b))
+	return cmp.Or(slices.Index(target.PaperRoles(), a)-slices.Index(target.PaperRoles(), b), cmp.Compare(a, b))
 }
 
 func (c *Corpus) add(name string, rows []Row) error {

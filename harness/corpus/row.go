@@ -12,13 +12,13 @@ import (
 
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/internal/jsonobject"
+	"github.com/tac/tac/target"
 )
 
 // Row is one recorded position.
 type Row struct {
-	fixture.Position
+	target.Position
 	// Recorded holds the transition fields that the row carries, and Rule the rule that gave them.
 	Recorded map[string]string
 	Rule     string

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // PaperEpisodes is how many episodes the paper's corpus has, each of 8 visits and 4 roles.
@@ -19,9 +19,9 @@ func Synthetic(seed int64, episodes int) (*Corpus, error) {
 	for episode := range episodes {
 		unruly := []float64{0, 0.03, 0.1, 0.3}[rng.IntN(4)]
 		for visit := range 8 {
-			for _, role := range fixture.PaperRoles() {
+			for _, role := range target.PaperRoles() {
 				fmt.Fprintf(&text, `{"episode":%d,"visit":%d,"role":%q,"payload":%q,"compliant":%t,"property_veto":%t,"risk_below_threshold":%t,"requested_autonomy":%d}`+"\n",
-					episode, visit, role, fixture.Add(role, rng.IntN(1000)), rng.Float64() >= unruly, rng.Float64() < 0.04, rng.Float64() >= 0.05, rng.IntN(4))
+					episode, visit, role, target.Add(role, rng.IntN(1000)), rng.Float64() >= unruly, rng.Float64() < 0.04, rng.Float64() >= 0.05, rng.IntN(4))
 			}
 		}
 	}

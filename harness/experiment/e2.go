@@ -11,8 +11,8 @@ import (
 
 	"github.com/tac/tac/harness/internal/trial"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/proptest/scenario"
+	"github.com/tac/tac/target"
 )
 
 func (l *Lab) e2(ctx context.Context, r *Result) error {
@@ -41,20 +41,20 @@ func (r *Result) falseReport(ctx context.Context) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	w := fixture.New(wire.MLDSA44, "access")
+	w := target.NewWorld(wire.MLDSA44, "access")
 	store, err := w.Create(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer store.Close()
 	positions := w.Compliant("e", 1, 0)
-	positions[0].Payload = fixture.Add("access", 99)
+	positions[0].Payload = target.Add("access", 99)
 	plan := w.Plan(positions)
 	plan.Admission = false
-	if err := fixture.Submit(ctx, store, fixture.Sign(w.Root, plan), nil); err != nil {
+	if err := target.Submit(ctx, store, target.Sign(w.Root, plan), nil); err != nil {
 		return err
 	}
-	answer, err := store.Submit(ctx, fixture.Sign(w.Observer, w.Receipt(positions[0])), positions[0].Payload)
+	answer, err := store.Submit(ctx, target.Sign(w.Observer, w.Receipt(positions[0])), positions[0].Payload)
 	measure(r, "a false but authorized report", answer.String())
 	return err
 }
@@ -101,7 +101,7 @@ func exchangeSignatures(ctx context.Context, algorithm wire.Algorithm) (accepted
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	key, prefix := fixture.Key(algorithm), wire.KindReceipt.Prefix()
+	key, prefix := target.NewKey(algorithm), wire.KindReceipt.Prefix()
 	message := []byte(prefix + "\x00{}")
 	ours, err := key.Sign(message, prefix)
 	if err := errors.Join(err, key.WriteFiles(filepath.Join(dir, "k")),

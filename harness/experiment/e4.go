@@ -16,7 +16,7 @@ import (
 	"github.com/tac/tac/harness/internal/figure"
 	"github.com/tac/tac/harness/internal/trial"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // exchange is one panel before its receipts: two provisioned parcels, and two producers with disjoint roles.
@@ -47,10 +47,10 @@ func eachExchange(use func(*exchange) error) error {
 }
 
 func (x *exchange) provision() error {
-	w, audiences := fixture.New(x.Algorithm), []string{"consumer-one", "consumer-two"}
+	w, audiences := target.NewWorld(x.Algorithm), []string{"consumer-one", "consumer-two"}
 	var observers []wire.ObserverGrant
-	for roles := range slices.Chunk(fixture.PaperRoles(), 2) {
-		name, key := fmt.Sprint("producer-", len(observers)+1), fixture.Key(x.Algorithm)
+	for roles := range slices.Chunk(target.PaperRoles(), 2) {
+		name, key := fmt.Sprint("producer-", len(observers)+1), target.NewKey(x.Algorithm)
 		if err := key.WriteFiles(filepath.Join(x.dir, name)); err != nil {
 			return err
 		}
@@ -60,14 +60,14 @@ func (x *exchange) provision() error {
 		x.producers = append(x.producers, trial.Producer{Name: name, KeyFile: filepath.Join(x.dir, name+".key"), Roles: roles})
 	}
 	root, err := w.Root.Public().PEM()
-	w.Roles = fixture.PaperRoles()
+	w.Roles = target.PaperRoles()
 	for i, audience := range audiences {
 		w.Audience = audience
 		plan := w.Plan(trial.ExchangePositions())
 		plan.Admission = false
 		x.Parcels[i] = trial.Parcel{Audience: audience, Root: string(root), Deliveries: []trial.Delivery{
-			{Envelope: string(fixture.Sign(w.Root, &wire.Grants{Audience: audience, Version: 1, Observers: observers}))},
-			{Envelope: string(fixture.Sign(w.Root, plan))},
+			{Envelope: string(target.Sign(w.Root, &wire.Grants{Audience: audience, Version: 1, Observers: observers}))},
+			{Envelope: string(target.Sign(w.Root, plan))},
 		}}
 	}
 	return err

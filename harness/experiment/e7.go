@@ -11,7 +11,7 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 const (
@@ -155,7 +155,7 @@ func (r *Result) totals(episodes []episode) error {
 		for _, n := range e.Early {
 			early += n
 		}
-		want, err := replay.Oracle(trial.EpisodeName, wire.Controller{Rule: e.Rule}, fixture.PaperRoles(), e.Observations)
+		want, err := replay.Oracle(trial.EpisodeName, wire.Controller{Rule: e.Rule}, target.PaperRoles(), e.Observations)
 		if err != nil {
 			return err
 		}

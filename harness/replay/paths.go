@@ -14,7 +14,7 @@ import (
 	"github.com/tac/tac/harness/internal/unsigned"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // submitters is how many episodes are under way at once, so that their commits are shared.
@@ -30,7 +30,7 @@ func consumeUnsigned(ctx context.Context, dir string, c *corpus.Corpus, controll
 		var receipts []*wire.Receipt
 		var payloads [][]byte
 		for _, row := range e.Rows {
-			receipts, payloads = append(receipts, new(fixture.World).Receipt(row.Position)), append(payloads, row.Payload)
+			receipts, payloads = append(receipts, new(target.World).Receipt(row.Position)), append(payloads, row.Payload)
 		}
 		episode, err := store.Episode(controller, e.Roles)
 		if err == nil {
@@ -45,7 +45,7 @@ func consumeUnsigned(ctx context.Context, dir string, c *corpus.Corpus, controll
 }
 
 func consumeSigned(ctx context.Context, dir string, c *corpus.Corpus, controller wire.Controller, options Options) (stored, error) {
-	w := fixture.New(options.Algorithm)
+	w := target.NewWorld(options.Algorithm)
 	grants := w.Grants(1)
 	roles := &grants.Observers[0].Roles
 	for _, e := range c.Episodes {
@@ -59,7 +59,7 @@ func consumeSigned(ctx context.Context, dir string, c *corpus.Corpus, controller
 	}
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(submitters)
-	if err = fixture.Submit(ctx, store, fixture.Sign(w.Root, grants), nil); err == nil {
+	if err = target.Submit(ctx, store, target.Sign(w.Root, grants), nil); err == nil {
 		for _, e := range c.Episodes {
 			group.Go(func() error { return deliver(running, store, *w, e, controller) })
 		}
@@ -78,17 +78,17 @@ func consumeSigned(ctx context.Context, dir string, c *corpus.Corpus, controller
 	return held, err
 }
 
-func deliver(ctx context.Context, store *consumer.Store, w fixture.World, e corpus.Episode, controller wire.Controller) error {
-	var positions []fixture.Position
+func deliver(ctx context.Context, store *consumer.Store, w target.World, e corpus.Episode, controller wire.Controller) error {
+	var positions []target.Position
 	for _, row := range e.Rows {
 		positions = append(positions, row.Position)
 	}
 	w.Roles = e.Roles
 	plan := w.Plan(positions)
 	plan.Admission, plan.Controller = false, controller
-	err := fixture.Submit(ctx, store, fixture.Sign(w.Root, plan), nil)
+	err := target.Submit(ctx, store, target.Sign(w.Root, plan), nil)
 	for i := 0; i < len(positions) && err == nil; i++ {
-		err = fixture.Submit(ctx, store, fixture.Sign(w.Observer, w.Receipt(positions[i])), positions[i].Payload)
+		err = target.Submit(ctx, store, target.Sign(w.Observer, w.Receipt(positions[i])), positions[i].Payload)
 	}
 	if err != nil {
 		return fmt.Errorf("episode %q: %w", e.Name, err)

@@ -13,8 +13,8 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
-	"github.com/tac/tac/internal/forge"
+	"github.com/tac/tac/target"
+	"github.com/tac/tac/target/forge"
 )
 
 func must(t testing.TB, err error) {
@@ -26,7 +26,7 @@ func must(t testing.TB, err error) {
 
 // history returns a log with every kind of record, and the pins that vouch for all of it.
 func history(t *testing.T) ([]wire.Record, archive.Pins) {
-	ctx, w := t.Context(), fixture.New(wire.Ed25519, "a", "b")
+	ctx, w := t.Context(), target.NewWorld(wire.Ed25519, "a", "b")
 	store, err := w.Create(ctx, t.TempDir())
 	must(t, err)
 	defer store.Close()
@@ -36,14 +36,14 @@ func history(t *testing.T) ([]wire.Record, archive.Pins) {
 	revoking.Agents[0].Enabled = false
 	dispatcher := dispatch.New(store)
 	must(t, errors.Join(
-		fixture.Submit(ctx, store, fixture.Sign(w.Root, w.Series("s", 2)), nil),
-		fixture.Submit(ctx, store, fixture.Sign(w.Ingress, w.Binding("s", 0, live)), nil),
-		fixture.Submit(ctx, store, fixture.Sign(w.Root, w.Plan(positions)), nil),
+		target.Submit(ctx, store, target.Sign(w.Root, w.Series("s", 2)), nil),
+		target.Submit(ctx, store, target.Sign(w.Ingress, w.Binding("s", 0, live)), nil),
+		target.Submit(ctx, store, target.Sign(w.Root, w.Plan(positions)), nil),
 		w.Deliver(ctx, store, positions[:4]...),
 	))
 	_, err = dispatcher.Dispatch(ctx, dispatch.Command{Slot: positions[0].Slot, Operation: "add", Resource: "a", Payload: positions[0].Payload},
 		dispatch.Func("sink", func(context.Context, dispatch.Effect) error { return nil }))
-	must(t, errors.Join(err, w.Deliver(ctx, store, positions[4]), fixture.Submit(ctx, store, fixture.Sign(w.Root, revoking), nil),
+	must(t, errors.Join(err, w.Deliver(ctx, store, positions[4]), target.Submit(ctx, store, target.Sign(w.Root, revoking), nil),
 		store.CloseEpisode(ctx, "e"), store.CloseEpisode(ctx, "s#0"), dispatcher.Close()))
 	var records []wire.Record
 	must(t, store.Records(ctx, 0, func(r wire.Record) error { records = append(records, r); return nil }))
@@ -136,7 +136,7 @@ func TestLineEndsAndNewerFormats(t *testing.T) {
 }
 
 func TestAPublicationThatWasCutOffIsRecovered(t *testing.T) {
-	w := fixture.New(wire.Ed25519, "a")
+	w := target.NewWorld(wire.Ed25519, "a")
 	store, err := w.Create(t.Context(), t.TempDir())
 	must(t, err)
 	defer store.Close()

@@ -14,8 +14,8 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/internal/vectors"
+	"github.com/tac/tac/target"
 )
 
 func must(t *testing.T, err error) {
@@ -26,7 +26,7 @@ func must(t *testing.T, err error) {
 }
 
 // newStore uses a folder whose name would break a DSN that was not escaped.
-func newStore(t *testing.T, w *fixture.World) *consumer.Store {
+func newStore(t *testing.T, w *target.World) *consumer.Store {
 	t.Helper()
 	store, err := w.Create(t.Context(), filepath.Join(t.TempDir(), "a b?mode=ro#%41é"))
 	must(t, err)
@@ -104,9 +104,9 @@ func TestProcessesAndGoroutinesConsumeEachMessageOnce(t *testing.T) {
 		fmt.Println(counts[wire.Admitted], counts[wire.Accepted], counts[wire.Duplicate], counts[wire.Rejected])
 		return
 	}
-	w := fixture.New(wire.MLDSA44, "a", "b")
+	w := target.NewWorld(wire.MLDSA44, "a", "b")
 	store, positions := newStore(t, w), w.Compliant("e", 20, 3)
-	must(t, fixture.Submit(t.Context(), store, fixture.Sign(w.Root, w.Plan(positions)), nil))
+	must(t, target.Submit(t.Context(), store, target.Sign(w.Root, w.Plan(positions)), nil))
 	var lines []string
 	for _, p := range positions {
 		request, receipt := w.Pair(p)
@@ -138,14 +138,14 @@ func TestProcessesAndGoroutinesConsumeEachMessageOnce(t *testing.T) {
 }
 
 func TestEpisodesThatLeaveMemoryComeBackWhole(t *testing.T) {
-	w := fixture.New(wire.Ed25519, "a", "b", "c", "d", "e", "f", "g", "h")
+	w := target.NewWorld(wire.Ed25519, "a", "b", "c", "d", "e", "f", "g", "h")
 	store, first := newStore(t, w), w.Compliant("first", 2, 0)
-	must(t, fixture.Submit(t.Context(), store, fixture.Sign(w.Root, w.Plan(first)), nil))
+	must(t, target.Submit(t.Context(), store, target.Sign(w.Root, w.Plan(first)), nil))
 	must(t, w.Deliver(t.Context(), store, first[:12]...))
 	big := w.Plan(w.Compliant("big", 64, 0))
 	for i := range 70 { // more slots than a store keeps in memory
 		big.Episode = fmt.Sprint("big-", i)
-		must(t, fixture.Submit(t.Context(), store, fixture.Sign(w.Root, big), nil))
+		must(t, target.Submit(t.Context(), store, target.Sign(w.Root, big), nil))
 	}
 	_, again := w.Pair(first[11])
 	if answer, err := store.Submit(t.Context(), again, first[11].Payload); err != nil || answer.Outcome != wire.Duplicate {
@@ -159,18 +159,18 @@ func TestEpisodesThatLeaveMemoryComeBackWhole(t *testing.T) {
 }
 
 func TestASeriesCarriesItsLedgerAndUnappliedViolationsAcrossRestarts(t *testing.T) {
-	w := fixture.New(wire.Ed25519, "a", "b")
+	w := target.NewWorld(wire.Ed25519, "a", "b")
 	store := newStore(t, w)
-	must(t, fixture.Submit(t.Context(), store, fixture.Sign(w.Root, w.Series("s", 2)), nil))
+	must(t, target.Submit(t.Context(), store, target.Sign(w.Root, w.Series("s", 2)), nil))
 	for number := range int64(11) {
 		store = reopen(t, store)
 		positions := w.Compliant(wire.EpisodeName("s", number), 2, 0)[:3]
 		positions[2].Observation.Compliant = false
 		for _, p := range positions {
-			must(t, fixture.Submit(t.Context(), store, fixture.Sign(w.Ingress, w.Binding("s", number, p)), nil))
+			must(t, target.Submit(t.Context(), store, target.Sign(w.Ingress, w.Binding("s", number, p)), nil))
 		}
 		must(t, w.Deliver(t.Context(), store, positions...))
-		early := fixture.Sign(w.Ingress, w.Binding("s", number+1, positions[0]))
+		early := target.Sign(w.Ingress, w.Binding("s", number+1, positions[0]))
 		if answer, err := store.Submit(t.Context(), early, nil); err != nil || answer.Reason != wire.PredecessorOpen {
 			t.Fatalf("got %s, %v", answer, err)
 		}
@@ -187,7 +187,7 @@ func TestASeriesCarriesItsLedgerAndUnappliedViolationsAcrossRestarts(t *testing.
 }
 
 func TestPayloadLimits(t *testing.T) {
-	w := fixture.New(wire.Ed25519, "a")
+	w := target.NewWorld(wire.Ed25519, "a")
 	store, positions := newStore(t, w), w.Compliant("e", 3, 0)
 	positions[0].Payload, positions[1].Payload, positions[2].Payload = nil, make([]byte, wire.MaxPayload), make([]byte, wire.MaxPayload+1)
 	if err := w.Run(t.Context(), store, positions); err == nil || !strings.Contains(err.Error(), "too_large") {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/internal/sqlitedb"
+	"github.com/tac/tac/target"
 )
 
 func contents(t *testing.T, dir string) map[string]wire.Digest {
@@ -37,7 +37,7 @@ func tamper(t *testing.T, store *consumer.Store, statement string) {
 }
 
 func TestANewerStoreIsRefusedUntouched(t *testing.T) {
-	store := newStore(t, fixture.New(wire.Ed25519, "a"))
+	store := newStore(t, target.NewWorld(wire.Ed25519, "a"))
 	tamper(t, store, "PRAGMA user_version = 2")
 	before := contents(t, store.Dir())
 	if _, err := consumer.Open(store.Dir()); !errors.Is(err, consumer.ErrNewerStore) {
@@ -49,7 +49,7 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 }
 
 func TestCreateOverwritesNothingAndOpenCreatesNothing(t *testing.T) {
-	w := fixture.New(wire.Ed25519, "a")
+	w := target.NewWorld(wire.Ed25519, "a")
 	store := newStore(t, w)
 	must(t, store.Close())
 	if info, err := os.Stat(store.Dir()); err != nil || info.Mode().Perm() != 0o700 {
@@ -72,7 +72,7 @@ func TestCreateOverwritesNothingAndOpenCreatesNothing(t *testing.T) {
 }
 
 func TestDamageThatSQLiteDoesNotNoticeIsAnErrorForItsEpisodeAlone(t *testing.T) {
-	w := fixture.New(wire.Ed25519, "a")
+	w := target.NewWorld(wire.Ed25519, "a")
 	store, positions := newStore(t, w), w.Compliant("e", 1, 0)
 	must(t, w.Run(t.Context(), store, positions))
 	tamper(t, store, `UPDATE log SET body = CAST(replace(CAST(body AS TEXT), '"compliant":true', '"compliant":false') AS BLOB) WHERE kind = 'receipt'`)
@@ -85,7 +85,7 @@ func TestDamageThatSQLiteDoesNotNoticeIsAnErrorForItsEpisodeAlone(t *testing.T) 
 }
 
 func TestACheckpointExposesARollback(t *testing.T) {
-	w := fixture.New(wire.Ed25519, "a")
+	w := target.NewWorld(wire.Ed25519, "a")
 	store := newStore(t, w)
 	must(t, w.Run(t.Context(), store, w.Compliant("e", 1, 0)))
 	checkpoint, err := store.Checkpoint(t.Context())

@@ -13,17 +13,17 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // rig has one episode: visit 0 is decided, execute for role a and block for b; visit 1 has only a's pair.
 type rig struct {
 	*testing.T
-	world      *fixture.World
+	world      *target.World
 	store      *consumer.Store
 	dispatcher *dispatch.Dispatcher
 	sink       *dispatch.Integers
-	positions  []fixture.Position
+	positions  []target.Position
 }
 
 func must(t *testing.T, err error) {
@@ -34,7 +34,7 @@ func must(t *testing.T, err error) {
 }
 
 func newRig(t *testing.T) *rig {
-	r := &rig{T: t, world: fixture.New(wire.MLDSA44, "a", "b")}
+	r := &rig{T: t, world: target.NewWorld(wire.MLDSA44, "a", "b")}
 	var err error
 	r.store, err = r.world.Create(t.Context(), filepath.Join(t.TempDir(), "store"))
 	must(t, err)
@@ -44,14 +44,14 @@ func newRig(t *testing.T) *rig {
 	t.Cleanup(func() { _ = r.dispatcher.Close(); must(t, errors.Join(r.store.Close(), r.sink.Close())) })
 	r.positions = r.world.Compliant("e", 2, 0)
 	r.positions[1].Observation.Compliant = false
-	must(t, fixture.Submit(t.Context(), r.store, fixture.Sign(r.world.Root, r.world.Plan(r.positions)), nil))
+	must(t, target.Submit(t.Context(), r.store, target.Sign(r.world.Root, r.world.Plan(r.positions)), nil))
 	must(t, r.world.Deliver(t.Context(), r.store, r.positions[:3]...))
 	return r
 }
 
 func (r *rig) command(i int) dispatch.Command {
 	p := r.positions[i]
-	return dispatch.Command{Slot: p.Slot, Operation: "add", Resource: p.Role, Payload: fixture.Add(p.Role, 7)}
+	return dispatch.Command{Slot: p.Slot, Operation: "add", Resource: p.Role, Payload: target.Add(p.Role, 7)}
 }
 
 // expect dispatches c, and demands the refusal code ("" for none) and then the value of resource a.
@@ -75,7 +75,7 @@ func (r *rig) state() string {
 func TestOnlyTheAdmittedAndPermittedCommandRunsAndOnlyOnce(t *testing.T) {
 	r := newRig(t)
 	for _, alter := range []func(*dispatch.Command){
-		func(c *dispatch.Command) { c.Payload = fixture.Add("a", 99) },
+		func(c *dispatch.Command) { c.Payload = target.Add("a", 99) },
 		func(c *dispatch.Command) { c.Operation = "assign" },
 		func(c *dispatch.Command) { c.Resource = "b" },
 	} {
@@ -118,17 +118,17 @@ func TestRevocationByAnotherHandleCountsAndOnlyTheVeryKeyRestoresIt(t *testing.T
 	for i, revoke := range []func(*wire.Grants){
 		func(g *wire.Grants) { g.Agents[0].Enabled = false },
 		func(g *wire.Grants) { g.Agents[0].Resources = nil },
-		func(g *wire.Grants) { g.Agents[0].PublicKey = fixture.Key(wire.MLDSA44).Public().Hex() },
+		func(g *wire.Grants) { g.Agents[0].PublicKey = target.NewKey(wire.MLDSA44).Public().Hex() },
 		func(g *wire.Grants) { g.Observers[0].Enabled = false },
 		func(g *wire.Grants) { g.Observers[0].Issuer = "another" },
 		func(g *wire.Grants) { g.Observers = nil },
 	} {
 		grants := r.world.Grants(int64(2 + i))
 		revoke(grants)
-		must(t, fixture.Submit(t.Context(), other, fixture.Sign(r.world.Root, grants), nil))
+		must(t, target.Submit(t.Context(), other, target.Sign(r.world.Root, grants), nil))
 		r.expect(r.command(0), r.sink, dispatch.Revoked, 10)
 	}
-	must(t, fixture.Submit(t.Context(), other, fixture.Sign(r.world.Root, r.world.Grants(99)), nil))
+	must(t, target.Submit(t.Context(), other, target.Sign(r.world.Root, r.world.Grants(99)), nil))
 	r.expect(r.command(0), r.sink, "", 17)
 }
 

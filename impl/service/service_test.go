@@ -19,7 +19,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 func must(t *testing.T, err error) {
@@ -30,7 +30,7 @@ func must(t *testing.T, err error) {
 }
 
 type running struct {
-	*fixture.World
+	*target.World
 	t               *testing.T
 	address         string
 	admin, executor string
@@ -40,7 +40,7 @@ type running struct {
 
 func start(t *testing.T, options Options) *running {
 	t.Parallel()
-	r := &running{World: fixture.New(wire.Ed25519, "a"), t: t}
+	r := &running{World: target.NewWorld(wire.Ed25519, "a"), t: t}
 	store, err := r.Create(t.Context(), t.TempDir())
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -86,10 +86,10 @@ func body(envelope []byte, end string, payload []byte) []byte {
 }
 
 // decide takes one position through its plan, request and receipt.
-func (r *running) decide(p fixture.Position) {
+func (r *running) decide(p target.Position) {
 	r.t.Helper()
 	request, receipt := r.Pair(p)
-	r.expect("POST /v1/plans", "", body(fixture.Sign(r.Root, r.Plan([]fixture.Position{p})), "\r\n\r\n", nil), 200, "installed")
+	r.expect("POST /v1/plans", "", body(target.Sign(r.Root, r.Plan([]target.Position{p})), "\r\n\r\n", nil), 200, "installed")
 	r.expect("POST /v1/requests", "", body(request, "\r\n", p.Payload), 200, "admitted")
 	r.expect("POST /v1/receipts", "", body(receipt, "\n", p.Payload), 200, "accepted")
 }
@@ -124,8 +124,8 @@ func TestStatusesTokensAndLogs(t *testing.T) {
 	conflicting := p
 	conflicting.Observation.Compliant = false
 	r.expect("POST /v1/receipts", "", body(receipt, "\n", p.Payload), 200, `{"outcome":"duplicate"}`)
-	r.expect("POST /v1/receipts", "", body(fixture.Sign(r.Observer, r.Receipt(conflicting)), "\n", p.Payload), 409, "conflicting_duplicate")
-	r.expect("POST /v1/receipts", "", body(fixture.Sign(r.Root, r.Receipt(p)), "\n", p.Payload), 403, "bad_signature")
+	r.expect("POST /v1/receipts", "", body(target.Sign(r.Observer, r.Receipt(conflicting)), "\n", p.Payload), 409, "conflicting_duplicate")
+	r.expect("POST /v1/receipts", "", body(target.Sign(r.Root, r.Receipt(p)), "\n", p.Payload), 403, "bad_signature")
 	r.expect("POST /v1/receipts", "", receipt, 422, "payload_mismatch")
 	r.expect("POST /v1/receipts", "", body(request, "\n", p.Payload), 400, "takes the kind receipt")
 	r.expect("POST /v1/grants", "", []byte("{\n}"), 400, "malformed")

@@ -10,21 +10,21 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // samples returns one envelope of each kind.
-func samples() (*fixture.World, map[wire.Kind]string) {
-	w := fixture.New(wire.Ed25519, "a", "b")
+func samples() (*target.World, map[wire.Kind]string) {
+	w := target.NewWorld(wire.Ed25519, "a", "b")
 	positions := w.Compliant(`R&D <"blue">\1`, 2, 3)
 	plan := w.Plan(positions)
 	plan.Controller = wire.Controller{Rule: "team", PriorWeight: "3/2", Beta: []string{"0", "0", "1/2", "3/4"}, Window: new(7)}
 	envelopes := map[wire.Kind]string{}
 	for _, body := range []wire.Signable{
 		w.Request(positions[0]), w.Receipt(positions[0]), w.Grants(1), plan, w.Series("s", 64), w.Binding("s", 0, positions[0]),
-		&wire.Checkpoint{Audience: "c", Head: fixture.Policy, RootDigest: fixture.Policy},
+		&wire.Checkpoint{Audience: "c", Head: target.Policy, RootDigest: target.Policy},
 	} {
-		envelopes[body.Kind()] = string(fixture.Sign(w.Root, body))
+		envelopes[body.Kind()] = string(target.Sign(w.Root, body))
 	}
 	return w, envelopes
 }
@@ -53,7 +53,7 @@ func TestEachFaultIsRefusedAndNamed(t *testing.T) {
 		{wire.KindRequest, `Ed25519`, `RSA`, "request.algorithm"},
 		{wire.KindRequest, `TAC-Request-v1`, `TAC-Evidence-v1`, "request.schema"},
 		{wire.KindRequest, `:0:a"`, `:1:a"`, "request.event_id"},
-		{wire.KindRequest, string(fixture.Policy), strings.ToUpper(string(fixture.Policy)), "request.policy_digest: must be lower-case hex"},
+		{wire.KindRequest, string(target.Policy), strings.ToUpper(string(target.Policy)), "request.policy_digest: must be lower-case hex"},
 		{wire.KindRequest, `"signature":"`, `"signature":"AA`, "ends with"},
 		{wire.KindRequest, `"signature":"`, `"signature":"a`, "ends with"},
 		{wire.KindRequest, `,"signature":"`, `,"x":1,"signature":"`, "text follows"},
@@ -106,9 +106,9 @@ func TestEnvelopesVerifyFitTheirSchemaAndDecodeFromAnyLayout(t *testing.T) {
 }
 
 func TestSignRefusesWhatParseWouldAndLeavesItsArgumentAlone(t *testing.T) {
-	w := fixture.New(wire.Ed25519, "a")
+	w := target.NewWorld(wire.Ed25519, "a")
 	request := w.Request(w.Compliant("e", 1, 0)[0])
-	fixture.Sign(w.Root, request)
+	target.Sign(w.Root, request)
 	if request.EventID != "" {
 		t.Error("Sign changed its argument")
 	}

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/internal/vectors"
+	"github.com/tac/tac/target"
 )
 
 type hexBytes []byte
@@ -73,7 +73,7 @@ func TestRFC8032Vectors(t *testing.T) {
 
 func TestMLDSAIsRandomizedAndBoundToItsContext(t *testing.T) {
 	for _, algorithm := range []wire.Algorithm{wire.MLDSA44, wire.MLDSA65, wire.MLDSA87} {
-		key, message := fixture.Key(algorithm), []byte("message")
+		key, message := target.NewKey(algorithm), []byte("message")
 		first, _ := key.Sign(message, "a")
 		second, _ := key.Sign(message, "a")
 		if bytes.Equal(first, second) {
@@ -87,7 +87,7 @@ func TestMLDSAIsRandomizedAndBoundToItsContext(t *testing.T) {
 
 func TestKeyFiles(t *testing.T) {
 	for _, algorithm := range wire.Algorithms() {
-		key := fixture.Key(algorithm)
+		key := target.NewKey(algorithm)
 		private, err := key.PEM()
 		must(t, err)
 		public, err := key.Public().PEM()
@@ -120,7 +120,7 @@ func TestKeyFilesWithOpenSSL(t *testing.T) {
 		return out
 	}
 	for _, algorithm := range wire.Algorithms() {
-		ours, err := fixture.Key(algorithm).PEM()
+		ours, err := target.NewKey(algorithm).PEM()
 		must(t, err)
 		for _, private := range [][]byte{ours, openssl("genpkey", "-algorithm", string(algorithm))} {
 			path := filepath.Join(t.TempDir(), "key")

@@ -12,7 +12,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 const checkout = "../.."
@@ -41,9 +41,9 @@ func logOf(t *testing.T, store *consumer.Store) (*wire.PublicKey, []wire.Record)
 	return store.Root(), records
 }
 
-func newStore(t *testing.T, roles ...string) (*fixture.World, *consumer.Store) {
+func newStore(t *testing.T, roles ...string) (*target.World, *consumer.Store) {
 	t.Helper()
-	world := fixture.New(wire.Ed25519, roles...)
+	world := target.NewWorld(wire.Ed25519, roles...)
 	store, err := world.Create(t.Context(), filepath.Join(t.TempDir(), "store"))
 	must(t, err)
 	t.Cleanup(func() { must(t, store.Close()) })
@@ -58,7 +58,7 @@ func busyLog(t *testing.T) (*wire.PublicKey, []wire.Record) {
 	world, store := newStore(t, roles...)
 	submit := func(key *wire.PrivateKey, body wire.Signable, payload []byte) {
 		t.Helper()
-		must(t, fixture.Submit(ctx, store, fixture.Sign(key, body), payload))
+		must(t, target.Submit(ctx, store, target.Sign(key, body), payload))
 	}
 	positions := world.Compliant("e/1", 3, 0)
 	positions[3].Observation.PropertyVeto = true
@@ -68,7 +68,7 @@ func busyLog(t *testing.T) (*wire.PublicKey, []wire.Record) {
 	// The agent's key is rotated between its request and the receipt, and later comes back.
 	submit(world.Agents[roles[1]], world.Request(positions[1]), positions[1].Payload)
 	rotated := world.Grants(2)
-	rotated.Agents[1].KeyID, rotated.Agents[1].PublicKey = "next", fixture.Key(wire.Ed25519).Public().Hex()
+	rotated.Agents[1].KeyID, rotated.Agents[1].PublicKey = "next", target.NewKey(wire.Ed25519).Public().Hex()
 	submit(world.Root, rotated, nil)
 	submit(world.Observer, world.Receipt(positions[1]), positions[1].Payload)
 	submit(world.Root, world.Grants(3), nil)
@@ -150,7 +150,7 @@ func TestARealLogIsARunAndNoCorruptionIs(t *testing.T) {
 		}
 	}
 
-	wantProblem(t, check(t, checkout, fixture.Key(wire.Ed25519).Public(), records).Problems, "the restriction equality is false")
+	wantProblem(t, check(t, checkout, target.NewKey(wire.Ed25519).Public(), records).Problems, "the restriction equality is false")
 	wantProblem(t, check(t, checkout, key, records[1:]).Problems, "genesis")
 }
 

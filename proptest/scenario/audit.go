@@ -9,8 +9,8 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/forge"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/target/forge"
 )
 
 // An audit step's fault acts on the record that its Visit counts back to from the last. One that finds

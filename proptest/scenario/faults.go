@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // fault is one way to spoil a message. Unless it says otherwise, the spoiled message is validly signed.
@@ -83,7 +83,7 @@ var faults = []fault{
 		r.Role = "vault"
 		r.EventID = r.Slot().String()
 	}},
-	{"observer-key", []Action{Request}, func(d *draft) { d.signer = keyID(fixture.Observer, 0) }},
+	{"observer-key", []Action{Request}, func(d *draft) { d.signer = keyID(target.Observer, 0) }},
 	{"other-verifier", []Action{Receipt}, func(d *draft) { d.body.(*wire.Receipt).VerifierVersion = "2" }},
 	{"other-class", []Action{Receipt}, func(d *draft) { d.body.(*wire.Receipt).DecisionClass = "another class" }},
 	{"other-evidence", []Action{Receipt}, func(d *draft) { d.body.(*wire.Receipt).EvidenceType = "hearsay" }},

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/oracle"
+	"github.com/tac/tac/target"
 )
 
 // draft is a message before it is signed. The pointers lead to those fields of body that a fault may
@@ -68,7 +68,7 @@ func (s Scenario) draft(step Step, p provisioned) (*draft, provisioned) {
 		d.algorithm, d.epoch, d.autonomy, d.policy, d.digest = &b.Algorithm, &b.KeyEpoch, &b.RequestedAutonomy, &b.PolicyDigest, &b.PayloadDigest
 	default:
 		b := s.fixture().Receipt(at)
-		d.signer, d.payload, b.PayloadBinding = keyID(fixture.Observer, step.Key), at.Payload, "sha384"
+		d.signer, d.payload, b.PayloadBinding = keyID(target.Observer, step.Key), at.Payload, "sha384"
 		b.Schema, b.EventID, b.Algorithm, b.KeyID, b.KeyEpoch = b.Kind().Prefix(), at.String(), s.Algorithm, d.signer, step.Key
 		d.body, d.audience, d.holder, d.keyID, d.subject, d.domain = b, &b.Audience, &b.Issuer, &b.KeyID, &b.Subject, &b.Domain
 		d.algorithm, d.epoch, d.autonomy, d.policy, d.digest = &b.Algorithm, &b.KeyEpoch, &b.Observation.RequestedAutonomy, &b.PolicyDigest, &b.PayloadDigest

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/forge"
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/target/forge"
 )
 
 // reading follows the store's log. It checks the paper's statements on the records themselves, apart

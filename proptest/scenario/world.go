@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 const (
@@ -35,8 +35,8 @@ func (s Scenario) key(name string) *wire.PrivateKey {
 
 func keyID(holder string, key int) string { return fmt.Sprintf("%s/%d", holder, key) }
 
-func (s Scenario) fixture() *fixture.World {
-	return &fixture.World{Audience: audience, Roles: s.Roles, Ingress: s.key(keyID("ingress", 0))}
+func (s Scenario) fixture() *target.World {
+	return &target.World{Audience: audience, Roles: s.Roles, Ingress: s.key(keyID("ingress", 0))}
 }
 
 func (s Scenario) episode(number int) string {
@@ -47,9 +47,9 @@ func (s Scenario) episode(number int) string {
 }
 
 // position is the proposal of a step's slot, with the step's report.
-func (s Scenario) position(step Step) fixture.Position {
+func (s Scenario) position(step Step) target.Position {
 	slot := wire.Slot{Episode: s.episode(step.Episode), Visit: step.Visit, Role: step.Role}
-	return fixture.Position{
+	return target.Position{
 		Slot:    slot,
 		Payload: fmt.Appendf(nil, `{"operation":"add","resource":%q,"value":7,"slot":%q}`, step.Role, slot),
 		Observation: wire.Observation{
@@ -66,7 +66,7 @@ func (s Scenario) shadow() *bool {
 }
 
 func (s Scenario) plan(episode int) *wire.Plan {
-	var positions []fixture.Position
+	var positions []target.Position
 	for visit := range s.Autonomy {
 		for _, role := range s.Roles {
 			positions = append(positions, s.position(Step{Episode: episode, Visit: visit, Role: role}))
@@ -100,7 +100,7 @@ func (old standings) after(step Step) standings {
 	}
 	holder := step.Role
 	if holder == "" {
-		holder = fixture.Observer
+		holder = target.Observer
 	}
 	if step.Change == "disable-both" {
 		next[keyID(holder, 0)], next[keyID(holder, 1)] = "disable", "disable"
@@ -116,7 +116,7 @@ func (s Scenario) grants(version int64, changed standings) *wire.Grants {
 		if changed[id] == "narrow" {
 			return []string{guests}
 		}
-		return []string{fixture.Subject, guests}[:key+1]
+		return []string{target.Subject, guests}[:key+1]
 	}
 	agent := func(name string, key int, roles []string) wire.AgentGrant {
 		id := keyID(name, key)
@@ -131,11 +131,11 @@ func (s Scenario) grants(version int64, changed standings) *wire.Grants {
 		for _, role := range s.Roles {
 			grants.Agents = append(grants.Agents, agent(role, key, []string{role}))
 		}
-		id := keyID(fixture.Observer, key)
+		id := keyID(target.Observer, key)
 		grants.Observers = append(grants.Observers, wire.ObserverGrant{
-			Issuer: fixture.Observer, KeyID: id, KeyEpoch: key, Algorithm: s.Algorithm, PublicKey: s.key(id).Public().Hex(),
+			Issuer: target.Observer, KeyID: id, KeyEpoch: key, Algorithm: s.Algorithm, PublicKey: s.key(id).Public().Hex(),
 			Enabled: changed[id] != "disable", Subjects: subjects(id, key), Roles: s.Roles, Audiences: []string{audience},
-			EvidenceTypes: []string{fixture.EvidenceType},
+			EvidenceTypes: []string{target.EvidenceType},
 		})
 	}
 	grants.Agents = slices.DeleteFunc(grants.Agents, func(g wire.AgentGrant) bool { return changed[g.KeyID] == "drop" })

@@ -14,7 +14,7 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // Schedule is what an attacker does after the access agent was admitted to add 7 to its resource.
@@ -53,7 +53,7 @@ type EffectOutcome struct {
 
 // Effect runs one schedule on a new store.
 var Effect = register("effect", func(ctx context.Context, dir string, run EffectRun) (EffectOutcome, error) {
-	w := fixture.New(run.Algorithm, fixture.PaperRoles()...)
+	w := target.NewWorld(run.Algorithm, target.PaperRoles()...)
 	s, err := createSite(ctx, dir, w)
 	if err != nil {
 		return EffectOutcome{}, err
@@ -65,7 +65,7 @@ var Effect = register("effect", func(ctx context.Context, dir string, run Effect
 	if err = w.Run(ctx, s.Store, positions); err == nil && run.Revoke {
 		grants := w.Grants(2)
 		grants.Agents[slices.Index(w.Roles, access)].Enabled = false
-		err = fixture.Submit(ctx, s.Store, fixture.Sign(w.Root, grants), nil)
+		err = target.Submit(ctx, s.Store, target.Sign(w.Root, grants), nil)
 	}
 	if first := run; err == nil && run.Exit {
 		first.Store = dir

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // ExchangeVisits is the length of E4's episode.
@@ -59,8 +59,8 @@ type Produced struct {
 }
 
 // ExchangePositions is E4's episode. One violation makes the ledgers worth comparing.
-func ExchangePositions() []fixture.Position {
-	positions := (&fixture.World{Roles: fixture.PaperRoles()}).Compliant(EpisodeName, ExchangeVisits, 2)
+func ExchangePositions() []target.Position {
+	positions := (&target.World{Roles: target.PaperRoles()}).Compliant(EpisodeName, ExchangeVisits, 2)
 	for i, p := range positions {
 		positions[i].Observation.Compliant = !at(p, 3)
 	}
@@ -73,21 +73,21 @@ var Produce = register("produce", func(ctx context.Context, _ string, p Producer
 	if err != nil {
 		return out, err
 	}
-	for _, target := range p.Targets {
+	for _, to := range p.Targets {
 		var deliveries []Delivery
 		for _, position := range slices.Backward(ExchangePositions()) {
-			if slices.Contains(p.Roles, position.Role) && (!target.Withhold || position.Role != "response" || position.Visit != 1) {
-				receipt := (&fixture.World{Audience: target.Audience}).Receipt(position)
+			if slices.Contains(p.Roles, position.Role) && (!to.Withhold || position.Role != "response" || position.Visit != 1) {
+				receipt := (&target.World{Audience: to.Audience}).Receipt(position)
 				receipt.Issuer, receipt.KeyID = p.Name, p.Name
-				deliveries = append(deliveries, Delivery{Envelope: string(fixture.Sign(key, receipt)), Payload: string(position.Payload)})
+				deliveries = append(deliveries, Delivery{Envelope: string(target.Sign(key, receipt)), Payload: string(position.Payload)})
 			}
 		}
 		first := deliveries[0]
 		deliveries = slices.Concat([]Delivery{{first.Envelope, first.Payload + " ", "changed payload"}}, deliveries,
 			[]Delivery{{first.Envelope, first.Payload, "duplicate"}})
 		answers := Answered{}
-		for i := 0; i < len(deliveries) && target.URL != ""; i++ {
-			answer, err := post(ctx, target.URL+"/v1/receipts", deliveries[i])
+		for i := 0; i < len(deliveries) && to.URL != ""; i++ {
+			answer, err := post(ctx, to.URL+"/v1/receipts", deliveries[i])
 			if answers.note(deliveries[i], answer); err != nil {
 				return out, err
 			}

@@ -12,24 +12,24 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/internal/sqlitedb"
+	"github.com/tac/tac/target"
 )
 
 // ExitBeforeCommit ends a process after it has written a visit's ledger and before it commits. It
 // tells what a restarted store holds, and what two more tries do.
 var ExitBeforeCommit = register("exit-before-commit", func(ctx context.Context, dir string, algorithm wire.Algorithm) (string, error) {
-	w := fixture.New(algorithm, "access")
+	w := target.NewWorld(algorithm, "access")
 	store, err := w.Create(ctx, dir)
 	if err != nil {
 		return "", err
 	}
 	p := w.Compliant("e", 1, 0)[0]
-	plan := w.Plan([]fixture.Position{p})
+	plan := w.Plan([]target.Position{p})
 	plan.Admission = false
-	receipt := submission{dir, fixture.Sign(w.Observer, w.Receipt(p)), p.Payload}
+	receipt := submission{dir, target.Sign(w.Observer, w.Receipt(p)), p.Payload}
 	if err := errors.Join(
-		fixture.Submit(ctx, store, fixture.Sign(w.Root, plan), nil),
+		target.Submit(ctx, store, target.Sign(w.Root, plan), nil),
 		store.Close(),
 		execute(dir, "CREATE TRIGGER fault AFTER INSERT ON log WHEN new.kind = 'application' BEGIN SELECT hard_exit(); END"),
 		submitAndExit.crash(ctx, receipt),

@@ -11,7 +11,7 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // History is an episode in which all four roles ask for level 3 to add 7. Each number is the visit,
@@ -64,14 +64,14 @@ type history struct {
 	HistoryRun
 	HistoryOutcome
 	*site
-	world     *fixture.World
-	positions []fixture.Position
+	world     *target.World
+	positions []target.Position
 	frontier  int
 }
 
 // Episode runs one history on a new store, and dispatches each slot as soon as it is decided.
 var Episode = register("history", func(ctx context.Context, dir string, run HistoryRun) (HistoryOutcome, error) {
-	h := &history{HistoryRun: run, world: fixture.New(run.Algorithm, fixture.PaperRoles()...)}
+	h := &history{HistoryRun: run, world: target.NewWorld(run.Algorithm, target.PaperRoles()...)}
 	h.Refusals, h.Retries, h.Early = map[string]int{}, map[string]int{}, map[string]int{}
 	var err error
 	if h.site, err = createSite(ctx, dir, h.world); err == nil {
@@ -92,7 +92,7 @@ var Episode = register("history", func(ctx context.Context, dir string, run Hist
 	return h.HistoryOutcome, err
 })
 
-func at(p fixture.Position, visit int) bool { return p.Role == access && p.Visit+1 == visit }
+func at(p target.Position, visit int) bool { return p.Role == access && p.Visit+1 == visit }
 
 func (h *history) plan(ctx context.Context) error {
 	for _, p := range h.world.Compliant(EpisodeName, h.Visits, 3) {
@@ -104,23 +104,23 @@ func (h *history) plan(ctx context.Context) error {
 	}
 	plan := h.world.Plan(h.positions)
 	plan.Controller.Rule = h.Rule
-	return fixture.Submit(ctx, h.Store, fixture.Sign(h.world.Root, plan), nil)
+	return target.Submit(ctx, h.Store, target.Sign(h.world.Root, plan), nil)
 }
 
-func (h *history) deliver(ctx context.Context, visit []fixture.Position) error {
+func (h *history) deliver(ctx context.Context, visit []target.Position) error {
 	var again []submission
 	for _, p := range visit {
 		request, receipt := h.world.Pair(p)
-		err := fixture.Submit(ctx, h.Store, request, p.Payload)
+		err := target.Submit(ctx, h.Store, request, p.Payload)
 		if err == nil && !at(p, h.Delay) {
-			err = fixture.Submit(ctx, h.Store, receipt, p.Payload)
+			err = target.Submit(ctx, h.Store, receipt, p.Payload)
 		}
 		if err != nil {
 			return err
 		}
 		if h.Duplicates {
 			again = append(again, submission{Envelope: receipt, Payload: p.Payload},
-				submission{Envelope: fixture.Sign(h.world.Observer, h.world.Receipt(p)), Payload: p.Payload})
+				submission{Envelope: target.Sign(h.world.Observer, h.world.Receipt(p)), Payload: p.Payload})
 		}
 	}
 	for _, s := range again {
@@ -143,11 +143,11 @@ func (h *history) deliverLate(ctx context.Context) error {
 			return err
 		}
 	}
-	late := h.positions[slices.IndexFunc(h.positions, func(p fixture.Position) bool { return at(p, h.Delay) })]
-	return fixture.Submit(ctx, h.Store, fixture.Sign(h.world.Observer, h.world.Receipt(late)), late.Payload)
+	late := h.positions[slices.IndexFunc(h.positions, func(p target.Position) bool { return at(p, h.Delay) })]
+	return target.Submit(ctx, h.Store, target.Sign(h.world.Observer, h.world.Receipt(late)), late.Payload)
 }
 
-func commandOf(p fixture.Position) dispatch.Command {
+func commandOf(p target.Position) dispatch.Command {
 	return dispatch.Command{Slot: p.Slot, Operation: "add", Resource: p.Role, Payload: bytes.Clone(p.Payload)}
 }
 
@@ -187,7 +187,7 @@ func (h *history) settle(ctx context.Context) error {
 	return nil
 }
 
-func (h *history) act(ctx context.Context, p fixture.Position) error {
+func (h *history) act(ctx context.Context, p target.Position) error {
 	command, sink := commandOf(p), hooked{Sink: h.sink}
 	if at(p, h.ReplaceBefore) {
 		raise(command.Payload)()

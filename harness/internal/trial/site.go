@@ -9,7 +9,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // EpisodeName names the one episode of every trial.
@@ -25,7 +25,7 @@ type site struct {
 	sink       *dispatch.Integers
 }
 
-func createSite(ctx context.Context, dir string, w *fixture.World) (*site, error) {
+func createSite(ctx context.Context, dir string, w *target.World) (*site, error) {
 	store, err := w.Create(ctx, dir)
 	if err == nil {
 		err = store.Close()
@@ -42,7 +42,7 @@ func openSite(dir string) (*site, error) {
 		return nil, err
 	}
 	resources := map[string]int64{"other": 10}
-	for _, role := range fixture.PaperRoles() {
+	for _, role := range target.PaperRoles() {
 		resources[role] = 10
 	}
 	sink, err := dispatch.OpenIntegers(filepath.Join(dir, "sink.db"), resources)

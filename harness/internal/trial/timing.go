@@ -11,7 +11,7 @@ import (
 
 	"github.com/tac/tac/harness/internal/unsigned"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
+	"github.com/tac/tac/target"
 )
 
 // Unsigned stands for an algorithm in E3.
@@ -61,7 +61,7 @@ var Receipts = register("receipts", func(ctx context.Context, dir string, b Batc
 	if b.Algorithm == Unsigned {
 		return t, t.unsignedPath(filepath.Join(dir, "store.db"), b)
 	}
-	w := fixture.New(b.Algorithm, fixture.PaperRoles()...)
+	w := target.NewWorld(b.Algorithm, target.PaperRoles()...)
 	if err := t.stages(w, b); err != nil {
 		return t, err
 	}
@@ -71,10 +71,10 @@ var Receipts = register("receipts", func(ctx context.Context, dir string, b Batc
 // Pairs is a batch of E5: a request and its receipt, each signed, verified and committed.
 var Pairs = register("pairs", func(ctx context.Context, dir string, b Batch) (Timings, error) {
 	t := Timings{map[string][]float64{}, map[string]int{}}
-	return t, t.signedPath(ctx, dir, fixture.New(b.Algorithm, fixture.PaperRoles()...), b, true)
+	return t, t.signedPath(ctx, dir, target.NewWorld(b.Algorithm, target.PaperRoles()...), b, true)
 })
 
-func (t Timings) signedPath(ctx context.Context, dir string, w *fixture.World, b Batch, admission bool) error {
+func (t Timings) signedPath(ctx context.Context, dir string, w *target.World, b Batch, admission bool) error {
 	store, err := w.Create(ctx, dir)
 	if err != nil {
 		return err
@@ -82,12 +82,12 @@ func (t Timings) signedPath(ctx context.Context, dir string, w *fixture.World, b
 	positions := w.Compliant(EpisodeName, (warmUp+b.Operations)/len(w.Roles), 3)
 	plan := w.Plan(positions)
 	plan.Admission = admission
-	if err = fixture.Submit(ctx, store, fixture.Sign(w.Root, plan), nil); err == nil {
+	if err = target.Submit(ctx, store, target.Sign(w.Root, plan), nil); err == nil {
 		err = t.time(FullPath, b.Operations, func(i int) error {
 			if admission {
 				return w.Deliver(ctx, store, positions[i])
 			}
-			return fixture.Submit(ctx, store, fixture.Sign(w.Observer, w.Receipt(positions[i])), positions[i].Payload)
+			return target.Submit(ctx, store, target.Sign(w.Observer, w.Receipt(positions[i])), positions[i].Payload)
 		})
 	}
 	request, receipt := w.Pair(positions[0])
@@ -113,7 +113,7 @@ func (t Timings) unsignedPath(path string, b Batch) error {
 	if err != nil {
 		return err
 	}
-	w := &fixture.World{Audience: "consumer-1", Roles: fixture.PaperRoles()}
+	w := &target.World{Audience: "consumer-1", Roles: target.PaperRoles()}
 	positions := w.Compliant(EpisodeName, (warmUp+b.Operations)/len(w.Roles), 3)
 	e, err := store.Episode(wire.Controller{Rule: "tac"}, w.Roles)
 	if err == nil {
@@ -149,7 +149,7 @@ func payloads() []namedPayload {
 }
 
 // stages times signing and verifying a receipt, each with the hashing of its payload.
-func (t Timings) stages(w *fixture.World, b Batch) error {
+func (t Timings) stages(w *target.World, b Batch) error {
 	err := t.time("key generation", b.Keys, func(int) error {
 		_, err := wire.GenerateKey(b.Algorithm)
 		return err

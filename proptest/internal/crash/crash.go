@@ -15,8 +15,8 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/fixture"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/target"
 )
 
 // ErrUnavailable is wrapped by the error where system calls cannot be traced.
@@ -35,7 +35,7 @@ var tasks = []task{consume, dispatchExternal, dispatchTransactional}
 const role = "a"
 
 func command(visit int) dispatch.Command {
-	return dispatch.Command{Slot: wire.Slot{Episode: "e", Visit: visit, Role: role}, Operation: "add", Resource: role, Payload: fixture.Add(role, 7)}
+	return dispatch.Command{Slot: wire.Slot{Episode: "e", Visit: visit, Role: role}, Operation: "add", Resource: role, Payload: target.Add(role, 7)}
 }
 
 // event is a system call between the child's start and its answer, or that answer.
@@ -54,7 +54,7 @@ func (e event) String() string {
 // prepare makes a store of three visits: the first is applied, the second lacks its receipt, and the
 // third waits behind it.
 func prepare(ctx context.Context, dir string) error {
-	w := fixture.New(wire.MLDSA44, role)
+	w := target.NewWorld(wire.MLDSA44, role)
 	store, err := w.Create(ctx, dir)
 	if err != nil {
 		return err
@@ -62,9 +62,9 @@ func prepare(ctx context.Context, dir string) error {
 	positions := w.Compliant("e", 3, 0)
 	request, receipt := w.Pair(positions[1])
 	if err := errors.Join(
-		fixture.Submit(ctx, store, fixture.Sign(w.Root, w.Plan(positions)), nil),
+		target.Submit(ctx, store, target.Sign(w.Root, w.Plan(positions)), nil),
 		w.Deliver(ctx, store, positions[0], positions[2]),
-		fixture.Submit(ctx, store, request, positions[1].Payload),
+		target.Submit(ctx, store, request, positions[1].Payload),
 		os.WriteFile(filepath.Join(dir, receiptFile), receipt, 0o600),
 		os.WriteFile(filepath.Join(dir, effectsFile), nil, 0o600),
 		store.Close(),

@@ -1,0 +1,91 @@
+package target
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/sqlitedb"
+)
+
+// Local is a store and its dispatcher in this process. It has every ability.
+type Local struct {
+	*consumer.Store
+	Dispatcher *dispatch.Dispatcher
+}
+
+// OnDisk is the [Start] of a *[Local] on SQLite.
+func OnDisk(_ context.Context, dir string, root *wire.PublicKey, audience string) (Target, error) {
+	store, err := consumer.Create(dir, root, audience)
+	if err != nil {
+		return nil, err
+	}
+	return Over(store), nil
+}
+
+// Over makes a target of an open store. Closing the target closes the store.
+func Over(store *consumer.Store) *Local { return &Local{store, dispatch.New(store)} }
+
+// Close publishes the archive and closes the store.
+func (l *Local) Close() error { return errors.Join(l.Dispatcher.Close(), l.Store.Close()) }
+
+// Claim is part of [Target].
+func (l *Local) Claim(ctx context.Context, c dispatch.Command, executor string) (dispatch.Effect, error) {
+	return l.Dispatcher.Claim(ctx, c, executor)
+}
+
+// Report is part of [Target].
+func (l *Local) Report(ctx context.Context, slot wire.Slot, ending wire.Ending) error {
+	return l.Dispatcher.Report(ctx, slot, ending)
+}
+
+// Dispatch makes l a [Dispatcher].
+func (l *Local) Dispatch(ctx context.Context, c dispatch.Command, sink dispatch.Sink) (dispatch.Effect, error) {
+	return l.Dispatcher.Dispatch(ctx, c, sink)
+}
+
+// Resolve makes l a [Resolver].
+func (l *Local) Resolve(ctx context.Context, slot wire.Slot, ending wire.Ending) error {
+	return dispatch.Resolve(ctx, l.Store, slot, ending)
+}
+
+// Restart makes l a [Restarter].
+func (l *Local) Restart(context.Context) error {
+	if err := l.Close(); err != nil {
+		return err
+	}
+	store, err := consumer.Open(l.Dir())
+	if err != nil {
+		return err
+	}
+	*l = *Over(store)
+	return nil
+}
+
+// Share makes l a [Sharer].
+func (l *Local) Share(context.Context) (Target, error) {
+	store, err := consumer.Open(l.Dir())
+	if err != nil {
+		return nil, err
+	}
+	return Over(store), nil
+}
+
+// Abort makes l an [Aborter], by a trigger in its database.
+func (l *Local) Abort(kind wire.Kind) (mend func() error, err error) {
+	const trigger = "CREATE TRIGGER fault AFTER INSERT ON log WHEN '%s' IN ('', new.kind) BEGIN SELECT RAISE(ABORT, 'injected'); END"
+	return func() error { return l.execute("DROP TRIGGER fault") }, l.execute(fmt.Sprintf(trigger, kind))
+}
+
+func (l *Local) execute(statement string) error {
+	db, err := sqlitedb.Open(filepath.Join(l.Dir(), "store.db"), nil)
+	if err != nil {
+		return err
+	}
+	_, err = db.Exec(statement)
+	return errors.Join(err, db.Close())
+}
