@@ -22,8 +22,8 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/storage"
 )
 
 // Publish brings the store's own archive up to date, on disk, and returns its path. If the archive
@@ -46,7 +46,7 @@ func Export(ctx context.Context, s *consumer.Store, path string) error {
 		return err
 	}
 	return durable.Create(path, func(w io.Writer) error {
-		if err := archivefile.Copy(ctx, bufio.NewWriterSize(w, 256<<10), inner.Log(), machine.Head{Sequence: -1}, head); err != nil {
+		if err := archivefile.Copy(ctx, bufio.NewWriterSize(w, 256<<10), inner.Log(), storage.Head{Sequence: -1}, head); err != nil {
 			return err
 		}
 		_, err := w.Write(append(checkpoint, '\n'))

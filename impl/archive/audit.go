@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/rebuild"
 	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -97,7 +97,7 @@ func newAuditor(pins Pins, scratch string) (*auditor, error) {
 	return a, nil
 }
 
-func (a *auditor) passed(entry machine.Entry, body wire.Body) error {
+func (a *auditor) passed(entry storage.Entry, body wire.Body) error {
 	a.count(entry, body)
 	if entry.Sequence == 0 && a.pins.Checkpoint != nil {
 		var err error
@@ -111,7 +111,7 @@ func (a *auditor) passed(entry machine.Entry, body wire.Body) error {
 	return a.cover(a.kept)
 }
 
-func (a *auditor) count(entry machine.Entry, body wire.Body) {
+func (a *auditor) count(entry storage.Entry, body wire.Body) {
 	r := &a.report
 	r.Records = entry.Sequence
 	if entry.Signature != nil {

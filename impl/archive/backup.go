@@ -13,9 +13,9 @@ import (
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/logdb"
-	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/rebuild"
 	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -129,7 +129,7 @@ func rollForward(ctx context.Context, db *logdb.DB, from Sources, dir string) (R
 		return Restored{}, err
 	}
 	defer a.Close()
-	a.Each = func(entry machine.Entry, body wire.Body) error {
+	a.Each = func(entry storage.Entry, body wire.Body) error {
 		if err := a.passed(entry, body); err != nil {
 			return err
 		}
@@ -139,7 +139,7 @@ func rollForward(ctx context.Context, db *logdb.DB, from Sources, dir string) (R
 		if entry.Sequence <= start.Sequence {
 			return nil
 		}
-		return db.Writer.Append([]machine.Entry{entry})
+		return db.Writer.Append([]storage.Entry{entry})
 	}
 	if err := readWholeLines(ctx, a, from.Archive); err != nil {
 		return Restored{}, err

@@ -145,7 +145,7 @@ func (d *Dispatcher) intend(ctx context.Context, c Command, sink string, transac
 		return Effect{}, err
 	}
 	// The grants are checked again in the commit that records the intent.
-	if err := d.store.Do(ctx, func(m *machine.Machine) error { return m.Intend(order) }); err != nil {
+	if _, err := store.Ask(ctx, d.store, func(m *machine.Machine) (bool, error) { return m.Intend(order) }); err != nil {
 		return Effect{}, refusal(err)
 	}
 	ctx = context.WithoutCancel(ctx)

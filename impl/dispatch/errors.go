@@ -12,13 +12,13 @@ type Code string
 
 // The codes, in the order in which they are tried.
 const (
-	NotAdmitted     Code = "not_admitted"
-	CommandMismatch Code = "command_mismatch"
-	Undecided       Code = "undecided"
-	NotPermitted    Code = "not_permitted"
-	Duplicate       Code = "duplicate"
-	Indeterminate   Code = "indeterminate"
-	Revoked         Code = "revoked"
+	NotAdmitted          = Code(machine.NotAdmitted)
+	CommandMismatch      = Code(machine.CommandMismatch)
+	Undecided            = Code(machine.Undecided)
+	NotPermitted         = Code(machine.NotPermitted)
+	Duplicate            = Code(machine.Duplicate)
+	Indeterminate        = Code(machine.Indeterminate)
+	Revoked              = Code(machine.Revoked)
 	Unpublished     Code = "unpublished"
 	Diverged        Code = "diverged"
 )

@@ -26,7 +26,10 @@ type reconstruction struct {
 // confirm refuses unless the signed evidence gives what the store says.
 func (r *reconstruction) confirm(ctx context.Context, size int64, order machine.Order, live machine.Basis) error {
 	err := r.at(ctx, size, func(m *machine.Machine) error {
-		rebuilt, err := m.Decided(order)
+		rebuilt, err := m.Permit(order)
+		if refused, ok := errors.AsType[*machine.Refusal](err); ok && refused.Transition != nil && refused.Code != machine.NotPermitted {
+			return nil // the commit of the intent makes these checks again
+		}
 		if err == nil && !live.Agrees(rebuilt) {
 			err = errors.New("it gives another decision or ledger")
 		}

@@ -15,7 +15,7 @@ import (
 	"strconv"
 
 	"github.com/tac/tac/impl/internal/logdb"
-	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -69,9 +69,9 @@ func ParseLine(line []byte) (wire.Record, error) {
 
 // Copy writes the lines of the records after from, up to to. It recomputes the chain as it goes,
 // so that damage in the database does not reach an archive.
-func Copy(ctx context.Context, w *bufio.Writer, db *logdb.DB, from, to machine.Head) error {
+func Copy(ctx context.Context, w *bufio.Writer, db *logdb.DB, from, to storage.Head) error {
 	err := db.Records(ctx, from.Sequence, to.Sequence, func(r wire.Record) error {
-		from = machine.Head{Sequence: from.Sequence + 1, Chain: from.Chain.Link(sha512.Sum384(r.Data))}
+		from = storage.Head{Sequence: from.Sequence + 1, Chain: from.Chain.Link(sha512.Sum384(r.Data))}
 		if r.Sequence != from.Sequence || r.Chain != from.Chain {
 			return damaged(from.Sequence)
 		}

@@ -13,8 +13,8 @@ import (
 	"syscall"
 
 	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/storage"
 )
 
 // Publisher appends a store's log to the archive in its folder. It is safe for concurrent use, and
@@ -28,7 +28,7 @@ type Publisher struct {
 	// The file as this publisher last left it. Its first synced bytes are on disk.
 	file         fs.FileInfo
 	size, synced int64
-	head         machine.Head
+	head         storage.Head
 }
 
 // NewPublisher returns a publisher for s. It touches nothing yet.
@@ -101,7 +101,7 @@ func (p *Publisher) recover(ctx context.Context, file *os.File, size int64) (err
 	if p.size, err = WholeLines(file, size); err != nil {
 		return err
 	}
-	p.head = machine.Head{Sequence: -1}
+	p.head = storage.Head{Sequence: -1}
 	if p.size > 0 {
 		if p.head, err = lastRecord(file, p.size); err != nil {
 			return fmt.Errorf("its last line is damaged (move the file aside, and it is published anew): %w", err)
@@ -122,15 +122,15 @@ func (p *Publisher) recover(ctx context.Context, file *os.File, size int64) (err
 	return errors.Join(file.Sync(), durable.Sync(p.store.Dir()))
 }
 
-func lastRecord(file *os.File, size int64) (machine.Head, error) {
+func lastRecord(file *os.File, size int64) (storage.Head, error) {
 	start, err := WholeLines(file, size-1)
 	if err != nil {
-		return machine.Head{}, err
+		return storage.Head{}, err
 	}
 	line := make([]byte, min(size-1-start, MaxLine))
 	if _, err := file.ReadAt(line, start); err != nil {
-		return machine.Head{}, err
+		return storage.Head{}, err
 	}
 	record, err := ParseLine(line)
-	return machine.Head{Sequence: record.Sequence, Chain: record.Chain}, err
+	return storage.Head{Sequence: record.Sequence, Chain: record.Chain}, err
 }

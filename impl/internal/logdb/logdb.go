@@ -12,7 +12,7 @@ import (
 	"os"
 
 	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/internal/sqlitedb"
 )
 
@@ -54,7 +54,7 @@ type DB struct {
 }
 
 // Create writes a new database that holds genesis. It appears at path whole or not at all.
-func Create(path string, identity Identity, genesis machine.Entry) error {
+func Create(path string, identity Identity, genesis storage.Entry) error {
 	partial := path + ".partial"
 	if err := durable.Write(partial, nil); err != nil {
 		return err
@@ -69,7 +69,7 @@ func Create(path string, identity Identity, genesis machine.Entry) error {
 		_, err = pool.Exec("INSERT INTO identity VALUES (?, ?)", identity.Audience, identity.Root)
 	}
 	if err == nil {
-		_, err = pool.Exec(insertEntry, genesis.Sequence, genesis.Stream, genesis.Kind, genesis.Key,
+		_, err = pool.Exec(insertEntry, genesis.Sequence, genesis.Stream, genesis.Kind, genesis.Index,
 			genesis.Chain[:], checksum(&genesis), nil, genesis.Body, nil, nil)
 	}
 	if err == nil {

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"errors"
 
-	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -16,7 +16,7 @@ const selectPage = `SELECT sequence, chain, kind, body, signature, payload FROM 
 	WHERE sequence > ? AND sequence <= ? ORDER BY sequence`
 
 // Head returns the end of the committed log.
-func (db *DB) Head(ctx context.Context) (machine.Head, error) {
+func (db *DB) Head(ctx context.Context) (storage.Head, error) {
 	return scanHead(db.pool.QueryRowContext(ctx, selectHead))
 }
 

@@ -9,7 +9,7 @@ import (
 	"hash/crc32"
 	"slices"
 
-	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/storage"
 )
 
 const (
@@ -86,13 +86,13 @@ func (w *Writer) Transact(work func() error) error {
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // checksum guards what the machine loads against damage that SQLite does not notice.
-func checksum(e *machine.Entry) int64 {
-	sum := crc32.Update(uint32(e.Key), castagnoli, e.Note)
+func checksum(e *storage.Entry) int64 {
+	sum := crc32.Update(uint32(e.Index), castagnoli, e.Note)
 	return int64(crc32.Update(sum, castagnoli, e.Body))
 }
 
 // Append adds entries to the log.
-func (w *Writer) Append(entries []machine.Entry) error {
+func (w *Writer) Append(entries []storage.Entry) error {
 	for i := range entries {
 		e := &entries[i]
 		if e.Episode != "" && e.Stream == e.Sequence {
@@ -100,7 +100,7 @@ func (w *Writer) Append(entries []machine.Entry) error {
 				return err
 			}
 		}
-		if _, err := w.insert.Exec(e.Sequence, e.Stream, string(e.Kind), e.Key, e.Chain[:], checksum(e),
+		if _, err := w.insert.Exec(e.Sequence, e.Stream, string(e.Kind), e.Index, e.Chain[:], checksum(e),
 			e.Note, e.Body, e.Signature, e.Payload); err != nil {
 			return err
 		}
@@ -110,10 +110,10 @@ func (w *Writer) Append(entries []machine.Entry) error {
 }
 
 // Head returns the end of the log.
-func (w *Writer) Head() (machine.Head, error) { return scanHead(w.head.QueryRow()) }
+func (w *Writer) Head() (storage.Head, error) { return scanHead(w.head.QueryRow()) }
 
-func scanHead(row *sql.Row) (machine.Head, error) {
-	var head machine.Head
+func scanHead(row *sql.Row) (storage.Head, error) {
+	var head storage.Head
 	var chain []byte
 	err := row.Scan(&head.Sequence, &chain)
 	copy(head.Chain[:], chain)
@@ -121,25 +121,25 @@ func scanHead(row *sql.Row) (machine.Head, error) {
 }
 
 // History is a [machine.History].
-func (w *Writer) History(episode string, after int64) ([]machine.Entry, error) {
+func (w *Writer) History(episode string, after int64) ([]storage.Entry, error) {
 	return scanEntries(w.history.Query(episode, after))
 }
 
 // Provisioning returns the entries after a sequence number that [machine.Machine.Resume] needs.
-func (w *Writer) Provisioning(after int64) ([]machine.Entry, error) {
+func (w *Writer) Provisioning(after int64) ([]storage.Entry, error) {
 	return scanEntries(w.provisioning.Query(after))
 }
 
-func scanEntries(rows *sql.Rows, err error) ([]machine.Entry, error) {
+func scanEntries(rows *sql.Rows, err error) ([]storage.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	var entries []machine.Entry
+	var entries []storage.Entry
 	for rows.Next() {
-		var e machine.Entry
+		var e storage.Entry
 		var sum int64
-		if err := rows.Scan(&e.Sequence, (*string)(&e.Kind), &e.Key, &sum, &e.Note, &e.Body); err != nil {
+		if err := rows.Scan(&e.Sequence, (*string)(&e.Kind), &e.Index, &sum, &e.Note, &e.Body); err != nil {
 			return nil, err
 		}
 		if e.Body != nil && sum != checksum(&e) {
@@ -147,6 +147,6 @@ func scanEntries(rows *sql.Rows, err error) ([]machine.Entry, error) {
 		}
 		entries = append(entries, e)
 	}
-	slices.SortFunc(entries, func(a, b machine.Entry) int { return cmp.Compare(a.Sequence, b.Sequence) })
+	slices.SortFunc(entries, func(a, b storage.Entry) int { return cmp.Compare(a.Sequence, b.Sequence) })
 	return entries, rows.Err()
 }

@@ -2,10 +2,7 @@ package machine
 
 import (
 	"container/list"
-	"errors"
 	"fmt"
-
-	"github.com/tac/tac/impl/wire"
 )
 
 // cache holds the recently used episodes. One from an earlier generation may lack entries that
@@ -68,56 +65,12 @@ func (c *cache) get(name string) (*episode, error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		if e, err = fold(e, name, entry); err != nil {
+		if e, err = load(e, name, entry); err != nil {
 			return nil, fmt.Errorf("record %d is damaged: %w", entry.Sequence, err)
 		}
-		e.stamp(entry.Sequence)
 	}
 	if e != nil {
 		c.add(e)
-	}
-	return e, nil
-}
-
-var errMisplaced = errors.New("it does not fit its episode")
-
-// fold adds a stored entry to its episode, which is nil before the first. The entry passed every
-// check when it was emitted, so none is made again.
-func fold(e *episode, name string, entry Entry) (*episode, error) {
-	body, err := wire.Decode(entry.Kind, entry.Body)
-	if err != nil {
-		return nil, err
-	}
-	if plan, ok := body.(*wire.Plan); ok {
-		return planEpisode(plan, identify(plan))
-	}
-	if e == nil {
-		if e, err = openedEpisode(name, entry.Note); err != nil {
-			return nil, err
-		}
-	}
-	if entry.Key < 0 || entry.Key >= int64(len(e.slots)) {
-		return nil, errMisplaced
-	}
-	switch s := &e.slots[entry.Key]; body := body.(type) {
-	case *wire.Binding:
-		s.proposal = bound(body)
-	case *wire.Request:
-		s.admit(body, identify(body), wire.Digest(entry.Note))
-	case *wire.Receipt:
-		s.accept(body, identify(body), wire.Digest(entry.Note))
-	case *wire.Application:
-		if body.Visit >= e.visits() || len(body.Transitions) != len(e.roles) || e.observations(body.Visit) == nil {
-			return nil, errMisplaced
-		}
-		e.apply(body.Visit, e.observations(body.Visit))
-		e.commit(body)
-	case *wire.Closure:
-		e.closed = true
-	case *wire.Intent:
-		s.intent = body
-	case *wire.Result:
-		s.result = body
 	}
 	return e, nil
 }

@@ -36,23 +36,22 @@ func (m *Machine) admit(in *Input, r *wire.Request) (wire.Answer, error) {
 		return notAsPlanned(field), nil
 	}
 	s, index, answer := e.boundSlot(r.Slot())
-	if decided(answer) {
+	if answered(answer) {
 		return answer, nil
 	}
 	if field := s.proposal.differs(requested(r)); field != "" {
 		return notAsPlanned(field), nil
 	}
-	if answer := checkPayload(r.PayloadDigest, s.proposal.digest, in.payloadDigest); decided(answer) {
+	if answer := checkPayload(r.PayloadDigest, s.proposal.digest, in.payloadDigest); answered(answer) {
 		return answer, nil
 	}
 	if s.request != nil {
-		return second(s.request.identity == in.identity), nil
+		return answerSecond(s.request.identity == in.identity), nil
 	}
 	if e.closed {
 		return episodeClosed(e), nil
 	}
-	s.admit(r, in.identity, grant.digest)
-	m.emitMessage(e, index, in, []byte(grant.digest), in.payload)
+	m.recordEvidence(e, index, in, grant.digest, in.payload)
 	return outcome(wire.Admitted), nil
 }
 
@@ -82,7 +81,7 @@ func (m *Machine) accept(in *Input, r *wire.Receipt) (wire.Answer, error) {
 		return notAsPlanned(field), nil
 	}
 	s, index, answer := e.boundSlot(r.Slot())
-	if decided(answer) {
+	if answered(answer) {
 		return answer, nil
 	}
 	held, keep := in.payloadDigest, in.payload
@@ -92,28 +91,27 @@ func (m *Machine) accept(in *Input, r *wire.Receipt) (wire.Answer, error) {
 			held = r.PayloadDigest
 		}
 	}
-	if answer := checkPayload(r.PayloadDigest, s.proposal.digest, held); decided(answer) {
+	if answer := checkPayload(r.PayloadDigest, s.proposal.digest, held); answered(answer) {
 		return answer, nil
 	}
 	if s.receipt != nil {
-		return second(s.receipt.identity == in.identity), nil
+		return answerSecond(s.receipt.identity == in.identity), nil
 	}
 	if e.closed {
 		return episodeClosed(e), nil
 	}
 	if e.admission {
-		if answer := checkRequest(s.request, r, grants, e.scope(r.Role)); decided(answer) {
+		if answer := checkRequest(s.request, r, grants, e.scope(r.Role)); answered(answer) {
 			return answer, nil
 		}
 	}
-	s.accept(r, in.identity, grant.digest)
-	m.emitMessage(e, index, in, []byte(grant.digest), keep)
+	m.recordEvidence(e, index, in, grant.digest, keep)
 	m.advance(e)
 	return outcome(wire.Accepted), nil
 }
 
 // checkRequest holds a receipt to its slot's request (M11 to M13).
-func checkRequest(request *admission, r *wire.Receipt, grants snapshot, in scope) wire.Answer {
+func checkRequest(request *admittedRequest, r *wire.Receipt, grants snapshot, in scope) wire.Answer {
 	if request == nil {
 		return reject(wire.NoRequest, "the slot has no admitted request yet; send the receipt again after it")
 	}

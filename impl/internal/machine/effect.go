@@ -24,21 +24,36 @@ func (o Order) resumes(intent *wire.Intent) bool {
 	return o.Transactional && intent.Transactional && o.Sink == intent.Sink
 }
 
-// Refusal is why an order is not carried out. The codes are those of section D of spec/protocol.md.
+// Code is the cause of a Refusal.
+type Code string
+
+// The codes of D2 to D5 in spec/protocol.md, in the order in which they are tried.
+const (
+	NotAdmitted     Code = "not_admitted"
+	CommandMismatch Code = "command_mismatch"
+	Undecided       Code = "undecided"
+	NotPermitted    Code = "not_permitted"
+	Duplicate       Code = "duplicate"
+	Indeterminate   Code = "indeterminate"
+	Revoked         Code = "revoked"
+)
+
+// Refusal is why an order is not carried out.
 type Refusal struct {
-	Code, Detail string
-	Transition   *wire.Transition // once the slot is decided
+	Code       Code
+	Detail     string
+	Transition *wire.Transition // once the slot is decided
 }
 
-func (r *Refusal) Error() string { return r.Code + ": " + r.Detail }
+func (r *Refusal) Error() string { return string(r.Code) + ": " + r.Detail }
 
 // Basis is all that a permission rests on.
 type Basis struct {
 	Transition wire.Transition
 	Enforced   bool
 
-	request  admission
-	receipt  assessment
+	request  admittedRequest
+	receipt  acceptedReceipt
 	frontier int
 	ledger   gate.Ledger
 }
@@ -60,7 +75,7 @@ type target struct {
 	index   int
 }
 
-func (t target) refuse(code, detail string) error {
+func (t target) refuse(code Code, detail string) error {
 	transition := *t.transition
 	return &Refusal{code, detail, &transition}
 }
@@ -86,16 +101,16 @@ func (m *Machine) decidedFor(o Order) (target, error) {
 		return t, err
 	}
 	if t.slot == nil || t.request == nil {
-		return t, &Refusal{Code: "not_admitted", Detail: fmt.Sprintf("the slot %q has no admitted request", o.Slot)}
+		return t, &Refusal{Code: NotAdmitted, Detail: fmt.Sprintf("the slot %q has no admitted request", o.Slot)}
 	}
 	if o.Operation != t.request.operation || o.Resource != t.request.resource || o.Digest != t.request.digest {
-		return t, &Refusal{Code: "command_mismatch", Detail: "the operation, resource or bytes are not those of the admitted request"}
+		return t, &Refusal{Code: CommandMismatch, Detail: "the operation, resource or bytes are not those of the admitted request"}
 	}
 	if t.transition == nil {
-		return t, &Refusal{Code: "undecided", Detail: fmt.Sprintf("the episode is still waiting for receipts of visit %d", t.episode.frontier)}
+		return t, &Refusal{Code: Undecided, Detail: fmt.Sprintf("the episode is still waiting for receipts of visit %d", t.episode.frontier)}
 	}
 	if t.transition.Decision != gate.Execute && !t.episode.shadow {
-		return t, t.refuse("not_permitted", fmt.Sprintf("the decision is %s (%s)", t.transition.Decision, t.transition.Reason))
+		return t, t.refuse(NotPermitted, fmt.Sprintf("the decision is %s (%s)", t.transition.Decision, t.transition.Reason))
 	}
 	return t, nil
 }
@@ -107,13 +122,13 @@ func (m *Machine) permitted(o Order) (target, error) {
 		return t, err
 	}
 	if t.result != nil {
-		return t, t.refuse("duplicate", fmt.Sprintf("the slot was dispatched before, and ended as %s", t.result.Ending))
+		return t, t.refuse(Duplicate, fmt.Sprintf("the slot was dispatched before, and ended as %s", t.result.Ending))
 	}
 	if t.intent != nil && !o.resumes(t.intent) {
-		return t, t.refuse("indeterminate", fmt.Sprintf("the slot was handed to %q, which has not reported; it is never tried again", t.intent.Sink))
+		return t, t.refuse(Indeterminate, fmt.Sprintf("the slot was handed to %q, which has not reported; it is never tried again", t.intent.Sink))
 	}
 	if signer := m.revokedSigner(t, o.Role); signer != "" {
-		return t, t.refuse("revoked", "the key that signed the "+signer+" is no longer enabled and in scope")
+		return t, t.refuse(Revoked, "the key that signed the "+signer+" is no longer enabled and in scope")
 	}
 	return t, nil
 }
@@ -131,15 +146,6 @@ func (m *Machine) revokedSigner(t target, role string) string {
 	return ""
 }
 
-// Decided returns what the evidence says of an order, whatever has been dispatched or revoked since.
-func (m *Machine) Decided(o Order) (Basis, error) {
-	t, err := m.decidedFor(o)
-	if err != nil {
-		return Basis{}, err
-	}
-	return t.basis(), nil
-}
-
 // Permit checks an order and changes nothing. Its error is a *Refusal, or the History's.
 func (m *Machine) Permit(o Order) (Basis, error) {
 	t, err := m.permitted(o)
@@ -149,18 +155,21 @@ func (m *Machine) Permit(o Order) (Basis, error) {
 	return t.basis(), nil
 }
 
-// Intend checks an order as Permit does, and records the intent unless it is recorded already.
-func (m *Machine) Intend(o Order) error {
+// Intend checks an order as Permit does, and records the intent. If the order resumes an intent that
+// is recorded already, it reports that and changes nothing.
+func (m *Machine) Intend(o Order) (resumed bool, err error) {
 	t, err := m.permitted(o)
-	if err != nil || t.intent != nil {
-		return err
+	if err != nil {
+		return false, err
 	}
-	t.intent = &wire.Intent{
+	if t.intent != nil {
+		return true, nil
+	}
+	m.recordEvent(t.episode, t.index, &wire.Intent{
 		Episode: t.episode.name, Visit: o.Visit, Role: o.Role,
 		Sink: o.Sink, Transactional: o.Transactional, Enforced: !t.episode.shadow,
-	}
-	m.emitEvent(t.episode, t.index, t.intent)
-	return nil
+	})
+	return false, nil
 }
 
 // Reintend repeats an intent read from a log: the order is for the slot's own admitted command.
@@ -174,7 +183,8 @@ func (m *Machine) Reintend(intent *wire.Intent) error {
 	if t.slot != nil && t.request != nil {
 		o.Operation, o.Resource, o.Digest = t.request.operation, t.request.resource, t.request.digest
 	}
-	return m.Intend(o)
+	_, err = m.Intend(o)
+	return err
 }
 
 // The errors of Settle.
@@ -192,8 +202,7 @@ func (m *Machine) Settle(result wire.Result) error {
 	case t.slot == nil || t.intent == nil:
 		return ErrNoIntent
 	case t.result == nil:
-		t.result = &result
-		m.emitEvent(t.episode, t.index, t.result)
+		m.recordEvent(t.episode, t.index, &result)
 	case t.result.Ending != result.Ending:
 		return fmt.Errorf("%w, as %s", ErrSettled, t.result.Ending)
 	}

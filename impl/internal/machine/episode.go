@@ -23,15 +23,15 @@ type command struct {
 	digest                     wire.Digest
 }
 
-// admission is an admitted request.
-type admission struct {
+// admittedRequest is what a slot keeps of its request.
+type admittedRequest struct {
 	command
 	identity identity
 	signer   wire.Digest
 }
 
-// assessment is an accepted receipt.
-type assessment struct {
+// acceptedReceipt is what a slot keeps of its receipt.
+type acceptedReceipt struct {
 	observation wire.Observation
 	issuer      string
 	identity    identity
@@ -41,8 +41,8 @@ type assessment struct {
 // slot fills from top to bottom.
 type slot struct {
 	proposal   *command
-	request    *admission
-	receipt    *assessment
+	request    *admittedRequest
+	receipt    *acceptedReceipt
 	transition *wire.Transition
 	intent     *wire.Intent
 	result     *wire.Result
@@ -94,13 +94,6 @@ func planEpisode(p *wire.Plan, id identity) (*episode, error) {
 	return e, nil
 }
 
-func (e *episode) stamp(sequence int64) {
-	if e.first == 0 {
-		e.first = sequence
-	}
-	e.last = sequence
-}
-
 func (e *episode) visits() int { return len(e.slots) / len(e.roles) }
 
 func (e *episode) visit(v int) []slot { return e.slots[v*len(e.roles):][:len(e.roles)] }
@@ -123,15 +116,4 @@ func requested(r *wire.Request) command {
 
 func bound(b *wire.Binding) *command {
 	return &command{b.Agent, b.Operation, b.Resource, b.RequestedAutonomy, b.PayloadDigest}
-}
-
-func (s *slot) admit(r *wire.Request, id identity, signer wire.Digest) {
-	s.request = &admission{requested(r), id, signer}
-	if s.proposal != nil && s.request.command == *s.proposal {
-		s.request.command = *s.proposal // sharing its strings lets the request's bytes go
-	}
-}
-
-func (s *slot) accept(r *wire.Receipt, id identity, signer wire.Digest) {
-	s.receipt = &assessment{r.Observation, strings.Clone(r.Issuer), id, signer}
 }

@@ -3,6 +3,7 @@ package machine
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tac/tac/impl/wire"
 )
@@ -10,42 +11,34 @@ import (
 // ErrUnknownEpisode is wrapped by the error for an episode that does not exist.
 var ErrUnknownEpisode = errors.New("no such episode")
 
-// observations returns a visit's observations in role order, or nil while any is missing.
-func (e *episode) observations(visit int) []wire.Observation {
-	var seen []wire.Observation
-	for _, s := range e.visit(visit) {
-		if s.receipt == nil {
-			return nil
-		}
-		seen = append(seen, s.receipt.observation)
-	}
-	return seen
+// complete reports whether the episode has this visit, and a receipt for each of its roles.
+func (e *episode) complete(visit int) bool {
+	return visit < e.visits() && !slices.ContainsFunc(e.visit(visit), func(s slot) bool { return s.receipt == nil })
 }
 
-// apply feeds a complete visit to the ledger and moves the frontier past it.
-func (e *episode) apply(visit int, seen []wire.Observation) []wire.Transition {
+// apply feeds a complete visit to the ledger and moves the frontier past it. A new application has
+// no transitions yet, and is given the gate's. A stored one keeps those that were committed.
+func (e *episode) apply(application *wire.Application) {
+	slots := e.visit(application.Visit)
+	seen := make([]wire.Observation, len(slots))
+	for i, s := range slots {
+		seen[i] = s.receipt.observation
+	}
 	var transitions []wire.Transition
-	transitions, e.ledger = e.gate.Apply(e.ledger, e.name, visit, seen)
-	e.frontier = visit + 1
-	return transitions
-}
-
-func (e *episode) commit(application *wire.Application) {
-	for i := range application.Transitions {
-		e.visit(application.Visit)[i].transition = &application.Transitions[i]
+	transitions, e.ledger = e.gate.Apply(e.ledger, e.name, application.Visit, seen)
+	if application.Transitions == nil {
+		application.Transitions = transitions
 	}
+	for i := range slots {
+		slots[i].transition = &application.Transitions[i]
+	}
+	e.frontier = application.Visit + 1
 }
 
 // advance applies every complete visit from the frontier up.
 func (m *Machine) advance(e *episode) {
-	for visit := e.frontier; visit < e.visits(); visit++ {
-		seen := e.observations(visit)
-		if seen == nil {
-			return
-		}
-		application := &wire.Application{Episode: e.name, Visit: visit, Transitions: e.apply(visit, seen)}
-		e.commit(application)
-		m.emitEvent(e, visit, application)
+	for e.complete(e.frontier) {
+		m.recordEvent(e, e.frontier, &wire.Application{Episode: e.name, Visit: e.frontier})
 	}
 }
 
@@ -63,7 +56,6 @@ func (m *Machine) Close(name string) error {
 	if err != nil || e.closed {
 		return err
 	}
-	e.closed = true
-	m.emitEvent(e, 0, &wire.Closure{Episode: name})
+	m.recordEvent(e, 0, &wire.Closure{Episode: name})
 	return nil
 }

@@ -49,6 +49,12 @@ const (
 	observerKey = 'o'
 )
 
+// grantedKey is how a snapshot lists a key.
+type grantedKey struct {
+	id   string
+	kind byte
+}
+
 // snapshot is the grants in force. It is immutable.
 type snapshot struct {
 	body      *wire.Grants // nil before the first
@@ -66,21 +72,31 @@ func newSnapshot(body *wire.Grants, previous snapshot) snapshot {
 		keyIDs: map[wire.Digest]string{}, keysOf: map[string][]string{},
 	}
 	for _, grant := range body.Agents {
-		old := previous.agents[grant.KeyID]
-		if old.PublicKey != grant.PublicKey {
-			old.key = newKey(grant.Algorithm, grant.PublicKey)
-		}
-		s.agents[grant.KeyID], s.keyIDs[old.digest] = agentGrant{grant, old.key}, grant.KeyID
+		key := previous.agentKey(grant)
+		s.agents[grant.KeyID], s.keyIDs[key.digest] = agentGrant{grant, key}, grant.KeyID
 		s.keysOf[grant.Agent] = append(s.keysOf[grant.Agent], grant.KeyID)
 	}
 	for _, grant := range body.Observers {
-		old := previous.observers[grant.KeyID]
-		if old.PublicKey != grant.PublicKey {
-			old.key = newKey(grant.Algorithm, grant.PublicKey)
-		}
-		s.observers[grant.KeyID], s.keyIDs[old.digest] = observerGrant{grant, old.key}, grant.KeyID
+		key := previous.observerKey(grant)
+		s.observers[grant.KeyID], s.keyIDs[key.digest] = observerGrant{grant, key}, grant.KeyID
 	}
 	return s
+}
+
+// agentKey returns a grant's key, which is the snapshot's own if it has that key under the same id.
+func (s snapshot) agentKey(grant wire.AgentGrant) key {
+	if held := s.agents[grant.KeyID]; held.PublicKey == grant.PublicKey {
+		return held.key
+	}
+	return newKey(grant.Algorithm, grant.PublicKey)
+}
+
+// observerKey is agentKey for an observer.
+func (s snapshot) observerKey(grant wire.ObserverGrant) key {
+	if held := s.observers[grant.KeyID]; held.PublicKey == grant.PublicKey {
+		return held.key
+	}
+	return newKey(grant.Algorithm, grant.PublicKey)
 }
 
 // scope is where a message speaks.
@@ -132,13 +148,16 @@ func (s snapshot) agentAllowed(in scope, c command) bool {
 
 func (m *Machine) installGrants(in *Input, body *wire.Grants) wire.Answer {
 	p := m.provisioned.Load()
-	next := newSnapshot(body, p.grants)
+	offered := map[wire.Digest]grantedKey{}
+	for _, grant := range body.Agents {
+		offered[p.grants.agentKey(grant).digest] = grantedKey{grant.KeyID, agentKey}
+	}
+	for _, grant := range body.Observers {
+		offered[p.grants.observerKey(grant).digest] = grantedKey{grant.KeyID, observerKey}
+	}
 	var note []byte // each key not seen before: its kind, then its digest
-	for _, digest := range slices.Sorted(maps.Keys(next.keyIDs)) {
-		id, kind := next.keyIDs[digest], byte(observerKey)
-		if _, ok := next.agents[id]; ok {
-			kind = agentKey
-		}
+	for _, digest := range slices.Sorted(maps.Keys(offered)) {
+		id, kind := offered[digest].id, offered[digest].kind
 		earlier, seen := p.kinds[digest]
 		switch {
 		case digest == m.root.Digest():
@@ -149,19 +168,15 @@ func (m *Machine) installGrants(in *Input, body *wire.Grants) wire.Answer {
 			note = append(append(note, kind), digest...)
 		}
 	}
-	if answer := m.checkRoot(in, body.Audience); decided(answer) {
+	if answer := m.checkRoot(in, body.Audience); answered(answer) {
 		return answer
 	}
 	if current := p.grants.body; current != nil {
-		if answer := checkVersion(body.Version, current.Version, in.identity == p.grants.identity); decided(answer) {
+		if answer := checkVersion(body.Version, current.Version, in.identity == p.grants.identity); answered(answer) {
 			return answer
 		}
 	}
-	p = p.clone()
-	p.grants = next
-	p.noteKeys(note)
-	m.provisioned.Store(p)
-	m.emitMessage(nil, 0, in, note, nil)
+	m.recordProvisioning(in, note)
 	return outcome(wire.Installed)
 }
 

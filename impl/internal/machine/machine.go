@@ -7,70 +7,46 @@
 package machine
 
 import (
-	"crypto/sha512"
 	"fmt"
 	"sync/atomic"
 
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
 // LogFormat is the version of the log's records, named in its genesis record.
 const LogFormat = 1
 
-// Entry is a log record as it is stored.
-type Entry struct {
-	Sequence int64
-	Chain    wire.Chain
-	Kind     wire.Kind
-
-	// Stream, Kind and Key identify the entry uniquely. An episode's Stream is the Sequence of its
-	// first entry, and provisioning has Stream 0.
-	Stream, Key int64
-	Episode     string
-
-	Body, Signature, Payload []byte
-	Note                     []byte // what was derived for this entry and is needed to load it again
-}
-
-// Data returns the entry's envelope or event, appended to dst.
-func (e *Entry) Data(dst []byte) []byte { return wire.Frame(dst, e.Kind, e.Body, e.Signature) }
-
-// Head is the end of a log.
-type Head struct {
-	Sequence int64
-	Chain    wire.Chain
-}
-
 // History reads back an episode's entries after a sequence number, in order. Signature and Payload
 // are not needed.
-type History func(episode string, after int64) ([]Entry, error)
+type History func(episode string, after int64) ([]storage.Entry, error)
 
 // Machine is one consumer's state.
 type Machine struct {
 	audience string
 	root     *wire.PublicKey
 
-	head        Head
+	head        storage.Head
 	provisioned atomic.Pointer[provisioning]
 	episodes    cache
-	emitted     []Entry
+	emitted     []storage.Entry
 }
 
 // New returns the machine of a log that holds only its genesis record, which it also returns.
 // It keeps about capacity slots in memory.
-func New(audience string, root *wire.PublicKey, history History, capacity int) (*Machine, Entry) {
-	m := &Machine{audience: audience, root: root, head: Head{Sequence: -1}}
+func New(audience string, root *wire.PublicKey, history History, capacity int) (*Machine, storage.Entry) {
+	m := &Machine{audience: audience, root: root, head: storage.Head{Sequence: -1}}
 	m.episodes = cache{history: history, capacity: capacity}
 	m.Forget()
-	m.emitEvent(nil, 0, &wire.Genesis{Audience: audience, Format: LogFormat, RootDigest: root.Digest()})
+	m.recordEvent(nil, 0, &wire.Genesis{Audience: audience, Format: LogFormat, RootDigest: root.Digest()})
 	return m, m.Drain()[0]
 }
 
 // Head returns the end of the log, emitted entries included.
-func (m *Machine) Head() Head { return m.head }
+func (m *Machine) Head() storage.Head { return m.head }
 
 // Drain returns the entries emitted since the last call.
-func (m *Machine) Drain() []Entry {
+func (m *Machine) Drain() []storage.Entry {
 	entries := m.emitted
 	m.emitted = nil
 	return entries
@@ -79,7 +55,7 @@ func (m *Machine) Drain() []Entry {
 // Forget drops all that is in memory, as is needed when emitted entries were not stored after all.
 // Resume must follow.
 func (m *Machine) Forget() {
-	m.head, m.emitted = Head{Sequence: -1}, nil
+	m.head, m.emitted = storage.Head{Sequence: -1}, nil
 	m.provisioned.Store(&provisioning{})
 	m.episodes.clear()
 }
@@ -87,7 +63,7 @@ func (m *Machine) Forget() {
 // Resume moves to a head that others have written, given the provisioning entries since the
 // machine's own head. Episodes catch up as they are next used. Of several grants entries, only the
 // last needs its Body.
-func (m *Machine) Resume(head Head, entries []Entry) error {
+func (m *Machine) Resume(head storage.Head, entries []storage.Entry) error {
 	p, err := m.provisioned.Load().restore(entries)
 	if err != nil {
 		return err
@@ -100,30 +76,6 @@ func (m *Machine) Resume(head Head, entries []Entry) error {
 
 // Trim releases the least recently used episodes. All emitted entries must be in the History.
 func (m *Machine) Trim() { m.episodes.trim() }
-
-func (m *Machine) emit(e *episode, entry Entry, digest [sha512.Size384]byte) {
-	m.head = Head{m.head.Sequence + 1, m.head.Chain.Link(digest)}
-	entry.Sequence, entry.Chain = m.head.Sequence, m.head.Chain
-	if e == nil {
-		entry.Key = entry.Sequence
-	} else {
-		e.stamp(entry.Sequence)
-		entry.Stream, entry.Episode = e.first, e.name
-	}
-	m.emitted = append(m.emitted, entry)
-}
-
-func (m *Machine) emitEvent(e *episode, key int, event wire.Body) {
-	entry := Entry{Kind: event.Kind(), Key: int64(key), Body: wire.Encode(event)}
-	m.emit(e, entry, sha512.Sum384(entry.Data(nil)))
-}
-
-func (m *Machine) emitMessage(e *episode, key int, in *Input, note, payload []byte) {
-	m.emit(e, Entry{
-		Kind: in.message.Body.Kind(), Key: int64(key), Body: in.message.Canonical(), Signature: in.message.Signature,
-		Payload: payload, Note: note,
-	}, in.digest)
-}
 
 // Submit decides a message. The error is the History's, and then nothing has changed.
 func (m *Machine) Submit(in *Input) (wire.Answer, error) {
@@ -150,11 +102,11 @@ func reject(reason wire.Reason, detail string) wire.Answer {
 	return wire.Answer{Outcome: wire.Rejected, Reason: reason, Detail: detail}
 }
 
-// decided reports whether a step gave an answer; the zero Answer lets a message go on.
-func decided(a wire.Answer) bool { return a.Outcome != "" }
+// answered reports whether a step gave an answer; the zero Answer lets a message go on.
+func answered(a wire.Answer) bool { return a.Outcome != "" }
 
-// second answers a message for a slot that is taken.
-func second(same bool) wire.Answer {
+// answerSecond answers a message for a slot that is taken.
+func answerSecond(same bool) wire.Answer {
 	if same {
 		return outcome(wire.Duplicate)
 	}

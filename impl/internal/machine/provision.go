@@ -1,11 +1,10 @@
 package machine
 
 import (
-	"crypto/sha512"
 	"fmt"
 	"maps"
-	"slices"
 
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -14,43 +13,31 @@ import (
 type provisioning struct {
 	grants snapshot
 	kinds  map[wire.Digest]byte // of every key ever installed
-	series map[string]standing
+	series map[string]standingPlan
 }
 
 func (p *provisioning) clone() *provisioning {
-	next := &provisioning{p.grants, map[wire.Digest]byte{}, map[string]standing{}}
+	next := &provisioning{p.grants, map[wire.Digest]byte{}, map[string]standingPlan{}}
 	maps.Copy(next.kinds, p.kinds)
 	maps.Copy(next.series, p.series)
 	return next
 }
 
-func (p *provisioning) noteKeys(note []byte) {
-	for marked := range slices.Chunk(note, 1+2*sha512.Size384) {
-		p.kinds[wire.Digest(marked[1:])] = marked[0]
-	}
-}
-
 // restore returns p with stored entries added.
-func (p *provisioning) restore(entries []Entry) (*provisioning, error) {
+func (p *provisioning) restore(entries []storage.Entry) (*provisioning, error) {
 	if len(entries) == 0 {
 		return p, nil
 	}
 	p = p.clone()
 	for _, entry := range entries {
-		p.noteKeys(entry.Note)
-		if entry.Body == nil {
-			continue
+		var body wire.Body
+		if entry.Body != nil {
+			var err error
+			if body, err = wire.Decode(entry.Kind, entry.Body); err != nil {
+				return nil, fmt.Errorf("record %d is damaged: %w", entry.Sequence, err)
+			}
 		}
-		body, err := wire.Decode(entry.Kind, entry.Body)
-		if err != nil {
-			return nil, fmt.Errorf("record %d is damaged: %w", entry.Sequence, err)
-		}
-		switch body := body.(type) {
-		case *wire.Grants:
-			p.grants = newSnapshot(body, p.grants)
-		case *wire.Series:
-			p.series[body.Series] = newStanding(body)
-		}
+		p.fold(body, entry.Note)
 	}
 	return p, nil
 }
@@ -86,7 +73,7 @@ func (m *Machine) installPlan(in *Input, body *wire.Plan) (wire.Answer, error) {
 	if err != nil {
 		return reject(wire.Malformed, "plan."+err.Error()), nil //nolint:nilerr // a faulty plan is answered, not an error
 	}
-	if answer := m.checkRoot(in, body.Audience); decided(answer) {
+	if answer := m.checkRoot(in, body.Audience); answered(answer) {
 		return answer, nil
 	}
 	existing, err := m.episodes.get(body.Episode)
@@ -100,6 +87,6 @@ func (m *Machine) installPlan(in *Input, body *wire.Plan) (wire.Answer, error) {
 		return reject(wire.PlanFrozen, fmt.Sprintf("the episode %q has another plan", body.Episode)), nil
 	}
 	m.episodes.add(e)
-	m.emitMessage(e, 0, in, nil, nil)
+	m.recordMessage(e, 0, in, nil)
 	return outcome(wire.Installed), nil
 }

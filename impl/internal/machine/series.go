@@ -9,15 +9,15 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-// standing is the latest version of a standing plan, with its ingress key.
-type standing struct {
+// standingPlan is the latest version of a standing plan, with its ingress key.
+type standingPlan struct {
 	body     *wire.Series
 	identity identity
 	key
 }
 
-func newStanding(body *wire.Series) standing {
-	return standing{body, identify(body), newKey(body.IngressAlgorithm, body.IngressKey)}
+func newStandingPlan(body *wire.Series) standingPlan {
+	return standingPlan{body, identify(body), newKey(body.IngressAlgorithm, body.IngressKey)}
 }
 
 // frozen encodes the part of a standing plan that gives its ledger a meaning.
@@ -29,22 +29,18 @@ func (m *Machine) installSeries(in *Input, body *wire.Series) wire.Answer {
 	if _, err := gate.New(body.Controller, body.Roles); err != nil {
 		return reject(wire.Malformed, "series."+err.Error())
 	}
-	if answer := m.checkRoot(in, body.Audience); decided(answer) {
+	if answer := m.checkRoot(in, body.Audience); answered(answer) {
 		return answer
 	}
-	p := m.provisioned.Load()
-	if current, exists := p.series[body.Series]; exists {
-		if answer := checkVersion(body.Version, current.body.Version, in.identity == current.identity); decided(answer) {
+	if current, exists := m.provisioned.Load().series[body.Series]; exists {
+		if answer := checkVersion(body.Version, current.body.Version, in.identity == current.identity); answered(answer) {
 			return answer
 		}
 		if !bytes.Equal(frozen(body), frozen(current.body)) {
 			return reject(wire.PlanFrozen, fmt.Sprintf("the roles and controller of the series %q cannot change", body.Series))
 		}
 	}
-	p = p.clone()
-	p.series[body.Series] = newStanding(body)
-	m.provisioned.Store(p)
-	m.emitMessage(nil, 0, in, nil, nil)
+	m.recordProvisioning(in, nil)
 	return outcome(wire.Installed)
 }
 
@@ -69,7 +65,7 @@ func (m *Machine) bind(in *Input, b *wire.Binding) (wire.Answer, error) {
 	if !in.signedBy(plan.unpacked()) {
 		return reject(wire.BadSignature, "the signature is not the ingress key's"), nil
 	}
-	if answer := m.checkAudience(b.Audience); decided(answer) {
+	if answer := m.checkAudience(b.Audience); answered(answer) {
 		return answer, nil
 	}
 	at := b.Slot()
@@ -92,14 +88,13 @@ func (m *Machine) bind(in *Input, b *wire.Binding) (wire.Answer, error) {
 		return noSuchSlot(at), nil
 	}
 	if s.proposal != nil {
-		return second(*s.proposal == *bound(b)), nil
+		return answerSecond(*s.proposal == *bound(b)), nil
 	}
 	if e.closed {
 		return episodeClosed(e), nil
 	}
-	s.proposal = bound(b)
 	if !opening {
-		m.emitMessage(e, index, in, nil, nil)
+		m.recordMessage(e, index, in, nil)
 		return outcome(wire.Installed), nil
 	}
 	note, err := openingNote(plan.body, e.ledger)
@@ -107,12 +102,12 @@ func (m *Machine) bind(in *Input, b *wire.Binding) (wire.Answer, error) {
 		return wire.Answer{}, err
 	}
 	m.episodes.add(e)
-	m.emitMessage(e, index, in, note, nil)
+	m.recordMessage(e, index, in, note)
 	takeover := &wire.Takeover{Episode: e.name, Version: plan.body.Version, Ledger: map[string]wire.Evidence{}}
 	for i, role := range e.roles {
 		takeover.Ledger[role], _ = e.gate.Standing(e.ledger, i)
 	}
-	m.emitEvent(e, 0, takeover)
+	m.recordEvent(e, 0, takeover)
 	return outcome(wire.Installed), nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -36,13 +37,13 @@ const (
 // It is not safe for concurrent use.
 type Rebuilder struct {
 	// Each, if set, sees every record once it has passed, as the entry that a store would hold.
-	Each func(machine.Entry, wire.Body) error
+	Each func(storage.Entry, wire.Body) error
 
 	root    *wire.PublicKey
 	spill   *spill
 	machine *machine.Machine // nil before the genesis record
-	head    machine.Head     // of the records read
-	due     []machine.Entry  // emitted, and still to be read
+	head    storage.Head     // of the records read
+	due     []storage.Entry  // emitted, and still to be read
 	trailer []byte
 
 	buffer [256 << 10]byte // for reading
@@ -56,7 +57,7 @@ func New(root *wire.PublicKey, dir string) (*Rebuilder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Rebuilder{root: root, spill: spill, head: machine.Head{Sequence: -1}}, nil
+	return &Rebuilder{root: root, spill: spill, head: storage.Head{Sequence: -1}}, nil
 }
 
 // Close releases the scratch file.
@@ -66,10 +67,10 @@ func (r *Rebuilder) Close() error { return r.spill.file.Close() }
 func (r *Rebuilder) Machine() *machine.Machine { return r.machine }
 
 // Head returns the last record read.
-func (r *Rebuilder) Head() machine.Head { return r.head }
+func (r *Rebuilder) Head() storage.Head { return r.head }
 
 // Due returns the events that the last message caused and that the archive has not shown yet.
-func (r *Rebuilder) Due() []machine.Entry { return r.due }
+func (r *Rebuilder) Due() []storage.Entry { return r.due }
 
 // Trailer returns the checkpoint that ends an exported archive, or nil.
 func (r *Rebuilder) Trailer() []byte { return r.trailer }
@@ -108,7 +109,7 @@ func (r *Rebuilder) step(l *line) error {
 	if !bytes.Equal(entry.Payload, l.record.Payload) {
 		return r.fault(Altered, "it carries a payload that does not belong to it")
 	}
-	r.due, r.head = r.due[1:], machine.Head{Sequence: entry.Sequence, Chain: entry.Chain}
+	r.due, r.head = r.due[1:], storage.Head{Sequence: entry.Sequence, Chain: entry.Chain}
 	if err := r.spill.add(entry); err != nil {
 		return err
 	}
@@ -165,8 +166,8 @@ func (r *Rebuilder) begin(first wire.Body) error {
 	case genesis.RootDigest != r.root.Digest():
 		return r.fault(Forged, "it names another root key than the one given")
 	}
-	var entry machine.Entry
+	var entry storage.Entry
 	r.machine, entry = machine.New(genesis.Audience, r.root, r.spill.history, cachedSlots)
-	r.due = []machine.Entry{entry}
+	r.due = []storage.Entry{entry}
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -48,12 +48,12 @@ func newSpill(dir string) (*spill, error) {
 	return &spill{file: file, writer: bufio.NewWriterSize(file, 128<<10), latest: map[string]extent{}}, nil
 }
 
-func (s *spill) add(e machine.Entry) error {
+func (s *spill) add(e storage.Entry) error {
 	if e.Episode == "" {
 		return nil
 	}
 	previous, b := s.latest[e.Episode], s.writer.AvailableBuffer()
-	for _, n := range [numbers]int64{previous.offset, previous.length, e.Sequence, e.Key, int64(len(e.Kind)), int64(len(e.Note))} {
+	for _, n := range [numbers]int64{previous.offset, previous.length, e.Sequence, e.Index, int64(len(e.Kind)), int64(len(e.Note))} {
 		b = binary.BigEndian.AppendUint64(b, uint64(n))
 	}
 	b = append(append(append(b, e.Kind...), e.Note...), e.Body...)
@@ -66,8 +66,8 @@ func (s *spill) add(e machine.Entry) error {
 }
 
 // history is a [machine.History]. A rebuilder's episodes are never stale, so after is always 0.
-func (s *spill) history(episode string, _ int64) ([]machine.Entry, error) {
-	var entries []machine.Entry
+func (s *spill) history(episode string, _ int64) ([]storage.Entry, error) {
+	var entries []storage.Entry
 	for at := s.latest[episode]; at.length > 0; {
 		b := make([]byte, at.length)
 		err := s.writer.Flush()
@@ -79,8 +79,8 @@ func (s *spill) history(episode string, _ int64) ([]machine.Entry, error) {
 		}
 		number := func(i int) int64 { return int64(binary.BigEndian.Uint64(b[8*i:])) }
 		kind, rest := b[8*numbers:][:number(atKindLength)], b[8*numbers+number(atKindLength):]
-		entries = append(entries, machine.Entry{
-			Sequence: number(atSequence), Key: number(atKey), Kind: wire.Kind(kind),
+		entries = append(entries, storage.Entry{
+			Sequence: number(atSequence), Index: number(atKey), Kind: wire.Kind(kind),
 			Note: rest[:number(atNoteLength)], Body: rest[number(atNoteLength):],
 		})
 		at = extent{number(atPreviousOffset), number(atPreviousLength)}

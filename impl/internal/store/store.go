@@ -15,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/logdb"
 	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -103,7 +104,7 @@ func (s *Store) start() error {
 	if s.root, err = wire.ParsePublicKey(s.db.Root); err != nil {
 		return fmt.Errorf("its root key is damaged: %w", err)
 	}
-	var genesis machine.Entry
+	var genesis storage.Entry
 	s.machine, genesis = machine.New(s.db.Audience, s.root, s.db.Writer.History, cachedSlots)
 	intact, err := s.db.Holds(context.Background(), genesis.Sequence, genesis.Chain.Digest())
 	if err != nil {
@@ -140,7 +141,7 @@ func (s *Store) Prepare(envelope, payload []byte) (*machine.Input, error) {
 }
 
 // Sign returns the consumer's signed checkpoint of a head.
-func (s *Store) Sign(head machine.Head) ([]byte, error) {
+func (s *Store) Sign(head storage.Head) ([]byte, error) {
 	key, err := wire.ReadPrivateKey(filepath.Join(s.dir, KeyFile))
 	if err != nil {
 		return nil, err
