@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"os"
 	"slices"
 
@@ -24,7 +25,14 @@ type property struct {
 	profile *scenario.Profile
 }
 
-var properties = slices.Concat(scenarioProperties, pureProperties, storageProperties)
+var properties = slices.Concat([]property{catchingProperty}, scenarioProperties, pureProperties, storageProperties)
+
+// seed gives each property a seed of its own, so that its runs do not depend on which others are chosen.
+func (p property) seed(common int64) int64 {
+	name := fnv.New32()
+	name.Write([]byte(p.name))
+	return common<<32 ^ int64(name.Sum32())
+}
 
 // listed makes a property that holds if each of its cases does.
 func listed(name, claim string, cases func() []check.Case) property {

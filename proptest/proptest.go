@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/fnv"
 	"runtime"
 	"slices"
 	"strings"
@@ -78,9 +77,7 @@ func Run(ctx context.Context, options Options) (Report, error) {
 }
 
 func (p property) judge(ctx context.Context, options Options) Result {
-	name := fnv.New32()
-	name.Write([]byte(p.name))
-	options.Seed = options.Seed<<32 ^ int64(name.Sum32()) // no property's runs depend on which others are chosen
+	options.Seed = p.seed(options.Seed)
 	result := Result{Name: p.name, Claim: p.claim, reached: scenario.Coverage{}}
 	result.judge(p.run(ctx, options, &result))
 	return result
