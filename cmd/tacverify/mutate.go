@@ -41,5 +41,5 @@ property that must catch it; without one, each is tried.`,
 	sampling(command, &options.Seed, &options.Runs)
 	command.Flags().StringSliceVar(&options.Only, "only", nil, "try only the mutants with these `ids`")
 	command.Flags().StringVar(&options.Shard, "shard", "", "try only part `I/N` of them")
-	return command
+	return withTheories(env, command)
 }
