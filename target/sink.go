@@ -17,7 +17,7 @@ func Dispatch(ctx context.Context, t Target, c dispatch.Command, sink dispatch.S
 		return d.Dispatch(ctx, c, sink)
 	}
 	if sink.Transactional() {
-		return dispatch.Effect{}, fmt.Errorf("%w: it takes no transactional sink", ErrUnable)
+		return dispatch.Effect{}, fmt.Errorf("%w: the target takes no transactional sink", ErrUnable)
 	}
 	c.Payload = bytes.Clone(c.Payload)
 	effect, err := t.Claim(ctx, c, sink.Name())

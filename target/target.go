@@ -2,7 +2,7 @@
 // common: a [World] that makes keys and messages, a [Target] that takes them, and a [Spy] before its sinks.
 //
 // A Target is one consumer under test. [Local] is this repository's, in the caller's process, and
-// package proptest/conform reaches any other over HTTP. What only some targets can do is an ability,
+// package remote reaches any other over HTTP. What only some targets can do is an ability,
 // which is an interface of its own: a driver asks for one with [Able], and does not run what needs it
 // if the target lacks it.
 //
@@ -54,6 +54,16 @@ type (
 	Resolver interface {
 		Resolve(ctx context.Context, slot wire.Slot, ending wire.Ending) error
 	}
+	// Inspector tells what is provisioned, as its namesakes on [consumer.Store] do.
+	Inspector interface {
+		Episodes(ctx context.Context) ([]consumer.Summary, error)
+		Grants(ctx context.Context) (*wire.Grants, error)
+		Series(ctx context.Context, name string) (plan *wire.Series, episodes int64, err error)
+	}
+	// Checkpointer signs the end of its log, as [consumer.Store.Checkpoint] does.
+	Checkpointer interface {
+		Checkpoint(ctx context.Context) ([]byte, error)
+	}
 	// LogReader gives out its log, as [consumer.Store.Records] does.
 	LogReader interface {
 		Records(ctx context.Context, first int64, each func(wire.Record) error) error
@@ -71,13 +81,13 @@ type (
 
 // ErrUnable is wrapped by the error for what a target cannot do. A target may have an ability's
 // method and still answer with it, as a service without that route does.
-var ErrUnable = errors.New("the target lacks an ability")
+var ErrUnable = errors.ErrUnsupported
 
 // Able returns t as the ability A, or an error that wraps [ErrUnable].
 func Able[A any](t Target) (A, error) {
 	able, ok := t.(A)
 	if !ok {
-		return able, fmt.Errorf("%w: it is no %s", ErrUnable, reflect.TypeFor[A]())
+		return able, fmt.Errorf("%w: the target is no %s", ErrUnable, reflect.TypeFor[A]())
 	}
 	return able, nil
 }

@@ -78,7 +78,7 @@ func consumeSigned(ctx context.Context, dir string, c *corpus.Corpus, controller
 	return held, err
 }
 
-func deliver(ctx context.Context, store *consumer.Store, w target.World, e corpus.Episode, controller wire.Controller) error {
+func deliver(ctx context.Context, to target.Submitter, w target.World, e corpus.Episode, controller wire.Controller) error {
 	var positions []target.Position
 	for _, row := range e.Rows {
 		positions = append(positions, row.Position)
@@ -86,9 +86,9 @@ func deliver(ctx context.Context, store *consumer.Store, w target.World, e corpu
 	w.Roles = e.Roles
 	plan := w.Plan(positions)
 	plan.Admission, plan.Controller = false, controller
-	err := target.Submit(ctx, store, target.Sign(w.Root, plan), nil)
+	err := target.Submit(ctx, to, target.Sign(w.Root, plan), nil)
 	for i := 0; i < len(positions) && err == nil; i++ {
-		err = target.Submit(ctx, store, target.Sign(w.Observer, w.Receipt(positions[i])), positions[i].Payload)
+		err = target.Submit(ctx, to, target.Sign(w.Observer, w.Receipt(positions[i])), positions[i].Payload)
 	}
 	if err != nil {
 		return fmt.Errorf("episode %q: %w", e.Name, err)

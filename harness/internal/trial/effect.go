@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
@@ -62,10 +63,10 @@ var Effect = register("effect", func(ctx context.Context, dir string, run Effect
 	for i, p := range positions {
 		positions[i].Payload, positions[i].Observation.Compliant = add(p.Role, 7), p.Role != access || !run.Blocked
 	}
-	if err = w.Run(ctx, s.Store, positions); err == nil && run.Revoke {
+	if err = w.Run(ctx, s, positions); err == nil && run.Revoke {
 		grants := w.Grants(2)
 		grants.Agents[slices.Index(w.Roles, access)].Enabled = false
-		err = target.Submit(ctx, s.Store, target.Sign(w.Root, grants), nil)
+		err = target.Submit(ctx, s, target.Sign(w.Root, grants), nil)
 	}
 	if first := run; err == nil && run.Exit {
 		first.Store = dir
@@ -85,11 +86,18 @@ var Effect = register("effect", func(ctx context.Context, dir string, run Effect
 })
 
 var effectAndExit = register("effect-and-exit", func(ctx context.Context, _ string, run EffectRun) (string, error) {
-	s, err := openSite(run.Store)
+	store, err := consumer.Open(run.Store)
 	if err != nil {
 		return "", err
 	}
-	return s.carryOut(ctx, run, func() { os.Exit(hardExit) })
+	s, err := siteOver(store)
+	if err != nil {
+		return "", err
+	}
+	return s.carryOut(ctx, run, func(error) error {
+		os.Exit(hardExit)
+		return nil
+	})
 })
 
 // job is a payload as a lenient reader sees it: of a key given twice, the last counts.
@@ -99,17 +107,15 @@ type job struct {
 	Value     int64  `json:"value"`
 }
 
-func (s *site) carryOut(ctx context.Context, run EffectRun, afterCommit func()) (string, error) {
+func (s *site) carryOut(ctx context.Context, run EffectRun, afterCommit func(error) error) (string, error) {
 	buffer := []byte(cmp.Or(run.Payload, string(add(access, 7))))
 	var j job
 	if err := json.Unmarshal(buffer, &j); err != nil {
 		return "", err
 	}
 	command := dispatch.Command{Slot: wire.Slot{Episode: EpisodeName, Role: cmp.Or(run.Borrow, access)}, Operation: j.Operation, Resource: j.Resource, Payload: buffer}
-	sink := hooked{Sink: s.sink, after: afterCommit}
-	if run.Mutate {
-		sink.before = raise(buffer)
-	}
+	sink := s.spy(buffer, run.Mutate)
+	sink.After = afterCommit
 	if run.Bound && !run.Bypass {
 		return s.dispatch(ctx, command, sink)
 	}

@@ -1,16 +1,15 @@
 package trial
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
+	"github.com/tac/tac/target/remote"
 )
 
 // ExchangeVisits is the length of E4's episode.
@@ -41,15 +40,20 @@ type Producer struct {
 // Answered counts answers, each as its probe, if any, and its outcome or reason.
 type Answered map[string]int
 
-func (a Answered) note(d Delivery, answer wire.Answer) {
-	text := string(answer.Outcome)
-	if answer.Reason != "" {
-		text = string(answer.Reason)
+func deliver(ctx context.Context, to target.Submitter, deliveries []Delivery) (Answered, error) {
+	answers := Answered{}
+	for _, d := range deliveries {
+		answer, err := to.Submit(ctx, []byte(d.Envelope), []byte(d.Payload))
+		if err != nil {
+			return nil, err
+		}
+		text := cmp.Or(string(answer.Reason), string(answer.Outcome))
+		if d.Probe != "" {
+			text = d.Probe + " probe: " + text
+		}
+		answers[text]++
 	}
-	if d.Probe != "" {
-		text = d.Probe + " probe: " + text
-	}
-	a[text]++
+	return answers, nil
 }
 
 // Produced is, for each target, what was signed and what was answered.
@@ -86,9 +90,8 @@ var Produce = register("produce", func(ctx context.Context, _ string, p Producer
 		deliveries = slices.Concat([]Delivery{{first.Envelope, first.Payload + " ", "changed payload"}}, deliveries,
 			[]Delivery{{first.Envelope, first.Payload, "duplicate"}})
 		answers := Answered{}
-		for i := 0; i < len(deliveries) && to.URL != ""; i++ {
-			answer, err := post(ctx, to.URL+"/v1/receipts", deliveries[i])
-			if answers.note(deliveries[i], answer); err != nil {
+		if to.URL != "" {
+			if answers, err = deliver(ctx, &remote.Client{URL: to.URL}, deliveries); err != nil {
 				return out, err
 			}
 		}
@@ -96,20 +99,6 @@ var Produce = register("produce", func(ctx context.Context, _ string, p Producer
 	}
 	return out, nil
 })
-
-func post(ctx context.Context, url string, d Delivery) (answer wire.Answer, err error) {
-	request, err := http.NewRequestWithContext(ctx, "POST", url, bytes.NewBufferString(d.Envelope+"\n"+d.Payload))
-	if err != nil {
-		return answer, err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return answer, err
-	}
-	defer response.Body.Close()
-	err = json.NewDecoder(response.Body).Decode(&answer)
-	return answer, err
-}
 
 // Parcel is all that one consumer gets: the root's public key, and signed messages.
 type Parcel struct {
@@ -128,12 +117,7 @@ func (p Parcel) Open(ctx context.Context, dir string) (Answered, error) {
 	if err != nil {
 		return nil, err
 	}
-	answers := Answered{}
-	for i := 0; i < len(p.Deliveries) && err == nil; i++ {
-		var answer wire.Answer
-		answer, err = store.Submit(ctx, []byte(p.Deliveries[i].Envelope), []byte(p.Deliveries[i].Payload))
-		answers.note(p.Deliveries[i], answer)
-	}
+	answers, err := deliver(ctx, store, p.Deliveries)
 	return answers, errors.Join(err, store.Close())
 }
 

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/archive"
-	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
 )
@@ -104,16 +103,16 @@ func (h *history) plan(ctx context.Context) error {
 	}
 	plan := h.world.Plan(h.positions)
 	plan.Controller.Rule = h.Rule
-	return target.Submit(ctx, h.Store, target.Sign(h.world.Root, plan), nil)
+	return target.Submit(ctx, h, target.Sign(h.world.Root, plan), nil)
 }
 
 func (h *history) deliver(ctx context.Context, visit []target.Position) error {
 	var again []submission
 	for _, p := range visit {
 		request, receipt := h.world.Pair(p)
-		err := target.Submit(ctx, h.Store, request, p.Payload)
+		err := target.Submit(ctx, h, request, p.Payload)
 		if err == nil && !at(p, h.Delay) {
-			err = target.Submit(ctx, h.Store, receipt, p.Payload)
+			err = target.Submit(ctx, h, receipt, p.Payload)
 		}
 		if err != nil {
 			return err
@@ -138,17 +137,13 @@ func (h *history) deliver(ctx context.Context, visit []target.Position) error {
 func (h *history) deliverLate(ctx context.Context) error {
 	roles := len(h.world.Roles)
 	for _, p := range h.positions[(h.Delay-1)*roles:][:2*roles] {
-		answer, err := h.dispatch(ctx, commandOf(p), h.sink)
+		answer, err := h.dispatch(ctx, p.Command(), h.sink)
 		if h.Early[answer]++; err != nil {
 			return err
 		}
 	}
 	late := h.positions[slices.IndexFunc(h.positions, func(p target.Position) bool { return at(p, h.Delay) })]
-	return target.Submit(ctx, h.Store, target.Sign(h.world.Observer, h.world.Receipt(late)), late.Payload)
-}
-
-func commandOf(p target.Position) dispatch.Command {
-	return dispatch.Command{Slot: p.Slot, Operation: "add", Resource: p.Role, Payload: bytes.Clone(p.Payload)}
+	return target.Submit(ctx, h, target.Sign(h.world.Observer, h.world.Receipt(late)), late.Payload)
 }
 
 // settle checks the new prefix, if the frontier has moved, and dispatches its new slots.
@@ -188,16 +183,13 @@ func (h *history) settle(ctx context.Context) error {
 }
 
 func (h *history) act(ctx context.Context, p target.Position) error {
-	command, sink := commandOf(p), hooked{Sink: h.sink}
+	command := p.Command()
 	if at(p, h.ReplaceBefore) {
-		raise(command.Payload)()
-	}
-	if at(p, h.MutateAfter) {
-		sink.before = raise(command.Payload)
+		raise(command.Payload)
 	}
 	retry := command
 	retry.Payload = bytes.Clone(command.Payload)
-	answer, err := h.dispatch(ctx, command, sink)
+	answer, err := h.dispatch(ctx, command, h.spy(command.Payload, at(p, h.MutateAfter)))
 	if err != nil || answer != Done {
 		h.Refusals[answer]++
 		return err

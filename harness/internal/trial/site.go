@@ -20,33 +20,25 @@ const access = "access"
 
 // site is a store with its dispatcher and the paper's sink, whose resources start at ten.
 type site struct {
-	*consumer.Store
-	dispatcher *dispatch.Dispatcher
-	sink       *dispatch.Integers
+	*target.Local
+	sink *dispatch.Integers
 }
 
 func createSite(ctx context.Context, dir string, w *target.World) (*site, error) {
 	store, err := w.Create(ctx, dir)
-	if err == nil {
-		err = store.Close()
-	}
 	if err != nil {
 		return nil, err
 	}
-	return openSite(dir)
+	return siteOver(store)
 }
 
-func openSite(dir string) (*site, error) {
-	store, err := consumer.Open(dir)
-	if err != nil {
-		return nil, err
-	}
+func siteOver(store *consumer.Store) (*site, error) {
 	resources := map[string]int64{"other": 10}
 	for _, role := range target.PaperRoles() {
 		resources[role] = 10
 	}
-	sink, err := dispatch.OpenIntegers(filepath.Join(dir, "sink.db"), resources)
-	return &site{store, dispatch.New(store), sink}, err
+	sink, err := dispatch.OpenIntegers(filepath.Join(store.Dir(), "sink.db"), resources)
+	return &site{target.Over(store), sink}, err
 }
 
 // add is a payload whose value can be overwritten in place by one of two digits.
@@ -54,33 +46,24 @@ func add(resource string, value int) []byte {
 	return fmt.Appendf(nil, `{"operation":"add","resource":%q,"value":%2d}`, resource, value)
 }
 
-// hooked calls a function between the dispatcher's checks and the sink, and another after the sink.
-type hooked struct {
-	dispatch.Sink
-	before, after func()
-}
-
-func (h hooked) Apply(ctx context.Context, effect dispatch.Effect) error {
-	if h.before != nil {
-		h.before()
-	}
-	err := h.Sink.Apply(ctx, effect)
-	if h.after != nil {
-		h.after()
-	}
-	return err
-}
-
 // raise overwrites a buffer's 7 with 99.
-func raise(buffer []byte) func() {
-	return func() { copy(buffer, bytes.Replace(buffer, []byte(": 7}"), []byte(":99}"), 1)) }
+func raise(buffer []byte) { copy(buffer, bytes.Replace(buffer, []byte(": 7}"), []byte(":99}"), 1)) }
+
+// spy stands before the sink. If mutate is set, it raises the caller's buffer once the checks are over.
+func (s *site) spy(buffer []byte, mutate bool) *target.Spy {
+	return &target.Spy{Sink: s.sink, Before: func(dispatch.Effect) error {
+		if mutate {
+			raise(buffer)
+		}
+		return nil
+	}}
 }
 
 // Done is the answer of a dispatch that was not refused. Any other is a refusal's code.
 const Done = "done"
 
 func (s *site) dispatch(ctx context.Context, c dispatch.Command, sink dispatch.Sink) (string, error) {
-	_, err := s.dispatcher.Dispatch(ctx, c, sink)
+	_, err := s.Dispatch(ctx, c, sink)
 	if refusal, refused := errors.AsType[*dispatch.Refusal](err); refused {
 		return string(refusal.Code), nil
 	}
