@@ -30,10 +30,10 @@ type healthy struct {
 // health asks for an episode that cannot exist, which takes a transaction.
 func (v *service) health(x *exchange) error {
 	if _, err := v.store.Status(x.Context(), ""); !errors.Is(err, consumer.ErrUnknownEpisode) {
-		return &problem{http.StatusServiceUnavailable, "the store does not answer"}
+		return refuse(http.StatusServiceUnavailable, "the store does not answer")
 	}
 	if v.unpublished.Load() {
-		return &problem{http.StatusServiceUnavailable, "the archive is not being published"}
+		return refuse(http.StatusServiceUnavailable, "the archive is not being published")
 	}
 	return reply(x, http.StatusOK, healthy{"ok"})
 }

@@ -55,7 +55,7 @@ func (q *queue) read(x *exchange, limit int64, use func(body []byte) error) erro
 		if !b.take(size) {
 			x.ResponseWriter.Header().Set("Retry-After", "1")
 			x.ResponseWriter.Header().Set("Connection", "close")
-			return &problem{http.StatusServiceUnavailable, "the queue is full; send this again"}
+			return refuse(http.StatusServiceUnavailable, "the queue is full; send this again")
 		}
 		defer b.used.Add(-size)
 		var err error
@@ -81,9 +81,9 @@ func fill(body []byte, r io.Reader) ([]byte, error) {
 		case errors.Is(err, io.EOF):
 			return body, nil
 		case errors.Is(err, os.ErrDeadlineExceeded):
-			return nil, &problem{http.StatusRequestTimeout, "the body did not arrive in time"}
+			return nil, refuse(http.StatusRequestTimeout, "the body did not arrive in time")
 		case err != nil:
-			return nil, &problem{http.StatusBadRequest, "the body was cut off"}
+			return nil, refuse(http.StatusBadRequest, "the body was cut off")
 		}
 	}
 	return body, nil

@@ -3,7 +3,6 @@ package service
 import (
 	"crypto/subtle"
 	"encoding/json"
-	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -30,10 +28,16 @@ type route struct {
 	handle          func(*service, *exchange) error
 }
 
-const (
-	episodesPath   = "/v1/episodes/"
-	episodePattern = episodesPath + "{episode}"
-)
+// namedPaths gives the beginning of each path that goes on with a name, and what a pattern has for that name.
+var namedPaths = map[string]string{"/v1/episodes/": "{episode}", "/v1/series/": "{series}"}
+
+// methods lists the methods that a route answers. The server drops the body of an answer to HEAD.
+func (r route) methods() []string {
+	if r.method == http.MethodGet {
+		return []string{http.MethodGet, http.MethodHead}
+	}
+	return []string{r.method}
+}
 
 var routes = []route{
 	{"POST", "/v1/grants", anyone, submit(wire.KindGrants)},
@@ -42,11 +46,15 @@ var routes = []route{
 	{"POST", "/v1/bindings", anyone, submit(wire.KindBinding)},
 	{"POST", "/v1/requests", anyone, submit(wire.KindRequest)},
 	{"POST", "/v1/receipts", anyone, submit(wire.KindReceipt)},
+	{"GET", "/v1/grants", executor, (*service).grants},
+	{"GET", "/v1/series/{series}", executor, (*service).series},
+	{"GET", "/v1/checkpoint", executor, (*service).checkpoint},
 	{"GET", "/v1/episodes", executor, (*service).episodes},
-	{"GET", episodePattern, executor, (*service).status},
-	{"POST", episodePattern + "/close", admin, (*service).closeEpisode},
-	{"POST", episodePattern + "/claim", executor, (*service).claim},
-	{"POST", episodePattern + "/report", executor, (*service).report},
+	{"GET", "/v1/episodes/{episode}", executor, (*service).status},
+	{"POST", "/v1/episodes/{episode}/close", admin, (*service).closeEpisode},
+	{"POST", "/v1/episodes/{episode}/claim", executor, (*service).claim},
+	{"POST", "/v1/episodes/{episode}/report", executor, (*service).report},
+	{"POST", "/v1/episodes/{episode}/resolve", admin, (*service).resolve},
 	{"GET", "/healthz", anyone, (*service).health},
 	{"GET", "/metrics", anyone, (*service).serveMetrics},
 	{"GET", "/openapi.yaml", anyone, (*service).describe},
@@ -56,71 +64,83 @@ var routes = []route{
 type exchange struct {
 	http.ResponseWriter
 	*http.Request
-	pattern, episode string
-	status           int
-	outcome, reason  string
+	pattern         string
+	name            string // of the episode or series in the path
+	access          access // that the caller has shown
+	status          int
+	outcome, reason string
 }
-
-// problem is an error that is the client's to see.
-type problem struct {
-	status int
-	Detail string `json:"error"`
-}
-
-func (p *problem) Error() string { return p.Detail }
 
 func reply[T any](x *exchange, status int, value T) error {
 	x.status = status
 	x.ResponseWriter.Header().Set("Content-Type", "application/json")
 	x.ResponseWriter.Header().Set("X-Content-Type-Options", "nosniff")
 	x.WriteHeader(status)
-	_ = json.NewEncoder(x.ResponseWriter).Encode(value) // a client that has gone sends its message again
+	encoder := json.NewEncoder(x.ResponseWriter)
+	encoder.SetEscapeHTML(false) // a checkpoint's envelope must come through byte for byte
+	_ = encoder.Encode(value)    // a client that has gone sends its message again
 	return nil
 }
 
 func (v *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start, x := time.Now(), &exchange{ResponseWriter: w, Request: r, pattern: "none", status: http.StatusOK}
-	err := v.route(x)
-	if errors.Is(err, consumer.ErrUnknownEpisode) {
-		err = &problem{http.StatusNotFound, err.Error()}
-	}
-	if err != nil {
-		p, known := errors.AsType[*problem](err)
-		if !known {
+	x.access = v.accessOf(r)
+	if err := v.route(x); err != nil {
+		p := problemOf(err)
+		if p.status == http.StatusInternalServerError {
 			v.logger.Error("the store failed", "route", x.pattern, "error", err)
-			p = &problem{http.StatusInternalServerError, "the store could not answer; sending this again is safe"}
 		}
 		_ = reply(x, p.status, p)
 	}
 	took := time.Since(start)
 	v.metrics.observe(x, took)
-	v.logger.LogAttrs(r.Context(), slog.LevelInfo, "request", slog.String("route", x.pattern), slog.Int("status", x.status),
-		slog.String("outcome", x.outcome), slog.String("reason", x.reason), slog.Int64("us", took.Microseconds()), slog.String("peer", r.RemoteAddr))
+	v.logger.LogAttrs(r.Context(), slog.LevelInfo, "request",
+		slog.String("route", x.pattern), slog.Int("status", x.status),
+		slog.String("outcome", x.outcome), slog.String("reason", x.reason),
+		slog.Int64("us", took.Microseconds()), slog.String("peer", r.RemoteAddr))
 }
 
-// route does without http.ServeMux, which would clean away or fail to match names such as ".." and "/".
+// patternOf does without http.ServeMux, which would clean away or fail to match names such as ".." and "/".
+func patternOf(escapedPath string) (pattern, name string) {
+	for prefix, placeholder := range namedPaths {
+		if rest, ok := strings.CutPrefix(escapedPath, prefix); ok {
+			escaped, _, _ := strings.Cut(rest, "/")
+			name, _ = url.PathUnescape(escaped) // an escaped path unescapes
+			return prefix + placeholder + rest[len(escaped):], name
+		}
+	}
+	return escapedPath, ""
+}
+
 func (v *service) route(x *exchange) error {
-	pattern := x.URL.EscapedPath()
-	if rest, ok := strings.CutPrefix(pattern, episodesPath); ok {
-		name, _, _ := strings.Cut(rest, "/")
-		pattern = episodePattern + rest[len(name):]
-		x.episode, _ = url.PathUnescape(name) // an escaped path unescapes
+	pattern, name := patternOf(x.URL.EscapedPath())
+	var allowed []string
+	for _, r := range routes {
+		if r.pattern != pattern {
+			continue
+		}
+		x.pattern, x.name = pattern, name
+		if slices.Contains(r.methods(), x.Method) {
+			return v.enter(r, x)
+		}
+		allowed = append(allowed, r.methods()...)
 	}
-	at := slices.IndexFunc(routes, func(r route) bool { return r.pattern == pattern })
-	if at < 0 {
-		return &problem{http.StatusNotFound, "no such route; in an episode's name, write / as %2F, # as %23 and % as %25"}
+	if allowed == nil {
+		return refuse(http.StatusNotFound, "no such route; in a name, write / as %2F, # as %23 and % as %25")
 	}
-	x.pattern = pattern
-	r, header := routes[at], x.ResponseWriter.Header()
-	if x.Method != r.method {
-		header.Set("Allow", r.method)
-		return &problem{http.StatusMethodNotAllowed, "the route takes " + r.method}
+	methods := strings.Join(allowed, ", ")
+	x.ResponseWriter.Header().Set("Allow", methods)
+	return refuse(http.StatusMethodNotAllowed, "the route takes "+methods)
+}
+
+// enter gives the request to its route, if the caller has the token for that.
+func (v *service) enter(r route, x *exchange) error {
+	if x.access >= r.access {
+		return r.handle(v, x)
 	}
-	if v.accessOf(x.Request) < r.access {
-		header.Set("WWW-Authenticate", "Bearer")
-		return &problem{http.StatusUnauthorized, "the route needs Authorization: Bearer with " + []string{executor: "executor.token or admin.token", admin: "admin.token"}[r.access]}
-	}
-	return r.handle(v, x)
+	tokens := map[access]string{executor: "executor.token or admin.token", admin: "admin.token"}
+	x.ResponseWriter.Header().Set("WWW-Authenticate", "Bearer")
+	return refuse(http.StatusUnauthorized, "the route needs Authorization: Bearer with "+tokens[r.access])
 }
 
 func (v *service) accessOf(r *http.Request) access {

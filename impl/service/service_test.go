@@ -4,20 +4,23 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
 )
@@ -32,16 +35,18 @@ func must(t *testing.T, err error) {
 type running struct {
 	*target.World
 	t               *testing.T
-	address         string
+	address, dir    string
 	admin, executor string
 	stop            func() // returns once Serve has
 	log             bytes.Buffer
+	header          http.Header // of the last answer
 }
 
 func start(t *testing.T, options Options) *running {
 	t.Parallel()
-	r := &running{World: target.NewWorld(wire.Ed25519, "a"), t: t}
-	store, err := r.Create(t.Context(), t.TempDir())
+	r := &running{World: target.NewWorld(wire.Ed25519, "a"), t: t, dir: t.TempDir()}
+	r.Audience = "a <b> & c"
+	store, err := r.Create(t.Context(), r.dir)
 	must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -71,6 +76,8 @@ func (r *running) do(request, token string, body io.Reader) (int, string) {
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	must(r.t, err)
+	r.header = response.Header
+	r.holdToDescription(q, response.StatusCode, text)
 	return response.StatusCode, string(text)
 }
 
@@ -94,26 +101,10 @@ func (r *running) decide(p target.Position) {
 	r.expect("POST /v1/receipts", "", body(receipt, "\n", p.Payload), 200, "accepted")
 }
 
-func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
-	var description struct {
-		Paths map[string]map[string]struct{ Security []map[string][]string }
-	}
-	must(t, yaml.Unmarshal(openAPI, &description))
-	var described, served []string
-	for path, methods := range description.Paths {
-		for method, operation := range methods {
-			described = append(described, fmt.Sprint(strings.ToUpper(method), path, operation.Security))
-		}
-	}
-	for _, r := range routes {
-		security := []string{anyone: "[]", executor: "[map[executor:[]] map[admin:[]]]", admin: "[map[admin:[]]]"}[r.access]
-		served = append(served, r.method+r.pattern+security)
-	}
-	slices.Sort(described)
-	if slices.Sort(served); !slices.Equal(described, served) {
-		t.Errorf("openapi.yaml has\n%v\nand the service\n%v", described, served)
-	}
-}
+const (
+	claim  = "POST /v1/episodes/e/claim?visit=0&role=a&operation=add&resource=a&executor=x"
+	report = "POST /v1/episodes/e/report?visit=0&role=a&ending="
+)
 
 func TestStatusesTokensAndLogs(t *testing.T) {
 	r := start(t, Options{})
@@ -131,9 +122,13 @@ func TestStatusesTokensAndLogs(t *testing.T) {
 	r.expect("POST /v1/grants", "", []byte("{\n}"), 400, "malformed")
 	r.expect("POST /v1/bindings", "", make([]byte, 30000), 413, "too_large")
 	r.expect("GET /v1/requests", "", nil, 405, "POST")
+	r.expect("PUT /v1/grants", "", nil, 405, "POST, GET, HEAD")
 
-	const claim, report = "POST /v1/episodes/e/claim?visit=0&role=a&operation=add&resource=a&executor=x", "POST /v1/episodes/e/report?visit=0&role=a&ending="
-	for _, guarded := range []string{"GET /v1/episodes", "GET /v1/episodes/e", "POST /v1/episodes/e/close", claim, report + "done"} {
+	for _, route := range routes {
+		if route.access == anyone {
+			continue
+		}
+		guarded := route.method + " " + strings.NewReplacer("{", "", "}", "").Replace(route.pattern)
 		r.expect(guarded, "", nil, 401, "Bearer")
 		r.expect(guarded, r.admin+"x", nil, 401, "Bearer")
 	}
@@ -157,12 +152,89 @@ func TestStatusesTokensAndLogs(t *testing.T) {
 	}
 }
 
+func TestReadingWhatIsProvisioned(t *testing.T) {
+	r := start(t, Options{})
+	r.expect("POST /v1/grants", "", target.Sign(r.Root, r.Grants(7)), 200, "installed")
+	r.expect("GET /v1/grants", r.executor, nil, 200, `"version":7,"grants":{"agents":[{"agent":"a"`)
+
+	r.expect("GET /v1/series/a%2Fb", r.executor, nil, 404, `"code":"unknown_series"`)
+	r.expect("POST /v1/series", "", target.Sign(r.Root, r.Series("a/b", 2)), 200, "installed")
+	r.expect("GET /v1/series/a%2Fb", r.executor, nil, 200, `{"version":1,"episodes":0,`)
+	r.expect("POST /v1/bindings", "", target.Sign(r.Ingress, r.Binding("a/b", 0, r.Compliant("", 1, 0)[0])), 200, "installed")
+	r.expect("GET /v1/series/a%2Fb", r.executor, nil, 200, `{"version":1,"episodes":1,`)
+
+	_, checkpoint := r.do("GET /v1/checkpoint", r.executor, nil)
+	key, err := wire.ReadPublicKey(filepath.Join(r.dir, "consumer.pub"))
+	must(t, err)
+	published, err := os.Open(filepath.Join(r.dir, "archive.jsonl"))
+	must(t, err)
+	defer published.Close()
+	pins := archive.Pins{Root: r.Root.Public(), Consumer: key, Checkpoint: []byte(strings.TrimSuffix(checkpoint, "\n"))}
+	if report, err := archive.Audit(t.Context(), published, pins); err != nil || report.Covered < 4 || report.Unchecked != 0 {
+		t.Errorf("the audit with the checkpoint: %+v, %v", report, err)
+	}
+}
+
+func TestResolving(t *testing.T) {
+	r := start(t, Options{})
+	p := r.Compliant("e", 1, 0)[0]
+	r.decide(p)
+	const resolve = "POST /v1/episodes/e/resolve?visit=0&role=a&ending="
+	r.expect(resolve+"failed", r.admin, nil, 409, `"code":"not_dispatched"`)
+	r.expect(claim, r.executor, p.Payload, 200, "execute")
+	r.expect(resolve+"failed", r.executor, nil, 401, "admin.token")
+	r.expect(resolve+"maybe", r.admin, nil, 400, "done or failed")
+	r.expect(resolve+"failed", r.admin, nil, 200, "failed")
+	r.expect(resolve+"done", r.admin, nil, 409, `"code":"settled"`)
+	r.expect("GET /v1/episodes/e", r.admin, nil, 200, `"state":"failed","enforced":true,"resolved":true`)
+	r.expect(claim, r.executor, p.Payload, 409, `"code":"duplicate"`)
+}
+
+func TestHeadAnswersAsGetDoes(t *testing.T) {
+	r := start(t, Options{})
+	r.decide(r.Compliant("episode", 1, 0)[0])
+	for _, route := range routes {
+		if route.method != "GET" {
+			continue
+		}
+		for _, token := range []string{"", r.executor} {
+			path := strings.NewReplacer("{", "", "}", "").Replace(route.pattern)
+			want, _ := r.do("GET "+path, token, nil)
+			wantType := r.header.Get("Content-Type")
+			if got, text := r.do("HEAD "+path, token, nil); got != want || text != "" || r.header.Get("Content-Type") != wantType {
+				t.Errorf("HEAD %s: %d %v %q, and GET gives %d %s", path, got, r.header, text, want, wantType)
+			}
+		}
+	}
+}
+
 func TestAwkwardEpisodeNames(t *testing.T) {
 	r := start(t, Options{})
 	names := []string{"a/b", "/", "..", ".", "../../x", "%", "%2F", "a/close", "Case", "case", "s#0", "a b?c", `'; DROP TABLE log; --`}
 	for _, name := range names {
 		r.decide(r.Compliant(name, 1, 0)[0])
 	}
+	var listed []string
+	for page := "?limit=2"; page != ""; {
+		_, text := r.do("GET /v1/episodes"+page, r.executor, nil)
+		var summaries []consumer.Summary
+		if must(t, json.Unmarshal([]byte(text), &summaries)); len(summaries) != min(2, len(names)-len(listed)) {
+			t.Fatalf("the page %s: %s", page, text)
+		}
+		for _, s := range summaries {
+			listed = append(listed, s.Episode)
+		}
+		page = strings.TrimSuffix(strings.TrimPrefix(r.header.Get("Link"), "<"), `>; rel="next"`)
+	}
+	if !slices.Equal(listed, names) {
+		t.Errorf("the pages list %q", listed)
+	}
+	if r.expect(fmt.Sprint("GET /v1/episodes?limit=", len(names)), r.executor, nil, 200, "DROP"); r.header.Get("Link") != "" {
+		t.Error("a full last page has a next one")
+	}
+	r.expect("GET /v1/episodes?after="+url.QueryEscape(names[len(names)-1]), r.executor, nil, 200, "[]")
+	r.expect("GET /v1/episodes?after=none", r.executor, nil, 404, "unknown_episode")
+	r.expect("GET /v1/episodes?limit=0", r.executor, nil, 400, "limit")
 	for _, name := range names {
 		path := "/v1/episodes/" + url.PathEscape(name)
 		r.expect("GET "+path, r.admin, nil, 200, fmt.Sprintf(`{"episode":%q,"frontier":1,"closed":false`, name))

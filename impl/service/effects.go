@@ -1,6 +1,7 @@
 package service
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strconv"
@@ -9,42 +10,19 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-func (v *service) episodes(x *exchange) error {
-	summaries, err := v.store.Episodes(x.Context())
-	if err != nil {
-		return err
-	}
-	return reply(x, http.StatusOK, summaries)
-}
-
-func (v *service) status(x *exchange) error {
-	status, err := v.store.Status(x.Context(), x.episode)
-	if err != nil {
-		return err
-	}
-	return reply(x, http.StatusOK, status)
-}
-
-func (v *service) closeEpisode(x *exchange) error {
-	if err := v.store.CloseEpisode(x.Context(), x.episode); err != nil {
-		return err
-	}
-	return v.status(x)
-}
-
 // slot reads the slot from the query, which must have the other parameters too.
 func (x *exchange) slot(others ...string) (wire.Slot, error) {
 	query := x.URL.Query()
 	for _, name := range append(others, "visit", "role") {
 		if len(query[name]) != 1 {
-			return wire.Slot{}, &problem{http.StatusBadRequest, "the query needs " + name + ", once"}
+			return wire.Slot{}, refuse(http.StatusBadRequest, "the query needs "+name+", once")
 		}
 	}
 	visit, err := strconv.Atoi(query.Get("visit"))
 	if err != nil {
-		return wire.Slot{}, &problem{http.StatusBadRequest, "visit must be a whole number"}
+		return wire.Slot{}, refuse(http.StatusBadRequest, "visit must be a whole number")
 	}
-	return wire.Slot{Episode: x.episode, Visit: visit, Role: query.Get("role")}, nil
+	return wire.Slot{Episode: x.name, Visit: visit, Role: query.Get("role")}, nil
 }
 
 // claimed tells an executor that the slot is its own.
@@ -77,9 +55,7 @@ func (v *service) claim(x *exchange) error {
 		}
 		return reply(x, http.StatusConflict, refusal)
 	case errors.As(err, new(*wire.Rejection)):
-		return &problem{http.StatusRequestEntityTooLarge, err.Error()}
-	case errors.Is(err, dispatch.ErrSinkName):
-		return &problem{http.StatusBadRequest, err.Error()}
+		return refuse(http.StatusRequestEntityTooLarge, err.Error())
 	case err != nil:
 		return err
 	}
@@ -91,19 +67,25 @@ type reported struct {
 	Ending wire.Ending `json:"ending"`
 }
 
-func (v *service) report(x *exchange) error {
+func (v *service) report(x *exchange) error { return x.settle(v.dispatcher.Report) }
+
+func (v *service) resolve(x *exchange) error {
+	return x.settle(func(ctx context.Context, slot wire.Slot, ending wire.Ending) error {
+		return dispatch.Resolve(ctx, v.store, slot, ending)
+	})
+}
+
+// settle records the ending that the query gives.
+func (x *exchange) settle(record func(context.Context, wire.Slot, wire.Ending) error) error {
 	slot, err := x.slot("ending")
 	if err != nil {
 		return err
 	}
 	ending := wire.Ending(x.URL.Query().Get("ending"))
 	if ending != wire.Done && ending != wire.Failed {
-		return &problem{http.StatusBadRequest, "ending must be done or failed"}
+		return refuse(http.StatusBadRequest, "ending must be done or failed")
 	}
-	err = v.dispatcher.Report(x.Context(), slot, ending)
-	if errors.Is(err, dispatch.ErrNotDispatched) || errors.Is(err, dispatch.ErrSettled) {
-		return &problem{http.StatusConflict, err.Error()}
-	} else if err != nil {
+	if err := record(x.Context(), slot, ending); err != nil {
 		return err
 	}
 	x.outcome = string(ending)

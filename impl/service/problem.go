@@ -1,0 +1,46 @@
+package service
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
+)
+
+// problem is an error that is the client's to see.
+type problem struct {
+	status int
+	Code   string `json:"code,omitempty"`
+	Detail string `json:"error"`
+}
+
+func (p *problem) Error() string { return p.Detail }
+
+func refuse(status int, detail string) error { return &problem{status: status, Detail: detail} }
+
+// causes lists the library's errors that a client can bring about.
+var causes = []struct {
+	err    error
+	status int
+	code   string
+}{
+	{consumer.ErrUnknownEpisode, http.StatusNotFound, "unknown_episode"},
+	{consumer.ErrUnknownSeries, http.StatusNotFound, "unknown_series"},
+	{dispatch.ErrNotDispatched, http.StatusConflict, "not_dispatched"},
+	{dispatch.ErrSettled, http.StatusConflict, "settled"},
+	{dispatch.ErrSinkName, http.StatusBadRequest, ""},
+}
+
+// problemOf says what the client is told of an error. Only the log has the text of a failure of the store.
+func problemOf(err error) *problem {
+	if p, known := errors.AsType[*problem](err); known {
+		return p
+	}
+	for _, cause := range causes {
+		if errors.Is(err, cause.err) {
+			return &problem{cause.status, cause.code, err.Error()}
+		}
+	}
+	return &problem{status: http.StatusInternalServerError, Detail: "the store could not answer; sending this again is safe"}
+}
