@@ -10,6 +10,8 @@ import (
 
 	"github.com/cloudflare/circl/pki"
 	circled25519 "github.com/cloudflare/circl/sign/ed25519"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tac/tac/impl/internal/durable"
 )
@@ -99,7 +101,12 @@ func readKey[K PublicKey | PrivateKey](path string, parse func([]byte) (*K, erro
 	return key, nil
 }
 
+// pemBlock reads the first block of a file, which may start with a byte order mark.
 func pemBlock(text []byte, label string) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, err
+	}
 	block, _ := pem.Decode(text)
 	if block == nil {
 		return nil, fmt.Errorf("found no complete PEM block: a key file starts with -----BEGIN %s-----", label)
