@@ -1,9 +1,13 @@
-// Package mutants shows that each mechanism is needed in the code. A mutant is a small patch that
-// takes one mechanism out. It is applied by the compiler's overlay, so the tree is never touched.
+// Package mutants shows that the properties notice a fault anywhere in the code that decides or stores.
+//
+// A generated mutant is one small change, derived from the syntax. A named mutant takes one mechanism of
+// spec/mechanisms.yaml out. One build holds both kinds, and a process chooses among them at run time. A
+// patch gets a build of its own. All go through the compiler's overlay, so the tree is never touched.
 package mutants
 
 import (
 	"context"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,82 +18,163 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/tac/tac/internal/patch"
+	"github.com/tac/tac/internal/schemata"
+	"github.com/tac/tac/mutants/internal/derive"
 )
 
-const patchDir = "mutants/patches"
+// Probe is the program that runs properties, their cases and attacks under a mutant.
+const Probe = "./proptest/probe"
 
 // Builder builds the programs of a source tree under mutants, each once. It is safe for concurrent use.
 type Builder struct {
 	root, dir string
 
-	mu     sync.Mutex
-	builds map[string]func() (string, error)
+	programs memo[*derive.Program]
+	builds   memo[string]
+}
+
+// memo does the work for each key once.
+type memo[T any] struct{ results sync.Map }
+
+func (m *memo[T]) get(key string, work func() (T, error)) (T, error) {
+	result, _ := m.results.LoadOrStore(key, sync.OnceValues(work))
+	return result.(func() (T, error))()
 }
 
 // NewBuilder returns a builder for the source tree at root.
 func NewBuilder(root string) (*Builder, error) {
 	root, err := filepath.Abs(root)
 	if err == nil {
-		root, err = filepath.EvalSymlinks(root) // an overlay under another spelling of the path is ignored
+		root, err = filepath.EvalSymlinks(root)
 	}
 	if err != nil {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "tac-mutants-")
-	return &Builder{root: root, dir: dir, builds: map[string]func() (string, error){}}, err
+	return &Builder{root: root, dir: dir}, err
 }
 
 // Close removes the programs.
 func (b *Builder) Close() error { return os.RemoveAll(b.dir) }
 
-// readPatch takes the name of one of the tree's patches, or the path of any file that ends in .patch.
-func readPatch(root, mutant string) (*patch.Patch, error) {
-	if !strings.HasSuffix(mutant, ".patch") {
-		mutant = filepath.Join(root, patchDir, mutant+".patch")
-	}
-	text, err := os.ReadFile(mutant)
+// goEnvironment sets PWD, because the go command takes its spelling of the folder from there, and
+// silently ignores an overlay that spells the folder otherwise.
+func (b *Builder) goEnvironment() []string {
+	return append(os.Environ(), "GOWORK=off", "PWD="+b.root)
+}
+
+// derived returns the mutants of the tree, with the given files replaced.
+func (b *Builder) derived(ctx context.Context, key string, files map[string][]byte) (*derive.Program, error) {
+	return b.programs.get(key, func() (*derive.Program, error) {
+		table, err := b.table()
+		if err != nil {
+			return nil, err
+		}
+		source := derive.Source{
+			Root: b.root, Env: b.goEnvironment(), Overlay: map[string][]byte{},
+			// A new package of the library is mutated unless it is listed here.
+			Patterns: []string{"./impl/...", "./internal/sqlitedb"},
+			Except:   []string{"/impl", "/service", "/mcp", "/policy", "test"},
+		}
+		for path, text := range files {
+			source.Overlay[filepath.Join(b.root, path)] = text
+		}
+		for _, m := range table {
+			source.Wanted = append(source.Wanted, changes(m)...)
+		}
+		return derive.Load(ctx, source)
+	})
+}
+
+func readPatch(path string) (*patch.Patch, error) {
+	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	p, err := patch.Parse(text)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", mutant, err)
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return p, nil
 }
 
-// Build returns the path of a main package, such as "./proptest/probe", built under a mutant.
-// The mutant "" is the clean code. Any flags are for `go build`.
-func (b *Builder) Build(ctx context.Context, mutant, pkg string, flags ...string) (string, error) {
-	key := fmt.Sprintf("%q %q %q", mutant, pkg, flags)
-	b.mu.Lock()
-	build, started := b.builds[key]
-	if !started {
-		build = sync.OnceValues(func() (string, error) { return b.build(ctx, mutant, pkg, flags) })
-		b.builds[key] = build
+func (b *Builder) patched(path string) (map[string][]byte, error) {
+	p, err := readPatch(path)
+	if err != nil {
+		return nil, err
 	}
-	b.mu.Unlock()
-	return build()
+	files, err := p.Apply(os.DirFS(b.root))
+	if err != nil {
+		return nil, fmt.Errorf("the patch does not apply: %w", err)
+	}
+	return files, nil
 }
 
-func (b *Builder) build(ctx context.Context, mutant, pkg string, flags []string) (string, error) {
+func isPatch(mutant string) bool { return strings.HasSuffix(mutant, ".patch") }
+
+// Build returns the path of a main package, such as "./proptest/probe", built under a mutant: the id of
+// a mechanism, the path of a .patch file, or "" for the clean code. Any flags are for `go build`.
+func (b *Builder) Build(ctx context.Context, mutant, pkg string, flags ...string) (string, error) {
+	return b.builds.get(fmt.Sprintf("%q %q %q", mutant, pkg, flags), func() (string, error) {
+		if mutant == "" {
+			return b.compile(ctx, nil, pkg, flags)
+		}
+		if !isPatch(mutant) {
+			return b.starter(ctx, mutant, pkg, flags)
+		}
+		files, err := b.patched(mutant)
+		if err != nil {
+			return "", err
+		}
+		return b.compile(ctx, files, pkg, flags)
+	})
+}
+
+// instrumented builds a main package with every generated and named mutant in it.
+func (b *Builder) instrumented(ctx context.Context, pkg string, flags ...string) (string, error) {
+	return b.builds.get(fmt.Sprintf("all %q %q", pkg, flags), func() (string, error) {
+		program, err := b.derived(ctx, "", nil)
+		if err != nil {
+			return "", err
+		}
+		return b.compile(ctx, program.Rewritten, pkg, flags)
+	})
+}
+
+// starter writes a script that runs the instrumented program with a mechanism's switches on.
+func (b *Builder) starter(ctx context.Context, id, pkg string, flags []string) (string, error) {
+	switches, err := b.switches(ctx, id)
+	if err != nil {
+		return "", err
+	}
+	program, err := b.instrumented(ctx, pkg, flags...)
+	if err != nil {
+		return "", err
+	}
+	script := fmt.Sprintf("#!/bin/sh\n%s=%s exec \"${0%%.*}\" \"$@\"\n", schemata.OnVariable, switches)
+	path := program + "." + hex.EncodeToString([]byte(id))
+	// A script that a child of ours still holds open for writing cannot be run, so no fork may come between.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	return path, os.WriteFile(path, []byte(script), 0o700)
+}
+
+func (b *Builder) compile(ctx context.Context, files map[string][]byte, pkg string, flags []string) (string, error) {
 	dir, err := os.MkdirTemp(b.dir, "")
 	if err != nil {
 		return "", err
 	}
-	program := filepath.Join(dir, filepath.Base(pkg))
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-cover=false", "-ldflags=-s -w", "-o", program}
-	if mutant != "" {
-		overlay, err := b.overlay(mutant, dir)
-		if err != nil {
-			return "", err
-		}
-		args = append(args, "-overlay", overlay)
+	overlay, err := b.overlay(files, dir)
+	if err != nil {
+		return "", err
 	}
-	command := exec.CommandContext(ctx, "go", slices.Concat(args, flags, []string{pkg})...)
-	command.Dir, command.Env = b.root, append(os.Environ(), "GOWORK=off")
+	program := filepath.Join(dir, filepath.Base(pkg))
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-cover=false", "-ldflags=-s -w", "-overlay", overlay, "-o", program}
+	command := grouped(ctx, "go", slices.Concat(args, flags, []string{pkg})...)
+	command.Dir, command.Env = b.root, b.goEnvironment()
 	if out, err := command.CombinedOutput(); errors.Is(err, exec.ErrNotFound) {
 		return "", fmt.Errorf("building needs the Go toolchain on PATH: %w", err)
 	} else if err != nil {
@@ -98,23 +183,15 @@ func (b *Builder) build(ctx context.Context, mutant, pkg string, flags []string)
 	return program, nil
 }
 
-// overlay writes the patched files into dir, and returns the path of the map to them.
-func (b *Builder) overlay(mutant, dir string) (string, error) {
-	p, err := readPatch(b.root, mutant)
-	if err != nil {
-		return "", err
-	}
-	files, err := p.Apply(os.DirFS(b.root))
-	if err != nil {
-		return "", fmt.Errorf("the patch does not apply: %w", err)
-	}
+// overlay writes the files into dir, and returns the path of the map to them.
+func (b *Builder) overlay(files map[string][]byte, dir string) (string, error) {
 	replace := map[string]string{}
 	for path, content := range files {
-		patched := filepath.Join(dir, strconv.Itoa(len(replace)))
-		if err := os.WriteFile(patched, content, 0o600); err != nil {
+		written := filepath.Join(dir, strconv.Itoa(len(replace)))
+		if err := os.WriteFile(written, content, 0o600); err != nil {
 			return "", err
 		}
-		replace[filepath.Join(b.root, path)] = patched
+		replace[filepath.Join(b.root, path)] = written
 	}
 	text, err := json.Marshal(struct{ Replace map[string]string }{replace})
 	if err != nil {
@@ -122,4 +199,25 @@ func (b *Builder) overlay(mutant, dir string) (string, error) {
 	}
 	path := filepath.Join(dir, "overlay.json")
 	return path, os.WriteFile(path, text, 0o600)
+}
+
+// grouped is a command that ends, with all its children, when ctx does.
+func grouped(ctx context.Context, program string, args ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, program, args...)
+	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+	return command
+}
+
+// Output builds a main package under a mutant, runs it and returns what it printed.
+func (b *Builder) Output(ctx context.Context, mutant, pkg string, args ...string) ([]byte, error) {
+	program, err := b.Build(ctx, mutant, pkg)
+	if err != nil {
+		return nil, err
+	}
+	out, err := grouped(ctx, program, args...).Output()
+	if exited, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("%w: %.2000s", err, strings.TrimSpace(string(exited.Stderr)))
+	}
+	return out, err
 }

@@ -97,7 +97,7 @@ func TestEveryPatchApplies(t *testing.T) {
 		t.Errorf("only %d patches", len(files))
 	}
 	for _, file := range files {
-		p, err := readPatch("..", file)
+		p, err := readPatch(file)
 		if err == nil {
 			_, err = p.Apply(os.DirFS(".."))
 		}

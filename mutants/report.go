@@ -19,6 +19,11 @@ const (
 	Survived Verdict = "survived"
 	Invalid  Verdict = "invalid"
 	NotRun   Verdict = "not run" // this system cannot run its property
+
+	// Only a generated mutant ends in one of these. The first two count as noticed.
+	TimedOut Verdict = "timed out"
+	Crashed  Verdict = "crashed" // a case ended in a panic, or in an error that it did not expect
+	Excused  Verdict = "excused"
 )
 
 // Result is one row of the matrix.
@@ -29,7 +34,7 @@ type Result struct {
 	Verdict        Verdict `json:"verdict"`
 	Detail         string  `json:"detail,omitempty"`
 	Counterexample string  `json:"counterexample,omitempty"`
-	Patch          string  `json:"patch"`
+	Patch          string  `json:"patch"` // a diff, or the changes of a named mutant
 }
 
 // AsExpected reports whether a mutant was caught, or the control survived.

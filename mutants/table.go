@@ -14,7 +14,10 @@ import (
 	"github.com/tac/tac/spec"
 )
 
-const theoryPatchDir = "model/tamarin/mutants"
+const (
+	patchDir       = "mutants/patches"
+	theoryPatchDir = "model/tamarin/mutants"
+)
 
 // Gaps names everything that a source tree's mechanism table promises and the tree lacks, and every
 // mutant that the table does not list. It returns nil if there is no gap.

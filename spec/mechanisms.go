@@ -17,6 +17,11 @@ type Mechanism struct {
 	Lemma     string `yaml:"lemma" json:"lemma,omitempty"`
 	StoppedBy string `yaml:"stopped_by" json:"stopped_by,omitempty"`
 	MaskedBy  string `yaml:"masked_by" json:"masked_by,omitempty"`
+	Summary   string `yaml:"summary" json:"summary,omitempty"`
+	// Mutant names the changes that take the mechanism out of the code, one a line.
+	Mutant string `yaml:"mutant" json:"mutant,omitempty"`
+	// Unmutated says why a clause has no mutant. Its row has only an id and that clause.
+	Unmutated string `yaml:"unmutated" json:"unmutated,omitempty"`
 }
 
 // Mechanisms reads the table of a source tree.

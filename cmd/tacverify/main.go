@@ -13,6 +13,7 @@ import (
 
 	"github.com/tac/tac/internal/exit"
 	"github.com/tac/tac/internal/flags"
+	"github.com/tac/tac/internal/scratch"
 )
 
 // commands holds the subcommands, each added by its own file.
@@ -28,8 +29,17 @@ func main() {
 	for _, command := range commands {
 		root.AddCommand(command(env))
 	}
-	err := root.ExecuteContext(ctx)
-	env.close()
+	removeScratch, err := scratch.Confine()
+	if err == nil {
+		err = root.ExecuteContext(ctx)
+		if ctx.Err() != nil {
+			err = errors.New("interrupted")
+		}
+		env.close()
+		if err := removeScratch(); err != nil {
+			fmt.Fprintln(os.Stderr, "tacverify:", err)
+		}
+	}
 	stop()
 	if err != nil && !errors.Is(err, errReported) {
 		fmt.Fprintln(os.Stderr, "tacverify:", err)

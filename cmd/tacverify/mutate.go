@@ -1,6 +1,11 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/internal/exit"
@@ -9,37 +14,100 @@ import (
 
 func init() { commands = append(commands, mutateCommand) }
 
+// mutateFlags serves both campaigns on the code. The named one uses only some of them.
+type mutateFlags struct {
+	mutants.GeneratedOptions
+	generated bool
+	out       string
+}
+
 func mutateCommand(env *environment) *cobra.Command {
-	options := mutants.Options{Progress: env.progress}
+	f := mutateFlags{GeneratedOptions: mutants.GeneratedOptions{Progress: env.progress}}
 	command := &cobra.Command{
 		Use:   "mutate [FILE.patch...]",
-		Short: "Take each mechanism out of the code, and see its property fail",
+		Short: "Put faults into the code or a theory, and see the checks notice",
 		Long: `Take each mechanism out of the code, and see its property fail. The tree is not touched.
 
+With --generated, the mutants are derived from the syntax of all code that decides or stores. Each must be
+noticed by a property, or have a line in mutants/excuses.txt.
+
 A patch of your own is a unified diff against the source. A line "Property: NAME" above it names the
-property that must catch it; without one, each is tried.`,
+property that must catch it; without one, the committed catching cases and then each property are tried.`,
 		Example: `  tacverify mutate
   tacverify mutate --only replay-slot,veto --seed 5
-  tacverify mutate --shard 2/4
-  tacverify mutate mine.patch`,
+  tacverify mutate mine.patch
+  tacverify mutate --generated --since main --shard 2/4
+  tacverify mutate --generated --only machine. --save`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := f.check(cmd, args); err != nil {
+				return err
+			}
 			builder, err := env.builder()
 			if err != nil {
 				return err
 			}
-			options.Only = append(options.Only, args...)
-			report, err := builder.Run(cmd.Context(), options)
-			if err != nil {
-				return err
+			if f.Save && !env.tree.Checkout {
+				return errors.New("--save writes into the source, so it needs a checkout")
 			}
-			if err := show(env, report, report.Print); err != nil {
-				return err
+			if f.generated {
+				return f.runGenerated(cmd, env, builder)
 			}
-			return exit.Fail(report.Err())
+			return f.runNamed(cmd, env, builder, args)
 		},
 	}
-	sampling(command, &options.Seed, &options.Runs)
-	command.Flags().StringSliceVar(&options.Only, "only", nil, "try only the mutants with these `ids`")
-	command.Flags().StringVar(&options.Shard, "shard", "", "try only part `I/N` of them")
+	sampling(command, &f.Seed, &f.Runs)
+	flags := command.Flags()
+	flags.StringSliceVar(&f.Only, "only", nil, "try only the mutants with these `ids`, or generated ones whose names start so")
+	flags.StringVar(&f.Shard, "shard", "", "try only part `I/N` of them")
+	flags.BoolVar(&f.Save, "save", false, "write the cases that caught the mutants into the checkout, to be tried first next time")
+	flags.BoolVar(&f.generated, "generated", false, "try the mutants that are derived from the code's syntax")
+	flags.StringVar(&f.Since, "since", "", "with --generated: only the lines that differ from the git `revision`")
+	flags.StringSliceVar(&f.With, "with", nil, "with --generated: search only the cases whose `names` start so")
+	flags.IntVar(&f.Tries, "tries", 0, "with --generated: give a mutant up after this `many` listed and as many sampled cases")
+	flags.BoolVar(&f.Full, "full", false, "with --generated: try an excused mutant on every case that it changes")
+	flags.StringVar(&f.out, "out", latestReports, "with --generated: the `folder` for mutation.json")
 	return withTheories(env, command)
+}
+
+func (f mutateFlags) check(cmd *cobra.Command, args []string) error {
+	if f.generated && len(args) > 0 {
+		return errors.New("--generated derives its own mutants, and takes no patch")
+	}
+	for _, name := range []string{"since", "with", "tries", "full", "out"} {
+		if cmd.Flags().Changed(name) && !f.generated {
+			return fmt.Errorf("--%s goes with --generated", name)
+		}
+	}
+	return nil
+}
+
+func (f mutateFlags) runNamed(cmd *cobra.Command, env *environment, builder *mutants.Builder, patches []string) error {
+	report, err := builder.Run(cmd.Context(), mutants.Options{
+		Only: append(f.Only, patches...), Shard: f.Shard, Seed: f.Seed, Runs: f.Runs, Save: f.Save, Progress: f.Progress,
+	})
+	if err != nil {
+		return err
+	}
+	if err := show(env, report, report.Print); err != nil {
+		return err
+	}
+	return exit.Fail(report.Err())
+}
+
+func (f mutateFlags) runGenerated(cmd *cobra.Command, env *environment, builder *mutants.Builder) error {
+	if err := os.MkdirAll(f.out, 0o755); err != nil {
+		return err
+	}
+	report, err := builder.RunGenerated(cmd.Context(), f.GeneratedOptions)
+	if err != nil {
+		return err
+	}
+	elements, err := report.Elements()
+	if err == nil {
+		err = os.WriteFile(filepath.Join(f.out, "mutation.json"), elements, 0o644)
+	}
+	if err := errors.Join(err, show(env, report, report.Print)); err != nil || report.Err() == nil {
+		return err
+	}
+	return exit.Fail(errReported)
 }

@@ -15,6 +15,9 @@ var failing atomic.Int64
 // it is chosen run by run, and a negative id chooses none.
 func FailOnce(id int) { failing.Store(int64(id) + 1) }
 
+// Pending reports whether the call that is to fail has not been made yet.
+func Pending() bool { return failing.Load() != 0 }
+
 func fails(id int, err error) bool {
 	if err != nil {
 		return false

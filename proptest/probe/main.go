@@ -1,8 +1,9 @@
-// Command probe is the small program that the mutation campaign builds under each mutant. It prints
+// Command probe is the small program that the mutation campaign runs under each mutant. It prints
 // JSON, and ends with 0 whatever the verdict, so that a crash can never pass for a detection.
 //
 //	probe property NAME SEED RUNS
 //	probe attack SOURCE_ROOT ID
+//	probe trials < TRIALS
 package main
 
 import (
@@ -13,11 +14,19 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/tac/tac/internal/schemata"
 	"github.com/tac/tac/model/bridge"
 	"github.com/tac/tac/proptest"
 )
 
 func main() {
+	if len(os.Args) == 2 && os.Args[1] == "trials" {
+		if err := trials(context.Background()); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(schemata.Misused)
+		}
+		return
+	}
 	out, err := run(context.Background(), os.Args[1:])
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -31,7 +40,7 @@ func run(ctx context.Context, args []string) ([]byte, error) {
 		return bridge.Play(ctx, args[1], args[2])
 	}
 	if len(args) != 4 || args[0] != "property" {
-		return nil, errors.New("usage: probe property NAME SEED RUNS | probe attack SOURCE_ROOT ID")
+		return nil, errors.New("usage: probe property NAME SEED RUNS | probe attack SOURCE_ROOT ID | probe trials")
 	}
 	seed, seedErr := strconv.ParseInt(args[2], 10, 64)
 	runs, runsErr := strconv.Atoi(args[3])

@@ -1,0 +1,155 @@
+package mutants
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tac/tac/mutants/internal/derive"
+)
+
+// Position is a place in a file. Both numbers start at 1.
+type Position struct {
+	Line   int `json:"line"`
+	Column int `json:"column"`
+}
+
+func positionOf(text []byte, offset int) Position {
+	before := text[:offset]
+	return Position{1 + bytes.Count(before, []byte("\n")), 1 + utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])}
+}
+
+// Generated is what became of one generated mutant.
+type Generated struct {
+	ID       string   `json:"id"`
+	Name     string   `json:"name"`
+	Operator string   `json:"operator"`
+	File     string   `json:"file"`
+	Start    Position `json:"start"`
+	End      Position `json:"end"`
+	Verdict  Verdict  `json:"verdict"`
+	// By is the run that noticed it, and Detail how. For one that is excused, Detail is the excuse.
+	By     string `json:"by,omitempty"`
+	Detail string `json:"detail,omitempty"`
+	// Tried counts its runs. One that no run would change has none.
+	Tried int    `json:"tried"`
+	Diff  string `json:"diff"`
+
+	replacement string
+}
+
+// Rerun returns the command that tries the mutant again.
+func (g Generated) Rerun() string { return "go run ./cmd/tacverify mutate --generated --only " + g.ID }
+
+// String gives the mutant's place, its diff and the command that runs it again.
+func (g Generated) String() string {
+	why := fmt.Sprintf("%s %d runs that it changes", g.Verdict, g.Tried)
+	switch {
+	case g.Verdict != Survived:
+		why = string(g.Verdict) + ": " + g.Detail
+	case g.Tried == 0:
+		why = "survived, and no case reaches it with values that it would change"
+	case g.Detail != "":
+		why += fmt.Sprintf("; in the last, %.300s", g.Detail)
+	}
+	return fmt.Sprintf("%s:%d: %s\n  %s\n%s  %s\n", g.File, g.Start.Line, g.Name, why, g.Diff, g.Rerun())
+}
+
+// GeneratedReport is the result of [Builder.RunGenerated]. As JSON it lists only the survivors;
+// [GeneratedReport.Elements] has every mutant.
+type GeneratedReport struct {
+	Seed      int64           `json:"seed"`
+	Counts    map[Verdict]int `json:"counts"`
+	Survivors []Generated     `json:"survivors"`
+	// Problems are excuses that are stale or wrong, and a case that the clean code fails.
+	Problems []string    `json:"problems,omitempty"`
+	Results  []Generated `json:"-"`
+
+	sources map[string][]byte
+}
+
+// Source returns the text of a file that has mutants.
+func (r GeneratedReport) Source(file string) string { return string(r.sources[file]) }
+
+func (r *GeneratedReport) add(tried []*quarry) {
+	r.Counts = map[Verdict]int{}
+	for _, q := range tried {
+		text := r.sources[q.File]
+		g := Generated{
+			ID: q.ID(), Name: q.Name, Operator: string(q.Operator), File: q.File,
+			Start: positionOf(text, q.Start), End: positionOf(text, q.End),
+			Verdict: q.verdict, Detail: q.detail, Tried: q.tried, Diff: diff(text, q.Mutant), replacement: q.Replacement,
+		}
+		if q.by != nil {
+			g.By = q.by.name
+		}
+		if q.excuse != nil && q.by != nil {
+			r.Problems = append(r.Problems, fmt.Sprintf("%s:%d: the excuse is wrong, since %s notices %s: %.300s",
+				excusesFile, q.excuse.Line, g.By, g.Name, g.Detail))
+		} else if q.excuse != nil {
+			g.Verdict, g.Detail = Excused, q.excuse.String()
+		}
+		if g.Verdict == Survived {
+			r.Survivors = append(r.Survivors, g)
+		}
+		r.Counts[g.Verdict]++
+		r.Results = append(r.Results, g)
+	}
+}
+
+// diff shows the lines of a mutant before and after, indented.
+func diff(text []byte, m derive.Mutant) string {
+	before, _, _ := bytes.Cut(text[bytes.LastIndexByte(text[:m.Start], '\n')+1:m.Start], []byte("\n"))
+	after, _, _ := bytes.Cut(text[m.End:], []byte("\n"))
+	var out strings.Builder
+	for i, middle := range []string{string(text[m.Start:m.End]), m.Replacement} {
+		for line := range strings.Lines(strings.TrimSpace(string(before) + middle + string(after))) {
+			fmt.Fprintf(&out, "  %c %s\n", "-+"[i], strings.TrimSpace(line))
+		}
+	}
+	return out.String()
+}
+
+// Err names every survivor and every problem.
+func (r GeneratedReport) Err() error {
+	lines := slices.Clone(r.Problems)
+	for _, survivor := range r.Survivors {
+		lines = append(lines, survivor.String())
+	}
+	if len(lines) == 0 {
+		return nil
+	}
+	return errors.New(strings.TrimSpace(strings.Join(lines, "\n")))
+}
+
+// Summary counts the mutants by verdict.
+func (r GeneratedReport) Summary() string {
+	if len(r.Results) == 0 {
+		return "no generated mutant was tried"
+	}
+	var counts []string
+	for _, verdict := range []Verdict{Caught, TimedOut, Crashed, Excused, Survived, NotRun} {
+		if verdict != NotRun || r.Counts[verdict] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", r.Counts[verdict], verdict))
+		}
+	}
+	return fmt.Sprintf("%d generated mutants: %s", len(r.Results), strings.Join(counts, ", "))
+}
+
+// Print writes the survivors and problems, or each verdict if there are few, and then the summary.
+func (r GeneratedReport) Print(w io.Writer) {
+	const few = 10
+	for _, g := range r.Results {
+		if len(r.Results) <= few && g.Verdict != Survived {
+			fmt.Fprintf(w, "%s:%d: %s\n  %s %s\n  %s\n", g.File, g.Start.Line, g.Name, g.Verdict, g.By, g.Detail)
+		}
+	}
+	if err := r.Err(); err != nil {
+		fmt.Fprintf(w, "%v\n\n", err)
+	}
+	fmt.Fprintln(w, r.Summary())
+}

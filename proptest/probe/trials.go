@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/tac/tac/internal/schemata"
+	"github.com/tac/tac/proptest"
+)
+
+// memoryLimit turns a mutant that allocates without end into a crash of this process alone.
+const memoryLimit = 4 << 30
+
+// trials answers the trials on standard input, up to the first that does not pass.
+func trials(ctx context.Context) error {
+	var list []schemata.Trial
+	if err := json.NewDecoder(os.Stdin).Decode(&list); err != nil {
+		return err
+	}
+	// A system that refuses the limit has a lower one, or none to set.
+	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: memoryLimit, Max: memoryLimit})
+	for _, trial := range list {
+		reply, err := try(ctx, trial)
+		if err == nil {
+			err = json.NewEncoder(os.Stdout).Encode(reply)
+		}
+		if err != nil || reply.Verdict != string(proptest.Passed) {
+			return err
+		}
+	}
+	return nil
+}
+
+func try(ctx context.Context, trial schemata.Trial) (schemata.Reply, error) {
+	defer watch(trial.Patience)()
+	open, start := openFiles(), time.Now()
+	schemata.Begin(trial.Turns)
+	schemata.FailOnce(trial.Failure)
+	result, err := proptest.RunCase(ctx, trial.Case, trial.Seed, trial.Shrink)
+	reply := schemata.Reply{
+		Verdict: string(result.Verdict), Detail: result.Detail, Counterexample: result.Counterexample,
+		Unreached: schemata.Pending(), Turns: schemata.Turns(), Took: time.Since(start),
+	}
+	switch failed := trial.Failure >= 0 && !reply.Unreached; {
+	case failed && strings.Contains(result.Detail, schemata.ErrInjected.Error()):
+		reply.Verdict = string(proptest.Passed)
+	case failed:
+		reply.Verdict = string(proptest.Failed)
+		reply.Detail = strings.TrimSpace("a call failed, and its error did not reach the caller. " + result.Detail)
+	case result.Verdict == proptest.Passed && openFiles() > open:
+		reply.Verdict, reply.Detail = string(proptest.Failed), "a file was left open"
+	}
+	return reply, err
+}
+
+// openFiles counts this process's descriptors. The first call opens those of Go's own poller.
+func openFiles() int {
+	entries, _ := os.ReadDir("/dev/fd") // Without that folder, no leak is seen.
+	return len(entries)
+}
+
+// watch ends the process once it has waited for longer than patience without working, or has worked
+// for ten times as long. It counts processor time and its own ticks, so that neither a busy machine
+// nor one that was asleep makes a run look endless.
+func watch(patience time.Duration) (stop func()) {
+	const tick, progress = 100 * time.Millisecond, 20 * time.Millisecond
+	ticker, stopped := time.NewTicker(tick), make(chan struct{})
+	go func() {
+		began := worked()
+		for last, waited := began, time.Duration(0); waited < patience && last-began < 10*patience; waited += tick {
+			select {
+			case <-stopped:
+				return
+			case <-ticker.C:
+			}
+			if now := worked(); now-last > progress {
+				last, waited = now, 0
+			}
+		}
+		fmt.Fprintln(os.Stderr, "the run does not end")
+		os.Exit(schemata.OutOfTime)
+	}()
+	return func() {
+		ticker.Stop()
+		close(stopped)
+	}
+}
+
+func worked() time.Duration {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only for a wrong argument.
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
