@@ -76,12 +76,14 @@ func isPlain(e ast.Expr) bool {
 	return false
 }
 
+const oneLine = 1000
+
 // distance counts lines, then columns, so that it does not depend on the order in which files were read.
 func (w *walker) distance(a, b types.Object) int {
 	from, to := w.Fset.Position(a.Pos()), w.Fset.Position(b.Pos())
 	lines, columns := to.Line-from.Line, to.Column-from.Column
 	if lines != 0 {
-		return 1000 * max(lines, -lines)
+		return oneLine * max(lines, -lines)
 	}
 	return max(columns, -columns)
 }
@@ -105,7 +107,8 @@ func (w *walker) relatives(own types.Object, e ast.Expr) []types.Object {
 	return nil
 }
 
-// constantsBeside returns the constants on the lines above and below, which belong to the same list.
+// constantsBeside returns the constants with other values on the lines above and below, which belong
+// to the same list.
 func (w *walker) constantsBeside(own *types.Const) (constants []types.Object) {
 	scope := own.Parent()
 	if scope != own.Pkg().Scope() {
@@ -113,7 +116,10 @@ func (w *walker) constantsBeside(own *types.Const) (constants []types.Object) {
 	}
 	for _, name := range scope.Names() {
 		other, ok := scope.Lookup(name).(*types.Const)
-		if ok && w.Fset.File(other.Pos()) == w.Fset.File(own.Pos()) && w.distance(own, other) <= 1000 {
+		if !ok || other.Val().ExactString() == own.Val().ExactString() {
+			continue
+		}
+		if w.Fset.File(other.Pos()) == w.Fset.File(own.Pos()) && w.distance(own, other) <= oneLine {
 			constants = append(constants, other)
 		}
 	}
