@@ -42,6 +42,12 @@ type Generated struct {
 	replacement string
 }
 
+// Change is the mutant's name without its function.
+func (g Generated) Change() string {
+	_, change, _ := strings.Cut(g.Name, ": ")
+	return change
+}
+
 // Rerun returns the command that tries the mutant again.
 func (g Generated) Rerun() string { return "go run ./cmd/tacverify mutate --generated --only " + g.ID }
 
@@ -76,7 +82,6 @@ type GeneratedReport struct {
 func (r GeneratedReport) Source(file string) string { return string(r.sources[file]) }
 
 func (r *GeneratedReport) add(tried []*quarry) {
-	r.Counts = map[Verdict]int{}
 	for _, q := range tried {
 		text := r.sources[q.File]
 		g := Generated{
@@ -96,9 +101,17 @@ func (r *GeneratedReport) add(tried []*quarry) {
 		if g.Verdict == Survived {
 			r.Survivors = append(r.Survivors, g)
 		}
-		r.Counts[g.Verdict]++
 		r.Results = append(r.Results, g)
 	}
+	r.Counts = r.tally()
+}
+
+func (r GeneratedReport) tally() map[Verdict]int {
+	counts := map[Verdict]int{}
+	for _, g := range r.Results {
+		counts[g.Verdict]++
+	}
+	return counts
 }
 
 // diff shows the lines of a mutant before and after, indented.
@@ -132,9 +145,10 @@ func (r GeneratedReport) Summary() string {
 		return "no generated mutant was tried"
 	}
 	var counts []string
+	tally := r.tally()
 	for _, verdict := range []Verdict{Caught, TimedOut, Crashed, Excused, Survived, NotRun} {
-		if verdict != NotRun || r.Counts[verdict] > 0 {
-			counts = append(counts, fmt.Sprintf("%d %s", r.Counts[verdict], verdict))
+		if verdict != NotRun || tally[verdict] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", tally[verdict], verdict))
 		}
 	}
 	return fmt.Sprintf("%d generated mutants: %s", len(r.Results), strings.Join(counts, ", "))

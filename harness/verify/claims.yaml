@@ -27,6 +27,8 @@
   checks: [evidence, E6]
 - claim: The code behaves as the composed theory does. This is no proof of refinement.
   checks: [bridge, mutants]
+- claim: No small change to the code that decides or stores goes unnoticed, unless a stated reason excuses it.
+  checks: [generated]
 - claim: Signatures cannot be forged, and SHA-384 has no findable collision.
 - claim: The root, the ingress, the store's host and its disk are honest, and a sync really reaches the disk.
 - claim: Observers report truthfully. A false report under a granted key is accepted, and can lead to an effect.

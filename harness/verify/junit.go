@@ -35,12 +35,14 @@ func (r *Report) addChecks(s *junit.Suite) {
 		}
 	case s.Name == "properties" && r.Properties != nil:
 		for _, p := range r.Properties.Results {
-			s.Add(p.Name, p.Verdict == proptest.Passed, p.Verdict != proptest.NotRun, p.Detail)
+			s.Add(p.Name, p.Verdict == proptest.Passed, p.Verdict != proptest.NotRun, p.Detail+"\n"+p.Counterexample)
 		}
 	case s.Name == "mutants" && r.Mutants != nil:
 		for _, m := range r.Mutants.Results {
 			s.Add(m.ID, m.AsExpected(), m.Verdict != mutants.NotRun, string(m.Verdict)+" "+m.Detail)
 		}
+	case s.Name == "generated" && r.Generated != nil:
+		r.addGenerated(s)
 	case s.Name == "bridge" && r.Bridge != nil:
 		for _, a := range r.Bridge.Attacks {
 			s.Add(a.ID, a.BreaksMutant, a.NotReplayed == "", a.Problem+a.NotReplayed)

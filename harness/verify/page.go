@@ -25,12 +25,13 @@ var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 	"image": func(svg []byte) template.URL {
 		return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg))
 	},
-}).Parse(pageHTML))
+}).Parse(pageHTML + generatedHTML))
 
 // tone colours a verdict. What it does not know is never green.
 func tone(verdict string) string {
 	switch first, _, _ := strings.Cut(verdict, ":"); first {
-	case "verified", "passed", "proved", "tested", "caught", "falsified", "replayed", "reproduced", "substituted":
+	case "verified", "passed", "proved", "tested", "caught", "falsified", "replayed", "reproduced", "substituted",
+		"noticed", "timed out", "crashed":
 		return "good"
 	case "FAILED", "failed", "error", "DIFFERS", "survived", "invalid", notShown:
 		return "bad"
@@ -92,6 +93,7 @@ type page struct {
 	Headline, Caveats string
 	Claims            []claim
 	Rows              []row
+	Files             []*sourceFile
 }
 
 func (r *Report) writePage(w io.Writer) error {
@@ -99,7 +101,7 @@ func (r *Report) writePage(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	p := page{Report: r, Claims: claims}
+	p := page{Report: r, Claims: claims, Files: r.mutatedFiles()}
 	p.Headline, p.Caveats, _ = strings.Cut(cmp.Or(r.Verdict, string(NotRun)), "; ")
 	for _, m := range r.Mechanisms {
 		p.Rows = append(p.Rows, r.row(m))

@@ -81,7 +81,7 @@ func TestWhatDidNotRunIsNeverShownAsPassed(t *testing.T) {
 			t.Errorf("%+v", c)
 		}
 		for _, check := range c.Checks {
-			if !slices.Contains(slices.Concat(proptest.Names(), experiment.IDs(), []string{"replay", "bridge", "mutants"}), check) {
+			if !slices.Contains(slices.Concat(proptest.Names(), experiment.IDs(), []string{"replay", "bridge", "mutants", "generated"}), check) {
 				t.Errorf("claims.yaml names the unknown check %s", check)
 			}
 		}

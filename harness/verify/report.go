@@ -48,13 +48,14 @@ type Report struct {
 	Environment experiment.Environment `json:"environment"`
 	Stages      []Stage                `json:"stages"`
 
-	Mechanisms  []spec.Mechanism     `json:"mechanisms"`
-	Proofs      *model.Report        `json:"proofs"`
-	Properties  *proptest.Report     `json:"properties"`
-	Mutants     *mutants.Report      `json:"mutants"`
-	Bridge      *bridge.Report       `json:"bridge"`
-	Replay      *replay.Report       `json:"replay"`
-	Experiments []*experiment.Result `json:"experiments"`
+	Mechanisms  []spec.Mechanism         `json:"mechanisms"`
+	Proofs      *model.Report            `json:"proofs"`
+	Properties  *proptest.Report         `json:"properties"`
+	Mutants     *mutants.Report          `json:"mutants"`
+	Generated   *mutants.GeneratedReport `json:"generated"`
+	Bridge      *bridge.Report           `json:"bridge"`
+	Replay      *replay.Report           `json:"replay"`
+	Experiments []*experiment.Result     `json:"experiments"`
 }
 
 func (r *Report) stages(verdict Verdict) string {
@@ -110,7 +111,7 @@ func (r *Report) Print(w io.Writer, dir string) {
 	fmt.Fprintf(w, "\nreport: %s\n%s\n", filepath.Join(dir, "index.html"), r.Verdict)
 }
 
-// Write puts index.html, junit.xml, verify.json and each experiment's files into a folder.
+// Write puts index.html, junit.xml, verify.json, mutation.json and each experiment's files into a folder.
 func (r *Report) Write(dir string) error {
 	var page bytes.Buffer
 	data, dataErr := json.MarshalIndent(r, "", " ")
@@ -122,6 +123,7 @@ func (r *Report) Write(dir string) error {
 	for name, content := range map[string][]byte{"index.html": page.Bytes(), "junit.xml": junit, "verify.json": append(data, '\n')} {
 		err = errors.Join(err, os.WriteFile(filepath.Join(dir, name), content, 0o644))
 	}
+	err = errors.Join(err, r.writeGenerated(dir))
 	for _, result := range r.Experiments {
 		err = errors.Join(err, result.Write(dir))
 	}
