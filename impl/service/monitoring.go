@@ -54,7 +54,7 @@ func newMetrics(q *queue) *metrics {
 		}, []string{"route"}),
 	}
 	queued := prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "tac_queue_bytes", Help: "Bytes set aside for bodies."},
-		func() float64 { return float64(q.small.used.Load() + q.large.used.Load()) })
+		func() float64 { return float64(q.used()) })
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(m.requests, m.seconds, queued, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{})

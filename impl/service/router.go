@@ -84,7 +84,9 @@ func reply[T any](x *exchange, status int, value T) error {
 
 func (v *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start, x := time.Now(), &exchange{ResponseWriter: w, Request: r, pattern: "none", status: http.StatusOK}
-	x.access = v.accessOf(r)
+	if x.access = v.accessOf(r); x.access > anyone {
+		v.strangers.vouch(r)
+	}
 	if err := v.route(x); err != nil {
 		p := problemOf(err)
 		if p.status == http.StatusInternalServerError {

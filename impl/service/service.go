@@ -35,7 +35,8 @@ const (
 // Options tunes a service. The zero value has the default limits and logs nothing.
 type Options struct {
 	// QueueBytes bounds the large bodies that are being read or waiting for their commit. Small ones
-	// have a quarter as much again to themselves, so that slow uploads cannot crowd them out.
+	// have a quarter as much again to themselves, so that slow uploads cannot crowd them out. Another
+	// quarter is kept for callers with a token.
 	QueueBytes int64
 	// Timeout bounds the reading of a request.
 	Timeout time.Duration
@@ -48,6 +49,7 @@ type service struct {
 	admin, executor string // tokens
 	queue           *queue
 	metrics         *metrics
+	strangers       *strangers
 	logger          *slog.Logger
 	unpublished     atomic.Bool
 }
@@ -67,6 +69,7 @@ func Serve(ctx context.Context, s *consumer.Store, listener net.Listener, option
 	timeout := cmp.Or(options.Timeout, DefaultTimeout)
 	server := &http.Server{
 		Handler: v, MaxHeaderBytes: 16 << 10, ErrorLog: slog.NewLogLogger(v.logger.Handler(), slog.LevelWarn),
+		ConnContext: v.strangers.arrive, ConnState: v.strangers.follow,
 		ReadHeaderTimeout: min(timeout, 10*time.Second), ReadTimeout: timeout, WriteTimeout: timeout + 10*time.Minute, IdleTimeout: 2 * timeout,
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -98,7 +101,7 @@ func newService(s *consumer.Store, options Options) (*service, error) {
 	q := newQueue(cmp.Or(options.QueueBytes, DefaultQueueBytes))
 	return &service{
 		store: s, dispatcher: dispatch.New(s), admin: admin, executor: executor, queue: q, metrics: newMetrics(q),
-		logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
+		strangers: newStrangers(), logger: cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 	}, errors.Join(adminErr, executorErr)
 }
 

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -277,9 +278,7 @@ func TestManySlowUploadsAreBoundedAndBlockNoSmallMessage(t *testing.T) {
 	for _, conn := range conns {
 		conn.Close()
 	}
-	for text := ""; !strings.Contains(text, "tac_queue_bytes 0"); time.Sleep(time.Millisecond) {
-		_, text = r.do("GET /metrics", "", nil)
-	}
+	r.awaitQueue(0)
 	large := r.Compliant("large", 1, 0)[0]
 	large.Payload = make([]byte, wire.MaxPayload)
 	r.decide(large)
@@ -287,6 +286,61 @@ func TestManySlowUploadsAreBoundedAndBlockNoSmallMessage(t *testing.T) {
 	chunked := io.MultiReader(bytes.NewReader(body(request, "\n", large.Payload)))
 	if got, text := r.do("POST /v1/requests", "", chunked); got != 200 {
 		t.Errorf("with no length given: %d %s", got, text)
+	}
+}
+
+func TestStalledStrangersKeepOutNoCallerWithAToken(t *testing.T) {
+	r := start(t, Options{QueueBytes: 8 * smallBody})
+	p := r.Compliant("e", 1, 0)[0]
+	var stalled []net.Conn
+	for _, size := range []int{smallBody, smallBody, 8 * smallBody} {
+		conn, answers := r.upload(size)
+		status(t, answers)
+		stalled = append(stalled, conn)
+	}
+	r.decide(p) // they have sent nothing, so they hold no room for small bodies
+	for _, conn := range stalled {
+		_, err := conn.Write([]byte("{"))
+		must(t, err)
+	}
+	r.awaitQueue(10 * smallBody)
+	revocation := target.Sign(r.Root, r.Grants(2))
+	r.expect("POST /v1/grants", "", revocation, 503, "the queue is full")
+	r.expect("POST /v1/grants", r.admin, revocation, 200, "installed")
+	r.expect(claim, r.executor, make([]byte, wire.MaxPayload), 409, "command_mismatch")
+	r.expect(claim, r.executor, p.Payload, 200, "execute")
+	for _, conn := range stalled {
+		conn.Close()
+	}
+}
+
+func (r *running) awaitQueue(used int) {
+	for text := ""; !strings.Contains(text, fmt.Sprintf("tac_queue_bytes %d\n", used)); time.Sleep(time.Millisecond) {
+		_, text = r.do("GET /metrics", "", nil)
+	}
+}
+
+func TestTheLongestSilentStrangerMakesRoom(t *testing.T) {
+	s := newStrangers()
+	s.limit = 2
+	arrive := func() (server, client net.Conn, ctx context.Context) {
+		server, client = net.Pipe()
+		t.Cleanup(func() { client.Close() })
+		return server, client, s.arrive(t.Context(), server)
+	}
+	_, known, ctx := arrive()
+	s.vouch(new(http.Request).WithContext(ctx))
+	busyServer, busy, _ := arrive()
+	_, silent, _ := arrive()
+	s.follow(busyServer, http.StateIdle)
+	_, latest, _ := arrive()
+	if _, err := silent.Read(nil); !errors.Is(err, io.EOF) {
+		t.Errorf("the silent connection: %v", err)
+	}
+	for name, conn := range map[string]net.Conn{"known": known, "busy": busy, "latest": latest} {
+		if err := conn.SetDeadline(time.Time{}); err != nil {
+			t.Errorf("the %s connection: %v", name, err)
+		}
 	}
 }
 
