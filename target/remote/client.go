@@ -31,6 +31,14 @@ type Client struct {
 	Transport http.RoundTripper
 }
 
+// The errors to branch on, with errors.Is.
+var (
+	// ErrNoAnswer is for a request that was cut off, or not answered in time.
+	ErrNoAnswer = errors.New("no answer")
+	// ErrNoRoute is for a kind of message that the service does not take.
+	ErrNoRoute = errors.New("the service lacks the route")
+)
+
 // Close does nothing, because the service is not the client's to stop.
 func (c *Client) Close() error { return nil }
 
@@ -49,11 +57,14 @@ func (c *Client) Submit(ctx context.Context, envelope, payload []byte) (answer w
 	if bytes.ContainsAny(envelope, "\r\n") || len(payload) > 0 && kind != wire.KindRequest && kind != wire.KindReceipt {
 		return answer, fmt.Errorf("%w: HTTP cannot carry this message as it is", target.ErrUnable)
 	}
-	r, err := c.do(ctx, http.MethodPost, messageRoutes[kind], slices.Concat(envelope, []byte("\n"), payload))
+	r, err := c.do(ctx, http.MethodPost, messageRoutes[kind], "", slices.Concat(envelope, []byte("\n"), payload))
 	if err != nil {
 		return answer, err
 	}
 	if json.Unmarshal(r.body, &answer) != nil || answer.Outcome == "" {
+		if r.noRoute() {
+			return wire.Answer{}, fmt.Errorf("%w: %s is answered %d", ErrNoRoute, r.request, r.status)
+		}
 		return wire.Answer{}, r.unexpected("an outcome")
 	}
 	if want := statusOf(answer); r.status != want {
@@ -99,7 +110,7 @@ func (c *Client) CloseEpisode(ctx context.Context, episode string) error {
 }
 
 func (c *Client) episode(ctx context.Context, method, episode, action string) (consumer.Status, error) {
-	r, err := c.do(ctx, method, episodePath(episode)+action, nil)
+	r, err := c.do(ctx, method, episodePath(episode)+action, c.Token, nil)
 	if err != nil {
 		return consumer.Status{}, err
 	}
@@ -112,7 +123,7 @@ func (c *Client) episode(ctx context.Context, method, episode, action string) (c
 // Claim claims a slot's effect.
 func (c *Client) Claim(ctx context.Context, command dispatch.Command, executor string) (dispatch.Effect, error) {
 	query := url.Values{"operation": {command.Operation}, "resource": {command.Resource}, "executor": {executor}}
-	r, err := c.do(ctx, http.MethodPost, slotPath(command.Slot, "claim", query), command.Payload)
+	r, err := c.do(ctx, http.MethodPost, slotPath(command.Slot, "claim", query), c.Token, command.Payload)
 	if err != nil {
 		return dispatch.Effect{}, err
 	}
@@ -140,7 +151,7 @@ func (c *Client) Resolve(ctx context.Context, slot wire.Slot, ending wire.Ending
 }
 
 func (c *Client) settle(ctx context.Context, action string, slot wire.Slot, ending wire.Ending) error {
-	r, err := c.do(ctx, http.MethodPost, slotPath(slot, action, url.Values{"ending": {string(ending)}}), nil)
+	r, err := c.do(ctx, http.MethodPost, slotPath(slot, action, url.Values{"ending": {string(ending)}}), c.Token, nil)
 	switch {
 	case err != nil || r.status == http.StatusOK:
 		return err
@@ -164,7 +175,7 @@ func (c *Client) settle(ctx context.Context, action string, slot wire.Slot, endi
 
 // Episodes lists every episode.
 func (c *Client) Episodes(ctx context.Context) ([]consumer.Summary, error) {
-	r, err := c.do(ctx, http.MethodGet, "/v1/episodes", nil)
+	r, err := c.do(ctx, http.MethodGet, "/v1/episodes", c.Token, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -196,7 +207,7 @@ func (c *Client) Checkpoint(ctx context.Context) ([]byte, error) {
 
 // optional reads a route that a service need not have.
 func optional[T any](ctx context.Context, c *Client, path string) (value T, err error) {
-	r, err := c.do(ctx, http.MethodGet, path, nil)
+	r, err := c.do(ctx, http.MethodGet, path, c.Token, nil)
 	switch {
 	case err != nil:
 		return value, err
@@ -211,29 +222,33 @@ func optional[T any](ctx context.Context, c *Client, path string) (value T, err 
 // largeBody is the size from which the client waits to be told to send, so that it gets an early refusal whole.
 const largeBody = 64 << 10
 
-func (c *Client) do(ctx context.Context, method, path string, body []byte) (reply, error) {
+// Do sends any request, with a token unless that is empty, and returns the status and body of its answer.
+func (c *Client) Do(ctx context.Context, method, path, token string, body []byte) (status int, answer []byte, err error) {
 	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(c.URL, "/")+path, bytes.NewReader(body))
 	if err != nil {
-		return reply{}, err
+		return 0, nil, err
 	}
 	if method == http.MethodPost {
 		request.Header.Set("Content-Type", "application/octet-stream")
 	}
-	if signed := method == http.MethodPost && !strings.HasPrefix(path, "/v1/episodes/"); !signed && c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
 	}
 	if len(body) > largeBody {
 		request.Header.Set("Expect", "100-continue")
 	}
-	r := reply{request: method + " " + path}
 	response, err := cmp.Or(c.Transport, http.DefaultTransport).RoundTrip(request)
 	if err == nil {
 		defer response.Body.Close()
-		r.status = response.StatusCode
-		r.body, err = io.ReadAll(io.LimitReader(response.Body, 4*wire.MaxPayload))
+		answer, err = io.ReadAll(io.LimitReader(response.Body, 4*wire.MaxPayload))
 	}
 	if err != nil {
-		return r, fmt.Errorf("%s got no answer: %w", r.request, err)
+		return 0, nil, fmt.Errorf("%s %s has %w: %w", method, path, ErrNoAnswer, err)
 	}
-	return r, nil
+	return response.StatusCode, answer, nil
+}
+
+func (c *Client) do(ctx context.Context, method, path, token string, body []byte) (reply, error) {
+	status, answer, err := c.Do(ctx, method, path, token, body)
+	return reply{method + " " + path, status, answer}, err
 }
