@@ -61,8 +61,37 @@ func (h *hunt) progress(format string, args ...any) {
 	}
 }
 
-// run tries each mutant's hint, then the listed cases, then the sampled scenarios.
 func (h *hunt) run(ctx context.Context, chosen []*quarry) error {
+	if err := h.pursue(ctx, chosen); err != nil {
+		return err
+	}
+	return h.control(ctx, chosen)
+}
+
+// control makes each run that noticed a mutant again, exactly as it was made then, but under a switch
+// that changes nothing. If that fails too, the run is flaky, and its catches mean nothing. A campaign
+// that neither saves nor is full makes one run in ten again.
+func (h *hunt) control(ctx context.Context, chosen []*quarry) error {
+	var runs []*baseline
+	for _, q := range chosen {
+		if q.by != nil && q.Operator != derive.Failure && !slices.Contains(runs, q.by) {
+			runs = append(runs, q.by)
+		}
+	}
+	if !h.Full && !h.Save {
+		runs, _ = shard(runs, "1/10") // With no run, there is nothing to control.
+	}
+	return each(ctx, runs, func(ctx context.Context, run *baseline) error {
+		end, err := h.probe.run(ctx, strconv.Itoa(schemata.Switches-1), run.bounded())
+		if err == nil && end.verdict != Survived {
+			err = &cleanFailure{run.name, "it passed once, and then: " + end.Detail}
+		}
+		return err
+	})
+}
+
+// pursue tries each mutant's hint, then the listed cases, then the sampled scenarios.
+func (h *hunt) pursue(ctx context.Context, chosen []*quarry) error {
 	if err := h.sweep(ctx, "trying last time's cases", chosen, h.tryHint); err != nil {
 		return err
 	}

@@ -152,7 +152,7 @@ func describe(table []spec.Mechanism, name string) (*Result, error) {
 
 var errEmptyShard = errors.New("the shard holds none of the mutants")
 
-func shard[T string | *quarry](all []T, which string) ([]T, error) {
+func shard[T string | *quarry | *baseline](all []T, which string) ([]T, error) {
 	if which == "" {
 		return all, nil
 	}

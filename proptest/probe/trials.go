@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -24,6 +25,9 @@ func trials(ctx context.Context) error {
 	}
 	// A system that refuses the limit has a lower one, or none to set.
 	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: memoryLimit, Max: memoryLimit})
+	if err := startPoller(); err != nil {
+		return err
+	}
 	for _, trial := range list {
 		reply, err := try(ctx, trial)
 		if err == nil {
@@ -58,7 +62,16 @@ func try(ctx context.Context, trial schemata.Trial) (schemata.Reply, error) {
 	return reply, err
 }
 
-// openFiles counts this process's descriptors. The first call opens those of Go's own poller.
+// startPoller has Go open its poller's descriptors now, so that they are not taken for a case's leak.
+func startPoller() error {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	return errors.Join(reader.Close(), writer.Close())
+}
+
+// openFiles counts this process's descriptors.
 func openFiles() int {
 	entries, _ := os.ReadDir("/dev/fd") // Without that folder, no leak is seen.
 	return len(entries)

@@ -86,8 +86,8 @@ func Load(ctx context.Context, source Source) (*Program, error) {
 		return slices.ContainsFunc(source.Except, func(end string) bool { return strings.HasSuffix(p.PkgPath, end) })
 	})
 	slices.SortFunc(loaded, func(a, b *packages.Package) int { return strings.Compare(a.PkgPath, b.PkgPath) })
-	if len(loaded) == 0 || len(loaded)*perPackage > schemata.Switches {
-		return nil, fmt.Errorf("there are %d packages to mutate, outside 1 to %d", len(loaded), schemata.Switches/perPackage)
+	if len(loaded) == 0 || len(loaded)*perPackage >= schemata.Switches {
+		return nil, fmt.Errorf("there are %d packages to mutate, outside 1 to %d", len(loaded), schemata.Switches/perPackage-1)
 	}
 	for _, p := range loaded {
 		if len(p.Errors) > 0 {

@@ -1,0 +1,104 @@
+package derive
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tac/tac/internal/schemata"
+)
+
+const (
+	toy     = "mutants/internal/derive/testdata/toy"
+	written = "main.main: parse(\"7\") => parse(strings.Repeat(\"7\", 2))"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func load(t *testing.T, edit func(string) string) (*Program, string) {
+	t.Helper()
+	root, err := filepath.Abs("../../..")
+	must(t, err)
+	path := filepath.Join(root, toy, "main.go")
+	text, err := os.ReadFile(path)
+	must(t, err)
+	program, err := Load(t.Context(), Source{
+		Root: root, Patterns: []string{"./" + toy}, Overlay: map[string][]byte{path: []byte(edit(string(text)))},
+		Wanted: []string{written, "main.count: total++ => total += 2", "main.count: absent => true"},
+	})
+	must(t, err)
+	return program, path
+}
+
+func names(program *Program) (list []string) {
+	for _, m := range program.Mutants {
+		list = append(list, m.Name)
+	}
+	return list
+}
+
+func TestOneBuildBehavesAsEachMutantWould(t *testing.T) {
+	program, path := load(t, strings.Clone)
+	dir := t.TempDir()
+	rewritten, overlay, binary := filepath.Join(dir, "main.go"), filepath.Join(dir, "overlay"), filepath.Join(dir, "toy")
+	mapping, err := json.Marshal(map[string]map[string]string{"Replace": {path: rewritten}})
+	must(t, errors.Join(err, os.WriteFile(overlay, mapping, 0o600), os.WriteFile(rewritten, program.Rewritten[toy+"/main.go"], 0o600)))
+	if out, err := exec.Command("go", "build", "-overlay", overlay, "-o", binary, "./testdata/toy").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	for name, want := range map[string]string{
+		"":                                    "3 7",
+		"main.span.holds: s.low <= n => true": "5 7",
+		"main.span.holds: n != 4 => false":    "0 7",
+		"main.span.holds: s.low <= n => s.low < n": "2 7",
+		"main.span.holds: s.low => s.high":         "1 7",
+		"main.count: total++ => dropped":           "0 7",
+		"main.count: total++ => total += 2":        "6 7",
+		"main.main: low: 2 => left out":            "5 7",
+		"main.parse: err != nil => true":           "3 0",
+		written:                                    "3 77",
+	} {
+		command := exec.Command(binary)
+		if at := slices.Index(names(program), name); at >= 0 {
+			command.Env = []string{fmt.Sprint(schemata.OnVariable, "=", program.Mutants[at].Switch)}
+		} else if name != "" {
+			t.Fatalf("%s is not among\n%s", name, strings.Join(names(program), "\n"))
+		}
+		if out, err := command.Output(); err != nil || strings.TrimSpace(string(out)) != want {
+			t.Errorf("%s: got %s (%v), want %s", name, out, err, want)
+		}
+	}
+}
+
+func TestOnlyCallsWhoseErrorNeedsHandlingAreMadeToFail(t *testing.T) {
+	program, _ := load(t, strings.Clone)
+	failing := slices.DeleteFunc(names(program), func(name string) bool { return !strings.HasSuffix(name, "=> fails") })
+	want := []string{
+		"main.parse: strconv.Atoi(text) => fails", `main.main: parse("7") => fails`, "main.main: fmt.Println(count(span{2, 5}), n) => fails",
+	}
+	if !slices.Equal(failing, want) {
+		t.Errorf("got %q", failing)
+	}
+}
+
+func TestNamesOutlastAnEditElsewhere(t *testing.T) {
+	before, _ := load(t, strings.Clone)
+	after, _ := load(t, func(text string) string {
+		return strings.Replace(text, "type span", "func added(a, b int) bool { return a < b }\n\ntype span", 1)
+	})
+	kept := slices.DeleteFunc(names(after), func(name string) bool { return strings.HasPrefix(name, "main.added: ") })
+	if !slices.Equal(kept, names(before)) || len(kept) == len(after.Mutants) {
+		t.Errorf("before: %q\nafter: %q", names(before), names(after))
+	}
+}
