@@ -8,6 +8,32 @@ permissions:
   contents: read
 
 jobs:
+  # A quick answer for a pull request: only the mutants of the lines that it changes, in two parts.
+  changed-lines:
+    if: github.event_name == 'pull_request'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      - run: go run -trimpath ./cmd/tacverify mutate --generated --since "$BASE" --shard "$SHARD"
+        env:
+          BASE: ${{ github.event.pull_request.base.sha }}
+          SHARD: ${{ matrix.shard }}/2
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: mutation-${{ matrix.shard }}
+          path: reports/latest/mutation.json
+
   verify:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
