@@ -80,9 +80,10 @@ func parseFraction(text string) (fraction, error) {
 	if terms == nil {
 		return fraction{}, fmt.Errorf(`%q is no fraction such as "2" or "9/20"`, text)
 	}
-	num, numErr := strconv.ParseUint(terms[1], 10, 64)
-	den, denErr := strconv.ParseUint(cmp.Or(terms[2], "1"), 10, 64)
-	if numErr != nil || denErr != nil || num > maxTerm || den > maxTerm {
+	// The form leaves only overflow as an error, and ParseUint then returns the largest value.
+	num, _ := strconv.ParseUint(terms[1], 10, 64)
+	den, _ := strconv.ParseUint(cmp.Or(terms[2], "1"), 10, 64)
+	if num > maxTerm || den > maxTerm {
 		return fraction{}, fmt.Errorf("%q has a term above %d", text, maxTerm)
 	}
 	return fraction{num, den}, nil

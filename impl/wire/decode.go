@@ -75,7 +75,7 @@ func (d *decoder) take(c byte) bool {
 }
 
 func (d *decoder) expect(c byte, what string) bool {
-	if d.problem == "" && !d.take(c) {
+	if !d.take(c) {
 		d.expected(what)
 	}
 	return d.problem == ""
