@@ -8,6 +8,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/sqlitedb"
 )
@@ -16,6 +17,26 @@ import (
 type Local struct {
 	*consumer.Store
 	Dispatcher *dispatch.Dispatcher
+	options    consumer.Options // with which it opens its store again
+}
+
+// InMemory is the [Start] of a *[Local] that keeps its log and its archive in memory.
+func InMemory(_ context.Context, dir string, root *wire.PublicKey, audience string) (Target, error) {
+	return With(consumer.Options{
+		Log:     storage.NewMemoryLog(storage.Identity{Audience: audience, Root: root}),
+		Archive: new(storage.MemoryArchive),
+		Key:     NewKey(wire.Ed25519),
+	}, dir)
+}
+
+// With opens the store that [consumer.OpenWith] gives. A Log among the options must outlast its Close, as
+// one in memory does.
+func With(options consumer.Options, dir string) (Target, error) {
+	store, err := consumer.OpenWith(dir, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Local{store, dispatch.New(store), options}, nil
 }
 
 // OnDisk is the [Start] of a *[Local] on SQLite.
@@ -28,7 +49,7 @@ func OnDisk(_ context.Context, dir string, root *wire.PublicKey, audience string
 }
 
 // Over makes a target of an open store. Closing the target closes the store.
-func Over(store *consumer.Store) *Local { return &Local{store, dispatch.New(store)} }
+func Over(store *consumer.Store) *Local { return &Local{Store: store, Dispatcher: dispatch.New(store)} }
 
 // Close publishes the archive and closes the store.
 func (l *Local) Close() error { return errors.Join(l.Dispatcher.Close(), l.Store.Close()) }
@@ -58,25 +79,28 @@ func (l *Local) Restart(context.Context) error {
 	if err := l.Close(); err != nil {
 		return err
 	}
-	store, err := consumer.Open(l.Dir())
+	next, err := With(l.options, l.Dir())
 	if err != nil {
 		return err
 	}
-	*l = *Over(store)
+	*l = *next.(*Local)
 	return nil
 }
 
 // Share makes l a [Sharer].
-func (l *Local) Share(context.Context) (Target, error) {
-	store, err := consumer.Open(l.Dir())
-	if err != nil {
-		return nil, err
-	}
-	return Over(store), nil
-}
+func (l *Local) Share(context.Context) (Target, error) { return With(l.options, l.Dir()) }
 
-// Abort makes l an [Aborter], by a trigger in its database.
+// Abort makes l an [Aborter], by a fault of its log in memory or a trigger in its database.
 func (l *Local) Abort(kind wire.Kind) (mend func() error, err error) {
+	if log, ok := l.options.Log.(*storage.MemoryLog); ok {
+		log.Inject(storage.LogFaults{Append: func(e storage.Entry) error {
+			if kind == "" || kind == e.Kind {
+				return errors.New("injected")
+			}
+			return nil
+		}})
+		return func() error { log.Inject(storage.LogFaults{}); return nil }, nil
+	}
 	const trigger = "CREATE TRIGGER fault AFTER INSERT ON log WHEN '%s' IN ('', new.kind) BEGIN SELECT RAISE(ABORT, 'injected'); END"
 	return func() error { return l.execute("DROP TRIGGER fault") }, l.execute(fmt.Sprintf(trigger, kind))
 }

@@ -40,7 +40,8 @@ func restoreCommand() *cobra.Command {
 		Long: `Make a store from a backup, rolled forward through an archive that is audited first.
 
 Every intent is in the lost store's archive.jsonl before its effect, so with that file no effect is
-repeated. The lost store must never run again.`,
+repeated. The lost store must never run again. If it kept its archive elsewhere through a link, so
+does the new one.`,
 		Example: "  tacctl restore --backup backup-monday --archive lost/archive.jsonl --store store",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -56,6 +57,11 @@ repeated. The lost store must never run again.`,
 			case err != nil:
 				return err
 			}
+			if restored.Linked != "" {
+				cmd.PrintErrf("the store goes on publishing to %s, through a link\n", restored.Linked)
+			} else {
+				cmd.PrintErrf("the store has a new archive in its folder, and no link to %s: never restore from that again\n", from.Archive)
+			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "restored to record %d, from a backup that ended at %d\n", restored.To, restored.From)
 			return err
 		},
@@ -65,6 +71,7 @@ repeated. The lost store must never run again.`,
 	cmd.Flags().StringVar(&dir, "store", "", "a new or empty folder, `DIR`")
 	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "refuse an archive that does not reach the checkpoint in `FILE`")
 	cmd.Flags().BoolVar(&from.TrustExport, "trust-export", false, "take an export as ARCHIVE, vouching that nothing was dispatched after it")
+	cmd.Flags().BoolVar(&from.Link, "link", false, "go on publishing to ARCHIVE, through a symbolic link")
 	require(cmd, "backup", "archive", "store")
 	return cmd
 }

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,54 +59,61 @@ var ErrEmpty = errors.New("the archive holds no message, so nothing was checked"
 // and compares. The archive holds if the error is nil. A bad record gives a *[Fault], which the
 // report has too. Time is linear in the archive, and memory grows only by a name for each episode.
 func Audit(ctx context.Context, archive io.Reader, pins Pins) (Report, error) {
-	a, err := newAuditor(pins, "")
-	if err != nil {
-		return Report{}, err
+	if pins.Root == nil {
+		return Report{}, errors.New("an audit needs the root's public key")
 	}
-	defer a.Close()
-	if err = a.read(ctx, archive); err == nil {
+	if pins.Checkpoint != nil && pins.Consumer == nil {
+		return Report{}, errors.New("a checkpoint can be checked only under the consumer's public key")
+	}
+	a := newAuditor(pins, "", auditSlots)
+	err := a.read(ctx, archive)
+	if err == nil {
 		err = a.complete()
 	}
 	a.report.Unchecked = a.report.Records - a.report.Covered
-	if fault, ok := errors.AsType[*rebuild.Fault](err); ok {
-		a.report.Fault = (*Fault)(fault)
-		return a.report, a.report.Fault
-	}
+	a.report.Fault, _ = errors.AsType[*Fault](err)
 	return a.report, err
 }
 
+// auditSlots bounds the episodes that an audit holds in memory.
+const auditSlots = 16 << 10
+
+// auditor reads one archive.
 type auditor struct {
 	*rebuild.Rebuilder
 	pins   Pins
-	kept   *wire.Checkpoint
+	kept   storage.Head // of pins.Checkpoint
 	report Report
 }
 
-func newAuditor(pins Pins, scratch string) (*auditor, error) {
-	if pins.Root == nil {
-		return nil, errors.New("an audit needs the root's public key")
+func newAuditor(pins Pins, scratch string, cachedSlots int) *auditor {
+	a := &auditor{Rebuilder: rebuild.New(pins.Root, scratch, cachedSlots), pins: pins}
+	a.Each = a.passed
+	return a
+}
+
+// also has each see every record that passes.
+func (a *auditor) also(each func(storage.Entry) error) {
+	a.Each = func(entry storage.Entry, body wire.Body) error {
+		if err := a.passed(entry, body); err != nil {
+			return err
+		}
+		return each(entry)
 	}
-	if pins.Checkpoint != nil && pins.Consumer == nil {
-		return nil, errors.New("a checkpoint can be checked only under the consumer's public key")
-	}
-	rebuilder, err := rebuild.New(pins.Root, scratch)
-	if err != nil {
-		return nil, err
-	}
-	a := &auditor{Rebuilder: rebuilder, pins: pins}
-	rebuilder.Each = a.passed
-	return a, nil
 }
 
 func (a *auditor) passed(entry storage.Entry, body wire.Body) error {
 	a.count(entry, body)
-	if entry.Sequence == 0 && a.pins.Checkpoint != nil {
+	if a.pins.Checkpoint == nil {
+		return nil
+	}
+	if entry.Sequence == 0 {
 		var err error
 		if a.kept, err = a.openCheckpoint(a.pins.Checkpoint); err != nil {
 			return err
 		}
 	}
-	if a.kept == nil || a.kept.Sequence != entry.Sequence {
+	if a.kept.Sequence != entry.Sequence {
 		return nil
 	}
 	return a.cover(a.kept)
@@ -135,42 +143,47 @@ func (a *auditor) count(entry storage.Entry, body wire.Body) {
 	}
 }
 
-func (a *auditor) openCheckpoint(envelope []byte) (*wire.Checkpoint, error) {
-	checkpoint, err := store.OpenCheckpoint(envelope, a.pins.Consumer, a.report.Audience, a.pins.Root)
+func (a *auditor) openCheckpoint(envelope []byte) (storage.Head, error) {
+	identity := storage.Identity{Audience: a.report.Audience, Root: a.pins.Root}
+	checkpoint, err := store.OpenCheckpoint(envelope, a.pins.Consumer, identity)
 	if err != nil {
-		return nil, &rebuild.Fault{Sequence: a.Head().Sequence, Problem: rebuild.Forged, Detail: err.Error() + " (unless the key or checkpoint given is the wrong one)"}
+		detail := err.Error() + " (unless the key or checkpoint given is the wrong one)"
+		return checkpoint, &Fault{a.Head().Sequence, rebuild.Forged, detail}
 	}
 	return checkpoint, nil
 }
 
 // cover compares a checkpoint with the last record read.
-func (a *auditor) cover(checkpoint *wire.Checkpoint) error {
+func (a *auditor) cover(checkpoint storage.Head) error {
 	head := a.Head()
 	if checkpoint.Sequence > head.Sequence {
-		return &rebuild.Fault{Sequence: head.Sequence + 1, Problem: rebuild.Misplaced, Detail: fmt.Sprintf(
-			"the archive ends at record %d, and a checkpoint vouches for %d: its tail was cut, or a record dropped", head.Sequence, checkpoint.Sequence)}
+		return &Fault{head.Sequence + 1, rebuild.Misplaced, fmt.Sprintf(
+			"the archive ends at record %d, and a checkpoint vouches for %d: its tail was cut, or a record dropped",
+			head.Sequence, checkpoint.Sequence)}
 	}
-	if checkpoint.Sequence != head.Sequence || checkpoint.Head != head.Chain.Digest() {
-		return &rebuild.Fault{Sequence: min(checkpoint.Sequence+1, head.Sequence), Problem: rebuild.Altered,
-			Detail: "the log up to it is not the one that the checkpoint signs; an earlier record may be the cause"}
+	if checkpoint != head {
+		return &Fault{min(checkpoint.Sequence+1, head.Sequence), rebuild.Altered,
+			"the log up to it is not the one that the checkpoint signs; an earlier record may be the cause"}
 	}
 	a.report.Covered = head.Sequence
 	return nil
 }
 
-// read takes in the whole archive and holds it to the checkpoints.
+// read takes in the whole archive, holds it to the checkpoints, and releases the scratch file.
 func (a *auditor) read(ctx context.Context, archive io.Reader) error {
-	if err := a.Read(ctx, archive); err != nil {
+	_, err := a.Read(ctx, archive)
+	if fault, ok := errors.AsType[*rebuild.Fault](err); ok {
+		err = (*Fault)(fault)
+	}
+	if err := cmp.Or(err, a.Close()); err != nil {
 		return err
 	}
 	a.report.Head = a.Head().Chain.Digest()
 	if a.Machine() == nil {
 		return ErrEmpty
 	}
-	if a.kept != nil && a.kept.Sequence > a.Head().Sequence {
-		if err := a.cover(a.kept); err != nil {
-			return err
-		}
+	if a.kept.Sequence > a.Head().Sequence {
+		return a.cover(a.kept)
 	}
 	if a.Trailer() == nil || a.pins.Consumer == nil {
 		return nil
@@ -185,8 +198,8 @@ func (a *auditor) read(ctx context.Context, archive io.Reader) error {
 // complete refuses an archive that ends inside a commit, or holds nothing.
 func (a *auditor) complete() error {
 	if due := a.Due(); len(due) > 0 {
-		return &rebuild.Fault{Sequence: due[0].Sequence, Problem: rebuild.Misplaced,
-			Detail: fmt.Sprintf("the archive ends where the evidence calls for a record of the kind %q", due[0].Kind)}
+		return &Fault{due[0].Sequence, rebuild.Misplaced,
+			fmt.Sprintf("the archive ends where the evidence calls for a record of the kind %q", due[0].Kind)}
 	}
 	if a.report.Records == 0 {
 		return ErrEmpty

@@ -9,116 +9,157 @@
 package consumer
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"strings"
 
-	"github.com/tac/tac/impl/internal/logdb"
+	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
 // The errors to branch on, with errors.Is.
 var (
-	ErrNoStore        = store.ErrNoStore
-	ErrNewerStore     = logdb.ErrNewer
+	ErrNoStore        = errors.New("there is no store")
+	ErrNewerStore     = storage.ErrNewer
 	ErrClosed         = store.ErrClosed
-	ErrRolledBack     = store.ErrRolledBack
+	ErrRolledBack     = storage.ErrRolledBack
+	ErrDamaged        = storage.ErrDamaged
 	ErrUnknownEpisode = machine.ErrUnknownEpisode
 	ErrUnknownSeries  = errors.New("no such series")
 )
 
 // Store is an open store.
-type Store store.Store
-
-func (s *Store) inner() *store.Store { return (*store.Store)(s) }
-
-// Create makes and opens a store that trusts root. The folder must be empty or not exist. An empty
-// audience gets a random one; never reuse an audience, as a new store would accept every old message.
-func Create(dir string, root *wire.PublicKey, audience string) (*Store, error) {
-	if err := store.Create(dir, root, cmp.Or(audience, "consumer-"+strings.ToLower(rand.Text()))); err != nil {
-		return nil, err
-	}
-	return Open(dir)
-}
-
-// Open opens the store in dir.
-func Open(dir string) (*Store, error) {
-	s, err := store.Open(dir)
-	return (*Store)(s), err
+type Store struct {
+	dir     string
+	options Options // with every default filled in, but for the key
+	core    *store.Store
 }
 
 // Close waits for the calls under way and closes the store.
-func (s *Store) Close() error { return s.inner().Close() }
+func (s *Store) Close() error { return s.core.Close() }
 
 // Dir returns the store's folder.
-func (s *Store) Dir() string { return s.inner().Dir() }
+func (s *Store) Dir() string { return s.dir }
 
 // Audience returns the store's name.
-func (s *Store) Audience() string { return s.inner().Log().Audience }
+func (s *Store) Audience() string { return s.Log().Identity().Audience }
 
 // Root returns the key that provisions the store.
-func (s *Store) Root() *wire.PublicKey { return s.inner().Root() }
+func (s *Store) Root() *wire.PublicKey { return s.Log().Identity().Root }
+
+// Log returns the store's log, for reading.
+func (s *Store) Log() storage.Reader { return s.options.Log }
+
+// Archive returns the file to which the log is published.
+func (s *Store) Archive() storage.Archive { return s.options.Archive }
+
+// CachedSlots returns the bound of [Options.CachedSlots].
+func (s *Store) CachedSlots() int { return s.options.CachedSlots }
+
+// Message is an envelope and, for a request or a receipt, its payload.
+type Message struct{ Envelope, Payload []byte }
 
 // Submit decides one envelope. Only a request or a receipt has a payload, which must not be changed
 // until Submit returns.
 func (s *Store) Submit(ctx context.Context, envelope, payload []byte) (wire.Answer, error) {
-	if len(payload) > wire.MaxPayload {
-		detail := fmt.Sprintf("the payload has %d bytes, and the limit is %d", len(payload), wire.MaxPayload)
-		return wire.Answer{Outcome: wire.Rejected, Reason: wire.TooLarge, Detail: detail}, nil
-	}
-	in, err := s.inner().Prepare(envelope, payload)
-	if rejection, ok := errors.AsType[*wire.Rejection](err); ok {
-		return wire.Answer{Outcome: wire.Rejected, Reason: rejection.Reason, Detail: rejection.Detail}, nil
-	} else if err != nil {
+	answers, err := s.SubmitAll(ctx, Message{envelope, payload})
+	if err != nil {
 		return wire.Answer{}, err
 	}
-	return store.Ask(ctx, s.inner(), func(m *machine.Machine) (wire.Answer, error) { return m.Submit(in) })
+	return answers[0], nil
+}
+
+// SubmitAll decides messages in order and in one commit, with no other message between them. It stops after the
+// first that the store does not hold (see [wire.Answer.Held]), and returns the answers up to that one. The
+// messages before it stand.
+func (s *Store) SubmitAll(ctx context.Context, messages ...Message) ([]wire.Answer, error) {
+	var inputs []*machine.Input
+	var unreadable []wire.Answer // the answer to the message after the inputs, if there is one
+	for _, message := range messages {
+		input, rejection := s.core.Prepare(message.Envelope, message.Payload)
+		if rejection != nil {
+			unreadable = []wire.Answer{{Outcome: wire.Rejected, Reason: rejection.Reason, Detail: rejection.Detail}}
+			break
+		}
+		inputs = append(inputs, input)
+	}
+	if len(inputs) == 0 {
+		return unreadable, nil
+	}
+	var answers []wire.Answer
+	err := s.core.Update(ctx, func(m *machine.Machine) error {
+		for _, input := range inputs {
+			answer, err := m.Submit(input)
+			answers = append(answers, answer)
+			if err != nil || !answer.Held() {
+				return err
+			}
+		}
+		answers = append(answers, unreadable...)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return answers, nil
 }
 
 // CloseEpisode seals an episode: it takes no new message, and what is decided stands.
 func (s *Store) CloseEpisode(ctx context.Context, episode string) error {
-	return s.inner().Do(ctx, func(m *machine.Machine) error { return m.Close(episode) })
+	return s.core.Update(ctx, func(m *machine.Machine) error { return m.Close(episode) })
 }
 
 // Records calls each for every committed record numbered from first on, in order. The log starts at 0.
 func (s *Store) Records(ctx context.Context, first int64, each func(wire.Record) error) error {
-	head, err := s.inner().Log().Head(ctx)
+	head, err := s.Log().Head(ctx)
 	if err != nil {
 		return err
 	}
-	return s.inner().Log().Records(ctx, first-1, head.Sequence, each)
+	return s.Log().Records(ctx, first-1, head.Sequence, each)
+}
+
+// Inspect calls look with a snapshot of the log. Every other call on this handle waits meanwhile.
+func (s *Store) Inspect(ctx context.Context, look func(storage.Snapshot) error) error {
+	return s.core.Inspect(ctx, look)
 }
 
 // Checkpoint signs the end of the log with the consumer's key. Kept elsewhere, it exposes a later
 // rollback of the store or a cut archive.
 func (s *Store) Checkpoint(ctx context.Context) ([]byte, error) {
-	head, err := s.inner().Log().Head(ctx)
+	head, err := s.core.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return s.inner().Sign(head)
+	key := s.options.Key
+	if key == nil {
+		if key, err = wire.ReadPrivateKey(filepath.Join(s.dir, folder.PrivateKey)); err != nil {
+			return nil, err
+		}
+	}
+	return store.SignCheckpoint(key, s.Log().Identity(), head)
 }
 
 // CheckCheckpoint returns an error that wraps [ErrRolledBack] unless the log still holds what the
 // checkpoint's envelope vouches for.
 func (s *Store) CheckCheckpoint(ctx context.Context, envelope []byte) error {
-	key, err := wire.ReadPublicKey(filepath.Join(s.Dir(), store.PublicKeyFile))
+	key, err := s.publicKey()
 	if err != nil {
 		return err
 	}
-	checkpoint, err := store.OpenCheckpoint(envelope, key, s.Audience(), s.Root())
+	head, err := store.OpenCheckpoint(envelope, key, s.Log().Identity())
 	if err != nil {
 		return err
 	}
-	held, err := s.inner().Log().Holds(ctx, checkpoint.Sequence, checkpoint.Head)
-	if err == nil && !held {
-		err = fmt.Errorf("%w: it lacks record %d as the checkpoint has it", ErrRolledBack, checkpoint.Sequence)
+	return archivefile.Demand(ctx, s.Log(), head, "the checkpoint")
+}
+
+func (s *Store) publicKey() (*wire.PublicKey, error) {
+	if s.options.Key != nil {
+		return s.options.Key.Public(), nil
 	}
-	return err
+	return wire.ReadPublicKey(filepath.Join(s.dir, folder.PublicKey))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/store"
@@ -55,7 +56,7 @@ type Dispatch struct {
 
 // Status reads one episode.
 func (s *Store) Status(ctx context.Context, episode string) (Status, error) {
-	v, err := store.Ask(ctx, s.inner(), func(m *machine.Machine) (machine.View, error) { return m.View(episode) })
+	v, err := store.View(ctx, s.core, func(m *machine.Machine) (machine.View, error) { return m.View(episode) })
 	if err != nil {
 		return Status{}, err
 	}
@@ -80,20 +81,29 @@ func (s *Store) Status(ctx context.Context, episode string) (Status, error) {
 
 // Episodes lists every episode, oldest first.
 func (s *Store) Episodes(ctx context.Context) ([]Summary, error) {
-	counts, err := s.inner().Log().Episodes(ctx)
+	return s.EpisodesAfter(ctx, "", math.MaxInt)
+}
+
+// EpisodesAfter lists at most limit episodes, oldest first. It starts after the one named, or with the
+// first if after is empty. The error for a name that no episode has wraps [ErrUnknownEpisode].
+func (s *Store) EpisodesAfter(ctx context.Context, after string, limit int) ([]Summary, error) {
+	tallies, err := s.Log().Episodes(ctx, after, max(limit, 0))
+	if err == nil && len(tallies) == 0 && after != "" {
+		_, err = s.Status(ctx, after)
+	}
 	if err != nil {
 		return nil, err
 	}
-	summaries := make([]Summary, len(counts))
-	for i, c := range counts {
-		summaries[i] = Summary{c.Episode, c.Applications, c.Closures > 0, c.Requests, c.Receipts, c.Intents - c.Results}
+	summaries := make([]Summary, len(tallies))
+	for i, t := range tallies {
+		summaries[i] = Summary{t.Episode, t.Applications, t.Closures > 0, t.Requests, t.Receipts, t.Intents - t.Results}
 	}
 	return summaries, nil
 }
 
 // Grants returns the snapshot in force. Before the first it is empty, with version 0.
 func (s *Store) Grants(ctx context.Context) (*wire.Grants, error) {
-	text, err := store.Ask(ctx, s.inner(), func(m *machine.Machine) ([]byte, error) { return m.Grants(), nil })
+	text, err := store.View(ctx, s.core, func(m *machine.Machine) ([]byte, error) { return m.Grants(), nil })
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +119,7 @@ func (s *Store) Grants(ctx context.Context) (*wire.Grants, error) {
 
 // Series returns a series' latest standing plan, and how many of its episodes have opened.
 func (s *Store) Series(ctx context.Context, name string) (plan *wire.Series, episodes int64, err error) {
-	text, err := store.Ask(ctx, s.inner(), func(m *machine.Machine) ([]byte, error) { return m.Series(name), nil })
+	text, err := store.View(ctx, s.core, func(m *machine.Machine) ([]byte, error) { return m.Series(name), nil })
 	if err != nil {
 		return nil, 0, err
 	}
@@ -120,6 +130,6 @@ func (s *Store) Series(ctx context.Context, name string) (plan *wire.Series, epi
 	if err != nil {
 		return nil, 0, err
 	}
-	latest, err := s.inner().Log().LatestNumber(ctx, name)
-	return body.(*wire.Series), latest + 1, err
+	episodes, err = s.Log().SeriesLength(ctx, name)
+	return body.(*wire.Series), episodes, err
 }

@@ -8,7 +8,6 @@
 package dispatch
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,7 +15,6 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/machine"
-	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -40,17 +38,15 @@ type Effect struct {
 // Dispatcher dispatches the decisions of one store. It is safe for concurrent use, beside other
 // dispatchers in this or other processes.
 type Dispatcher struct {
-	store          *store.Store
+	store          *consumer.Store
 	publisher      *archivefile.Publisher
 	reconstruction reconstruction
 }
 
 // New returns a dispatcher for s. Its first dispatch, or [Dispatcher.CatchUp], reads the whole
-// archive; each later one reads only what is new.
+// archive; each later one reads only what is new. A call that is cancelled keeps what it has read.
 func New(s *consumer.Store) *Dispatcher {
-	inner := (*store.Store)(s)
-	publisher := archivefile.NewPublisher(inner)
-	return &Dispatcher{inner, publisher, reconstruction{root: s.Root(), path: publisher.Path()}}
+	return &Dispatcher{s, archivefile.NewPublisher(s.Log(), s.Archive()), reconstruction{store: s}}
 }
 
 // Publish brings the store's archive up to date, on disk.
@@ -59,13 +55,14 @@ func (d *Dispatcher) Publish(ctx context.Context) error {
 	return err
 }
 
-// CatchUp publishes and reconstructs now, so that the next dispatch has little to do.
+// CatchUp publishes and reconstructs now, so that the next dispatch has little to do. It fails if the
+// archive would make every dispatch fail.
 func (d *Dispatcher) CatchUp(ctx context.Context) error {
-	size, err := d.publisher.Publish(ctx)
+	published, err := d.publisher.Publish(ctx)
 	if err != nil {
 		return err
 	}
-	return d.reconstruction.at(ctx, size, func(*machine.Machine) error { return nil })
+	return d.reconstruction.at(ctx, published.Size, func(*machine.Machine) {})
 }
 
 // Close publishes what is left and releases the reconstruction. Close the store afterwards.
@@ -74,10 +71,11 @@ func (d *Dispatcher) Close() error {
 }
 
 // Dispatch carries out c through sink. A *[Refusal] means that this call had no effect. An error
-// that wraps [ErrIndeterminate] means that it may have had one. Any other error from the sink ends
-// the slot as failed.
+// that wraps [ErrIndeterminate] means that there may have been one. Any other error from the sink ends
+// the slot as failed. A transactional sink that is asked again and fails has said nothing of its earlier
+// try, so that error is indeterminate too.
 func (d *Dispatcher) Dispatch(ctx context.Context, c Command, sink Sink) (Effect, error) {
-	effect, err := d.intend(ctx, c, sink.Name(), sink.Transactional())
+	effect, resumed, err := d.intend(ctx, c, sink.Name(), sink.Transactional())
 	if err != nil {
 		return Effect{}, err
 	}
@@ -87,13 +85,14 @@ func (d *Dispatcher) Dispatch(ctx context.Context, c Command, sink Sink) (Effect
 		return effect, err
 	case errors.Is(err, ErrApplied):
 		err = &Refusal{Duplicate, "the sink had committed this effect before", &effect.Transition}
-	case err != nil && ctx.Err() != nil:
+	case err != nil && (resumed || ctx.Err() != nil):
 		return effect, fmt.Errorf("%w: %w", ErrIndeterminate, err)
 	case err != nil:
 		ending = wire.Failed
 	}
 	if unrecorded := d.Report(context.WithoutCancel(ctx), c.Slot, ending); unrecorded != nil {
-		return effect, fmt.Errorf("%w: the effect ended as %s, which could not be recorded: %w", ErrIndeterminate, ending, unrecorded)
+		return effect, fmt.Errorf("%w: the effect ended as %s, which could not be recorded: %w",
+			ErrIndeterminate, ending, unrecorded)
 	}
 	return effect, err
 }
@@ -101,59 +100,21 @@ func (d *Dispatcher) Dispatch(ctx context.Context, c Command, sink Sink) (Effect
 // Claim is Dispatch for an executor outside this process. Once it succeeds the slot is that
 // executor's for good: it should carry out the effect and then have [Dispatcher.Report] called.
 func (d *Dispatcher) Claim(ctx context.Context, c Command, executor string) (Effect, error) {
-	return d.intend(ctx, c, executor, false)
+	effect, _, err := d.intend(ctx, c, executor, false)
+	return effect, err
 }
 
 // Report records how a claimed slot ended. Saying the same again changes nothing.
 func (d *Dispatcher) Report(ctx context.Context, slot wire.Slot, ending wire.Ending) error {
-	return settle(ctx, d.store, slot, ending, false)
+	return d.store.Settle(ctx, result(slot, ending, false))
 }
 
 // Resolve records an operator's finding on an indeterminate slot, whose executor must have stopped.
 // The slot is never run again, whichever the ending.
 func Resolve(ctx context.Context, s *consumer.Store, slot wire.Slot, ending wire.Ending) error {
-	return settle(ctx, (*store.Store)(s), slot, ending, true)
+	return s.Settle(ctx, result(slot, ending, true))
 }
 
-func settle(ctx context.Context, s *store.Store, slot wire.Slot, ending wire.Ending, resolved bool) error {
-	if ending != wire.Done && ending != wire.Failed {
-		return fmt.Errorf("a dispatch ends as %q or %q, not as %q", wire.Done, wire.Failed, ending)
-	}
-	result := wire.Result{Episode: slot.Episode, Visit: slot.Visit, Role: slot.Role, Ending: ending, Resolved: resolved}
-	return s.Do(ctx, func(m *machine.Machine) error { return m.Settle(result) })
-}
-
-// intend makes every check of section D, and commits and archives the intent.
-func (d *Dispatcher) intend(ctx context.Context, c Command, sink string, transactional bool) (Effect, error) {
-	if _, err := wire.Decode(wire.KindIntent, wire.Encode(&wire.Intent{Episode: "-", Role: "-", Sink: sink})); err != nil {
-		return Effect{}, fmt.Errorf("%w: %q", ErrSinkName, sink)
-	}
-	c.Payload = bytes.Clone(c.Payload)
-	order := machine.Order{
-		Slot: c.Slot, Operation: c.Operation, Resource: c.Resource, Digest: wire.Sum(c.Payload),
-		Sink: sink, Transactional: transactional,
-	}
-	live, err := store.Ask(ctx, d.store, func(m *machine.Machine) (machine.Basis, error) { return m.Permit(order) })
-	if err != nil {
-		return Effect{}, refusal(err)
-	}
-	size, err := d.publisher.Stage(ctx)
-	if err != nil {
-		return Effect{}, &Refusal{Unpublished, err.Error(), &live.Transition}
-	}
-	if err := d.reconstruction.confirm(ctx, size, order, live); err != nil {
-		return Effect{}, err
-	}
-	// The grants are checked again in the commit that records the intent.
-	if _, err := store.Ask(ctx, d.store, func(m *machine.Machine) (bool, error) { return m.Intend(order) }); err != nil {
-		return Effect{}, refusal(err)
-	}
-	ctx = context.WithoutCancel(ctx)
-	if err := d.Publish(ctx); err != nil {
-		if !transactional {
-			err = errors.Join(err, d.Report(ctx, c.Slot, wire.Failed))
-		}
-		return Effect{}, &Refusal{Unpublished, err.Error(), &live.Transition}
-	}
-	return Effect{Command: c, Audience: d.store.Log().Audience, Transition: live.Transition, Enforced: live.Enforced}, nil
+func result(slot wire.Slot, ending wire.Ending, resolved bool) wire.Result {
+	return wire.Result{Episode: slot.Episode, Visit: slot.Visit, Role: slot.Role, Ending: ending, Resolved: resolved}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -47,7 +48,7 @@ var (
 	// ErrApplied is a transactional sink's answer for an identity that it has committed before.
 	ErrApplied = errors.New("the effect was applied before")
 	// ErrSinkName is for a sink or executor whose name a log record cannot hold.
-	ErrSinkName = errors.New("the name of a sink or executor must be 1 to 256 printable ASCII characters")
+	ErrSinkName = store.ErrSinkName
 	// ErrNotDispatched is for a report on a slot that has no intent.
 	ErrNotDispatched = machine.ErrNoIntent
 	// ErrSettled is for a report that contradicts the recorded ending.

@@ -3,79 +3,61 @@ package dispatch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"sync"
 
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/rebuild"
-	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/impl/storage"
 )
 
-// reconstruction is a second machine, fed only from the archive on disk.
+// reconstruction is a second machine, fed only from the store's archive.
 type reconstruction struct {
-	root *wire.PublicKey
-	path string
+	store *consumer.Store
 
 	mu        sync.Mutex
 	rebuilder *rebuild.Rebuilder
 	read      int64 // bytes of the archive taken in
 }
 
-// confirm refuses unless the signed evidence gives what the store says.
-func (r *reconstruction) confirm(ctx context.Context, size int64, order machine.Order, live machine.Basis) error {
-	err := r.at(ctx, size, func(m *machine.Machine) error {
-		rebuilt, err := m.Permit(order)
-		if refused, ok := errors.AsType[*machine.Refusal](err); ok && refused.Transition != nil && refused.Code != machine.NotPermitted {
-			return nil // the commit of the intent makes these checks again
-		}
-		if err == nil && !live.Agrees(rebuilt) {
-			err = errors.New("it gives another decision or ledger")
-		}
-		return err
-	})
-	if err == nil || ctx.Err() != nil {
-		return err
-	}
-	return &Refusal{Diverged, "the archive does not bear out the store: " + err.Error(), &live.Transition}
-}
-
-// at calls use with the state that the first size bytes of the archive, or more, give.
-func (r *reconstruction) at(ctx context.Context, size int64, use func(*machine.Machine) error) error {
+// at calls use with the state that the first size bytes of the archive, or more, give. If they are not
+// sound, the error wraps [storage.ErrDamaged].
+func (r *reconstruction) at(ctx context.Context, size int64, use func(*machine.Machine)) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.read > 0 {
-		ctx = context.WithoutCancel(ctx) // giving up would discard all that was read before
+	if r.rebuilder == nil {
+		r.rebuilder = rebuild.New(r.store.Root(), r.store.Dir(), r.store.CachedSlots()/2)
 	}
-	if err := r.advance(ctx, size); err != nil {
-		return errors.Join(err, r.reset())
+	err := r.advance(ctx, size)
+	if err == nil {
+		use(r.rebuilder.Machine())
+		return nil
 	}
-	return use(r.rebuilder.Machine())
+	if errors.Is(err, ctx.Err()) { // the next call goes on from here
+		return err
+	}
+	if _, ok := errors.AsType[*rebuild.Fault](err); ok {
+		err = fmt.Errorf("%s is %w: %w", r.store.Archive().Name(), storage.ErrDamaged, err)
+	}
+	return errors.Join(err, r.reset())
 }
 
-func (r *reconstruction) advance(ctx context.Context, size int64) (err error) {
-	if r.rebuilder == nil {
-		if r.rebuilder, err = rebuild.New(r.root, filepath.Dir(r.path)); err != nil {
-			return err
-		}
-	}
+func (r *reconstruction) advance(ctx context.Context, size int64) error {
 	if size <= r.read {
 		return nil
 	}
-	file, err := os.Open(r.path)
+	file, err := r.store.Archive().Open()
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	if err := r.rebuilder.Read(ctx, io.NewSectionReader(file, r.read, size-r.read)); err != nil {
-		return err
+	n, err := r.rebuilder.Read(ctx, io.NewSectionReader(file, r.read, size-r.read))
+	r.read += n
+	if err == nil && (r.read < size || r.rebuilder.Machine() == nil) {
+		err = fmt.Errorf("%s is %w: it was cut while it was read", r.store.Archive().Name(), storage.ErrDamaged)
 	}
-	if r.rebuilder.Machine() == nil {
-		return errors.New("it holds no record")
-	}
-	r.read = size
-	return nil
+	return errors.Join(err, file.Close())
 }
 
 // reset makes the next use start from the first record.

@@ -9,9 +9,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
-	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/policy"
-	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -107,28 +105,20 @@ func (g *guard) visit(ctx context.Context, call policy.Call, payload []byte) (wi
 
 var errClosed = errors.New("the operator has closed the episode")
 
-// submit gives the store messages that must all be new, in one commit. It stops at one that is not taken.
+// submit gives the store messages that must all be new, in one commit.
 func (g *guard) submit(ctx context.Context, payload []byte, envelopes ...[]byte) error {
-	inner := (*store.Store)(g.store)
-	var inputs []*machine.Input
-	for _, envelope := range envelopes {
-		input, err := inner.Prepare(envelope, payload)
-		if err != nil {
-			return err
-		}
-		inputs = append(inputs, input)
+	messages := make([]consumer.Message, len(envelopes))
+	for i, envelope := range envelopes {
+		messages[i] = consumer.Message{Envelope: envelope, Payload: payload}
 	}
-	return inner.Do(ctx, func(m *machine.Machine) error {
-		for i, input := range inputs {
-			switch answer, err := m.Submit(input); {
-			case err != nil:
-				return err
-			case answer.Reason == wire.EpisodeClosed:
-				return errClosed
-			case !answer.Held() || answer.Outcome == wire.Duplicate:
-				return fmt.Errorf("the store answers the %s with %s", wire.KindOf(envelopes[i]), answer)
-			}
+	answers, err := g.store.SubmitAll(ctx, messages...)
+	for i, answer := range answers {
+		if answer.Reason == wire.EpisodeClosed {
+			return errClosed
 		}
-		return nil
-	})
+		if !answer.Held() || answer.Outcome == wire.Duplicate {
+			return fmt.Errorf("the store answers the %s with %s", wire.KindOf(envelopes[i]), answer)
+		}
+	}
+	return err
 }

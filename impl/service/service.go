@@ -18,7 +18,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
-	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/internal/folder"
 )
 
 // The limits that apply unless Options says otherwise.
@@ -96,8 +96,8 @@ func newService(s *consumer.Store, options Options) (*service, error) {
 	if options.QueueBytes < 0 || options.Timeout < 0 {
 		return nil, errors.New("the queue's size and the time limit cannot be negative")
 	}
-	admin, adminErr := readToken(s, store.AdminTokenFile)
-	executor, executorErr := readToken(s, store.ExecutorTokenFile)
+	admin, adminErr := readToken(s, folder.AdminToken)
+	executor, executorErr := readToken(s, folder.ExecutorToken)
 	q := newQueue(cmp.Or(options.QueueBytes, DefaultQueueBytes))
 	return &service{
 		store: s, dispatcher: dispatch.New(s), admin: admin, executor: executor, queue: q, metrics: newMetrics(q),

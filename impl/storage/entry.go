@@ -1,7 +1,10 @@
-// Package storage defines what a store needs of the places that keep its log and its archive.
 package storage
 
-import "github.com/tac/tac/impl/wire"
+import (
+	"crypto/sha512"
+
+	"github.com/tac/tac/impl/wire"
+)
 
 // Entry is a log record in the form in which it is stored.
 type Entry struct {
@@ -24,8 +27,30 @@ type Entry struct {
 // Data appends the entry's envelope or event to dst.
 func (e *Entry) Data(dst []byte) []byte { return wire.Frame(dst, e.Kind, e.Body, e.Signature) }
 
+// Record returns the entry as an archive has it.
+func (e *Entry) Record() wire.Record {
+	return wire.Record{Sequence: e.Sequence, Chain: e.Chain, Data: e.Data(nil), Payload: e.Payload}
+}
+
 // Head names a record, usually the last of a log. Through its Chain it stands for all before it too.
 type Head struct {
 	Sequence int64
 	Chain    wire.Chain
+}
+
+// Format is the version of the log's records, which its genesis record names.
+const Format = 1
+
+// Identity is what a log is bound to for life.
+type Identity struct {
+	Audience string
+	Root     *wire.PublicKey
+}
+
+// Genesis returns the first entry of every log with this identity.
+func (id Identity) Genesis() Entry {
+	genesis := &wire.Genesis{Audience: id.Audience, Format: Format, RootDigest: id.Root.Digest()}
+	entry := Entry{Kind: genesis.Kind(), Body: wire.Encode(genesis)}
+	entry.Chain = wire.Chain{}.Link(sha512.Sum384(entry.Data(nil)))
+	return entry
 }

@@ -3,19 +3,13 @@
 package archivefile
 
 import (
-	"bufio"
 	"bytes"
-	"context"
-	"crypto/sha512"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
 	"strconv"
 
-	"github.com/tac/tac/impl/internal/logdb"
-	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -65,30 +59,6 @@ func ParseLine(line []byte) (wire.Record, error) {
 	}
 	r.Data = data
 	return r, nil
-}
-
-// Copy writes the lines of the records after from, up to to. It recomputes the chain as it goes,
-// so that damage in the database does not reach an archive.
-func Copy(ctx context.Context, w *bufio.Writer, db *logdb.DB, from, to storage.Head) error {
-	err := db.Records(ctx, from.Sequence, to.Sequence, func(r wire.Record) error {
-		from = storage.Head{Sequence: from.Sequence + 1, Chain: from.Chain.Link(sha512.Sum384(r.Data))}
-		if r.Sequence != from.Sequence || r.Chain != from.Chain {
-			return damaged(from.Sequence)
-		}
-		_, err := w.Write(AppendLine(w.AvailableBuffer(), r))
-		return err
-	})
-	if err == nil && from != to {
-		err = damaged(from.Sequence + 1)
-	}
-	if err != nil {
-		return err
-	}
-	return w.Flush()
-}
-
-func damaged(sequence int64) error {
-	return fmt.Errorf("record %d is damaged in the store: it does not fit the chain", sequence)
 }
 
 // WholeLines returns the length of the first size bytes of file without a last line that lacks its

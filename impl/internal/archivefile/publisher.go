@@ -2,135 +2,161 @@ package archivefile
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"sync"
-	"syscall"
 
-	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
 )
 
-// Publisher appends a store's log to the archive in its folder. It is safe for concurrent use, and
-// publishers in several processes take turns by a lock on the file.
+// Mark is a place in an archive: the size of its lines up to a record, and that record.
+type Mark struct {
+	Size int64
+	Head storage.Head
+}
+
+// Publisher appends a log to its archive. It is safe for concurrent use, and several take turns by the
+// archive's lock. It never takes back a whole line, because another publisher may have synced that line and
+// acted on it.
 type Publisher struct {
-	store *store.Store
-	path  string
+	log     storage.Reader
+	archive storage.Archive
 
 	mu     sync.Mutex
 	writer *bufio.Writer
-	// The file as this publisher last left it. Its first synced bytes are on disk.
-	file         fs.FileInfo
-	size, synced int64
-	head         storage.Head
+	end    Mark  // where this publisher last left the file
+	synced int64 // how many bytes it knows to be on disk
 }
 
-// NewPublisher returns a publisher for s. It touches nothing yet.
-func NewPublisher(s *store.Store) *Publisher {
-	return &Publisher{store: s, path: filepath.Join(s.Dir(), store.ArchiveFile), writer: bufio.NewWriterSize(nil, 128<<10)}
+// NewPublisher returns a publisher that has touched nothing yet.
+func NewPublisher(log storage.Reader, archive storage.Archive) *Publisher {
+	return &Publisher{log: log, archive: archive, writer: bufio.NewWriterSize(nil, 128<<10), end: Mark{Head: Start}}
 }
 
-// Path returns the archive's path.
-func (p *Publisher) Path() string { return p.path }
-
-// Publish returns once all that was committed before the call is in the archive, on disk. The size
-// is that of the archive's published part.
-func (p *Publisher) Publish(ctx context.Context) (size int64, err error) { return p.locked(ctx, true) }
+// Publish returns once all that was committed before the call is in the archive, on disk.
+func (p *Publisher) Publish(ctx context.Context) (Mark, error) { return p.locked(ctx, p.sync) }
 
 // Stage is Publish without the sync, for a caller that reads the archive now and publishes next.
-func (p *Publisher) Stage(ctx context.Context) (size int64, err error) { return p.locked(ctx, false) }
-
-func (p *Publisher) locked(ctx context.Context, sync bool) (size int64, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if err := p.publish(ctx, sync); err != nil {
-		p.file = nil
-		return 0, fmt.Errorf("publishing to %s: %w", p.path, err)
-	}
-	return p.size, nil
+func (p *Publisher) Stage(ctx context.Context) (Mark, error) {
+	return p.locked(ctx, func(storage.File) error { return nil })
 }
 
-func (p *Publisher) publish(ctx context.Context, sync bool) error {
-	file, err := os.OpenFile(p.path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+// locked brings the file up to date and calls finish, all under the archive's lock.
+func (p *Publisher) locked(ctx context.Context, finish func(storage.File) error) (Mark, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	file, err := p.archive.Lock()
+	if err == nil {
+		if err = p.extend(ctx, file); err == nil {
+			err = finish(file)
+		}
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		return Mark{}, fmt.Errorf("publishing to %s: %w", p.archive.Name(), err)
+	}
+	return p.end, nil
+}
+
+// extend appends the records that the file lacks. If it fails, the next call takes up what it has written.
+func (p *Publisher) extend(ctx context.Context, file storage.File) error {
+	size, err := file.Size()
 	if err != nil {
 		return err
 	}
-	defer file.Close() // releases the lock
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
-		return err
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if p.file == nil || !os.SameFile(info, p.file) || info.Size() != p.size {
-		if err := p.recover(ctx, file, info.Size()); err != nil {
+	if size != p.end.Size {
+		if err := p.takeUp(ctx, file, size); err != nil {
 			return err
 		}
-		p.file, p.synced = info, p.size
 	}
-	head, err := p.store.Log().Head(ctx)
-	if err != nil {
+	head, err := p.log.Head(ctx)
+	if err != nil || head == p.end.Head {
 		return err
 	}
-	p.writer.Reset(file)
-	if err = Copy(ctx, p.writer, p.store.Log(), p.head, head); err == nil {
-		p.head = head
-		p.size, err = file.Seek(0, io.SeekEnd)
+	end := p.end
+	p.writer.Reset(io.NewOffsetWriter(file, end.Size))
+	err = Walk(ctx, p.log, end.Head, head.Sequence, func(r wire.Record) error {
+		n, err := p.writer.Write(AppendLine(p.writer.AvailableBuffer(), r))
+		end = Mark{end.Size + int64(n), headOf(r)}
+		return err
+	})
+	if err == nil && end.Head != head {
+		err = damaged(head.Sequence)
 	}
-	if err == nil && sync && p.synced < p.size {
-		if err = file.Sync(); err == nil {
-			p.synced = p.size
-		}
+	if errors.Is(err, storage.ErrDamaged) { // a log that was rolled back does not fit the chain either
+		err = cmp.Or(p.demand(ctx, p.end), err)
 	}
-	if err != nil {
-		// After a failed sync the kernel may have dropped these bytes while still showing them.
-		return errors.Join(err, file.Truncate(p.synced))
+	if err := cmp.Or(err, p.writer.Flush()); err != nil {
+		return err
 	}
+	p.end = end
 	return nil
 }
 
-// recover takes up a file that another publisher left, perhaps in the middle of a line or unsynced.
-func (p *Publisher) recover(ctx context.Context, file *os.File, size int64) (err error) {
-	if p.size, err = WholeLines(file, size); err != nil {
-		return err
+// demand refuses a log that lacks the archive's last record.
+func (p *Publisher) demand(ctx context.Context, end Mark) error {
+	if end.Size == 0 {
+		return nil
 	}
-	p.head = storage.Head{Sequence: -1}
-	if p.size > 0 {
-		if p.head, err = lastRecord(file, p.size); err != nil {
-			return fmt.Errorf("its last line is damaged (move the file aside, and it is published anew): %w", err)
-		}
-		held, err := p.store.Log().Holds(ctx, p.head.Sequence, p.head.Chain.Digest())
-		if err != nil {
-			return err
-		}
-		if !held {
-			return fmt.Errorf("%w: it lacks record %d of its archive", store.ErrRolledBack, p.head.Sequence)
-		}
-	}
-	if p.size < size {
-		if err := file.Truncate(p.size); err != nil {
-			return err
-		}
-	}
-	return errors.Join(file.Sync(), durable.Sync(p.store.Dir()))
+	return Demand(ctx, p.log, end.Head, "its archive")
 }
 
-func lastRecord(file *os.File, size int64) (storage.Head, error) {
+// takeUp goes on from a file that was left by another publisher, perhaps unsynced or in the middle of a line.
+func (p *Publisher) takeUp(ctx context.Context, file storage.File, size int64) error {
+	end, err := End(file, size)
+	if err != nil {
+		return err
+	}
+	if err := p.demand(ctx, end); err != nil {
+		return err
+	}
+	if end.Size < p.end.Size { // the file was replaced
+		p.synced = 0
+	}
+	p.end = end
+	if end.Size == size {
+		return nil
+	}
+	return file.Truncate(end.Size)
+}
+
+func (p *Publisher) sync(file storage.File) error {
+	if p.synced == p.end.Size {
+		return nil
+	}
+	if err := file.Sync(); err != nil {
+		// The system may have given up on these bytes while it still shows them. Writing them again makes
+		// the next sync, whoever asks for it, either store them or fail too.
+		doubtful := io.NewSectionReader(file, p.synced, p.end.Size-p.synced)
+		_, unwritten := io.Copy(io.NewOffsetWriter(file, p.synced), doubtful)
+		return errors.Join(err, unwritten)
+	}
+	p.synced = p.end.Size
+	return nil
+}
+
+// End finds the last whole line among the first size bytes of file.
+func End(file io.ReaderAt, size int64) (Mark, error) {
+	size, err := WholeLines(file, size)
+	if err != nil || size == 0 {
+		return Mark{Head: Start}, err
+	}
 	start, err := WholeLines(file, size-1)
 	if err != nil {
-		return storage.Head{}, err
+		return Mark{}, err
 	}
-	line := make([]byte, min(size-1-start, MaxLine))
+	line := make([]byte, min(size-start, MaxLine))
 	if _, err := file.ReadAt(line, start); err != nil {
-		return storage.Head{}, err
+		return Mark{}, err
 	}
-	record, err := ParseLine(line)
-	return storage.Head{Sequence: record.Sequence, Chain: record.Chain}, err
+	record, err := ParseLine(bytes.TrimSpace(line))
+	if err != nil {
+		return Mark{}, fmt.Errorf("its last line is %w: %w", storage.ErrDamaged, err)
+	}
+	return Mark{size, headOf(record)}, nil
 }

@@ -2,6 +2,7 @@
 package durable
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,32 +20,40 @@ func Sync(path string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// Create makes a new file, mode 0600, from what fill writes. It never replaces a file, and leaves
-// none behind if it fails.
-func Create(path string, fill func(io.Writer) error) error {
+// Build makes a new file, mode 0600, from what fill leaves in the empty file that it is given the name of.
+// It never replaces a file, and leaves none behind if fill fails.
+func Build(path string, fill func(partial string) error) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s: %w", path, fs.ErrExist)
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
+	partial, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
 	if err != nil {
-		return fmt.Errorf("making %s: %w", path, errors.Unwrap(err))
+		return fmt.Errorf("making %s: %w", path, cmp.Or(errors.Unwrap(err), err))
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(fill(file), file.Sync(), file.Close()); err != nil {
+	defer os.Remove(partial.Name())
+	if err := errors.Join(fill(partial.Name()), partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
-	if err := os.Link(file.Name(), path); err != nil {
+	if err := os.Link(partial.Name(), path); err != nil {
 		return err
 	}
 	return Sync(filepath.Dir(path))
 }
 
-// Write is Create for content in memory.
-func Write(path string, content []byte) error {
-	return Create(path, func(w io.Writer) error {
-		_, err := w.Write(content)
-		return err
+// Create is Build for content that is written from start to end.
+func Create(path string, fill func(io.Writer) error) error {
+	return Build(path, func(partial string) error {
+		file, err := os.OpenFile(partial, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		return errors.Join(fill(file), file.Close())
 	})
+}
+
+// Write is Build for content in memory.
+func Write(path string, content []byte) error {
+	return Build(path, func(partial string) error { return os.WriteFile(partial, content, 0) })
 }
 
 // Folder makes a folder, mode 0700, and has fill Create its files. The path must not exist, or be

@@ -3,6 +3,7 @@ package rebuild
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha512"
 	"errors"
@@ -32,7 +33,8 @@ type line struct {
 }
 
 func (l *line) prepare(m *machine.Machine) {
-	if l.trailer = wire.KindOf(l.text) == wire.KindCheckpoint; l.trailer {
+	l.trailer = wire.KindOf(l.text) == wire.KindCheckpoint
+	if l.trailer {
 		return
 	}
 	if l.record, l.err = archivefile.ParseLine(l.text); l.err != nil {
@@ -80,21 +82,29 @@ func (c *chunk) prepare(m *machine.Machine) {
 
 // Read takes in further lines of the archive. Signatures are checked on all cores, a bounded way
 // ahead of the machine. A record that is not as it should be gives a *[Fault].
-func (r *Rebuilder) Read(ctx context.Context, archive io.Reader) error {
+//
+// If ctx ends first, Read finishes the lines that it has begun and returns the context's error. Another
+// call can then go on after the n bytes that were taken in.
+func (r *Rebuilder) Read(ctx context.Context, archive io.Reader) (n int64, err error) {
 	scanner := bufio.NewScanner(archive)
 	scanner.Buffer(r.buffer[:], archivefile.MaxLine)
+	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		// What a failed read leaves of a line is not the archive's last line.
+		advance, text, err := bufio.ScanLines(data, atEOF && scanner.Err() == nil)
+		n += int64(advance)
+		return advance, text, err
+	})
 	var ahead []*chunk
 	for more := true; more; {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		// The genesis record goes alone, since nothing can be prepared without its machine.
 		most, lead := chunkLines, 3*runtime.GOMAXPROCS(0)
 		if r.machine == nil {
 			most, lead = 1, 0
 		}
 		next := r.spareChunk()
-		if more = next.fill(scanner, most); more {
+		err = ctx.Err()
+		more = next.fill(scanner, most) && err == nil
+		if more {
 			go next.prepare(r.machine)
 		} else {
 			next.prepare(r.machine)
@@ -102,14 +112,14 @@ func (r *Rebuilder) Read(ctx context.Context, archive io.Reader) error {
 		}
 		for ahead = append(ahead, next); len(ahead) > lead; ahead = ahead[1:] {
 			if err := r.consume(ahead[0]); err != nil {
-				return err
+				return n, err
 			}
 		}
 	}
 	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return r.fault(Altered, "its line is longer than any record's")
+		return n, r.fault(Altered, "its line is longer than any record's")
 	}
-	return scanner.Err()
+	return n, cmp.Or(scanner.Err(), err)
 }
 
 func (r *Rebuilder) spareChunk() *chunk {
@@ -128,7 +138,8 @@ func (r *Rebuilder) consume(c *chunk) error {
 			return err
 		}
 	}
-	if clear(c.lines); cap(c.text) < 4*chunkBytes {
+	clear(c.lines)
+	if cap(c.text) < 4*chunkBytes {
 		r.spare = append(r.spare, c)
 	}
 	return nil

@@ -12,9 +12,6 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-// cachedSlots bounds the episodes held in memory; the others are read back from the spill file.
-const cachedSlots = 16 << 10
-
 // Fault names the first record that is not as it should be.
 type Fault struct {
 	Sequence int64
@@ -33,35 +30,32 @@ const (
 	Forged    = "forged"
 )
 
-// Rebuilder is the state that the records read so far give. After an error it is of no further use.
-// It is not safe for concurrent use.
+// Rebuilder is the state that the records read so far give. After any error but its context's it is of
+// no further use. It is not safe for concurrent use.
 type Rebuilder struct {
 	// Each, if set, sees every record once it has passed, as the entry that a store would hold.
 	Each func(storage.Entry, wire.Body) error
 
-	root    *wire.PublicKey
-	spill   *spill
-	machine *machine.Machine // nil before the genesis record
-	head    storage.Head     // of the records read
-	due     []storage.Entry  // emitted, and still to be read
-	trailer []byte
+	root        *wire.PublicKey
+	cachedSlots int
+	spill       *spill
+	machine     *machine.Machine // nil before the genesis record
+	head        storage.Head     // of the records read
+	due         []storage.Entry  // emitted, and still to be read
+	trailer     []byte
 
 	buffer [256 << 10]byte // for reading
 	spare  []*chunk
 }
 
-// New returns a rebuilder that trusts root, and keeps a nameless scratch file in dir ("" for the
-// system's temporary folder).
-func New(root *wire.PublicKey, dir string) (*Rebuilder, error) {
-	spill, err := newSpill(dir)
-	if err != nil {
-		return nil, err
-	}
-	return &Rebuilder{root: root, spill: spill, head: storage.Head{Sequence: -1}}, nil
+// New returns a rebuilder that trusts root. It keeps about cachedSlots slots in memory, and the other
+// episodes in a nameless scratch file in dir ("" for the system's temporary folder).
+func New(root *wire.PublicKey, dir string, cachedSlots int) *Rebuilder {
+	return &Rebuilder{root: root, cachedSlots: cachedSlots, spill: newSpill(dir), head: storage.Head{Sequence: -1}}
 }
 
 // Close releases the scratch file.
-func (r *Rebuilder) Close() error { return r.spill.file.Close() }
+func (r *Rebuilder) Close() error { return r.spill.close() }
 
 // Machine returns the rebuilt state, or nil before the first record.
 func (r *Rebuilder) Machine() *machine.Machine { return r.machine }
@@ -137,11 +131,12 @@ func (r *Rebuilder) perform(l *line) error {
 		err = r.machine.Settle(*body)
 	case wire.Signable:
 		var answer wire.Answer
-		if answer, err = r.machine.Submit(l.input); err == nil && r.machine.Head() == r.head {
-			err = fmt.Errorf("at this point a consumer answers %s", answer)
-		}
+		answer, err = r.machine.Submit(l.input)
 		if answer.Reason == wire.PayloadMismatch { // the chain holds a payload only by its digest
 			return r.fault(Altered, answer.Detail)
+		}
+		if err == nil && r.machine.Head() == r.head {
+			err = fmt.Errorf("at this point a consumer answers %s", answer)
 		}
 	}
 	if errors.Is(err, errScratch) {
@@ -161,13 +156,14 @@ func (r *Rebuilder) begin(first wire.Body) error {
 	switch {
 	case !ok:
 		return r.fault(Misplaced, "an archive starts with its genesis record")
-	case genesis.Format > machine.LogFormat:
-		return fmt.Errorf("the archive is from a newer release: its format is %d, and this release reads up to %d", genesis.Format, machine.LogFormat)
+	case genesis.Format > storage.Format:
+		return fmt.Errorf("the archive is from a newer release: its format is %d, and this release reads up to %d",
+			genesis.Format, storage.Format)
 	case genesis.RootDigest != r.root.Digest():
 		return r.fault(Forged, "it names another root key than the one given")
 	}
 	var entry storage.Entry
-	r.machine, entry = machine.New(genesis.Audience, r.root, r.spill.history, cachedSlots)
+	r.machine, entry = machine.New(genesis.Audience, r.root, r.spill.history, r.cachedSlots)
 	r.due = []storage.Entry{entry}
 	return nil
 }

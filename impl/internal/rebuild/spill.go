@@ -18,7 +18,7 @@ var errScratch = errors.New("the scratch file failed")
 // episode. An episode's entries are linked backwards. The archive itself is not read twice, as it
 // could have changed since it was checked.
 type spill struct {
-	file   *os.File
+	file   scratchFile
 	writer *bufio.Writer
 	size   int64
 	latest map[string]extent
@@ -31,21 +31,41 @@ const (
 	atPreviousOffset = iota
 	atPreviousLength
 	atSequence
-	atKey
+	atIndex
 	atKindLength
 	atNoteLength
 	numbers
 )
 
-func newSpill(dir string) (*spill, error) {
-	file, err := os.CreateTemp(dir, ".rebuild-*")
-	if err != nil {
-		return nil, err
+func newSpill(dir string) *spill {
+	s := &spill{file: scratchFile{dir: dir}, latest: map[string]extent{}}
+	s.writer = bufio.NewWriterSize(&s.file, 128<<10)
+	return s
+}
+
+func (s *spill) close() error {
+	if s.file.File == nil {
+		return nil
 	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
+	return s.file.Close()
+}
+
+// scratchFile is a file without a name, which is made when it is first written.
+type scratchFile struct {
+	*os.File
+	dir string
+}
+
+func (f *scratchFile) Write(b []byte) (n int, err error) {
+	if f.File == nil {
+		if f.File, err = os.CreateTemp(f.dir, ".rebuild-*"); err != nil {
+			return 0, err
+		}
+		if err := os.Remove(f.Name()); err != nil {
+			return 0, err
+		}
 	}
-	return &spill{file: file, writer: bufio.NewWriterSize(file, 128<<10), latest: map[string]extent{}}, nil
+	return f.File.Write(b)
 }
 
 func (s *spill) add(e storage.Entry) error {
@@ -53,7 +73,9 @@ func (s *spill) add(e storage.Entry) error {
 		return nil
 	}
 	previous, b := s.latest[e.Episode], s.writer.AvailableBuffer()
-	for _, n := range [numbers]int64{previous.offset, previous.length, e.Sequence, e.Index, int64(len(e.Kind)), int64(len(e.Note))} {
+	for _, n := range [numbers]int64{
+		previous.offset, previous.length, e.Sequence, e.Index, int64(len(e.Kind)), int64(len(e.Note)),
+	} {
 		b = binary.BigEndian.AppendUint64(b, uint64(n))
 	}
 	b = append(append(append(b, e.Kind...), e.Note...), e.Body...)
@@ -80,7 +102,7 @@ func (s *spill) history(episode string, _ int64) ([]storage.Entry, error) {
 		number := func(i int) int64 { return int64(binary.BigEndian.Uint64(b[8*i:])) }
 		kind, rest := b[8*numbers:][:number(atKindLength)], b[8*numbers+number(atKindLength):]
 		entries = append(entries, storage.Entry{
-			Sequence: number(atSequence), Index: number(atKey), Kind: wire.Kind(kind),
+			Sequence: number(atSequence), Index: number(atIndex), Kind: wire.Kind(kind),
 			Note: rest[:number(atNoteLength)], Body: rest[number(atNoteLength):],
 		})
 		at = extent{number(atPreviousOffset), number(atPreviousLength)}

@@ -1,170 +1,161 @@
-// Package store joins the machine to its log on disk. It is the inside of consumer.Store, which the
-// archive and the dispatcher reach by conversion.
+// Package store joins the machine to a log. Operations wait in one queue, those that wait together share a
+// transaction, and each transaction starts by catching up with what other handles have committed.
 package store
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"runtime"
+	"slices"
 
-	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/logdb"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
-// The files of a store's folder.
-const (
-	DatabaseFile      = "store.db"
-	ArchiveFile       = "archive.jsonl"
-	KeyFile           = keyName + ".key"
-	PublicKeyFile     = keyName + ".pub"
-	AdminTokenFile    = "admin.token"
-	ExecutorTokenFile = "executor.token"
-
-	keyName = "consumer"
-)
-
-// cachedSlots bounds the episodes held in memory, to about 30 MB.
-const cachedSlots = 32 << 10
-
+// smallMessage is the size up to which checking a message takes about as long as a commit.
 const smallMessage = 64 << 10
 
-// The errors that callers can branch on.
-var (
-	ErrNoStore    = errors.New("there is no store")
-	ErrClosed     = errors.New("the store is closed")
-	ErrRolledBack = errors.New("the store was rolled back or rewritten")
-)
+// ErrClosed is the error for any operation on a store that was closed.
+var ErrClosed = errors.New("the store is closed")
 
-// Store is an open store. It is safe for concurrent use.
+// Store is a machine on its log. It is safe for concurrent use.
 type Store struct {
-	dir     string
-	root    *wire.PublicKey
-	db      *logdb.DB
+	log     storage.Log
 	machine *machine.Machine
 	queue   queue
-	turns   chan struct{}
+	cores   chan struct{} // holds a token for each small message that is being checked
 
-	rolledBack error // once the log has been seen to shrink
+	// Only the caller that leads the queue uses these.
+	snapshot   storage.Snapshot // of the transaction under way
+	known      storage.Head     // the furthest record that was seen to be committed
+	rolledBack error            // set for good once the log has lacked that record
 }
 
-// Create makes a store in dir, which must be empty or not exist.
-func Create(dir string, root *wire.PublicKey, audience string) error {
-	_, genesis := machine.New(audience, root, nil, 0)
-	if _, err := wire.Decode(genesis.Kind, genesis.Body); err != nil {
-		return fmt.Errorf("the audience %q is not usable: %w", audience, err)
+// Open starts a machine that keeps about cachedSlots slots in memory. Closing the store closes the log,
+// and so does a failure to open it.
+func Open(log storage.Log, cachedSlots int) (*Store, error) {
+	s := &Store{log: log, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
+	s.machine, _ = machine.New(log.Identity().Audience, log.Identity().Root, s.history, cachedSlots)
+	s.known = s.machine.Head()
+	_, err := s.Head(context.Background())
+	if errors.Is(err, storage.ErrRolledBack) {
+		err = fmt.Errorf("it is %w: its audience or root key is not the one that its log began with", storage.ErrDamaged)
 	}
-	key, err := wire.GenerateKey(root.Algorithm())
 	if err != nil {
-		return err
-	}
-	rootPEM, err := root.PEM()
-	if err != nil {
-		return err
-	}
-	return durable.Folder(dir, func() error {
-		if err := key.WriteFiles(filepath.Join(dir, keyName)); err != nil {
-			return err
-		}
-		for _, name := range []string{AdminTokenFile, ExecutorTokenFile} {
-			if err := durable.Write(filepath.Join(dir, name), []byte(rand.Text()+"\n")); err != nil {
-				return err
-			}
-		}
-		return logdb.Create(filepath.Join(dir, DatabaseFile), logdb.Identity{Audience: audience, Root: rootPEM}, genesis)
-	})
-}
-
-// Open opens the store in dir.
-func Open(dir string) (*Store, error) {
-	path := filepath.Join(dir, DatabaseFile)
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w in %s: it has no %s", ErrNoStore, dir, DatabaseFile)
-	}
-	db, err := logdb.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("opening %s: %w", path, err)
-	}
-	s := &Store{dir: dir, db: db, turns: make(chan struct{}, runtime.GOMAXPROCS(0))}
-	if err := s.start(); err != nil {
-		return nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), db.Close())
+		return nil, errors.Join(err, log.Close())
 	}
 	return s, nil
 }
 
-func (s *Store) start() error {
-	var err error
-	if s.root, err = wire.ParsePublicKey(s.db.Root); err != nil {
-		return fmt.Errorf("its root key is damaged: %w", err)
-	}
-	var genesis storage.Entry
-	s.machine, genesis = machine.New(s.db.Audience, s.root, s.db.Writer.History, cachedSlots)
-	intact, err := s.db.Holds(context.Background(), genesis.Sequence, genesis.Chain.Digest())
-	if err != nil {
-		return err
-	}
-	if !intact {
-		return errors.New("its audience or root key is not the one that its log began with")
-	}
-	return s.Do(context.Background(), func(*machine.Machine) error { return nil })
+func (s *Store) history(episode string, after int64) ([]storage.Entry, error) {
+	return s.snapshot.History(episode, after)
 }
 
-// Dir returns the store's folder.
-func (s *Store) Dir() string { return s.dir }
-
-// Root returns the store's root key.
-func (s *Store) Root() *wire.PublicKey { return s.root }
-
-// Log returns the database, for reading.
-func (s *Store) Log() *logdb.DB { return s.db }
-
-// Prepare parses a message and does its costly checks, outside any transaction. Its error is a
-// *[wire.Rejection]. Small messages take turns for the cores, or the caller that is committing would
-// queue behind all of them after each system call.
-func (s *Store) Prepare(envelope, payload []byte) (*machine.Input, error) {
+// Prepare parses a message and does its costly checks, outside any transaction.
+//
+// It checks only as many small messages at once as there are cores, so that the goroutine which is
+// committing is not starved each time that it returns from a system call.
+func (s *Store) Prepare(envelope, payload []byte) (*machine.Input, *wire.Rejection) {
+	if len(payload) > wire.MaxPayload {
+		detail := fmt.Sprintf("the payload has %d bytes, and the limit is %d", len(payload), wire.MaxPayload)
+		return nil, &wire.Rejection{Reason: wire.TooLarge, Detail: detail}
+	}
 	if len(envelope)+len(payload) <= smallMessage {
-		s.turns <- struct{}{}
-		defer func() { <-s.turns }()
+		s.cores <- struct{}{}
+		defer func() { <-s.cores }()
 	}
 	message, err := wire.Parse(envelope)
-	if err != nil {
-		return nil, err
+	if rejection, ok := errors.AsType[*wire.Rejection](err); ok {
+		return nil, rejection
 	}
 	return s.machine.Prepare(message, envelope, payload), nil
 }
 
-// Sign returns the consumer's signed checkpoint of a head.
-func (s *Store) Sign(head storage.Head) ([]byte, error) {
-	key, err := wire.ReadPrivateKey(filepath.Join(s.dir, KeyFile))
-	if err != nil {
-		return nil, err
-	}
-	return wire.Sign(key, &wire.Checkpoint{
-		Audience: s.db.Audience, RootDigest: s.root.Digest(), Sequence: head.Sequence, Head: head.Chain.Digest(),
-	})
+// Update runs an operation on the current state, and returns once what it emitted or saw is on disk. What it
+// emitted is stored even if it returns an error. The context is consulted only before it is queued.
+func (s *Store) Update(ctx context.Context, operation func(*machine.Machine) error) error {
+	return s.enqueue(ctx, operation, true)
 }
 
-// OpenCheckpoint returns the body of a checkpoint that key signed for this audience and root.
-func OpenCheckpoint(envelope []byte, key *wire.PublicKey, audience string, root *wire.PublicKey) (*wire.Checkpoint, error) {
-	message, err := wire.Parse(envelope)
+// View is [Store.Update] for an operation that emits nothing, and so needs no write lock.
+func View[T any](ctx context.Context, s *Store, operation func(*machine.Machine) (T, error)) (T, error) {
+	var result, none T
+	err := s.enqueue(ctx, func(m *machine.Machine) (err error) {
+		result, err = operation(m)
+		return err
+	}, false)
 	if err != nil {
-		return nil, fmt.Errorf("the checkpoint is %w", err)
+		return none, err
 	}
-	checkpoint, ok := message.Body.(*wire.Checkpoint)
-	switch {
-	case !ok:
-		return nil, fmt.Errorf("a %s is no checkpoint", message.Body.Kind())
-	case !message.Verify(key):
-		return nil, errors.New("the checkpoint is not signed by this consumer's key")
-	case checkpoint.Audience != audience || checkpoint.RootDigest != root.Digest():
-		return nil, fmt.Errorf("the checkpoint is for another store (audience %q)", checkpoint.Audience)
+	return result, nil
+}
+
+// Head returns the end of the log. Unlike the log's own, it fails once the log was seen to be rolled back.
+func (s *Store) Head(ctx context.Context) (storage.Head, error) {
+	return View(ctx, s, func(m *machine.Machine) (storage.Head, error) { return m.Head(), nil })
+}
+
+// Inspect calls look with the snapshot of a transaction.
+func (s *Store) Inspect(ctx context.Context, look func(storage.Snapshot) error) error {
+	return s.enqueue(ctx, func(*machine.Machine) error { return look(s.snapshot) }, false)
+}
+
+// transact runs a batch of calls in one transaction.
+func (s *Store) transact(batch []*call) error {
+	if !slices.ContainsFunc(batch, func(c *call) bool { return c.writes }) {
+		return s.log.View(func(snapshot storage.Snapshot) error {
+			return s.run(snapshot, batch, func() error { return nil })
+		})
 	}
-	return checkpoint, nil
+	err := s.log.Update(func(tx storage.Tx) error {
+		return s.run(tx, batch, func() error { return tx.Append(s.machine.Drain()...) })
+	})
+	if err == nil {
+		s.known = s.machine.Head()
+	}
+	return err
+}
+
+// run performs each call, and has keep store what it emitted.
+func (s *Store) run(snapshot storage.Snapshot, batch []*call, keep func() error) error {
+	s.snapshot = snapshot
+	if err := s.catchUp(); err != nil {
+		return err
+	}
+	for _, c := range batch {
+		c.err = c.operation(s.machine)
+		if err := keep(); err != nil {
+			return err
+		}
+		s.machine.Trim()
+	}
+	return nil
+}
+
+// catchUp makes the machine aware of what other handles have committed. After a failed transaction the
+// machine has forgotten everything, so this is also how it finds out whether that commit took place.
+func (s *Store) catchUp() error {
+	if s.rolledBack != nil {
+		return s.rolledBack
+	}
+	head, err := s.snapshot.Head()
+	if err != nil || head == s.machine.Head() {
+		return err
+	}
+	held, err := s.snapshot.Holds(s.known)
+	if err != nil {
+		return err
+	}
+	if !held {
+		s.rolledBack = fmt.Errorf("%w: its log has lost record %d", storage.ErrRolledBack, s.known.Sequence)
+		return s.rolledBack
+	}
+	s.known = head
+	entries, err := s.snapshot.Provisioning(s.machine.Head().Sequence)
+	if err != nil {
+		return err
+	}
+	return s.machine.Resume(head, entries)
 }

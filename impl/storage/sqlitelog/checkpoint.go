@@ -1,4 +1,4 @@
-package logdb
+package sqlitelog
 
 import (
 	"database/sql"
@@ -18,8 +18,8 @@ type checkpointer struct {
 	running sync.WaitGroup
 }
 
-// committed is called by the writer alone.
-func (c *checkpointer) committed() {
+// start begins a checkpoint if one is due and none is under way. It is called after each update.
+func (c *checkpointer) start() {
 	if c.written < checkpointBytes || c.busy.Swap(true) {
 		return
 	}

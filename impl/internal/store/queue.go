@@ -10,12 +10,10 @@ import (
 	"github.com/tac/tac/impl/internal/machine"
 )
 
-// Operation works on the machine inside a transaction. If it returns an error it has changed nothing.
-type Operation func(*machine.Machine) error
-
 // call is an operation waiting for its commit.
 type call struct {
-	operation Operation
+	operation func(*machine.Machine) error
+	writes    bool
 	err       error
 	lead      chan bool // true: commit the queue, this call included; false: it has been committed
 }
@@ -36,13 +34,12 @@ const fullBatch = 32
 
 var errAbandoned = errors.New("the commit was abandoned")
 
-// Do runs operation on the current state, and returns once what it emitted or saw is on disk. The
-// context is consulted only before the operation is queued.
-func (s *Store) Do(ctx context.Context, operation Operation) error {
+// enqueue returns once the operation has run and its transaction has ended.
+func (s *Store) enqueue(ctx context.Context, operation func(*machine.Machine) error, writes bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	q, own := &s.queue, &call{operation: operation, lead: make(chan bool, 1)}
+	q, own := &s.queue, &call{operation: operation, writes: writes, lead: make(chan bool, 1)}
 	q.mu.Lock()
 	if q.closed {
 		q.mu.Unlock()
@@ -88,44 +85,10 @@ func (s *Store) lead() {
 			q.waiting[0].lead <- true
 		}
 	}()
-	err = s.db.Writer.Transact(func() error { return s.run(batch) })
+	err = s.transact(batch)
 }
 
-func (s *Store) run(batch []*call) error {
-	if err := s.catchUp(); err != nil {
-		return err
-	}
-	for _, c := range batch {
-		c.err = c.operation(s.machine)
-		if err := s.db.Writer.Append(s.machine.Drain()); err != nil {
-			return err
-		}
-		s.machine.Trim()
-	}
-	return nil
-}
-
-// catchUp makes the machine aware of what other processes have committed.
-func (s *Store) catchUp() error {
-	if s.rolledBack != nil {
-		return s.rolledBack
-	}
-	head, err := s.db.Writer.Head()
-	if err != nil || head == s.machine.Head() {
-		return err
-	}
-	if head.Sequence <= s.machine.Head().Sequence {
-		s.rolledBack = fmt.Errorf("%w: its log ends at record %d, and had reached %d", ErrRolledBack, head.Sequence, s.machine.Head().Sequence)
-		return s.rolledBack
-	}
-	entries, err := s.db.Writer.Provisioning(s.machine.Head().Sequence)
-	if err != nil {
-		return err
-	}
-	return s.machine.Resume(head, entries)
-}
-
-// Close waits for the operations under way and closes the database.
+// Close waits for the operations under way and closes the log.
 func (s *Store) Close() error {
 	q := &s.queue
 	q.mu.Lock()
@@ -136,18 +99,5 @@ func (s *Store) Close() error {
 		return nil
 	}
 	q.active.Wait()
-	return s.db.Close()
-}
-
-// Ask is Do for an operation with a result, which is given only if the commit succeeds.
-func Ask[T any](ctx context.Context, s *Store, operation func(*machine.Machine) (T, error)) (T, error) {
-	var result, none T
-	err := s.Do(ctx, func(m *machine.Machine) (err error) {
-		result, err = operation(m)
-		return err
-	})
-	if err != nil {
-		return none, err
-	}
-	return result, nil
+	return s.log.Close()
 }

@@ -1,0 +1,191 @@
+package archive
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/impl/internal/folder"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/sqlitelog"
+	"github.com/tac/tac/impl/wire"
+)
+
+// Sources is what a store is restored from.
+type Sources struct {
+	Backup     string // a folder that Backup wrote
+	Archive    string // the lost store's own archive
+	Checkpoint []byte // if set, an envelope that the archive must reach
+	// TrustExport lets Archive be an export. The caller vouches that nothing was dispatched after it.
+	TrustExport bool
+	// Link has the new store go on publishing to Archive, through a symbolic link. That is done in any case
+	// if Archive is a link itself, or is the file that the store linked to when it was backed up.
+	Link bool
+}
+
+// ErrExport is the error for restoring from an export without [Sources.TrustExport].
+var ErrExport = errors.New("the archive is an export, which knows nothing of later dispatches, so they could be repeated")
+
+// Restored says how far a store was rolled forward.
+type Restored struct {
+	From int64 `json:"from"` // the backup's last record
+	To   int64 `json:"to"`
+	// Linked is the file that the new store's archive links to. If it is empty, the store has an archive of its
+	// own, and the one that it came from must never be restored from again.
+	Linked string `json:"linked,omitempty"`
+}
+
+// Restore makes a store in a new or empty folder, with a backup's keys and the records of an archive that it
+// audits. The archive must reach at least as far as the backup. Every intent is archived before its effect, so
+// with the lost store's own archive no effect is repeated. The lost store must never run again.
+func Restore(ctx context.Context, from Sources, dir string) (Restored, error) {
+	r := restoration{Sources: from, dir: dir}
+	if err := durable.Folder(dir, func() error { return r.run(ctx) }); err != nil {
+		return Restored{}, err
+	}
+	return r.Restored, nil
+}
+
+type restoration struct {
+	Sources
+	Restored
+	dir string
+}
+
+func (r *restoration) run(ctx context.Context) error {
+	if err := copySecrets(r.Backup, r.dir); err != nil {
+		return err
+	}
+	identity, start, err := sqlitelog.Peek(filepath.Join(r.Backup, backupFile))
+	if err != nil {
+		return fmt.Errorf("opening the backup: %w", err)
+	}
+	key, err := wire.ReadPublicKey(filepath.Join(r.dir, folder.PublicKey))
+	if err != nil {
+		return err
+	}
+	r.From = start.Sequence
+	err = sqlitelog.Create(filepath.Join(r.dir, folder.Database), identity, func(tx storage.Tx) error {
+		a := newAuditor(Pins{identity.Root, key, r.Checkpoint}, r.dir, auditSlots)
+		if err := transcribe(ctx, a, r.Archive, tx); err != nil {
+			return err
+		}
+		r.To = a.Machine().Head().Sequence
+		if err := r.checkReach(tx, start); err != nil {
+			return err
+		}
+		return r.placeArchive(a.Trailer() != nil)
+	})
+	if err != nil {
+		return err
+	}
+	s, err := consumer.Open(r.dir)
+	if err != nil {
+		return err
+	}
+	_, err = Publish(ctx, s)
+	return errors.Join(err, s.Close())
+}
+
+// checkReach demands that the new log goes on from the backup's last record.
+func (r *restoration) checkReach(tx storage.Tx, start storage.Head) error {
+	if r.To < r.From {
+		return fmt.Errorf("%w: the archive ends at record %d and the backup at %d, so it is not the latest",
+			consumer.ErrRolledBack, r.To, r.From)
+	}
+	held, err := tx.Holds(start)
+	if err == nil && !held {
+		return fmt.Errorf("%w: the archive and the backup differ at or before record %d", consumer.ErrRolledBack, r.From)
+	}
+	return err
+}
+
+// placeArchive links the new store to its archive, if it should be. It comes before the database appears, so
+// that no crash leaves a store which would publish elsewhere.
+func (r *restoration) placeArchive(export bool) error {
+	if export && !r.TrustExport {
+		return ErrExport
+	}
+	if export && r.Link {
+		return errors.New("an export cannot be a store's archive, so it cannot be linked to")
+	}
+	source, err := realPath(r.Archive)
+	if err != nil {
+		return err
+	}
+	former, err := os.ReadFile(filepath.Join(r.Backup, linkFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if last := lastRecord(string(former)); last.Sequence > r.To {
+		return fmt.Errorf("%w: the archive ends at record %d, and the store's own, %s, at %d",
+			consumer.ErrRolledBack, r.To, former, last.Sequence)
+	}
+	if export || !r.Link && !isLink(r.Archive) && source != string(former) {
+		return nil
+	}
+	r.Linked = source
+	return os.Symlink(source, filepath.Join(r.dir, folder.Archive))
+}
+
+// lastRecord returns the last record that can be made out in an archive which may be lost or damaged.
+func lastRecord(path string) storage.Head {
+	last := archivefile.Start
+	file, err := os.Open(path)
+	if err != nil {
+		return last
+	}
+	defer file.Close()
+	lines := bufio.NewScanner(file)
+	for lines.Buffer(nil, archivefile.MaxLine); lines.Scan(); {
+		if record, err := archivefile.ParseLine(lines.Bytes()); err == nil {
+			last = storage.Head{Sequence: record.Sequence, Chain: record.Chain}
+		}
+	}
+	return last
+}
+
+// transcribe audits the archive at path, and appends its records to a new log. Publication may have been cut
+// off, so it leaves out a line that is not finished, and adds the events that the last message caused.
+func transcribe(ctx context.Context, a *auditor, path string, tx storage.Tx) (err error) {
+	file, err := storage.ArchiveFile(path).Open()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	size, err := finishedSize(file)
+	if err != nil {
+		return err
+	}
+	a.also(appendTo(tx))
+	if err := a.read(ctx, io.NewSectionReader(file, 0, size)); err != nil {
+		return err
+	}
+	return tx.Append(a.Due()...)
+}
+
+// finishedSize is the size of the file's whole lines, and of a last one that lacks only its line feed.
+func finishedSize(file storage.FileReader) (int64, error) {
+	size, err := file.Size()
+	if err != nil {
+		return 0, err
+	}
+	whole, err := archivefile.WholeLines(file, size)
+	if err != nil {
+		return 0, err
+	}
+	tail, err := io.ReadAll(io.NewSectionReader(file, whole, archivefile.MaxLine))
+	if json.Valid(tail) {
+		return size, err
+	}
+	return whole, err
+}

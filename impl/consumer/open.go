@@ -1,0 +1,107 @@
+package consumer
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/impl/internal/folder"
+	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/sqlitelog"
+	"github.com/tac/tac/impl/wire"
+)
+
+// Options says how a store is opened. Whatever it leaves out is found in the store's folder, so a store
+// that is given a Log, an Archive and a Key needs no file:
+//
+//	consumer.OpenWith(dir, consumer.Options{
+//		Log:     storage.NewMemoryLog(storage.Identity{Audience: "test", Root: root}),
+//		Archive: new(storage.MemoryArchive),
+//		Key:     key,
+//	})
+type Options struct {
+	// Log takes the place of store.db. The store closes it, even if it fails to open.
+	Log storage.Log
+	// Archive takes the place of archive.jsonl.
+	Archive storage.Archive
+	// Key takes the place of consumer.key and consumer.pub.
+	Key *wire.PrivateKey
+	// CachedSlots bounds how many slots of the most recently used episodes stay in memory, at about 1 KB
+	// each. A dispatcher keeps half as many again. Zero means 32,768.
+	CachedSlots int
+}
+
+const defaultCachedSlots = 32 << 10
+
+// Create makes and opens a store that trusts root. The folder must be empty or not exist. An empty
+// audience gets a random one; never reuse an audience, as a new store would accept every old message.
+func Create(dir string, root *wire.PublicKey, audience string) (*Store, error) {
+	identity := storage.Identity{Audience: cmp.Or(audience, "consumer-"+strings.ToLower(rand.Text())), Root: root}
+	if _, err := wire.Decode(wire.KindGenesis, identity.Genesis().Body); err != nil {
+		return nil, fmt.Errorf("the audience %q is not usable: %w", audience, err)
+	}
+	if err := durable.Folder(dir, func() error { return furnish(dir, identity) }); err != nil {
+		return nil, err
+	}
+	return Open(dir)
+}
+
+// furnish writes a new store's files. The database comes last, since it is what makes the folder a store.
+func furnish(dir string, identity storage.Identity) error {
+	key, err := wire.GenerateKey(identity.Root.Algorithm())
+	if err != nil {
+		return err
+	}
+	if err := key.WriteFiles(filepath.Join(dir, folder.KeyPair)); err != nil {
+		return err
+	}
+	for _, name := range []string{folder.AdminToken, folder.ExecutorToken} {
+		if err := durable.Write(filepath.Join(dir, name), []byte(rand.Text()+"\n")); err != nil {
+			return err
+		}
+	}
+	return sqlitelog.Create(filepath.Join(dir, folder.Database), identity, nil)
+}
+
+// Open opens the store in dir.
+func Open(dir string) (*Store, error) { return OpenWith(dir, Options{}) }
+
+// OpenWith is [Open] with options. Beyond the files that they leave to it, dir is used only for the
+// nameless scratch file of a dispatcher whose archive has outgrown its memory.
+func OpenWith(dir string, options Options) (_ *Store, err error) {
+	if options.Log == nil {
+		if options.Log, err = openDatabase(dir); err != nil {
+			return nil, err
+		}
+	}
+	if options.Archive == nil {
+		options.Archive = storage.ArchiveFile(filepath.Join(dir, folder.Archive))
+	}
+	if options.CachedSlots <= 0 {
+		options.CachedSlots = defaultCachedSlots
+	}
+	core, err := store.Open(options.Log, options.CachedSlots)
+	if err != nil {
+		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
+	}
+	return &Store{dir, options, core}, nil
+}
+
+func openDatabase(dir string) (storage.Log, error) {
+	path := filepath.Join(dir, folder.Database)
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w in %s: it has no %s", ErrNoStore, dir, folder.Database)
+	}
+	log, err := sqlitelog.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("opening %s: %w", path, err)
+	}
+	return log, nil
+}

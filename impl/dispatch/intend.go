@@ -1,0 +1,133 @@
+package dispatch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
+)
+
+// intend makes every check of section D, and commits and archives the intent. It reports whether that intent
+// was there already, from an earlier try with the same transactional sink.
+func (d *Dispatcher) intend(ctx context.Context, c Command, sink string, transactional bool) (Effect, bool, error) {
+	if err := store.CheckSinkName(sink); err != nil {
+		return Effect{}, false, err
+	}
+	c.Payload = bytes.Clone(c.Payload)
+	a := attempt{Dispatcher: d, order: consumer.Order{
+		Slot: c.Slot, Operation: c.Operation, Resource: c.Resource, Digest: wire.Sum(c.Payload),
+		Sink: sink, Transactional: transactional,
+	}}
+	if err := a.check(ctx); err != nil {
+		return Effect{}, false, err
+	}
+	if err := a.commit(ctx); err != nil {
+		return Effect{}, false, err
+	}
+	return Effect{c, d.store.Audience(), a.basis.Transition, a.basis.Enforced}, a.resumed, nil
+}
+
+// attempt is one order on its way to an intent.
+type attempt struct {
+	*Dispatcher
+	order consumer.Order
+
+	basis     consumer.Basis // what the store's permission rests on
+	permitted storage.Head   // the last record that the store has permitted the order after
+	confirmed storage.Head   // the same for the reconstruction
+	resumed   bool
+}
+
+// check has the store and then the reconstruction permit the order. It records nothing.
+func (a *attempt) check(ctx context.Context) (err error) {
+	if a.basis, a.permitted, err = a.store.Permit(ctx, a.order); err != nil {
+		return refusal(err)
+	}
+	staged, err := a.publisher.Stage(ctx)
+	if err != nil {
+		return cmp.Or[error](ctx.Err(), a.refuse(Unpublished, err))
+	}
+	return a.confirm(ctx, staged.Size)
+}
+
+// commit records the intent, in a commit that makes the store's checks again, and publishes it.
+func (a *attempt) commit(ctx context.Context) error {
+	before, after, err := a.store.Intend(ctx, a.order)
+	if err != nil {
+		return refusal(err)
+	}
+	a.permitted, a.resumed = before, before == after
+	ctx = context.WithoutCancel(ctx)
+	published, err := a.publisher.Publish(ctx)
+	if err == nil && published.Head != after {
+		err = archivefile.Demand(ctx, a.store.Log(), after, "this dispatch")
+	}
+	if err != nil {
+		if !a.order.Transactional {
+			err = errors.Join(err, a.Report(ctx, a.order.Slot, wire.Failed))
+		}
+		return a.refuse(Unpublished, err)
+	}
+	// Records that came after the confirmation have been judged by the store alone, which may have lost one.
+	switch {
+	case a.confirmed == before:
+		return nil
+	case a.resumed:
+		return a.confirm(ctx, published.Size)
+	default: // reading the intent holds it to every check
+		return a.reconstruct(ctx, published.Size, func(*machine.Machine) {})
+	}
+}
+
+// confirm refuses unless the archive gives the permission that the store gave.
+func (a *attempt) confirm(ctx context.Context, size int64) error {
+	var rebuilt machine.Basis
+	var refused error
+	err := a.reconstruct(ctx, size, func(m *machine.Machine) {
+		rebuilt, refused = m.Permit(a.order)
+		a.confirmed = m.Head()
+	})
+	switch {
+	case err != nil:
+		return err
+	case refused == nil && a.basis.Agrees(rebuilt):
+		return nil
+	case refused == nil:
+		return a.diverge(errors.New("it gives another decision or ledger"))
+	}
+	r, ok := errors.AsType[*machine.Refusal](refused)
+	if ok && (a.confirmed == a.permitted || !overtaking(r.Code)) {
+		return a.diverge(r)
+	}
+	return refusal(refused)
+}
+
+// overtaking reports whether a later record can bring this refusal on an order that was permitted.
+func overtaking(code machine.Code) bool {
+	return code == machine.Duplicate || code == machine.Indeterminate || code == machine.Revoked
+}
+
+// reconstruct calls use with the state that the archive gives, and refuses if that is not sound.
+func (a *attempt) reconstruct(ctx context.Context, size int64, use func(*machine.Machine)) error {
+	err := a.reconstruction.at(ctx, size, use)
+	if errors.Is(err, storage.ErrDamaged) {
+		return a.diverge(err)
+	}
+	return err
+}
+
+func (a *attempt) diverge(cause error) error {
+	return a.refuse(Diverged, fmt.Errorf("the archive does not bear out the store: %w", cause))
+}
+
+func (a *attempt) refuse(code Code, cause error) error {
+	return &Refusal{code, cause.Error(), &a.basis.Transition}
+}
