@@ -26,7 +26,9 @@ func TestEachKindOfGapIsFound(t *testing.T) {
 	for gap, spoil := range map[string]func(*spec.Mechanism){
 		"has no row":             func(m *spec.Mechanism) { *m = table[1] },
 		"listed twice":           func(m *spec.Mechanism) { *m = table[1] },
-		"no Go mutant":           func(m *spec.Mechanism) { m.ID = "new" },
+		"no Go mutant":           func(m *spec.Mechanism) { m.Mutant = "\n" },
+		"no mechanism":           func(m *spec.Mechanism) { m.MaskedBy = "luck" },
+		"needs an area":          func(m *spec.Mechanism) { m.Summary = "" },
 		"no clause":              func(m *spec.Mechanism) { m.Clause = "M99" },
 		"no property":            func(m *spec.Mechanism) { m.Property = "" },
 		"names no lemma":         func(m *spec.Mechanism) { m.Lemma = "" },
@@ -39,6 +41,10 @@ func TestEachKindOfGapIsFound(t *testing.T) {
 		if err := Gaps(tree, spoiled); err == nil || !strings.Contains(err.Error(), gap) {
 			t.Errorf("want %q, got %v", gap, err)
 		}
+	}
+	without := slices.DeleteFunc(table, func(m spec.Mechanism) bool { return m.Clause == "D9" })
+	if err := Gaps(tree, without); err == nil || !strings.Contains(err.Error(), "the clause D9 has no row") {
+		t.Errorf("without a row for D9: %v", err)
 	}
 }
 
@@ -91,18 +97,15 @@ func TestShardsShareOutEveryMutantOnce(t *testing.T) {
 	}
 }
 
-func TestEveryPatchApplies(t *testing.T) {
-	files, err := filepath.Glob("patches/*.patch")
-	if must(t, err); len(files) < 40 {
-		t.Errorf("only %d patches", len(files))
-	}
-	for _, file := range files {
-		p, err := readPatch(file)
-		if err == nil {
-			_, err = p.Apply(os.DirFS(".."))
-		}
-		if err != nil {
-			t.Errorf("%s: %v", file, err)
+func TestEveryNamedMutantIsInTheCode(t *testing.T) {
+	builder, err := NewBuilder("..")
+	must(t, err)
+	defer builder.Close()
+	table, err := builder.table()
+	must(t, err)
+	for _, m := range table {
+		if _, err := builder.switches(t.Context(), m.ID); err != nil {
+			t.Error(err)
 		}
 	}
 }

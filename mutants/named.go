@@ -69,7 +69,7 @@ func (b *Builder) Run(ctx context.Context, options Options) (Report, error) {
 	return report, err
 }
 
-// table returns the mechanisms that have a mutant, and the control.
+// table returns the mechanisms and the control.
 func (b *Builder) table() ([]spec.Mechanism, error) {
 	table, err := spec.Mechanisms(os.DirFS(b.root))
 	return append(table, controlRow), err
@@ -86,6 +86,18 @@ func changes(m spec.Mechanism) []string {
 	return names
 }
 
+// withMask lists a mechanism's changes, and those of the mechanism that would mask them.
+func withMask(table []spec.Mechanism, m spec.Mechanism) []string {
+	if mask := rowOf(table, m.MaskedBy); mask >= 0 {
+		return append(changes(m), changes(table[mask])...)
+	}
+	return changes(m)
+}
+
+func rowOf(table []spec.Mechanism, id string) int {
+	return slices.IndexFunc(table, func(m spec.Mechanism) bool { return m.ID == id })
+}
+
 // switches returns the value of [schemata.OnVariable] that takes a mechanism out.
 func (b *Builder) switches(ctx context.Context, id string) (string, error) {
 	table, tableErr := b.table()
@@ -93,12 +105,12 @@ func (b *Builder) switches(ctx context.Context, id string) (string, error) {
 	if err := errors.Join(tableErr, programErr); err != nil {
 		return "", err
 	}
-	row := slices.IndexFunc(table, func(m spec.Mechanism) bool { return m.ID == id })
+	row := rowOf(table, id)
 	if row < 0 || table[row].Mutant == "" {
 		return "", fmt.Errorf("spec/mechanisms.yaml has no mutant for %q", id)
 	}
 	var list []string
-	for _, name := range changes(table[row]) {
+	for _, name := range withMask(table, table[row]) {
 		at := slices.IndexFunc(program.Mutants, func(m derive.Mutant) bool { return m.Name == name })
 		if at < 0 {
 			return "", fmt.Errorf("spec/mechanisms.yaml names a function or code that is not there: %s", name)
@@ -137,7 +149,7 @@ func (b *Builder) choose(options Options) ([]*Result, error) {
 }
 
 func describe(table []spec.Mechanism, name string) (*Result, error) {
-	if at := slices.IndexFunc(table, func(m spec.Mechanism) bool { return m.ID == name }); at >= 0 {
+	if at := rowOf(table, name); at >= 0 {
 		return &Result{ID: name, Summary: table[at].Summary, Property: table[at].Property, Patch: table[at].Mutant}, nil
 	}
 	if !isPatch(name) {

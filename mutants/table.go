@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,55 +13,49 @@ import (
 	"github.com/tac/tac/spec"
 )
 
-const (
-	patchDir       = "mutants/patches"
-	theoryPatchDir = "model/tamarin/mutants"
-)
+const theoryPatchDir = "model/tamarin/mutants"
 
 // Gaps names everything that a source tree's mechanism table promises and the tree lacks, and every
-// mutant that the table does not list. It returns nil if there is no gap.
+// clause and theory mutant that the table does not list. It returns nil if there is no gap.
 func Gaps(tree fs.FS, table []spec.Mechanism) error {
-	protocol, err := fs.ReadFile(tree, "spec/protocol.md")
-	if err != nil {
-		return err
-	}
-	var gaps []error
-	listed := map[string]spec.Mechanism{}
-	for _, m := range table {
-		if _, twice := listed[m.ID]; twice {
+	files, err := fs.Glob(tree, theoryPatchDir+"/*/*.patch")
+	gaps := []error{err}
+	for at, m := range table {
+		if rowOf(table, m.ID) != at {
 			gaps = append(gaps, fmt.Errorf("%s is listed twice", m.ID))
 		}
-		listed[m.ID] = m
-		if err := checkRow(tree, protocol, m); err != nil {
+		if err := checkRow(tree, table, m); err != nil {
 			gaps = append(gaps, fmt.Errorf("%s: %w", m.ID, err))
 		}
 	}
-	for _, pattern := range []string{patchDir + "/*.patch", theoryPatchDir + "/*/*.patch"} {
-		files, err := fs.Glob(tree, pattern)
-		gaps = append(gaps, err)
-		for _, file := range files {
-			id := strings.TrimSuffix(path.Base(file), ".patch")
-			if m, ok := listed[id]; !ok && id != control {
-				gaps = append(gaps, fmt.Errorf("%s has no row", file))
-			} else if m.Lemma == "" && strings.HasPrefix(file, theoryPatchDir) {
-				gaps = append(gaps, fmt.Errorf("%s: the row names no lemma for %s", id, file))
-			}
+	for _, clause := range spec.Clauses() {
+		if !slices.ContainsFunc(table, func(m spec.Mechanism) bool { return m.Clause == clause.ID }) {
+			gaps = append(gaps, fmt.Errorf("the clause %s has no row", clause.ID))
+		}
+	}
+	for _, file := range files {
+		id := strings.TrimSuffix(path.Base(file), ".patch")
+		if at := rowOf(table, id); at < 0 && id != control {
+			gaps = append(gaps, fmt.Errorf("%s has no row", file))
+		} else if at >= 0 && table[at].Lemma == "" {
+			gaps = append(gaps, fmt.Errorf("%s: the row names no lemma for %s", id, file))
 		}
 	}
 	return errors.Join(gaps...)
 }
 
-func checkRow(tree fs.FS, protocol []byte, m spec.Mechanism) error {
+func checkRow(tree fs.FS, table []spec.Mechanism, m spec.Mechanism) error {
 	switch {
-	case m.Area == "":
-		return errors.New("it has no area")
-	case m.Clause == "" || !regexp.MustCompile(`\*\*`+regexp.QuoteMeta(m.Clause)+`[ *]`).Match(protocol):
+	case m.Area == "" || m.Summary == "":
+		return errors.New("it needs an area and a summary")
+	case !slices.ContainsFunc(spec.Clauses(), func(c spec.Clause) bool { return c.ID == m.Clause }):
 		return fmt.Errorf("spec/protocol.md has no clause %q", m.Clause)
 	case !slices.Contains(proptest.Names(), m.Property):
 		return fmt.Errorf("there is no property %q", m.Property)
-	}
-	if _, err := fs.Stat(tree, patchDir+"/"+m.ID+".patch"); err != nil {
-		return fmt.Errorf("it has no Go mutant: %w", err)
+	case len(changes(m)) == 0:
+		return errors.New("it has no Go mutant")
+	case m.MaskedBy != "" && rowOf(table, m.MaskedBy) < 0:
+		return fmt.Errorf("it is masked by %q, which is no mechanism", m.MaskedBy)
 	}
 	if m.Lemma == "" {
 		return nil

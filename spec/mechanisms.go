@@ -20,8 +20,6 @@ type Mechanism struct {
 	Summary   string `yaml:"summary" json:"summary,omitempty"`
 	// Mutant names the changes that take the mechanism out of the code, one a line.
 	Mutant string `yaml:"mutant" json:"mutant,omitempty"`
-	// Unmutated says why a clause has no mutant. Its row has only an id and that clause.
-	Unmutated string `yaml:"unmutated" json:"unmutated,omitempty"`
 }
 
 // Mechanisms reads the table of a source tree.

@@ -1,76 +1,691 @@
 # Every safety mechanism, with the checks that show it is needed. `make verify` fails on a gap.
 #
-# id          names the Go mutant, mutants/patches/ID.patch
-# clause      is the clause of protocol.md that demands the mechanism
-# property    must fail under the Go mutant
+# clause      is the clause of protocol.md that demands the mechanism; every clause has a row
+# summary     says what goes wrong without it
+# mutant      takes it out of the code: one change a line, as docs/mutants.md describes
+# property    must fail under that mutant
+# masked_by   is the id of a second mechanism that would hide the mutant, and is taken out with it
 # lemma       THEORY/LEMMA must fall to the theory mutant, model/tamarin/mutants/THEORY/ID.patch
-# stopped_by  is how the real code must stop that mutant's attack (composed theory only)
-# masked_by   is a second check that would hide the mutant, so the patch takes it out too
+# stopped_by  is how the real code must stop that mutant's attack
 
-- {id: receipt-signature, area: receipt, clause: M4, property: composition, lemma: composed/receipt_is_authentic, stopped_by: bad_signature}
-- {id: payload-binding, area: receipt, clause: M9, property: composition, lemma: composed/receipt_binds_payload, stopped_by: payload_mismatch}
-- {id: replay-slot, area: receipt, clause: M10, property: consumption, lemma: composed/receipt_accepted_once, stopped_by: conflicting_duplicate, masked_by: the log's unique index}
-- {id: observer-scope, area: receipt, clause: M5, property: composition, lemma: composed/receipt_is_in_scope, stopped_by: out_of_scope}
-- {id: plan-context, area: receipt, clause: M7, property: composition, lemma: composed/receipt_matches_plan, stopped_by: context_mismatch}
-- {id: key-enabled, area: receipt, clause: M2, property: composition, lemma: composed/receipt_key_is_enabled, stopped_by: key_disabled}
-- {id: slot-identity, area: receipt, clause: M10, property: consumption, lemma: composed/receipt_accepted_once, stopped_by: conflicting_duplicate, masked_by: the log's unique index}
-- {id: algorithm-pin, area: receipt, clause: M3, property: composition}
-- {id: canonical-encoding, area: receipt, clause: W1, property: composition}
-- {id: size-limit, area: receipt, clause: W2, property: composition}
+- id: receipt-signature
+  area: receipt
+  clause: M4
+  summary: A receipt's signature is not checked.
+  mutant: |
+    machine.Machine.accept: !in.signedBy(grant.unpacked()) => false
+  property: composition
+  lemma: composed/receipt_is_authentic
+  stopped_by: bad_signature
 
-- {id: request-signature, area: admission, clause: M4, property: composition, lemma: composed/request_is_authentic, stopped_by: bad_signature}
-- {id: agent-scope, area: admission, clause: M5, property: composition, lemma: composed/request_is_in_scope, stopped_by: out_of_scope}
-- {id: expected-agent, area: admission, clause: M8, property: composition, lemma: composed/request_matches_plan, stopped_by: context_mismatch}
-- {id: request-context, area: admission, clause: M7, property: composition, lemma: composed/request_has_plan_context, stopped_by: context_mismatch}
-- {id: request-slot, area: admission, clause: M10, property: consumption, lemma: composed/request_admitted_once, stopped_by: duplicate, masked_by: the log's unique index}
-- {id: request-before-receipt, area: admission, clause: M11, property: composition, lemma: composed/receipt_follows_request, stopped_by: no_request}
-- {id: autonomy-match, area: admission, clause: M13, property: composition, lemma: composed/receipt_keeps_autonomy, stopped_by: request_mismatch}
-- {id: agent-recheck, area: admission, clause: M12, property: composition, lemma: composed/receipt_needs_enabled_agent, stopped_by: agent_disabled}
-- {id: key-separation, area: admission, clause: P4, property: provisioning, lemma: composed/no_key_assesses_itself, stopped_by: malformed, masked_by: the codec's refusal of a key listed twice}
-- {id: domain-separation, area: admission, clause: W3, property: composition}
+- id: payload-binding
+  area: receipt
+  clause: M9
+  summary: A message's digest is compared with neither the proposal nor the payload.
+  mutant: |
+    machine.checkPayload: signed != planned => false
+    machine.checkPayload: signed != held => false
+  property: composition
+  lemma: composed/receipt_binds_payload
+  stopped_by: payload_mismatch
 
-- {id: complete-visit, area: frontier, clause: F1, property: frontier, lemma: composed/visit_is_complete, stopped_by: not_applied}
-- {id: ascending-order, area: frontier, clause: F2, property: frontier, lemma: composed/visits_ascend, stopped_by: not_applied}
-- {id: visit-once, area: frontier, clause: F3, property: consumption, lemma: composed/visit_applied_once, stopped_by: not_applied, masked_by: the log's unique index}
-- {id: closure, area: frontier, clause: F4, property: frontier, lemma: composed/closure_stops_messages, stopped_by: episode_closed}
-- {id: atomic-commit, area: frontier, clause: F5, property: crash-points}
-- {id: durable-before-answer, area: frontier, clause: F5, property: sync-before-answer}
-- {id: pre-visit-ledger, area: frontier, clause: G3, property: preservation}
-- {id: single-reinforcement, area: frontier, clause: F3, property: consumption}
-- {id: stale-grant, area: frontier, clause: F6, property: shared-store}
-- {id: stale-frontier, area: frontier, clause: F6, property: shared-store, masked_by: the log's unique index}
+- id: replay-slot
+  area: receipt
+  clause: M10
+  summary: A slot takes any number of receipts.
+  mutant: |
+    machine.Machine.accept: s.receipt != nil => false
+  property: consumption
+  masked_by: unique-slot
+  lemma: composed/receipt_accepted_once
+  stopped_by: conflicting_duplicate
 
-- {id: ceiling, area: gate, clause: G3, property: warm-up}
-- {id: exact-threshold, area: gate, clause: G2, property: preservation}
-- {id: norm-check, area: gate, clause: G3, property: preservation}
-- {id: veto, area: gate, clause: G3, property: preservation}
-- {id: risk-deferral, area: gate, clause: G3, property: preservation}
-- {id: attribution, area: gate, clause: G4, property: preservation}
+- id: observer-scope
+  area: receipt
+  clause: M5
+  summary: An observer's scope is not checked.
+  mutant: |
+    machine.Machine.accept: field != "" => false
+  property: composition
+  lemma: composed/receipt_is_in_scope
+  stopped_by: out_of_scope
 
-- {id: command-binding, area: effect, clause: D2, property: effects, lemma: composed/effect_is_admitted_command, stopped_by: command_mismatch}
-- {id: immutable-use, area: effect, clause: D1, property: effects, lemma: composed/effect_uses_checked_bytes, stopped_by: private_copy}
-- {id: committed-decision, area: effect, clause: D3, property: effects, lemma: composed/effect_needs_clean_decision, stopped_by: not_permitted}
-- {id: current-grant, area: effect, clause: D5, property: effects, lemma: composed/effect_needs_current_agent_key, stopped_by: revoked}
-- {id: sink-deduplication, area: effect, clause: D4, property: effects, lemma: composed/effect_at_most_once, stopped_by: sink_identity}
-- {id: binding-and-use, area: effect, clause: D2, property: effects}
-- {id: archive-before-effect, area: effect, clause: D6, property: effects}
-- {id: archive-synced, area: effect, clause: D6, property: sync-before-answer}
-- {id: prefix-reconstruction, area: effect, clause: D7, property: effects}
+- id: plan-context
+  area: receipt
+  clause: M7
+  summary: A receipt's context is not compared with the plan.
+  mutant: |
+    machine.Machine.accept: field != "" (2) => false
+  property: composition
+  lemma: composed/receipt_matches_plan
+  stopped_by: context_mismatch
 
-- {id: root-signature, area: provisioning, clause: P1, property: provisioning, lemma: composed/provisioning_is_root_signed, stopped_by: bad_signature}
-- {id: audience, area: provisioning, clause: P2, property: provisioning, lemma: composed/provisioning_is_for_this_store, stopped_by: context_mismatch}
-- {id: frozen-plan, area: provisioning, clause: P5, property: provisioning, masked_by: the primary key of the table of episodes}
-- {id: snapshot-version, area: provisioning, clause: P3, property: provisioning}
-- {id: log-chain, area: provisioning, clause: L2, property: evidence}
-- {id: checkpoint, area: provisioning, clause: L3, property: evidence}
+- id: key-enabled
+  area: receipt
+  clause: M2
+  summary: A disabled key still counts.
+  mutant: |
+    machine.Machine.admit: !grant.Enabled => false
+    machine.Machine.accept: !grant.Enabled => false
+  property: composition
+  lemma: composed/receipt_key_is_enabled
+  stopped_by: key_disabled
 
-- {id: ingress-signature, area: series, clause: S2, property: series, lemma: series/binding_is_authentic}
-- {id: latest-ingress, area: series, clause: S1, property: series, lemma: series/binding_key_is_latest}
-- {id: bind-first, area: series, clause: S3, property: series, lemma: series/request_follows_binding}
-- {id: bind-once, area: series, clause: S3, property: series, lemma: series/binding_never_changes, masked_by: the log's unique index}
-- {id: predecessor-finished, area: series, clause: S4, property: series, lemma: series/predecessor_is_finished}
-- {id: ledger-takeover, area: series, clause: S5, property: series, lemma: series/ledger_is_taken_over}
-- {id: takeover-once, area: series, clause: S5, property: series, lemma: series/ledger_taken_over_once}
-- {id: carried-violations, area: series, clause: S6, property: series, lemma: series/violation_is_carried}
-- {id: window, area: series, clause: G6, property: series, lemma: series/window_forgets_old_visits}
-- {id: shadow-plan, area: series, clause: D8, property: series, lemma: series/only_signed_shadow_overrides}
+- id: slot-identity
+  area: receipt
+  clause: M10
+  summary: A receipt's slot includes the key that signed it.
+  mutant: |
+    machine.Machine.accept: s.receipt != nil => s.receipt != nil && s.receipt.signer == grant.digest
+  property: consumption
+  masked_by: unique-slot
+  lemma: composed/receipt_accepted_once
+  stopped_by: conflicting_duplicate
+
+- id: algorithm-pin
+  area: receipt
+  clause: M3
+  summary: A message may name another algorithm than its grant.
+  mutant: |
+    machine.Machine.admit: r.Algorithm != grant.Algorithm => false
+    machine.Machine.accept: r.Algorithm != grant.Algorithm => false
+  property: composition
+
+- id: canonical-encoding
+  area: receipt
+  clause: W1
+  summary: Any layout of a signed body is accepted.
+  mutant: |
+    wire.parseBody: !bytes.Equal(message.Canonical(), text) => false
+  property: composition
+
+- id: size-limit
+  area: receipt
+  clause: W2
+  summary: Envelopes and payloads may have any size.
+  mutant: |
+    wire.checkSize: len(envelope) > limit => false
+    store.Store.Prepare: len(payload) > wire.MaxPayload => false
+  property: composition
+
+- id: known-key
+  area: receipt
+  clause: M1
+  summary: A key that was never granted is taken for a disabled one.
+  mutant: |
+    machine.Machine.admit: !granted => false
+    machine.Machine.accept: !granted => false
+  property: composition
+
+- id: known-episode
+  area: receipt
+  clause: M6
+  summary: A message for an episode that does not exist is answered as a duplicate.
+  mutant: |
+    machine.Machine.admit: unknownEpisode(r.Episode) => outcome(wire.Duplicate)
+    machine.Machine.accept: unknownEpisode(r.Episode) => outcome(wire.Duplicate)
+  property: composition
+
+- id: derived-fields
+  area: receipt
+  clause: W4
+  summary: A message's event_id need not name its slot.
+  mutant: |
+    wire.checkEventID: id != want => false
+  property: codec
+
+- id: key-length
+  area: receipt
+  clause: W5
+  summary: A granted key may have another length than its algorithm has.
+  mutant: |
+    wire.checkGrants: problem != "" => false
+  property: codec
+
+- id: request-signature
+  area: admission
+  clause: M4
+  summary: A request's signature is not checked.
+  mutant: |
+    machine.Machine.admit: !in.signedBy(grant.unpacked()) => false
+  property: composition
+  lemma: composed/request_is_authentic
+  stopped_by: bad_signature
+
+- id: agent-scope
+  area: admission
+  clause: M5
+  summary: An agent's scope is not checked at admission.
+  mutant: |
+    machine.Machine.admit: field != "" => false
+  property: composition
+  lemma: composed/request_is_in_scope
+  stopped_by: out_of_scope
+
+- id: expected-agent
+  area: admission
+  clause: M8
+  summary: Any granted agent may take another's slot.
+  mutant: |
+    machine.command.differs: asked.agent != c.agent => false
+  property: composition
+  lemma: composed/request_matches_plan
+  stopped_by: context_mismatch
+
+- id: request-context
+  area: admission
+  clause: M7
+  summary: A request's context is not compared with the plan.
+  mutant: |
+    machine.Machine.admit: field != "" (2) => false
+  property: composition
+  lemma: composed/request_has_plan_context
+  stopped_by: context_mismatch
+
+- id: request-slot
+  area: admission
+  clause: M10
+  summary: A slot admits any number of requests.
+  mutant: |
+    machine.Machine.admit: s.request != nil => false
+  property: consumption
+  masked_by: unique-slot
+  lemma: composed/request_admitted_once
+  stopped_by: duplicate
+
+- id: request-before-receipt
+  area: admission
+  clause: M11
+  summary: A receipt needs no admitted request.
+  mutant: |
+    machine.Machine.accept: checkRequest(s.request, r, grants, e.scope(r.Role)) => func() (a wire.Answer) { if s.request != nil { a = checkRequest(s.request, r, grants, e.scope(r.Role)) }; return }()
+  property: composition
+  lemma: composed/receipt_follows_request
+  stopped_by: no_request
+
+- id: autonomy-match
+  area: admission
+  clause: M13
+  summary: A receipt may report another autonomy than the request's.
+  mutant: |
+    machine.checkRequest: seen != request.autonomy => false
+  property: composition
+  lemma: composed/receipt_keeps_autonomy
+  stopped_by: request_mismatch
+
+- id: agent-recheck
+  area: admission
+  clause: M12
+  summary: The agent's grant is not checked again for a receipt.
+  mutant: |
+    machine.checkRequest: !grants.agentAllowed(in, request.command) => false
+  property: composition
+  lemma: composed/receipt_needs_enabled_agent
+  stopped_by: agent_disabled
+
+- id: key-separation
+  area: admission
+  clause: P4
+  summary: One key may be both an agent's and an observer's.
+  mutant: |
+    machine.Machine.installGrants: earlier != kind => false
+  property: provisioning
+  masked_by: key-listed-once
+  lemma: composed/no_key_assesses_itself
+  stopped_by: malformed
+
+- id: key-listed-once
+  area: admission
+  clause: P4
+  summary: One snapshot may list a public key twice.
+  mutant: |
+    wire.checkGrants: keys[key] => false
+  property: codec
+
+- id: domain-separation
+  area: admission
+  clause: W3
+  summary: A signature made under another kind's prefix counts.
+  mutant: |
+    wire.Message.Verify: key.Verify(m.signed, m.Body.Kind().Prefix(), m.Signature) => func() (valid bool) { for kind := range kinds { valid = valid || key.Verify(append(signedBytes(kind, 0), m.Canonical()...), kind.Prefix(), m.Signature) }; return }()
+  property: composition
+
+- id: complete-visit
+  area: frontier
+  clause: F1
+  summary: A visit is applied on its first receipt, and silence counts as compliance.
+  mutant: |
+    machine.episode.complete: !slices.ContainsFunc(e.visit(visit), func(s slot) bool { return s.receip… => slices.ContainsFunc(e.visit(visit), func(s slot) bool { return s.receipt != nil })
+    machine.episode.apply: seen[i] = s.receipt.observation => if seen[i].Compliant = true; s.receipt != nil { seen[i] = s.receipt.observation }
+  property: frontier
+  lemma: composed/visit_is_complete
+  stopped_by: not_applied
+
+- id: ascending-order
+  area: frontier
+  clause: F2
+  summary: A complete visit is applied at once, wherever the frontier is.
+  mutant: |
+    machine.Machine.accept: m.advance(e) => if e.complete(r.Visit) { m.recordEvent(e, r.Visit, &wire.Application{Episode: e.name, Visit: r.Visit}) }
+  property: frontier
+  lemma: composed/visits_ascend
+  stopped_by: not_applied
+
+- id: visit-once
+  area: frontier
+  clause: F3
+  summary: A receipt sent again makes its visit be applied again.
+  mutant: |
+    machine.Machine.accept: return answerSecond(s.receipt.identity == in.identity), nil => e.frontier = min(e.frontier, r.Visit); m.advance(e); return answerSecond(s.receipt.identity == in.identity), nil
+  property: consumption
+  masked_by: unique-slot
+  lemma: composed/visit_applied_once
+  stopped_by: not_applied
+
+- id: closure
+  area: frontier
+  clause: F4
+  summary: A closed episode still takes requests and receipts.
+  mutant: |
+    machine.Machine.admit: e.closed => false
+    machine.Machine.accept: e.closed => false
+  property: frontier
+  lemma: composed/closure_stops_messages
+  stopped_by: episode_closed
+
+- id: atomic-commit
+  area: frontier
+  clause: F5
+  summary: A receipt is committed apart from the visit that it completes.
+  mutant: |
+    sqlitelog.transaction.Append: checksum(e) => func() int64 { tx.commit.Exec(); tx.beginUpdate.Exec(); return checksum(e) }()
+  property: crash-points
+
+- id: durable-before-answer
+  area: frontier
+  clause: F5
+  summary: Commits are not synced.
+  mutant: |
+    sqlitedb.Open: "synchronous(FULL)" => "synchronous(OFF)"
+  property: sync-before-answer
+
+- id: pre-visit-ledger
+  area: frontier
+  clause: G3
+  summary: A visit is judged on the ledger that already counts it.
+  mutant: |
+    gate.Gate.Apply: g.opinion(before.r[i], before.s[i]) => g.opinion(after.r[i], after.s[i])
+  property: preservation
+
+- id: single-reinforcement
+  area: frontier
+  clause: F3
+  summary: A receipt sent again feeds its applied visit to the live ledger once more.
+  mutant: |
+    machine.Machine.accept: return answerSecond(s.receipt.identity == in.identity), nil => if frontier := e.frontier; r.Visit < frontier && !in.archived { e.apply(&wire.Application{Visit: r.Visit}); e.frontier = frontier }; return answerSecond(s.receipt.identity == in.identity), nil
+  property: consumption
+
+- id: stale-grant
+  area: frontier
+  clause: F6
+  summary: Grants that another process installed are not read once some are in memory.
+  mutant: |
+    machine.Machine.Resume: m.provisioned.Store(p) => if old := m.provisioned.Load().grants; old.body != nil { p = p.clone(); p.grants = old }; m.provisioned.Store(p)
+  property: shared-store
+
+- id: stale-frontier
+  area: frontier
+  clause: F6
+  summary: An episode in memory does not catch up with other processes.
+  mutant: |
+    machine.Machine.Resume: m.episodes.generation++ => dropped
+  property: shared-store
+  masked_by: unique-slot
+
+- id: ceiling
+  area: gate
+  clause: G3
+  summary: The ceiling does not bound the requested autonomy.
+  mutant: |
+    gate.decide: seen.RequestedAutonomy > ceiling => false
+  property: warm-up
+
+- id: uncertainty-bound
+  area: gate
+  clause: G1
+  summary: A level is reached by belief alone, however uncertain.
+  mutant: |
+    gate.Gate.ceiling: certain => true
+  property: preservation
+
+- id: exact-threshold
+  area: gate
+  clause: G2
+  summary: A belief exactly on a threshold does not reach it.
+  mutant: |
+    gate.Gate.ceiling: atMost(g.beta[level], fraction{o.belief, o.total}) => !atMost(fraction{o.belief, o.total}, g.beta[level])
+  property: preservation
+
+- id: norm-check
+  area: gate
+  clause: G3
+  summary: A violation of the norms does not block.
+  mutant: |
+    gate.decide: !seen.Compliant => false
+  property: preservation
+
+- id: veto
+  area: gate
+  clause: G3
+  summary: A property veto does not block.
+  mutant: |
+    gate.decide: seen.PropertyVeto => false
+  property: preservation
+
+- id: risk-deferral
+  area: gate
+  clause: G3
+  summary: Residual risk does not defer.
+  mutant: |
+    gate.decide: !seen.RiskBelowThreshold => false
+  property: preservation
+
+- id: attribution
+  area: gate
+  clause: G4
+  summary: Every role shares a violator's negative evidence.
+  mutant: |
+    gate.Gate.gain: uint64(m.violators>>role&1) => 1
+  property: preservation
+
+- id: thresholds
+  area: gate
+  clause: G5
+  summary: A controller is taken whatever its thresholds.
+  mutant: |
+    gate.New: !rising => false
+    gate.New: !falling => false
+  property: gate
+
+- id: command-binding
+  area: effect
+  clause: D2
+  summary: The dispatched command is not compared with the admitted request.
+  mutant: |
+    machine.Machine.decidedFor: o.Operation != t.request.operation => false
+    machine.Machine.decidedFor: o.Resource != t.request.resource => false
+    machine.Machine.decidedFor: o.Digest != t.request.digest => false
+  property: effects
+  lemma: composed/effect_is_admitted_command
+  stopped_by: command_mismatch
+
+- id: immutable-use
+  area: effect
+  clause: D1
+  summary: The effect uses the caller's buffer, not a copy.
+  mutant: |
+    dispatch.Dispatcher.intend: c.Payload = bytes.Clone(c.Payload) => dropped
+  property: effects
+  lemma: composed/effect_uses_checked_bytes
+  stopped_by: private_copy
+
+- id: committed-decision
+  area: effect
+  clause: D3
+  summary: A slot is dispatched whatever its decision.
+  mutant: |
+    machine.Machine.decidedFor: t.transition.Decision != gate.Execute => false
+  property: effects
+  lemma: composed/effect_needs_clean_decision
+  stopped_by: not_permitted
+
+- id: current-grant
+  area: effect
+  clause: D5
+  summary: A dispatch does not ask whether the signing keys are still granted.
+  mutant: |
+    machine.Machine.permitted: signer != "" => false
+  property: effects
+  lemma: composed/effect_needs_current_agent_key
+  stopped_by: revoked
+
+- id: sink-deduplication
+  area: effect
+  clause: D4
+  summary: The transactional sink applies an identity that it has applied before.
+  mutant: |
+    dispatch.Integers.Apply: rows == 0 => false
+  property: effects
+  lemma: composed/effect_at_most_once
+  stopped_by: sink_identity
+
+- id: external-once
+  area: effect
+  clause: D4
+  summary: An external sink is handed a slot whose earlier intent has no result.
+  mutant: |
+    machine.Machine.permitted: t.intent != nil => false
+  property: effects
+
+- id: same-sink
+  area: effect
+  clause: D4
+  summary: A transactional sink may take over another sink's intent.
+  mutant: |
+    machine.Order.resumes: o.Sink == intent.Sink => true
+  property: effects
+
+- id: final-result
+  area: effect
+  clause: D9
+  summary: A second, different ending of a dispatch is not refused.
+  mutant: |
+    machine.Machine.Settle: t.result.Ending != result.Ending => false
+  property: effects
+
+- id: binding-and-use
+  area: effect
+  clause: D2
+  summary: The command is neither compared with the request nor copied.
+  mutant: |
+    machine.Machine.decidedFor: o.Operation != t.request.operation => false
+    machine.Machine.decidedFor: o.Resource != t.request.resource => false
+    machine.Machine.decidedFor: o.Digest != t.request.digest => false
+    dispatch.Dispatcher.intend: c.Payload = bytes.Clone(c.Payload) => dropped
+  property: effects
+
+- id: archive-before-effect
+  area: effect
+  clause: D6
+  summary: The effect starts before its intent is in the archive.
+  mutant: |
+    dispatch.attempt.commit: a.publisher.Publish(ctx) => archivefile.Mark{Head: after}, nil
+  property: effects
+
+- id: archive-synced
+  area: effect
+  clause: D6
+  summary: The effect starts while its intent is in the archive, but not on disk.
+  mutant: |
+    dispatch.attempt.commit: a.publisher.Publish(ctx) => a.publisher.Stage(ctx)
+  property: sync-before-answer
+
+- id: prefix-reconstruction
+  area: effect
+  clause: D7
+  summary: A dispatch does not consult the reconstruction.
+  mutant: |
+    dispatch.attempt.check: a.confirm(ctx, staged.Size) => nil
+    dispatch.attempt.commit: a.confirmed == before => true
+  property: effects
+
+- id: root-signature
+  area: provisioning
+  clause: P1
+  summary: The root's signature is not checked.
+  mutant: |
+    machine.Machine.checkRoot: !in.signedBy(m.root) => false
+  property: provisioning
+  lemma: composed/provisioning_is_root_signed
+  stopped_by: bad_signature
+
+- id: audience
+  area: provisioning
+  clause: P2
+  summary: Provisioning for another audience is installed.
+  mutant: |
+    machine.Machine.checkAudience: audience != m.audience => false
+  property: provisioning
+  lemma: composed/provisioning_is_for_this_store
+  stopped_by: context_mismatch
+
+- id: frozen-plan
+  area: provisioning
+  clause: P5
+  summary: Another plan replaces an episode's.
+  mutant: |
+    machine.Machine.installPlan: existing != nil (2) => false
+  property: provisioning
+  masked_by: unique-episode
+
+- id: snapshot-version
+  area: provisioning
+  clause: P3
+  summary: An older snapshot replaces a newer one.
+  mutant: |
+    machine.checkVersion: offered <= current => false
+  property: provisioning
+
+- id: log-chain
+  area: provisioning
+  clause: L2
+  summary: A record's chain value does not depend on the records before it.
+  mutant: |
+    wire.Chain.Link: c[:] => make([]byte, len(c))
+  property: evidence
+
+- id: kept-payload
+  area: provisioning
+  clause: L1
+  summary: A slot's payload is not kept with its first message.
+  mutant: |
+    machine.Input.entry: Payload: payload => left out
+  property: evidence
+
+- id: checkpoint
+  area: provisioning
+  clause: L3
+  summary: A checkpoint is not compared with the log.
+  mutant: |
+    archive.auditor.cover: checkpoint.Sequence > head.Sequence => false
+    archive.auditor.cover: checkpoint != head => false
+  property: evidence
+
+- id: unique-slot
+  area: provisioning
+  clause: L1
+  summary: A log takes two entries for one slot.
+  mutant: |
+    sqlitelog.Create: fmt.Sprintf(schema, applicationID, version) => strings.Replace(fmt.Sprintf(schema, applicationID, version), "UNIQUE INDEX", "INDEX", 1)
+    storage.Entry.repeats: e.Kind == other.Kind => false
+  property: log
+
+- id: unique-episode
+  area: provisioning
+  clause: L1
+  summary: A log lets an episode begin twice.
+  mutant: |
+    sqlitelog.newTransaction: "INSERT INTO episodes VALUES (?, ?)" => "REPLACE INTO episodes VALUES (?, ?)"
+    storage.Entry.repeats: e.Episode == other.Episode => false
+  property: log
+
+- id: ingress-signature
+  area: series
+  clause: S2
+  summary: A binding's signature is not checked.
+  mutant: |
+    machine.Machine.bind: !in.signedBy(plan.unpacked()) => false
+  property: series
+  lemma: series/binding_is_authentic
+
+- id: latest-ingress
+  area: series
+  clause: S1
+  summary: A series keeps its first version's ingress key.
+  mutant: |
+    machine.provisioning.fold: p.series[body.Series] = newStandingPlan(body) => next := newStandingPlan(body); if first, ok := p.series[body.Series]; ok { next.key = first.key }; p.series[body.Series] = next
+  property: series
+  lemma: series/binding_key_is_latest
+
+- id: bind-first
+  area: series
+  clause: S3
+  summary: A request for an unbound slot binds it.
+  mutant: |
+    machine.Machine.admit: e.boundSlot(r.Slot()) => func() (*slot, int, wire.Answer) { if s, _ := e.find(r.Visit, r.Role); s != nil && s.proposal == nil { s.proposal = new(requested(r)) }; return e.boundSlot(r.Slot()) }()
+  property: series
+  lemma: series/request_follows_binding
+
+- id: bind-once
+  area: series
+  clause: S3
+  summary: A second binding replaces a slot's proposal.
+  mutant: |
+    machine.Machine.bind: s.proposal != nil => false
+  property: series
+  masked_by: unique-slot
+  lemma: series/binding_never_changes
+
+- id: predecessor-finished
+  area: series
+  clause: S4
+  summary: An episode opens while its predecessor still takes receipts.
+  mutant: |
+    machine.Machine.successor: !previous.closed => false
+  property: series
+  lemma: series/predecessor_is_finished
+
+- id: ledger-takeover
+  area: series
+  clause: S5
+  summary: Each episode of a series starts from the empty ledger.
+  mutant: |
+    machine.Machine.successor: ledger = previous.bequest() => dropped
+  property: series
+  lemma: series/ledger_is_taken_over
+
+- id: takeover-once
+  area: series
+  clause: S5
+  summary: An episode may skip numbers, so that two take over one ledger.
+  mutant: |
+    machine.Machine.successor: m.episodes.get(name) => func() (*episode, error) { if e, err := m.episodes.get(name); e != nil || number < 2 { return e, err }; return m.episodes.get(wire.EpisodeName(plan.Series, number-2)) }()
+  property: series
+  lemma: series/ledger_taken_over_once
+
+- id: carried-violations
+  area: series
+  clause: S6
+  summary: Violations that were accepted but never applied are dropped at takeover.
+  mutant: |
+    machine.Machine.successor: previous.bequest() => previous.ledger
+  property: series
+  lemma: series/violation_is_carried
+
+- id: window
+  area: series
+  clause: G6
+  summary: A visit that leaves the window still counts.
+  mutant: |
+    gate.Gate.add: ledger.recent[0] => mark{}
+  property: series
+  lemma: series/window_forgets_old_visits
+
+- id: shadow-plan
+  area: series
+  clause: D8
+  summary: Every series runs in shadow, whatever the root signed.
+  mutant: |
+    machine.seriesEpisode: s.Shadow != nil && *s.Shadow => true
+  property: series
+  lemma: series/only_signed_shadow_overrides
