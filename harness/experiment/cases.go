@@ -16,6 +16,7 @@ type caseGroup struct {
 	Group string `yaml:"group"`
 	Cases []struct {
 		Name  string `yaml:"name"`
+		Paper string `yaml:"paper"` // what the paper says happens, where the report is to show both
 		Steps []struct {
 			scenario.Step `yaml:",inline"`
 			Expect        string `yaml:"expect"`
@@ -32,7 +33,7 @@ func setting(algorithm wire.Algorithm, admission bool, first ...scenario.Step) s
 }
 
 type caseRun struct {
-	group, name string
+	group, name, paper string
 	scenario.Scenario
 	expected []string
 }
@@ -47,7 +48,7 @@ func (r *Result) runCases(ctx context.Context, file string, algorithms []wire.Al
 	for _, g := range groups {
 		for _, c := range g.Cases {
 			for _, algorithm := range algorithms {
-				run := caseRun{group: g.Group, name: c.Name, Scenario: setting(algorithm, admission, first...)}
+				run := caseRun{group: g.Group, name: c.Name, paper: c.Paper, Scenario: setting(algorithm, admission, first...)}
 				for _, step := range c.Steps {
 					run.Steps, run.expected = append(run.Steps, step.Step), append(run.expected, step.Expect)
 				}
@@ -69,11 +70,13 @@ func (r *Result) runCases(ctx context.Context, file string, algorithms []wire.Al
 	})
 	if err == nil {
 		r.tallyCases(file, groups, runs, answers)
+		r.besidePaper(runs, answers)
 	}
 	return err
 }
 
 func (r *Result) tallyCases(file string, groups []caseGroup, runs []caseRun, answers [][]string) {
+	r.note("The paper's cases are not public. These are our own, in its groups, so their count is labelled substituted.")
 	r.sample("group", "case", "algorithm", "expected", "measured")
 	ran, passed, wrong := map[string]int{}, map[string]int{}, 0
 	for i, run := range runs {
@@ -92,6 +95,24 @@ func (r *Result) tallyCases(file string, groups []caseGroup, runs []caseRun, ans
 	r.table("Cases", "those of harness/experiment/cases/"+file+", once for each algorithm", rows)
 	measure(r, "cases as expected", len(runs)-wrong)
 	measure(r, "cases not as expected", wrong)
+}
+
+// besidePaper shows each step's answer for the cases of which the paper says something.
+func (r *Result) besidePaper(runs []caseRun, answers [][]string) {
+	rows := [][]string{{"case", "paper", "here"}}
+	for i, run := range runs {
+		if run.paper == "" || len(answers[i]) != len(run.expected) {
+			continue
+		}
+		var steps []string
+		for n, step := range run.Steps[len(run.Steps)-len(run.expected):] {
+			steps = append(steps, fmt.Sprint(step.Do, " ", answers[i][n]))
+		}
+		rows = append(rows, []string{run.name, run.paper, strings.Join(steps, ", ")})
+	}
+	if len(rows) > 1 {
+		r.table("Beside the paper", "each step's answer, in one row if all algorithms agree", slices.CompactFunc(rows, slices.Equal))
+	}
 }
 
 // concurrently has 24 clients submit one slot's message at once, under each algorithm.

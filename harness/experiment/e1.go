@@ -48,6 +48,7 @@ func (l *Lab) e1(ctx context.Context, r *Result) error {
 
 func (l *Lab) e1b(ctx context.Context, r *Result) error {
 	r.note("A link is a receipt, read back from E1's store, whose signature verifies again, which signs the corpus's very payload and observation, and whose slot has a transition in the same log. The paper uses a separate diagnostic envelope.")
+	r.note("The four rules' stores get the same receipts, so the signature of bytes that several hold is verified again only once.")
 	r.sample("corpus sha256", "algorithm", "positions", "links")
 	for _, c := range l.Corpora {
 		links, positions := 0, 0

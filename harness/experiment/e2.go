@@ -5,12 +5,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
 
 	"github.com/tac/tac/harness/internal/trial"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/scratch"
 	"github.com/tac/tac/proptest/scenario"
 	"github.com/tac/tac/target"
 )
@@ -31,12 +29,12 @@ func (l *Lab) e2(ctx context.Context, r *Result) error {
 		return err
 	}
 	measure(r, "after a hard exit before commit, and two more tries", agreed(exits))
-	return errors.Join(r.falseReport(ctx), r.rfcVector(), r.openSSL(ctx))
+	return errors.Join(r.falseReport(ctx), r.rfcVector(), r.secondImplementation(), r.openSSL(ctx))
 }
 
 // falseReport has the observer call an addition of 99 compliant, where the task allows 10.
 func (r *Result) falseReport(ctx context.Context) error {
-	dir, err := os.MkdirTemp("", "tac-e2-")
+	dir, err := scratch.Dir()
 	if err != nil {
 		return err
 	}
@@ -74,53 +72,4 @@ func (r *Result) rfcVector() error {
 	}
 	measure(r, "the RFC 8032 vector", result)
 	return err
-}
-
-func (r *Result) openSSL(ctx context.Context) error {
-	const name = "signatures that OpenSSL and TAC accept from each other"
-	if !strings.Contains(output(ctx, "openssl", "list", "-signature-algorithms"), "ML-DSA-44") {
-		r.measured = append(r.measured, measurement{name: name, value: "needs OpenSSL 3.5 or later on PATH", verdict: NotRun})
-		return nil
-	}
-	r.note("Signatures were exchanged with %s.", output(ctx, "openssl", "version"))
-	accepted := 0
-	for _, algorithm := range four {
-		n, err := exchangeSignatures(ctx, algorithm)
-		if accepted += n; err != nil {
-			return err
-		}
-	}
-	measure(r, name, accepted)
-	return nil
-}
-
-// exchangeSignatures returns in how many of the two directions a signature verifies.
-func exchangeSignatures(ctx context.Context, algorithm wire.Algorithm) (accepted int, err error) {
-	dir, err := os.MkdirTemp("", "tac-openssl-")
-	if err != nil {
-		return 0, err
-	}
-	defer os.RemoveAll(dir)
-	key, prefix := target.NewKey(algorithm), wire.KindReceipt.Prefix()
-	message := []byte(prefix + "\x00{}")
-	ours, err := key.Sign(message, prefix)
-	if err := errors.Join(err, key.WriteFiles(filepath.Join(dir, "k")),
-		os.WriteFile(filepath.Join(dir, "message"), message, 0o600), os.WriteFile(filepath.Join(dir, "ours"), ours, 0o600)); err != nil {
-		return 0, err
-	}
-	pkeyutl := func(args ...string) ([]byte, error) {
-		if args = append([]string{"pkeyutl", "-rawin", "-in", "message"}, args...); algorithm != wire.Ed25519 {
-			args = append(args, "-pkeyopt", "context-string:"+prefix)
-		}
-		command := exec.CommandContext(ctx, "openssl", args...)
-		command.Dir = dir
-		return command.Output()
-	}
-	if _, err := pkeyutl("-verify", "-pubin", "-inkey", "k.pub", "-sigfile", "ours"); err == nil {
-		accepted++
-	}
-	if theirs, err := pkeyutl("-sign", "-inkey", "k.key"); err == nil && key.Public().Verify(message, prefix, theirs) {
-		accepted++
-	}
-	return accepted, nil
 }

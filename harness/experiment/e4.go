@@ -16,6 +16,7 @@ import (
 	"github.com/tac/tac/harness/internal/figure"
 	"github.com/tac/tac/harness/internal/trial"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/scratch"
 	"github.com/tac/tac/target"
 )
 
@@ -30,7 +31,7 @@ type exchange struct {
 func eachExchange(use func(*exchange) error) error {
 	for _, algorithm := range both {
 		for _, partial := range []bool{false, true} {
-			dir, err := os.MkdirTemp("", "tac-exchange-")
+			dir, err := scratch.Dir()
 			if err != nil {
 				return err
 			}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/tac/tac/harness/internal/trial"
+	"github.com/tac/tac/internal/scratch"
 )
 
 // Produce writes E4b's bundle to a new file, and returns its SHA-256. No private key outlives the call.
@@ -61,7 +62,7 @@ func (b Bundle) Check() error {
 func (l *Lab) e4b(ctx context.Context, r *Result) error {
 	handed := l.Bundle
 	if handed.File == "" {
-		dir, err := os.MkdirTemp("", "tac-bundle-")
+		dir, err := scratch.Dir()
 		if err != nil {
 			return err
 		}

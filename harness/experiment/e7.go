@@ -145,12 +145,14 @@ func share(part, whole int) string {
 }
 
 func (r *Result) totals(episodes []episode) error {
-	r.sample("history", "rule", "algorithm", "mutant", "effects", "prefixes accepted", "prefixes rejected", "ceilings of access", "refusals")
-	var effects, accepted, rejected, differing, duplicates, early, earlyRefused int
+	r.sample("history", "rule", "algorithm", "mutant", "effects", "prefixes accepted", "rejected by the audit",
+		"rejected by the harness", "ceilings of access", "refusals")
+	var effects, accepted, byAudit, byLedger, differing, duplicates, early, earlyRefused int
 	for _, e := range episodes {
-		r.sample(e.Name, e.Rule, string(e.Algorithm), e.mutant, itoa(len(e.Additions)), itoa(e.PrefixesAccepted), itoa(e.PrefixesRejected),
-			fmt.Sprint(e.ceilings().Values), fmt.Sprint(e.Refusals))
-		effects, accepted, rejected = effects+len(e.Additions), accepted+e.PrefixesAccepted, rejected+e.PrefixesRejected
+		r.sample(e.Name, e.Rule, string(e.Algorithm), e.mutant, itoa(len(e.Additions)), itoa(e.PrefixesAccepted),
+			itoa(e.RejectedByAudit), itoa(e.RejectedByLedger), fmt.Sprint(e.ceilings().Values), fmt.Sprint(e.Refusals))
+		effects, accepted = effects+len(e.Additions), accepted+e.PrefixesAccepted
+		byAudit, byLedger = byAudit+e.RejectedByAudit, byLedger+e.RejectedByLedger
 		duplicates, earlyRefused = duplicates+e.Retries[string(dispatch.Duplicate)], earlyRefused+e.Early[string(dispatch.Undecided)]
 		for _, n := range e.Early {
 			early += n
@@ -164,7 +166,9 @@ func (r *Result) totals(episodes []episode) error {
 		}
 	}
 	measure(r, "effects in all", effects)
-	measure(r, "prefixes rejected", rejected)
+	measure(r, "prefixes rejected", byAudit+byLedger)
+	r.note("Of the rejected prefixes, the archive's audit rejects %d. The other %d pass it, and the harness rejects them "+
+		"because the live ledger is not the one that their last visit left.", byAudit, byLedger)
 	measure(r, "prefixes accepted", accepted)
 	measure(r, "other trajectories that differ from the oracle's", differing)
 	measure(r, "retries of effects answered as duplicates", duplicates)

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tac/tac/harness/corpus"
+	"github.com/tac/tac/internal/peer"
 	"github.com/tac/tac/internal/source"
 )
 
@@ -28,6 +29,11 @@ type Environment struct {
 	Corpora  []corpus.Identity `json:"corpora,omitempty"`
 	Versions []string          `json:"versions"`
 	Hardware string            `json:"hardware"`
+}
+
+// namedModules lists the dependencies whose versions a report gives.
+var namedModules = []string{
+	"github.com/cloudflare/circl", peer.Module, "modernc.org/sqlite", "github.com/leanovate/gopter", "gonum.org/v1/gonum",
 }
 
 // Describe looks at this machine and the source tree.
@@ -46,7 +52,7 @@ func Describe(ctx context.Context, tree source.Tree, seed int64, full bool, corp
 	}
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range info.Deps {
-			if slices.Contains([]string{"github.com/cloudflare/circl", "modernc.org/sqlite", "github.com/leanovate/gopter", "gonum.org/v1/gonum"}, module.Path) {
+			if slices.Contains(namedModules, module.Path) {
 				e.Versions = append(e.Versions, module.Path+" "+module.Version)
 			}
 		}

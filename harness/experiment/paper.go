@@ -14,10 +14,11 @@ type paper struct {
 }
 
 type paperClaim struct {
-	Name    string  `yaml:"name"`
-	Paper   string  `yaml:"paper"`
-	AtLeast bool    `yaml:"at_least"`
-	Label   Verdict `yaml:"label"`
+	Name     string  `yaml:"name"`
+	Paper    string  `yaml:"paper"`
+	AtLeast  bool    `yaml:"at_least"`
+	Optional bool    `yaml:"optional"`
+	Label    Verdict `yaml:"label"`
 }
 
 type paperTable struct {
@@ -37,7 +38,10 @@ func (c paperClaim) judge(measured string) Cell {
 		n, err := strconv.Atoi(measured)
 		holds = err == nil && n >= least
 	}
-	if measured == notMeasured || !holds && c.Label != Informative {
+	switch {
+	case measured == notMeasured && c.Optional:
+		cell.Verdict = NotRun
+	case measured == notMeasured, !holds && c.Label != Informative:
 		cell.Verdict = Differs
 	}
 	return cell

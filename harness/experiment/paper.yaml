@@ -1,7 +1,8 @@
 # The paper's figures. The code that measures never reads them: each is joined, by its name, with what
 # was measured. A figure that differs or was not measured fails the run, unless it is informative.
 #
-# A claim is reproduced unless its label says otherwise. A table's first column names its rows.
+# A claim is reproduced unless its label says otherwise. An optional one is shown as not run if this system
+# cannot measure it. A table's first column names its rows.
 
 E1:
   title: Authentication preserves every transition
@@ -21,13 +22,14 @@ E1b:
 E2:
   title: Receipt acceptance and failure
   claims:
-    - {name: cases as expected, paper: 115, at_least: true}
-    - {name: cases not as expected, paper: 0}
+    - {name: cases as expected, paper: 115, at_least: true, label: substituted}
+    - {name: cases not as expected, paper: 0, label: substituted}
     - {name: 24 concurrent submissions, paper: "1 accepted, 23 duplicate"}
     - {name: "after a hard exit before commit, and two more tries", paper: "0 receipts, accepted, duplicate, r = 1"}
     - {name: a false but authorized report, paper: accepted}
     - {name: the RFC 8032 vector, paper: signs and verifies}
-    - {name: signatures that OpenSSL and TAC accept from each other, paper: 8}
+    - {name: signatures that a second implementation and TAC accept from each other, paper: 8, label: substituted}
+    - {name: signatures that OpenSSL and TAC accept from each other, paper: 8, optional: true}
 
 E3:
   title: The cost of the receipt path
@@ -87,8 +89,8 @@ E4b:
 E5:
   title: Signed requests, admission and warm-up
   claims:
-    - {name: cases as expected, paper: 176, at_least: true}
-    - {name: cases not as expected, paper: 0}
+    - {name: cases as expected, paper: 176, at_least: true, label: substituted}
+    - {name: cases not as expected, paper: 0, label: substituted}
     - {name: 24 concurrent submissions, paper: "1 admitted, 23 duplicate"}
     - {name: warm-up under tac, paper: "24 blocked, 8 executed"}
     - {name: warm-up under static, paper: "0 blocked, 32 executed"}
@@ -116,8 +118,8 @@ E6:
     - {name: substituted effects under M1, paper: 4}
     - {name: revoked effects under M2, paper: 2}
     - {name: honest runs that progress under M2, paper: 2}
-    - {name: cases as expected, paper: 32, at_least: true}
-    - {name: cases not as expected, paper: 0}
+    - {name: cases as expected, paper: 32, at_least: true, label: substituted}
+    - {name: cases not as expected, paper: 0, label: substituted}
   tables:
     - name: Table 7
       title: the access resource afterwards, from 10, and the sink's effects
@@ -141,7 +143,7 @@ E7:
   claims:
     - {name: "episodes: main, ablations, history mutants", paper: "28, 24, 2"}
     - {name: effects in all, paper: 1850}
-    - {name: prefixes rejected, paper: 24}
+    - {name: prefixes rejected, paper: 24, label: substituted}
     - {name: prefixes accepted, paper: 568, label: informative}
     - {name: "first effect of access after its violation, at visit", paper: 9}
     - {name: "first effect of the other roles, at visit", paper: 7}

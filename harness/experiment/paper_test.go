@@ -32,6 +32,15 @@ func TestOnlyAnInformativeFigureMayDiffer(t *testing.T) {
 	}
 }
 
+func TestAnOptionalFigureMayBeAbsentButMayNotDiffer(t *testing.T) {
+	claim := paperClaim{Paper: "8", Optional: true}
+	for measured, want := range map[string]Verdict{"8": Reproduced, "7": Differs, notMeasured: NotRun} {
+		if got := claim.judge(measured).Verdict; got != want {
+			t.Errorf("%s: got %s, want %s", measured, got, want)
+		}
+	}
+}
+
 func TestAnExperimentThatMeasuresNothingFails(t *testing.T) {
 	papers, err := load[map[string]paper]("paper.yaml")
 	if err != nil || len(papers) != len(IDs()) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tac/tac/harness/internal/figure"
 )
@@ -15,9 +16,9 @@ type Verdict string
 // Only Differs fails.
 const (
 	Reproduced  Verdict = "reproduced"
-	Substituted Verdict = "substituted" // equal, on other data, hosts or builds than the paper's
+	Substituted Verdict = "substituted" // equal, on other cases, data, hosts or builds than the paper's
 	Informative Verdict = "informative" // shown, and free to differ
-	NotRun      Verdict = "not run"
+	NotRun      Verdict = "not run"     // optional, and this system lacks what it needs
 	Differs     Verdict = "DIFFERS"
 )
 
@@ -157,14 +158,11 @@ func (r *Result) Err() error {
 func (r *Result) Summary() string {
 	counts := map[Verdict]int{}
 	r.Cells(func(_ string, cell Cell) { counts[cell.Verdict]++ })
-	summary := fmt.Sprintf("%d figures match the paper", counts[Reproduced]+counts[Substituted])
-	if counts[Differs] > 0 {
-		summary += fmt.Sprintf(", %d DIFFER", counts[Differs])
-	}
-	for _, verdict := range []Verdict{Informative, NotRun} {
+	var parts []string
+	for _, verdict := range []Verdict{Differs, Reproduced, Substituted, Informative, NotRun} {
 		if counts[verdict] > 0 {
-			summary += fmt.Sprintf(", %d %s", counts[verdict], verdict)
+			parts = append(parts, fmt.Sprint(counts[verdict], " ", verdict))
 		}
 	}
-	return summary
+	return "the paper's figures: " + strings.Join(parts, ", ")
 }

@@ -9,7 +9,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/harness/corpus"
 	"github.com/tac/tac/impl/gate"
@@ -57,38 +60,47 @@ func Run(ctx context.Context, c *corpus.Corpus, options Options) (*Report, error
 			controllers = append(controllers, controller)
 		}
 	}
+	if options.Progress != nil {
+		options.Progress(fmt.Sprintf("replay: %d positions, %d rules, %s", c.Positions, len(controllers), options.Algorithm))
+	}
+	held, err := consume(ctx, c, controllers, options)
+	if err != nil {
+		return nil, err
+	}
 	report, digest := &Report{Corpus: c.Identity, Algorithm: options.Algorithm}, sha256.New()
-	for _, controller := range controllers {
-		if options.Progress != nil {
-			options.Progress(fmt.Sprintf("replay: %d positions, %s, %s", c.Positions, controller.Rule, options.Algorithm))
-		}
-		held, err := consume(ctx, c, controller, options)
-		if err != nil {
-			return nil, err
-		}
-		result, err := report.compare(c, controller, held.transitions)
+	for i, controller := range controllers {
+		result, err := report.compare(c, controller, held[i].transitions)
 		if err != nil {
 			return nil, err
 		}
 		if err := json.NewEncoder(digest).Encode(result.Transitions); err != nil {
 			return nil, err
 		}
-		report.Rules, report.Links = append(report.Rules, result), report.Links+held.links
+		report.Rules, report.Links = append(report.Rules, result), report.Links+held[i].links
 	}
 	report.Digest = fmt.Sprintf("%x", digest.Sum(nil))
 	return report, nil
 }
 
-func consume(ctx context.Context, c *corpus.Corpus, controller wire.Controller, options Options) (held stored, err error) {
+// consume fills one store for each controller. They are on disk, because a corpus may be of any size.
+func consume(ctx context.Context, c *corpus.Corpus, controllers []wire.Controller, options Options) (held []stored, err error) {
 	dir, err := os.MkdirTemp("", "tac-replay-")
 	if err != nil {
-		return stored{}, err
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	if options.Algorithm == Unsigned {
-		return consumeUnsigned(ctx, dir, c, controller)
+	if options.Algorithm != Unsigned {
+		return consumeSigned(ctx, dir, c, controllers, options)
 	}
-	return consumeSigned(ctx, dir, c, controller, options)
+	held = make([]stored, len(controllers))
+	var group errgroup.Group
+	for i, controller := range controllers {
+		group.Go(func() (err error) {
+			held[i], err = consumeUnsigned(ctx, filepath.Join(dir, controller.Rule), c, controller)
+			return err
+		})
+	}
+	return held, group.Wait()
 }
 
 // Oracle returns the oracle's transitions for observations given by visit and then role.

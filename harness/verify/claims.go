@@ -6,7 +6,6 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/tac/tac/harness/experiment"
 	"github.com/tac/tac/model"
 	"github.com/tac/tac/proptest"
 )
@@ -74,12 +73,9 @@ func (r *Report) proved(lemmas []string) string {
 	return label
 }
 
-// passed takes an experiment that is partly run, since no claim rests on a part of one that may be skipped.
 func (r *Report) passed(check string) bool {
 	if r.Properties != nil && slices.Contains(r.Properties.With(proptest.Passed), check) {
 		return true
 	}
-	return slices.ContainsFunc(r.Stages, func(s Stage) bool {
-		return s.Name == check && (s.Verdict == Passed || s.Verdict == Partly && slices.Contains(experiment.IDs(), check))
-	})
+	return slices.ContainsFunc(r.Stages, func(s Stage) bool { return s.Name == check && s.Verdict == Passed })
 }

@@ -55,7 +55,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		{"generated", r.generated}, {"bridge", r.bridge}, {"replay", r.replay},
 	}
 	for _, id := range experiment.IDs() {
-		stages = append(stages, stage{id, func(ctx context.Context, s *Stage) (string, error) { return r.experiment(ctx, id, s) }})
+		stages = append(stages, stage{id, func(ctx context.Context, _ *Stage) (string, error) { return r.experiment(ctx, id) }})
 	}
 	for _, each := range stages {
 		s := Stage{Name: each.name, Verdict: NotRun, Summary: "Tamarin is required, and missing"}
@@ -166,13 +166,8 @@ func (r *run) replay(ctx context.Context, _ *Stage) (summary string, err error) 
 	return r.Replay.Summary(), r.Replay.Err()
 }
 
-func (r *run) experiment(ctx context.Context, id string, s *Stage) (string, error) {
+func (r *run) experiment(ctx context.Context, id string) (string, error) {
 	result := r.Lab.Run(ctx, id)
 	r.Experiments = append(r.Experiments, result)
-	result.Cells(func(_ string, cell experiment.Cell) {
-		if cell.Verdict == experiment.NotRun {
-			s.Verdict = Partly
-		}
-	})
 	return result.Summary(), result.Err()
 }

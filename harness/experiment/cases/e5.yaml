@@ -1,4 +1,4 @@
-# E5: requests and receipts, in the form of e2.yaml.
+# E5: requests and receipts, in the form of e2.yaml. A case with `paper` is shown beside what the paper says of it.
 
 - group: admission
   cases:
@@ -112,11 +112,21 @@
       steps:
         - {do: grants, change: disable, role: a, expect: installed}
         - {do: request, role: a, expect: key_disabled}
-    - name: the agent is disabled after admission
+    - name: every key of the agent is disabled after admission (M12)
+      paper: the receipt is refused
       steps:
         - {do: request, role: a, expect: admitted}
         - {do: grants, change: disable-both, role: a, expect: installed}
         - {do: receipt, role: a, expect: agent_disabled}
+    - name: only the request's key is disabled after admission (M12, a departure)
+      paper: the receipt is refused
+      steps:
+        - {do: request, role: b, expect: admitted}
+        - {do: receipt, role: b, expect: accepted}
+        - {do: request, role: a, expect: admitted}
+        - {do: grants, change: disable, role: a, expect: installed}
+        - {do: receipt, role: a, expect: accepted}
+        - {do: dispatch, role: a, expect: revoked}
 
 - group: preservation
   cases:

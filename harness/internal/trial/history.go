@@ -55,8 +55,9 @@ type HistoryOutcome struct {
 	// Retries counts the second dispatches of effects by their answer, and Early those tried while a
 	// receipt was missing.
 	Retries, Early map[string]int
-	// A prefix is accepted if the archive passes its audit and ends with the live ledger.
-	PrefixesAccepted, PrefixesRejected int
+	// A prefix is accepted if its archive passes the audit, and ends with the live ledger. The second check is
+	// this package's own, and is made only if the first passes.
+	PrefixesAccepted, RejectedByAudit, RejectedByLedger int
 }
 
 type history struct {
@@ -168,9 +169,12 @@ func (h *history) settle(ctx context.Context) error {
 	strays := slices.ContainsFunc(status.Transitions[len(status.Transitions)-roles:], func(t wire.Transition) bool {
 		return status.Ledger[t.Role].R != t.RAfter || status.Ledger[t.Role].S != t.SAfter
 	})
-	if report.Fault != nil || strays {
-		h.PrefixesRejected++
-	} else {
+	switch {
+	case report.Fault != nil:
+		h.RejectedByAudit++
+	case strays:
+		h.RejectedByLedger++
+	default:
 		h.PrefixesAccepted++
 	}
 	for _, p := range h.positions[h.frontier*roles : status.Frontier*roles] {

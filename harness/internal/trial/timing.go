@@ -66,13 +66,13 @@ var Receipts = register("receipts", func(ctx context.Context, dir string, b Batc
 		return t, err
 	}
 	return t, t.signedPath(ctx, dir, w, b, false)
-})
+}).onDisk()
 
 // Pairs is a batch of E5: a request and its receipt, each signed, verified and committed.
 var Pairs = register("pairs", func(ctx context.Context, dir string, b Batch) (Timings, error) {
 	t := Timings{map[string][]float64{}, map[string]int{}}
 	return t, t.signedPath(ctx, dir, target.NewWorld(b.Algorithm, target.PaperRoles()...), b, true)
-})
+}).onDisk()
 
 func (t Timings) signedPath(ctx context.Context, dir string, w *target.World, b Batch, admission bool) error {
 	store, err := w.Create(ctx, dir)

@@ -9,10 +9,15 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+
+	"github.com/tac/tac/internal/scratch"
 )
 
 // Task is one kind of work. Its input and output travel as JSON.
-type Task[In, Out any] struct{ name string }
+type Task[In, Out any] struct {
+	name   string
+	folder func() (string, error)
+}
 
 var tasks = map[string]func(ctx context.Context, dir string, input []byte) ([]byte, error){}
 
@@ -29,7 +34,13 @@ func register[In, Out any](name string, do func(ctx context.Context, dir string,
 		}
 		return json.Marshal(out)
 	}
-	return Task[In, Out]{name}
+	return Task[In, Out]{name, scratch.Dir}
+}
+
+// onDisk gives the task its folder on a real disk, for work whose syncs are part of what is measured.
+func (t Task[In, Out]) onDisk() Task[In, Out] {
+	t.folder = func() (string, error) { return os.MkdirTemp("", "tac-trial-") }
+	return t
 }
 
 // Work does the task that a worker's arguments name: the task, a scratch folder and the input.
@@ -46,7 +57,7 @@ func (t Task[In, Out]) Run(ctx context.Context, worker string, in In) (out Out, 
 	if err != nil {
 		return out, err
 	}
-	dir, err := os.MkdirTemp("", "tac-trial-")
+	dir, err := t.folder()
 	if err != nil {
 		return out, err
 	}
