@@ -322,7 +322,7 @@
   clause: F3
   summary: A receipt sent again feeds its applied visit to the live ledger once more.
   mutant: |
-    machine.Machine.accept: return answerSecond(s.receipt.identity == in.identity), nil => if frontier := e.frontier; r.Visit < frontier && !in.archived { e.apply(&wire.Application{Visit: r.Visit}); e.frontier = frontier }; return answerSecond(s.receipt.identity == in.identity), nil
+    machine.Machine.accept: return answerSecond(s.receipt.identity == in.identity), nil => if r.Visit < e.frontier && !in.archived { var seen []wire.Observation; for _, held := range e.visit(r.Visit) { seen = append(seen, held.receipt.observation) }; _, e.ledger = e.gate.Apply(e.ledger, e.name, r.Visit, seen) }; return answerSecond(s.receipt.identity == in.identity), nil
   property: consumption
 
 - id: stale-grant

@@ -136,9 +136,7 @@ func (b *bench) pairs(ctx context.Context) error {
 		collect(&inProcess, func() (run, error) {
 			return inStore(ctx, b.Dir, func(s *consumer.Store) (run, error) { return consume(ctx, s, concurrentPairs) })
 		}),
-		collect(&overHTTP, func() (run, error) {
-			return inStore(ctx, b.Dir, func(s *consumer.Store) (run, error) { return served(ctx, tacctl, s, concurrentPairs) })
-		}),
+		collect(&overHTTP, func() (run, error) { return served(ctx, tacctl, b.Dir, concurrentPairs) }),
 	); err != nil {
 		return err
 	}

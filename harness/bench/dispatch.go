@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/target"
 )
 
@@ -17,12 +16,12 @@ func (b *bench) dispatches(ctx context.Context) error {
 	err := b.alternate("dispatch", func() error {
 		byVisit := map[int]run{}
 		_, err := inStore(ctx, b.Dir, func(store *consumer.Store) (run, error) {
-			dispatcher := dispatch.New(store)
+			local := target.Over(store)
 			var err error
 			for episode := 0; episode < 8 && err == nil; episode++ {
-				err = dispatchEpisode(ctx, store, dispatcher, fmt.Sprint("e", episode), byVisit)
+				err = dispatchEpisode(ctx, local, fmt.Sprint("e", episode), byVisit)
 			}
-			return run{}, errors.Join(err, dispatcher.Close())
+			return run{}, errors.Join(err, local.Dispatcher.Close())
 		})
 		early, late = append(early, byVisit[2]), append(late, byVisit[60])
 		return err
@@ -35,19 +34,18 @@ func (b *bench) dispatches(ctx context.Context) error {
 }
 
 // dispatchEpisode dispatches each visit as soon as it is decided, to a sink that does nothing.
-func dispatchEpisode(ctx context.Context, store *consumer.Store, dispatcher *dispatch.Dispatcher, name string, byVisit map[int]run) error {
+func dispatchEpisode(ctx context.Context, store *target.Local, name string, byVisit map[int]run) error {
 	positions := world().Compliant(name, 60, 0)
 	if err := target.Submit(ctx, store, target.Sign(world().Root, world().Plan(positions)), nil); err != nil {
 		return err
 	}
-	sink := dispatch.Func("nothing", func(context.Context, dispatch.Effect) error { return nil })
+	sink := target.Idle("nothing")
 	for visit := range slices.Chunk(positions, len(world().Roles)) {
 		if err := world().Deliver(ctx, store, visit...); err != nil {
 			return err
 		}
 		r, err := timeEach(ctx, len(visit), 1, func(i int) error {
-			p := visit[i]
-			_, err := dispatcher.Dispatch(ctx, dispatch.Command{Slot: p.Slot, Operation: "add", Resource: p.Role, Payload: p.Payload}, sink)
+			_, err := store.Dispatch(ctx, visit[i].Command(), sink)
 			return err
 		})
 		if err != nil {

@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"errors"
+	"net/http"
 	"os"
 	"path/filepath"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/sqlitedb"
 	"github.com/tac/tac/target"
+	"github.com/tac/tac/target/remote"
 )
 
 // warmUp is how many untimed pairs precede a serial run. They fill the write-ahead log once, after
@@ -79,7 +81,7 @@ func floor(ctx context.Context, dir string, n int) (run, error) {
 }
 
 // serial times pairs one after another: sign, submit and commit a request, then its receipt.
-func serial(ctx context.Context, store *consumer.Store, label string, n int) (run, error) {
+func serial(ctx context.Context, store target.Submitter, label string, n int) (run, error) {
 	positions, err := plan(ctx, store, label, warmUp+n)
 	if err != nil {
 		return run{}, err
@@ -89,7 +91,7 @@ func serial(ctx context.Context, store *consumer.Store, label string, n int) (ru
 }
 
 // consume times 64 submitters that share n pairs signed beforehand.
-func consume(ctx context.Context, store *consumer.Store, n int) (run, error) {
+func consume(ctx context.Context, store target.Submitter, n int) (run, error) {
 	pairs, err := presign(ctx, store, "consume", n)
 	if err != nil {
 		return run{}, err
@@ -99,5 +101,25 @@ func consume(ctx context.Context, store *consumer.Store, n int) (run, error) {
 			return err
 		}
 		return target.Submit(ctx, store, pairs[i].receipt, payload)
+	})
+}
+
+// served is consume through a real `tacctl serve` on loopback. The clients share its cores.
+func served(ctx context.Context, tacctl, dir string, n int) (run, error) {
+	return inFolder(dir, func(dir string) (run, error) {
+		command := remote.Tacctl(tacctl, 1)
+		command.Quiet = true
+		server, err := command.Start(ctx, dir, world().Root.Public(), world().Audience)
+		if err != nil {
+			return run{}, err
+		}
+		defer server.Close()
+		transport := &http.Transport{MaxIdleConnsPerHost: submitters, WriteBufferSize: 16 << 10}
+		defer transport.CloseIdleConnections()
+		client := &remote.Client{URL: server.(*remote.Process).URL, Transport: transport}
+		if err := target.Submit(ctx, client, target.Sign(world().Root, world().Grants(1)), nil); err != nil {
+			return run{}, err
+		}
+		return consume(ctx, client, n)
 	})
 }

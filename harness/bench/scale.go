@@ -42,7 +42,7 @@ func (b *bench) stock(ctx context.Context) (s stock, peakMB float64, err error) 
 	if b.Full {
 		s = stock{large: 1_000_000, smallAudit: 40_000}
 	}
-	s.dir = filepath.Join(b.Dir, fmt.Sprint("tac-stock-", s.large))
+	s.dir = filepath.Join(b.Dir, fmt.Sprintf("tac-stock-%d-%.8s", s.large, world().Root.Public().Hex()))
 	if text, err := os.ReadFile(s.peakFile()); err == nil {
 		peakMB, err = strconv.ParseFloat(string(text), 64)
 		return s, peakMB, err

@@ -3,7 +3,6 @@ package bench
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -11,7 +10,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
 )
@@ -27,11 +25,7 @@ var payload = bytes.Repeat([]byte("x"), 256)
 
 // world has fixed keys, so that a worker process can go on with another's store.
 var world = sync.OnceValue(func() *target.World {
-	key := func(name string) *wire.PrivateKey {
-		seed := sha256.Sum256([]byte("benchmark " + name))
-		key, _ := wire.NewPrivateKey(wire.MLDSA44, seed[:]) // the algorithm and the seed's length are right
-		return key
-	}
+	key := func(name string) *wire.PrivateKey { return target.NamedKey(wire.MLDSA44, "benchmark "+name) }
 	w := target.NewWorld(wire.MLDSA44, target.PaperRoles()...)
 	w.Root, w.Observer = key("root"), key("observer")
 	for _, role := range w.Roles {
@@ -41,7 +35,7 @@ var world = sync.OnceValue(func() *target.World {
 })
 
 // plan installs new episodes, named after label, and returns their first n positions.
-func plan(ctx context.Context, store *consumer.Store, label string, n int) ([]target.Position, error) {
+func plan(ctx context.Context, store target.Submitter, label string, n int) ([]target.Position, error) {
 	var all []target.Position
 	for len(all) < n {
 		positions := world().Compliant(fmt.Sprintf("%s-%d", label, len(all)/episodePairs), episodeVisits, 3)
@@ -82,7 +76,7 @@ func timeEach(ctx context.Context, n, goroutines int, do func(i int) error) (run
 }
 
 // presign plans n pairs and signs them.
-func presign(ctx context.Context, store *consumer.Store, label string, n int) ([]signedPair, error) {
+func presign(ctx context.Context, store target.Submitter, label string, n int) ([]signedPair, error) {
 	positions, err := plan(ctx, store, label, n)
 	if err != nil {
 		return nil, err

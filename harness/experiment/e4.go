@@ -1,23 +1,20 @@
 package experiment
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strings"
-	"syscall"
 
 	"github.com/tac/tac/harness/internal/figure"
 	"github.com/tac/tac/harness/internal/trial"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/scratch"
 	"github.com/tac/tac/target"
+	"github.com/tac/tac/target/remote"
 )
 
 // exchange is one panel before its receipts: two provisioned parcels, and two producers with disjoint roles.
@@ -77,7 +74,10 @@ func (x *exchange) provision() error {
 // produce runs both producers' processes at once.
 func (x *exchange) produce(ctx context.Context, worker string, urls [2]string) ([]trial.Produced, error) {
 	return each(ctx, x.producers, func(ctx context.Context, p trial.Producer) (trial.Produced, error) {
-		p.Targets = []trial.Target{{Audience: x.Parcels[0].Audience, URL: urls[0]}, {Audience: x.Parcels[1].Audience, URL: urls[1], Withhold: x.Partial}}
+		p.Recipients = []trial.Recipient{
+			{Audience: x.Parcels[0].Audience, URL: urls[0]},
+			{Audience: x.Parcels[1].Audience, URL: urls[1], Withhold: x.Partial},
+		}
 		return trial.Produce.Run(ctx, worker, p)
 	})
 }
@@ -119,47 +119,31 @@ func (l *Lab) e4(ctx context.Context, r *Result) error {
 
 func (x *exchange) overTCP(ctx context.Context, worker, tacctl string) (state panelState, err error) {
 	state.Panel = x.Panel
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
 	var urls [2]string
-	var servers [2]*exec.Cmd
+	var consumers [2]trial.Consumer
 	for i, parcel := range x.Parcels {
-		dir := filepath.Join(x.dir, parcel.Audience)
-		if state.consumers[i].Answers, err = parcel.Open(ctx, dir); err != nil {
+		consumers[i], err = parcel.Open(ctx, remote.Tacctl(tacctl, 1).Start, filepath.Join(x.dir, parcel.Audience))
+		if err != nil {
 			return state, err
 		}
-		if servers[i], urls[i], err = serve(ctx, tacctl, dir); err != nil {
-			return state, err
-		}
+		defer consumers[i].Close()
+		urls[i] = consumers[i].Target.(*remote.Process).URL
 	}
 	produced, err := x.produce(ctx, worker, urls)
-	for i := 0; i < len(servers) && err == nil; i++ {
+	if err != nil {
+		return state, err
+	}
+	for i, c := range consumers {
 		for _, p := range produced {
 			for answer, n := range p.Answers[i] {
-				state.consumers[i].Answers[answer] += n
+				c.Answers[answer] += n
 			}
 		}
-		if err = errors.Join(servers[i].Process.Signal(syscall.SIGTERM), servers[i].Wait()); err == nil {
-			state.consumers[i].Status, err = trial.ReadStatus(ctx, filepath.Join(x.dir, x.Parcels[i].Audience))
+		if state.consumers[i], err = c.ReadBack(ctx); err != nil {
+			return state, err
 		}
 	}
-	return state, err
-}
-
-func serve(ctx context.Context, tacctl, dir string) (*exec.Cmd, string, error) {
-	server := exec.CommandContext(ctx, tacctl, "serve", "--store", dir, "--listen", "127.0.0.1:0")
-	stdout, err := server.StdoutPipe()
-	if err == nil {
-		err = server.Start()
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	line, err := bufio.NewReader(stdout).ReadString('\n')
-	if err != nil {
-		return nil, "", errors.Join(errors.New("tacctl serve did not start"), server.Wait())
-	}
-	return server, strings.TrimSpace(strings.TrimPrefix(line, "listening on ")), nil
+	return state, nil
 }
 
 func (s panelState) schedule() string {

@@ -54,7 +54,8 @@ func (c *Client) Submit(ctx context.Context, envelope, payload []byte) (answer w
 	if messageRoutes[kind] == "" {
 		kind = wire.KindReceipt
 	}
-	if bytes.ContainsAny(envelope, "\r\n") || len(payload) > 0 && kind != wire.KindRequest && kind != wire.KindReceipt {
+	lineBreak := bytes.IndexByte(envelope, '\n') >= 0 || bytes.IndexByte(envelope, '\r') >= 0
+	if lineBreak || len(payload) > 0 && kind != wire.KindRequest && kind != wire.KindReceipt {
 		return answer, fmt.Errorf("%w: HTTP cannot carry this message as it is", target.ErrUnable)
 	}
 	r, err := c.do(ctx, http.MethodPost, messageRoutes[kind], "", slices.Concat(envelope, []byte("\n"), payload))

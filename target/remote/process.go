@@ -30,8 +30,21 @@ import (
 // It leaves the admin's token in TAC_DIR/admin.token, and then prints "listening on URL" on standard output.
 type Command struct {
 	Args []string // the program and its arguments
+	// Nodes is how many such lines it prints, one for each server of the same store. Zero means one.
+	Nodes int
+	// Quiet discards its standard error, which costs a benchmark nothing and explains no failure.
+	Quiet bool
 	// Timeout bounds the wait for that line, and for each answer. Zero means [DefaultTimeout].
 	Timeout time.Duration
+}
+
+// Tacctl is the command that serves a store with the given tacctl program, from that many processes.
+func Tacctl(program string, nodes int) Command {
+	const (
+		create = `[ -e "$TAC_DIR/store.db" ] || "$0" init --store "$TAC_DIR" --root "$TAC_ROOT" --audience "$TAC_AUDIENCE" || exit; `
+		serve  = `"$0" serve --store "$TAC_DIR" --listen 127.0.0.1:0`
+	)
+	return Command{Args: []string{"sh", "-c", create + strings.Repeat(serve+" & ", nodes-1) + "exec " + serve, program}, Nodes: nodes}
 }
 
 // DefaultTimeout is how long a [Command] is waited for, unless it says otherwise.
@@ -43,9 +56,12 @@ const grace = time.Second
 // ErrNoStart is wrapped by the error of a command that does not get as far as serving an empty folder.
 var ErrNoStart = errors.New("the command does not start")
 
-// Process is a running [Command] and its client. It is a [target.Restarter] too.
+// Process is a running [Command] and the client of its first node. It is a [target.Restarter] too, and with
+// several nodes a [target.Sharer].
 type Process struct {
 	Client
+	others      []*Client // of the further nodes
+	shared      int       // how often Share has been called
 	command     Command
 	dir         string
 	environment []string
@@ -68,6 +84,9 @@ func (c Command) Start(ctx context.Context, dir string, root *wire.PublicKey, au
 	p.environment = append(os.Environ(), "TAC_DIR="+p.dir, "TAC_ROOT="+rootFile, "TAC_AUDIENCE="+audience)
 	p.transport = &http.Transport{ExpectContinueTimeout: time.Second, MaxIdleConnsPerHost: 16}
 	p.Transport = impatient{p.transport, p.command.Timeout}
+	for range c.Nodes - 1 {
+		p.others = append(p.others, &Client{Transport: p.Transport})
+	}
 	key, err := root.PEM()
 	if err := errors.Join(err, os.MkdirAll(p.dir, 0o700), os.WriteFile(rootFile, key, 0o600)); err != nil {
 		return nil, err
@@ -87,7 +106,10 @@ func (p *Process) start(ctx context.Context) error {
 		return err
 	}
 	cmd := exec.Command(p.command.Args[0], p.command.Args[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = p.environment, writer, &p.stderr
+	cmd.Env, cmd.Stdout = p.environment, writer
+	if !p.command.Quiet {
+		cmd.Stderr = &p.stderr
+	}
 	cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, grace
 	err = cmd.Start()
 	if writer.Close(); err != nil {
@@ -95,9 +117,9 @@ func (p *Process) start(ctx context.Context) error {
 		return err
 	}
 	p.cmd, p.stdout, p.silent = cmd, stdout, make(chan struct{})
-	address := make(chan string, 1)
-	go watch(stdout, address, p.silent)
-	if err := p.await(ctx, address); err != nil {
+	addresses := make(chan string, 1+len(p.others))
+	go watch(stdout, addresses, p.silent)
+	if err := p.await(ctx, addresses); err != nil {
 		ended := p.stop(syscall.SIGTERM)
 		return fmt.Errorf("%w (%s)%s", err, ended, p.LastWords())
 	}
@@ -106,34 +128,45 @@ func (p *Process) start(ctx context.Context) error {
 
 var listening = regexp.MustCompile(`listening on (https?://\S+)`)
 
-// watch sends the first address that the command prints, or closes the channel if there is none. It
+// watch sends the first addresses that the command prints, as many as the channel holds, and closes it. It
 // reads on, so that the command never waits for its output to be taken.
-func watch(stdout io.Reader, address chan<- string, silent chan<- struct{}) {
+func watch(stdout io.Reader, addresses chan<- string, silent chan<- struct{}) {
 	defer close(silent)
-	for lines := bufio.NewScanner(stdout); lines.Scan(); {
+	lines := bufio.NewScanner(stdout)
+	for wanted := cap(addresses); wanted > 0 && lines.Scan(); {
 		if match := listening.FindStringSubmatch(lines.Text()); match != nil {
-			address <- match[1]
-			break
+			addresses <- match[1]
+			wanted--
 		}
 	}
-	close(address)
+	close(addresses)
 	_, _ = io.Copy(io.Discard, stdout)
 }
 
-func (p *Process) await(ctx context.Context, address <-chan string) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(p.command.Timeout):
-		return fmt.Errorf(`within %s it has not printed and flushed a line "listening on URL" on standard output`, p.command.Timeout)
-	case p.URL = <-address:
-	}
-	if p.URL == "" {
-		return errors.New(`its standard output ends without a line "listening on URL"`)
+func (p *Process) await(ctx context.Context, addresses <-chan string) error {
+	nodes, limit := append([]*Client{&p.Client}, p.others...), time.After(p.command.Timeout)
+	for i, client := range nodes {
+		line := `a line "listening on URL"`
+		if len(nodes) > 1 {
+			line += fmt.Sprintf(" for node %d of %d", i+1, len(nodes))
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-limit:
+			return fmt.Errorf("within %s it has not printed and flushed %s on standard output", p.command.Timeout, line)
+		case client.URL = <-addresses:
+		}
+		if client.URL == "" {
+			return fmt.Errorf("its standard output ends without %s", line)
+		}
 	}
 	token, err := os.ReadFile(filepath.Join(p.dir, "admin.token"))
 	if p.Token = strings.TrimSpace(string(token)); p.Token == "" {
 		return fmt.Errorf("it listens, and has left no admin.token in TAC_DIR: %w", cmp.Or(err, errors.New("the file is empty")))
+	}
+	for _, client := range p.others {
+		client.Token = p.Token
 	}
 	return nil
 }
@@ -165,6 +198,20 @@ func (p *Process) Restart(ctx context.Context) error {
 		return fmt.Errorf("after a kill, the command does not start again: %w", err)
 	}
 	return nil
+}
+
+// Share returns each of the further nodes in turn. Restarting one restarts the whole command.
+func (p *Process) Share(context.Context) (target.Target, error) {
+	if len(p.others) == 0 {
+		return nil, fmt.Errorf("%w: the command has only one node", target.ErrUnable)
+	}
+	p.shared++
+	return node{p.others[(p.shared-1)%len(p.others)], p}, nil
+}
+
+type node struct {
+	*Client
+	target.Restarter
 }
 
 // Close ends the command with SIGTERM or, a second later, with SIGKILL.

@@ -4,11 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/target"
 )
 
 // BundleFormat is the version of E4b's file.
@@ -50,22 +51,17 @@ type Share struct {
 	Panel, Consumer int
 }
 
-// Consumed is a consumer's state after an exchange.
-type Consumed struct {
-	Status  consumer.Status
-	Answers Answered
-	Hash    string // of the bundle that it read
-}
-
 // ConsumeBundle is one consumer's process.
-var ConsumeBundle = register("consume-bundle", func(ctx context.Context, dir string, share Share) (c Consumed, err error) {
+var ConsumeBundle = register("consume-bundle", func(ctx context.Context, dir string, share Share) (Consumed, error) {
 	b, hash, err := ReadBundle(share.File)
 	if err != nil {
-		return c, err
+		return Consumed{}, err
 	}
-	if c.Answers, err = b.Panels[share.Panel].Parcels[share.Consumer].Open(ctx, dir); err == nil {
-		c.Status, err = ReadStatus(ctx, dir)
+	c, err := b.Panels[share.Panel].Parcels[share.Consumer].Open(ctx, target.OnDisk, dir)
+	if err != nil {
+		return Consumed{}, err
 	}
-	c.Hash = hash
-	return c, err
+	consumed, err := c.ReadBack(ctx)
+	consumed.Hash = hash
+	return consumed, errors.Join(err, c.Close())
 })

@@ -22,8 +22,8 @@ type Delivery struct {
 	Probe    string `json:"probe,omitempty"` // "changed payload" or "duplicate"
 }
 
-// Target is one consumer, as a producer sees it.
-type Target struct {
+// Recipient is one consumer, as a producer sees it.
+type Recipient struct {
 	Audience string
 	URL      string // empty for a bundle
 	// Withhold keeps back the response role's receipt of the second visit.
@@ -34,7 +34,7 @@ type Target struct {
 type Producer struct {
 	Name, KeyFile string
 	Roles         []string
-	Targets       []Target
+	Recipients    []Recipient
 }
 
 // Answered counts answers, each as its probe, if any, and its outcome or reason.
@@ -56,7 +56,7 @@ func deliver(ctx context.Context, to target.Submitter, deliveries []Delivery) (A
 	return answers, nil
 }
 
-// Produced is, for each target, what was signed and what was answered.
+// Produced is, for each recipient, what was signed and what was answered.
 type Produced struct {
 	Deliveries [][]Delivery
 	Answers    []Answered
@@ -71,13 +71,13 @@ func ExchangePositions() []target.Position {
 	return positions
 }
 
-// Produce signs a producer's receipts for each target, last visit first, and sends them if it has a URL.
+// Produce signs a producer's receipts for each recipient, last visit first, and sends them if it has a URL.
 var Produce = register("produce", func(ctx context.Context, _ string, p Producer) (out Produced, err error) {
 	key, err := wire.ReadPrivateKey(p.KeyFile)
 	if err != nil {
 		return out, err
 	}
-	for _, to := range p.Targets {
+	for _, to := range p.Recipients {
 		var deliveries []Delivery
 		for _, position := range slices.Backward(ExchangePositions()) {
 			if slices.Contains(p.Roles, position.Role) && (!to.Withhold || position.Role != "response" || position.Visit != 1) {
@@ -107,29 +107,48 @@ type Parcel struct {
 	Deliveries []Delivery `json:"deliveries"`
 }
 
-// Open makes the parcel's store in dir, and submits its messages.
-func (p Parcel) Open(ctx context.Context, dir string) (Answered, error) {
-	root, err := wire.ParsePublicKey([]byte(p.Root))
-	if err != nil {
-		return nil, err
-	}
-	store, err := consumer.Create(dir, root, p.Audience)
-	if err != nil {
-		return nil, err
-	}
-	answers, err := deliver(ctx, store, p.Deliveries)
-	return answers, errors.Join(err, store.Close())
+// Consumed is a consumer's state after an exchange.
+type Consumed struct {
+	Status  consumer.Status
+	Answers Answered
+	Hash    string // of the bundle that it read
 }
 
-// ReadStatus reads the episode back from a store that no one has open.
-func ReadStatus(ctx context.Context, dir string) (consumer.Status, error) {
-	store, err := consumer.Open(dir)
+// Consumer is a target that has been given a parcel.
+type Consumer struct {
+	target.Target
+	Answers Answered
+}
+
+// Open starts the parcel's target in dir, and submits its messages. The caller closes it.
+func (p Parcel) Open(ctx context.Context, start target.Start, dir string) (Consumer, error) {
+	root, err := wire.ParsePublicKey([]byte(p.Root))
 	if err != nil {
-		return consumer.Status{}, err
+		return Consumer{}, err
 	}
-	status, err := store.Status(ctx, EpisodeName)
+	t, err := start(ctx, dir, root, p.Audience)
+	if err != nil {
+		return Consumer{}, err
+	}
+	answers, err := deliver(ctx, t, p.Deliveries)
+	if err != nil {
+		return Consumer{}, errors.Join(err, t.Close())
+	}
+	return Consumer{t, answers}, nil
+}
+
+// ReadBack restarts the target, so that the episode is read from what it has stored.
+func (c Consumer) ReadBack(ctx context.Context) (Consumed, error) {
+	restarter, err := target.Able[target.Restarter](c.Target)
+	if err == nil {
+		err = restarter.Restart(ctx)
+	}
+	if err != nil {
+		return Consumed{}, err
+	}
+	status, err := c.Status(ctx, EpisodeName)
 	if errors.Is(err, consumer.ErrUnknownEpisode) { // its plan was refused, which the answers show
 		err = nil
 	}
-	return status, errors.Join(err, store.Close())
+	return Consumed{Status: status, Answers: c.Answers}, err
 }
