@@ -18,7 +18,7 @@ func benchCommand(env *environment) *cobra.Command {
 		Short: "Measure speed against the hardware's floor and a baseline",
 		Long: "Measures the product and its references in alternating rounds, with ML-DSA-44, and prints each ratio\n" +
 			"beside its aim. A ratio that is not reached is reported, and does not change the exit status.",
-		Example: "  tacverify bench --only pair --baseline 'python3 pair.py'\n  tacverify bench --full --dir /var/tmp/tac-bench",
+		Example: "  tacverify bench --only pair --baseline 'python3 harness/bench/baseline.py'\n  tacverify bench --full --dir /var/tmp/tac-bench",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			tree, err := env.source()
