@@ -13,15 +13,6 @@ const (
 	maxWindow = 1000
 )
 
-// Controller is a plan's choice of rule and thresholds, as written. A zero field is one that was left out.
-type Controller struct {
-	Beta        []string `json:"beta,omitempty"`
-	Nu          []string `json:"nu,omitempty"`
-	PriorWeight string   `json:"prior_weight,omitempty"`
-	Rule        string   `json:"rule"`
-	Window      int      `json:"window,omitempty"`
-}
-
 // Config is a Controller that meets G5 and G6, with its defaults filled in. Make one with [NewConfig]. It never changes.
 type Config struct {
 	rule     string

@@ -24,12 +24,15 @@ var (
 
 func rejected(reason string) Answer { return Answer{Outcome: "rejected", Reason: reason} }
 
-// secondMessage is the answer for a slot that is already filled.
-func secondMessage(same bool) Answer {
-	if same {
+// answer is the Answer for a row's word.
+func answer(word string) Answer {
+	switch word {
+	case duplicate.Outcome:
 		return duplicate
+	case conflicting.Outcome:
+		return conflicting
 	}
-	return conflicting
+	return rejected(word)
 }
 
 // Consumer is the sequential model of one store. Every method is one atomic step, and a restart is no step at all.
@@ -40,6 +43,12 @@ type Consumer struct {
 	keyKinds map[string]string // every public key ever installed, as "agent" or "observer"
 	series   map[string]Series // the latest version of each
 	episodes map[string]*record
+
+	// These only describe how the state came about.
+	opened  []string // the episodes, oldest first
+	log     []Record
+	passed  []row    // by the last step
+	clauses []string // that decided the last step
 }
 
 // record is all that the consumer knows of one episode.
@@ -65,6 +74,8 @@ type slotState struct {
 	Receipt    *Receipt
 	ReceiptKey string
 	Execution  Execution
+	// Transactional says what kind of sink the intent named.
+	Transactional bool
 }
 
 // NewConsumer models an empty store with the given name and root public key.
@@ -88,54 +99,25 @@ func newRecord(t terms, episode *Episode) *record {
 
 // Close seals an episode (F4), and reports whether it exists.
 func (c *Consumer) Close(episode string) bool {
-	rec, exists := c.episodes[episode]
-	if exists {
+	rec, exists := c.episode(episode)
+	if c.firstOf([]row{{"F4", "unchanged", !exists || rec.episode.Closed()}}) == "" {
 		rec.episode.Close()
+		c.cite("F4")
+		logEvent(c, "closure", closureEvent{Episode: episode})
 	}
 	return exists
 }
 
-// Status is the view of one episode. Its lists and map are never nil.
-type Status struct {
-	Frontier    int                 `json:"frontier"`
-	Closed      bool                `json:"closed"`
-	Requests    int                 `json:"requests"`
-	Receipts    int                 `json:"receipts"`
-	Missing     []string            `json:"missing"`
-	Ledger      map[string]Evidence `json:"ledger"`
-	Transitions []Transition        `json:"transitions"`
+func (c *Consumer) add(rec *record) {
+	c.episodes[rec.episode.name] = rec
+	c.opened = append(c.opened, rec.episode.name)
 }
-
-// Status describes an episode, and reports whether it exists. The counts include the slots of unapplied visits.
-func (c *Consumer) Status(episode string) (Status, bool) {
-	rec, exists := c.episodes[episode]
-	if !exists {
-		return Status{}, false
-	}
-	e := rec.episode
-	status := Status{
-		Frontier: e.Frontier(), Closed: e.Closed(), Missing: e.Missing(), Ledger: e.Ledger(), Transitions: e.Transitions(),
-	}
-	for _, visit := range rec.Slots {
-		for _, slot := range visit {
-			if slot.Request != nil {
-				status.Requests++
-			}
-			if slot.Receipt != nil {
-				status.Receipts++
-			}
-		}
-	}
-	return status, true
-}
-
-// Episodes lists the names of all episodes, sorted.
-func (c *Consumer) Episodes() []string { return slices.Sorted(maps.Keys(c.episodes)) }
 
 // Clone returns a copy that changes independently.
 func (c *Consumer) Clone() *Consumer {
 	clone := *c
 	clone.keyKinds, clone.series, clone.episodes = maps.Clone(c.keyKinds), maps.Clone(c.series), map[string]*record{}
+	clone.opened, clone.log, clone.clauses = slices.Clone(c.opened), slices.Clone(c.log), slices.Clone(c.clauses)
 	for name, rec := range c.episodes {
 		copied := &record{Plan: rec.Plan, Terms: rec.Terms, episode: rec.episode.Clone()}
 		for _, visit := range rec.Slots {

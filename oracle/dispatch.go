@@ -46,31 +46,39 @@ type Execution struct {
 
 // Dispatch is the commit that decides a command (D2 to D5, D8) and, if it is permitted, records the intent. The
 // sink's answer is a second step, [Consumer.Finish]; leaving that out models a crash between the two.
-//
-// An intent holds only its sink's name, so whether that sink is transactional is taken from the command at hand.
 func (c *Consumer) Dispatch(cmd Command) Verdict {
-	rec := c.episodes[cmd.Slot.Episode]
-	slot := c.slot(cmd.Slot)
-	q, execution := slot.Request, slot.Execution
-	switch {
-	case q == nil: // D2
-		return Verdict{Refusal: "not_admitted"}
-	case cmd.Operation != q.Operation || cmd.Resource != q.Resource || cmd.PayloadDigest != q.PayloadDigest:
-		return Verdict{Refusal: "command_mismatch"}
-	case q.Visit >= rec.episode.Frontier(): // D3
-		return Verdict{Refusal: "undecided"}
-	case !rec.Terms.Shadow && !rec.episode.executes(q.Visit, q.Role):
-		return Verdict{Refusal: "not_permitted"}
-	case execution.Ending != "": // D4
-		return Verdict{Refusal: "duplicate"}
-	case execution.Intent && (!cmd.Transactional || cmd.Sink != execution.Sink):
-		return Verdict{Refusal: "indeterminate"}
-	case !c.signersStillGranted(slot): // D5
-		return Verdict{Refusal: "revoked"}
+	at := cmd.Slot
+	rec, _ := c.episode(at.Episode)
+	slot := c.slot(at)
+	q, execution := orZero(slot.Request), slot.Execution
+	named := cmd.Operation == q.Operation && cmd.Resource == q.Resource && cmd.PayloadDigest == q.PayloadDigest
+	again := cmd.Transactional && cmd.Sink == execution.Sink
+	if refusal := c.firstOf([]row{
+		{"D2", "not_admitted", slot.Request == nil},
+		{"D2", "command_mismatch", !named},
+		{"D3", "undecided", at.Visit >= rec.episode.Frontier()},
+		{"D3", "not_permitted", !rec.Terms.Shadow && !rec.episode.executes(at.Visit, at.Role)},
+		{"D4", "duplicate", execution.Ending != ""},
+		{"D4", "indeterminate", execution.Intent && !again},
+		{"D5", "revoked", !c.signersStillGranted(slot)},
+	}); refusal != "" {
+		return Verdict{Refusal: refusal}
+	}
+	c.cite("D4")
+	if rec.Terms.Shadow {
+		c.cite("D8")
+	}
+	if execution.Intent {
+		return Verdict{Retry: true}
 	}
 	slot.Execution = Execution{Intent: true, Sink: cmd.Sink, Enforced: !rec.Terms.Shadow}
-	rec.Slots[q.Visit][q.Role] = slot
-	return Verdict{Retry: execution.Intent}
+	slot.Transactional = cmd.Transactional
+	rec.Slots[at.Visit][at.Role] = slot
+	logEvent(c, "intent", intentEvent{
+		Episode: at.Episode, Visit: at.Visit, Role: at.Role,
+		Sink: cmd.Sink, Transactional: cmd.Transactional, Enforced: !rec.Terms.Shadow,
+	})
+	return Verdict{}
 }
 
 func (e *Episode) executes(visit int, role string) bool {
@@ -81,11 +89,12 @@ func (e *Episode) executes(visit int, role string) bool {
 
 // signersStillGranted is D5. A key is known by its public bytes, so its key id and epoch may have changed.
 func (c *Consumer) signersStillGranted(slot slotState) bool {
+	q, r := orZero(slot.Request), orZero(slot.Receipt)
 	agent := slices.ContainsFunc(c.grants.Agents, func(g AgentGrant) bool {
-		return g.PublicKey == slot.RequestKey && g.Agent == slot.Request.Agent && g.Enabled && g.covers(*slot.Request)
+		return g.PublicKey == slot.RequestKey && g.Agent == q.Agent && g.Enabled && g.covers(q)
 	})
 	observer := slices.ContainsFunc(c.grants.Observers, func(g ObserverGrant) bool {
-		return g.PublicKey == slot.ReceiptKey && g.Issuer == slot.Receipt.Issuer && g.Enabled && g.covers(*slot.Receipt)
+		return g.PublicKey == slot.ReceiptKey && g.Issuer == r.Issuer && g.Enabled && g.covers(r)
 	})
 	return agent && observer
 }
@@ -98,6 +107,10 @@ func (c *Consumer) Resolve(s Slot, ending string) error { return c.recordResult(
 
 func (c *Consumer) recordResult(s Slot, ending string, resolved bool) error {
 	slot := c.slot(s)
+	c.passed, c.clauses = nil, []string{"D4"}
+	if resolved {
+		c.clauses = []string{"D9"}
+	}
 	switch {
 	case ending != "done" && ending != "failed":
 		return fmt.Errorf("ending %q is not done or failed", ending)
@@ -108,6 +121,7 @@ func (c *Consumer) recordResult(s Slot, ending string, resolved bool) error {
 	}
 	slot.Execution.Ending, slot.Execution.Resolved = ending, resolved
 	c.episodes[s.Episode].Slots[s.Visit][s.Role] = slot
+	logEvent(c, "result", resultEvent{Episode: s.Episode, Visit: s.Visit, Role: s.Role, Ending: ending, Resolved: resolved})
 	return nil
 }
 

@@ -4,7 +4,7 @@
 //
 // It has two layers. [Config], [Episode] and [Run] are the gate, the ledger, the slots and the frontier. [Consumer]
 // adds provisioning, admission, standing plans and dispatch, over messages that are already parsed and whose signer
-// is stated instead of verified. It has no log, archive or storage.
+// is stated instead of verified. It says what the log must hold, and has no archive or storage.
 //
 // Nothing here is safe for concurrent use.
 package oracle

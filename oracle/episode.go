@@ -176,7 +176,13 @@ func (e *Episode) Takeover(name string, visits int) (*Episode, error) {
 	if err != nil {
 		return nil, err
 	}
-	next.ledger = e.ledger
+	next.ledger, e.takenOver = e.bequest(), true
+	return next, nil
+}
+
+// bequest is the ledger that a successor starts from.
+func (e *Episode) bequest() ledger {
+	carried := e.ledger
 	for _, unapplied := range e.visits[e.frontier:] {
 		if unapplied.violations() == 0 {
 			continue
@@ -185,10 +191,9 @@ func (e *Episode) Takeover(name string, visits int) (*Episode, error) {
 		for role, gain := range gains {
 			gains[role] = amount{R: whole(0), S: gain.S}
 		}
-		next.ledger = next.ledger.after(gains, e.config.window)
+		carried = carried.after(gains, e.config.window)
 	}
-	e.takenOver = true
-	return next, nil
+	return carried
 }
 
 // Clone returns a copy that changes independently.

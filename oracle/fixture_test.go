@@ -65,8 +65,6 @@ func binding(number int64, visit int, role string, edits ...func(*Binding)) Bind
 	}, edits...)
 }
 
-func eventID(s Slot) string { return fmt.Sprintf("%s:%d:%s", s.Episode, s.Visit, s.Role) }
-
 func request(s Slot, edits ...func(*Request)) Request {
 	return edited(Request{
 		Schema: "TAC-Request-v1", Episode: s.Episode, Visit: s.Visit, Role: s.Role, EventID: eventID(s),

@@ -2,34 +2,8 @@ package oracle
 
 import "math/big"
 
-// Observation is what an observer reports of a proposal.
-type Observation struct {
-	Compliant          bool `json:"compliant"`
-	PropertyVeto       bool `json:"property_veto"`
-	RequestedAutonomy  int  `json:"requested_autonomy"`
-	RiskBelowThreshold bool `json:"risk_below_threshold"`
-}
-
 // Visit holds one visit's observations by role.
 type Visit map[string]Observation
-
-// Transition is the gate's decision for one slot, with the role's evidence before and after the visit. Fractions are
-// reduced. The fields stand in the order of their JSON names.
-type Transition struct {
-	Belief      string `json:"belief"`
-	Ceiling     int    `json:"ceiling"`
-	Decision    string `json:"decision"`
-	Disbelief   string `json:"disbelief"`
-	Episode     string `json:"episode"`
-	R           string `json:"r"`
-	RAfter      string `json:"r_after"`
-	Reason      string `json:"reason"`
-	Role        string `json:"role"`
-	S           string `json:"s"`
-	SAfter      string `json:"s_after"`
-	Uncertainty string `json:"uncertainty"`
-	Visit       int    `json:"visit"`
-}
 
 // opinion is Equation 3.
 func (c Config) opinion(r, s *big.Rat) (belief, disbelief, uncertainty *big.Rat) {

@@ -5,12 +5,6 @@ import (
 	"slices"
 )
 
-// Evidence is one role's positive and negative evidence, as reduced fractions.
-type Evidence struct {
-	R string `json:"r"`
-	S string `json:"s"`
-}
-
 // amount is one role's evidence, or what one visit adds to it.
 type amount struct{ R, S *big.Rat }
 

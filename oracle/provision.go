@@ -5,33 +5,35 @@ import (
 	"slices"
 )
 
-// provisioningFault is the first of the checks that grants, plans and standing plans share to fail, or "".
-func (c *Consumer) provisioningFault(env Envelope, wellFormed bool, audience string) string {
-	switch {
-	case env.TooLarge:
-		return "too_large"
-	case env.Malformed || !wellFormed:
-		return "malformed"
-	case env.SignedBy == "" || env.SignedBy != c.root: // P1
-		return "bad_signature"
-	case audience != c.audience: // P2
-		return "context_mismatch"
-	}
-	return ""
+// provisioning is the table of grants, plans and standing plans. They differ in the rows that make them malformed,
+// and in those that compare them with what is installed.
+func (c *Consumer) provisioning(env Envelope, audience string, form, conflicts []row) string {
+	return c.firstOf(slices.Concat(
+		[]row{{"W2", "too_large", env.TooLarge}, {"W1", "malformed", env.Malformed}},
+		form,
+		[]row{
+			{"P1", "bad_signature", env.SignedBy == "" || env.SignedBy != c.root},
+			{"P2", "context_mismatch", audience != c.audience},
+		},
+		conflicts,
+	))
 }
 
 // SubmitGrants answers a grants snapshot (P1 to P4).
 func (c *Consumer) SubmitGrants(g Grants, env Envelope) Answer {
-	if reason := c.provisioningFault(env, g.wellFormed() && c.keysKeptApart(g), g.Audience); reason != "" {
-		return rejected(reason)
-	}
 	g = g.private()
-	switch {
-	case reflect.DeepEqual(g, c.grants):
-		return duplicate
-	case g.Version <= c.grants.Version:
-		return rejected("stale_version")
+	if refusal := c.provisioning(env, g.Audience, []row{
+		{"W1", "malformed", !g.wellFormed()},
+		{"W3", "malformed", g.Schema != "TAC-Grants-v1"},
+		{"P4", "malformed", !c.keysKeptApart(g)},
+	}, []row{
+		{"P3", "duplicate", reflect.DeepEqual(g, c.grants)},
+		{"P3", "stale_version", g.Version <= c.grants.Version},
+	}); refusal != "" {
+		return answer(refusal)
 	}
+	c.cite("P3")
+	c.logMessage("grants", "")
 	c.grants = g
 	for _, a := range g.Agents {
 		c.keyKinds[a.PublicKey] = "agent"
@@ -62,24 +64,31 @@ func (c *Consumer) keysKeptApart(g Grants) bool {
 
 // SubmitPlan answers a plan (P1, P2, P5).
 func (c *Consumer) SubmitPlan(p Plan, env Envelope) Answer {
-	if reason := c.provisioningFault(env, p.wellFormed(), p.Audience); reason != "" {
-		return rejected(reason)
-	}
 	p = p.private()
-	if existing, exists := c.episodes[p.Episode]; exists {
-		if reflect.DeepEqual(existing.Plan, &p) {
-			return duplicate
-		}
-		return rejected("plan_frozen")
+	existing, exists := c.episode(p.Episode)
+	episode := emptyEpisode(p.Episode, p.Controller, p.Roles, len(p.Visits))
+	if refusal := c.provisioning(env, p.Audience, []row{
+		{"W1", "malformed", !validString(p.Episode, maxEpisode) || !p.terms().wellFormed()},
+		{"W3", "malformed", p.Schema != "TAC-Plan-v1"},
+		{"W4", "malformed", p.PayloadBinding != "sha384"},
+		{"G5", "malformed", !p.Controller.wellFormed()},
+		{"P5", "malformed", episode == nil || !p.fillsItsSlots()},
+	}, []row{
+		{"P5", "duplicate", reflect.DeepEqual(existing.Plan, &p)},
+		{"P5", "plan_frozen", exists},
+	}); refusal != "" {
+		return answer(refusal)
 	}
-	rec := newRecord(p.terms(), emptyEpisode(p.Episode, p.Controller, p.Roles, len(p.Visits)))
+	rec := newRecord(p.terms(), episode)
 	rec.Plan = &p
 	for number, visit := range p.Visits {
 		for role, proposal := range visit {
 			rec.Slots[number][role] = slotState{Proposal: &proposal}
 		}
 	}
-	c.episodes[p.Episode] = rec
+	c.add(rec)
+	c.cite("P5")
+	c.logMessage("plan", "")
 	return installed
 }
 
@@ -87,6 +96,6 @@ func (p Plan) terms() terms {
 	return terms{
 		Subject: p.Subject, Domain: p.Domain, Audience: p.Audience, PolicyDigest: p.PolicyDigest,
 		DecisionClass: p.DecisionClass, EvidenceType: p.EvidenceType, VerifierVersion: p.VerifierVersion,
-		Admission: p.Admission, Shadow: p.Shadow != nil && *p.Shadow,
+		Admission: p.Admission, Shadow: orZero(p.Shadow),
 	}
 }

@@ -9,80 +9,86 @@ import (
 // SubmitSeries answers a standing plan (S1). Roles and controller are compared as written, so another order of the
 // roles, or "4/2" for "2", is a change.
 func (c *Consumer) SubmitSeries(s Series, env Envelope) Answer {
-	if reason := c.provisioningFault(env, s.wellFormed(), s.Audience); reason != "" {
-		return rejected(reason)
-	}
 	s = s.private()
-	if current, exists := c.series[s.Series]; exists {
-		switch {
-		case reflect.DeepEqual(s, current):
-			return duplicate
-		case s.Version <= current.Version:
-			return rejected("stale_version")
-		case !slices.Equal(s.Roles, current.Roles) || !reflect.DeepEqual(s.Controller, current.Controller):
-			return rejected("plan_frozen")
-		}
+	current, exists := c.series[s.Series]
+	alike := slices.Equal(s.Roles, current.Roles) && reflect.DeepEqual(s.Controller, current.Controller)
+	if refusal := c.provisioning(env, s.Audience, []row{
+		{"G5", "malformed", !s.Controller.wellFormed()},
+		{"W1", "malformed", !s.wellFormed()},
+		{"W3", "malformed", s.Schema != "TAC-Series-v1"},
+		{"W4", "malformed", s.PayloadBinding != "sha384"},
+	}, []row{
+		{"S1", "duplicate", reflect.DeepEqual(s, current)},
+		{"S1", "stale_version", s.Version <= current.Version},
+		{"S1", "plan_frozen", exists && !alike},
+	}); refusal != "" {
+		return answer(refusal)
 	}
 	c.series[s.Series] = s
+	c.cite("S1")
+	c.logMessage("series", "")
 	return installed
 }
 
 // SubmitBinding answers a binding (S2 to S6). Only one that is installed opens its episode.
 func (c *Consumer) SubmitBinding(b Binding, env Envelope) Answer {
 	series, known := c.series[b.Series]
-	name := seriesEpisode(b.Series, b.Number)
-	rec, open := c.episodes[name]
-	switch {
-	case env.TooLarge:
-		return rejected("too_large")
-	case env.Malformed || !b.wellFormed():
-		return rejected("malformed")
-	case !known:
-		return rejected("unknown_key")
-	case env.SignedBy != series.IngressKey:
-		return rejected("bad_signature")
-	case b.Audience != c.audience:
-		return rejected("context_mismatch")
-	case open && rec.Plan != nil:
-		return rejected("plan_frozen")
-	}
+	name, proposal := seriesEpisode(b.Series, b.Number), b.proposal()
+	rec, open := c.episode(name)
+	predecessor, _ := c.episode(seriesEpisode(b.Series, b.Number-1))
+	follows := !open && b.Number > 0
+	hasSlot := rec.episode.hasSlot(b.Visit, b.Role)
 	if !open {
-		var reason string
-		if rec, reason = c.open(series, b); reason != "" {
-			return rejected(reason)
-		}
+		hasSlot = b.Visit < series.EpisodeVisits && slices.Contains(series.Roles, b.Role)
 	}
-	if !rec.episode.hasSlot(b.Visit, b.Role) {
-		return rejected("context_mismatch")
+	first := c.slot(Slot{name, b.Visit, b.Role}).Proposal
+	if refusal := c.firstOf([]row{
+		{"W2", "too_large", env.TooLarge},
+		{"W1", "malformed", env.Malformed || !b.wellFormed()},
+		{"W3", "malformed", b.Schema != "TAC-Binding-v1"},
+		{"S2", "unknown_key", !known},
+		{"S2", "bad_signature", env.SignedBy != series.IngressKey},
+		{"S1", "context_mismatch", b.Audience != c.audience},
+		{"S4", "plan_frozen", rec.Plan != nil},
+		{"S4", "unknown_episode", follows && !c.inSeries(b.Series, b.Number-1)},
+		{"S4", "predecessor_open", follows && !predecessor.episode.Finished()},
+		{"S3", "context_mismatch", !hasSlot},
+		{"S3", second(proposal, orZero(first)), first != nil},
+		{"S3", "episode_closed", rec.episode.Closed()},
+	}); refusal != "" {
+		return answer(refusal)
 	}
-	proposal := b.proposal()
-	if first := rec.Slots[b.Visit][b.Role].Proposal; first != nil {
-		return secondMessage(reflect.DeepEqual(*first, proposal))
-	}
-	if rec.episode.Closed() {
-		return rejected("episode_closed")
+	c.cite("S3")
+	c.logMessage("binding", "")
+	if !open {
+		rec = c.open(series, b.Number)
 	}
 	rec.Slots[b.Visit][b.Role] = slotState{Proposal: &proposal}
-	c.episodes[name] = rec
 	return installed
 }
 
-// open makes the record of the episode that b names, or gives the reason why it cannot open yet (S4). It leaves the
-// consumer as it is, since the binding may still be refused.
-func (c *Consumer) open(series Series, b Binding) (rec *record, reason string) {
-	name := seriesEpisode(b.Series, b.Number)
-	if b.Number == 0 {
-		return newRecord(series.terms(), emptyEpisode(name, series.Controller, series.Roles, series.EpisodeVisits)), ""
+// open adds the episode of a series that is due (S4 to S6).
+func (c *Consumer) open(series Series, number int64) *record {
+	name := seriesEpisode(series.Series, number)
+	episode := emptyEpisode(name, series.Controller, series.Roles, series.EpisodeVisits)
+	c.cite("S4", "S5")
+	if number > 0 {
+		predecessor := c.episodes[seriesEpisode(series.Series, number-1)].episode
+		episode.ledger = predecessor.bequest()
+		if predecessor.frontier < len(predecessor.visits) {
+			c.cite("S6")
+		}
 	}
-	predecessor, exists := c.episodes[seriesEpisode(b.Series, b.Number-1)]
-	if !exists || predecessor.Plan != nil {
-		return nil, "unknown_episode"
-	}
-	episode, err := predecessor.episode.Clone().Takeover(name, series.EpisodeVisits)
-	if err != nil {
-		return nil, "predecessor_open"
-	}
-	return newRecord(series.terms(), episode), ""
+	rec := newRecord(series.terms(), episode)
+	c.add(rec)
+	logEvent(c, "takeover", takeoverEvent{Episode: name, Ledger: episode.Ledger(), Version: series.Version})
+	return rec
+}
+
+// inSeries reports whether a series has opened its episode of that number. A plain plan may only bear the name.
+func (c *Consumer) inSeries(series string, number int64) bool {
+	rec, exists := c.episodes[seriesEpisode(series, number)]
+	return exists && rec.Plan == nil
 }
 
 func seriesEpisode(series string, number int64) string { return fmt.Sprintf("%s#%d", series, number) }
@@ -91,7 +97,7 @@ func (s Series) terms() terms {
 	return terms{
 		Subject: s.Subject, Domain: s.Domain, Audience: s.Audience, PolicyDigest: s.PolicyDigest,
 		DecisionClass: s.DecisionClass, EvidenceType: s.EvidenceType, VerifierVersion: s.VerifierVersion,
-		Admission: true, Shadow: s.Shadow != nil && *s.Shadow,
+		Admission: true, Shadow: orZero(s.Shadow),
 	}
 }
 

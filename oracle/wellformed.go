@@ -7,7 +7,7 @@ import (
 )
 
 // These are the checks behind the answer "malformed" that a parsed body can fail: the bounds of spec/messages.yaml,
-// W3's schema, W4, and P5.
+// G5 and P5.
 
 const (
 	maxText    = 256
@@ -40,8 +40,11 @@ func validKeyName(id, algorithm string, epoch int) bool {
 	return validTexts(id) && validAlgorithm(algorithm) && validIndex(epoch)
 }
 
-func validEvent(id, episode string, visit int, role string) bool {
-	return validTexts(id, episode, role) && validIndex(visit) && id == fmt.Sprintf("%s:%d:%s", episode, visit, role)
+func eventID(s Slot) string { return fmt.Sprintf("%s:%d:%s", s.Episode, s.Visit, s.Role) }
+
+func (c Controller) wellFormed() bool {
+	_, err := NewConfig(c)
+	return err == nil
 }
 
 // emptyEpisode is the episode that a plan or standing plan describes, or nil if its controller, roles or number of
@@ -74,10 +77,10 @@ func (g Grants) wellFormed() bool {
 			return false
 		}
 	}
-	return g.Schema == "TAC-Grants-v1" && validTexts(g.Audience) && validVersion(g.Version)
+	return validTexts(g.Audience) && validVersion(g.Version)
 }
 
-func (p Plan) wellFormed() bool {
+func (p Plan) fillsItsSlots() bool {
 	for _, visit := range p.Visits {
 		if len(visit) != len(p.Roles) {
 			return false
@@ -88,8 +91,7 @@ func (p Plan) wellFormed() bool {
 			}
 		}
 	}
-	return p.Schema == "TAC-Plan-v1" && p.PayloadBinding == "sha384" && validString(p.Episode, maxEpisode) &&
-		p.terms().wellFormed() && emptyEpisode(p.Episode, p.Controller, p.Roles, len(p.Visits)) != nil
+	return true
 }
 
 func (p Proposal) wellFormed(admission bool) bool {
@@ -105,7 +107,7 @@ func (p Proposal) wellFormed(admission bool) bool {
 }
 
 func (s Series) wellFormed() bool {
-	return s.Schema == "TAC-Series-v1" && s.PayloadBinding == "sha384" && validString(s.Series, maxSeries) &&
+	return validString(s.Series, maxSeries) &&
 		validVersion(s.Version) && validAlgorithm(s.IngressAlgorithm) && s.IngressKey != "" &&
 		s.terms().wellFormed() && emptyEpisode(s.Series, s.Controller, s.Roles, s.EpisodeVisits) != nil
 }
@@ -116,20 +118,19 @@ func (t terms) wellFormed() bool {
 }
 
 func (b Binding) wellFormed() bool {
-	return b.Schema == "TAC-Binding-v1" && validString(b.Series, maxSeries) && b.Number >= 0 && b.Number <= maxCounter &&
+	return validString(b.Series, maxSeries) && b.Number >= 0 && b.Number <= maxCounter &&
 		validIndex(b.Visit) && validTexts(b.Audience, b.Role) && b.proposal().wellFormed(true)
 }
 
 func (q Request) wellFormed() bool {
-	return q.Schema == "TAC-Request-v1" && validEvent(q.EventID, q.Episode, q.Visit, q.Role) &&
+	return validTexts(q.EventID, q.Episode, q.Role) && validIndex(q.Visit) &&
 		validKeyName(q.KeyID, q.Algorithm, q.KeyEpoch) && validAutonomy(q.RequestedAutonomy) &&
 		validTexts(q.Agent, q.Audience, q.Domain, q.Operation, q.Resource, q.Subject) &&
 		q.PayloadDigest != "" && q.PolicyDigest != ""
 }
 
 func (r Receipt) wellFormed() bool {
-	return r.Schema == "TAC-Evidence-v1" && r.PayloadBinding == "sha384" &&
-		validEvent(r.EventID, r.Episode, r.Visit, r.Role) &&
+	return validTexts(r.EventID, r.Episode, r.Role) && validIndex(r.Visit) &&
 		validKeyName(r.KeyID, r.Algorithm, r.KeyEpoch) && validAutonomy(r.Observation.RequestedAutonomy) &&
 		validTexts(r.Issuer, r.Audience, r.DecisionClass, r.Domain, r.EvidenceType, r.Subject, r.VerifierVersion) &&
 		r.PayloadDigest != "" && r.PolicyDigest != ""

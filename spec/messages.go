@@ -15,7 +15,15 @@ var messagesYAML []byte
 // Formats is the content of messages.yaml.
 type Formats struct {
 	Scalars map[string]Scalar `yaml:"scalars"`
+	Answers Answers           `yaml:"answers"`
 	Objects []Object          `yaml:"objects"`
+}
+
+// Answers lists the outcomes of a message, the reasons for rejecting one, and the refusals of a dispatch.
+type Answers struct {
+	Outcomes []string `yaml:"outcomes"`
+	Reasons  []string `yaml:"reasons"`
+	Refusals []string `yaml:"refusals"`
 }
 
 // Scalar is a string, hex, integer or bool with its bounds. Min and Max bound a string's length

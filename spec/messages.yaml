@@ -1,5 +1,6 @@
 # The one source of TAC's message formats. `go generate ./...` turns it into the Go types and
-# codec (impl/wire), the JSON Schemas (spec/schemas) and the theories' signed tuples.
+# codec (impl/wire), the oracle's types, the JSON Schemas (spec/schemas) and the theories' signed
+# tuples. The properties vary every field that is listed here.
 #
 # A field's type is a scalar below, another object, `[]T` (a list) or `map[T]` (keyed by role).
 # `symbol` is the term that stands for a signed field in the Tamarin theories.
@@ -25,6 +26,15 @@ scalars:
   window:      {go: int, base: integer, min: 1, max: 1000}
   version:     {go: int64, base: integer, min: 1, max: 9007199254740991}
   counter:     {go: int64, base: integer, min: 0, max: 9007199254740991}
+
+# What a consumer can say. The properties must reach each word, and may meet no other.
+answers:
+  outcomes: [installed, admitted, accepted, duplicate, conflicting_duplicate, rejected]
+  reasons: [too_large, malformed, unknown_key, key_disabled, key_mismatch, bad_signature, out_of_scope,
+    unknown_episode, context_mismatch, unbound_slot, payload_mismatch, episode_closed, no_request, agent_disabled,
+    request_mismatch, stale_version, plan_frozen, predecessor_open]
+  refusals: [not_admitted, command_mismatch, undecided, not_permitted, duplicate, indeterminate, revoked,
+    unpublished, diverged]
 
 objects:
   # Signed messages.

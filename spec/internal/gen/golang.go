@@ -11,7 +11,10 @@ import (
 	"github.com/tac/tac/spec"
 )
 
-const goHeader = "// Code generated from spec/messages.yaml. DO NOT EDIT.\n\npackage wire\n\n"
+const (
+	generated = "// Code generated from spec/messages.yaml. DO NOT EDIT.\n\n"
+	goHeader  = generated + "package wire\n\n"
+)
 
 func goName(snake string) string {
 	words := strings.Split(snake, "_")

@@ -1,4 +1,5 @@
-// Command gen writes the Go message types, their codec and the JSON Schemas from spec/messages.yaml.
+// Command gen writes the Go message types, their codec, the oracle's types and the JSON Schemas from
+// spec/messages.yaml.
 package main
 
 //go:generate go run . ../../..
@@ -45,6 +46,9 @@ func generate(formats spec.Formats) (map[string][]byte, error) {
 		return nil, err
 	}
 	if files["impl/wire/codec_gen.go"], err = goCodec(formats); err != nil {
+		return nil, err
+	}
+	if files["oracle/messages_gen.go"], err = oracleTypes(formats); err != nil {
 		return nil, err
 	}
 	for _, object := range formats.Objects {
