@@ -44,16 +44,15 @@ type Execution struct {
 	Resolved bool   // the result is an operator's, not the sink's
 }
 
-// Dispatch is the commit that decides a command (D2 to D5, D8) and, if it is permitted, records the intent. The
-// sink's answer is a second step, [Consumer.Finish]; leaving that out models a crash between the two.
-func (c *Consumer) Dispatch(cmd Command) Verdict {
+// Permit decides a command (D2 to D5, D8), and changes nothing.
+func (c *Consumer) Permit(cmd Command) Verdict {
 	at := cmd.Slot
 	rec, _ := c.episode(at.Episode)
 	slot := c.slot(at)
 	q, execution := orZero(slot.Request), slot.Execution
 	named := cmd.Operation == q.Operation && cmd.Resource == q.Resource && cmd.PayloadDigest == q.PayloadDigest
-	again := cmd.Transactional && cmd.Sink == execution.Sink
-	if refusal := c.firstOf([]row{
+	again := cmd.Transactional && slot.Transactional && cmd.Sink == execution.Sink
+	refusal := c.firstOf([]row{
 		{"D2", "not_admitted", slot.Request == nil},
 		{"D2", "command_mismatch", !named},
 		{"D3", "undecided", at.Visit >= rec.episode.Frontier()},
@@ -61,15 +60,24 @@ func (c *Consumer) Dispatch(cmd Command) Verdict {
 		{"D4", "duplicate", execution.Ending != ""},
 		{"D4", "indeterminate", execution.Intent && !again},
 		{"D5", "revoked", !c.signersStillGranted(slot)},
-	}); refusal != "" {
-		return Verdict{Refusal: refusal}
+	})
+	return Verdict{Refusal: refusal, Retry: refusal == "" && execution.Intent}
+}
+
+// Dispatch is the commit that decides a command and, if it is permitted, records the intent. The sink's answer is a
+// second step, [Consumer.Finish]; leaving that out models a crash between the two.
+func (c *Consumer) Dispatch(cmd Command) Verdict {
+	verdict, at := c.Permit(cmd), cmd.Slot
+	if verdict.Refusal != "" {
+		return verdict
 	}
+	rec, slot := c.episodes[at.Episode], c.slot(at)
 	c.cite("D4")
 	if rec.Terms.Shadow {
 		c.cite("D8")
 	}
-	if execution.Intent {
-		return Verdict{Retry: true}
+	if verdict.Retry {
+		return verdict
 	}
 	slot.Execution = Execution{Intent: true, Sink: cmd.Sink, Enforced: !rec.Terms.Shadow}
 	slot.Transactional = cmd.Transactional

@@ -62,6 +62,13 @@ func TestTransactionalSinkIsAskedAgain(t *testing.T) {
 	w.refuses("duplicate", command(first, transactional))
 }
 
+func TestAnExternalClaimIsNotResumedByATransactionalSinkOfItsName(t *testing.T) {
+	w := provisioned(t)
+	w.exchange(first, good)
+	w.permits(command(first), false)
+	w.refuses("indeterminate", command(first, transactional))
+}
+
 func TestDispatchNeedsTheVeryKeys(t *testing.T) {
 	w := provisioned(t)
 	w.exchange(first, good)

@@ -4,46 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tac/tac/proptest/catches"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/proptest/scenario"
 )
-
-// CatchingCases is the property that plays the committed scenarios which have caught mutants.
-const CatchingCases = "catching-cases"
-
-var catchingProperty = listed(CatchingCases, "Each scenario that has caught a mutant holds on the clean code.", func() []check.Case {
-	var cases []check.Case
-	files, _ := fs.ReadDir(catches.Files, ".") // an embedded folder can always be read
-	for _, file := range files {
-		cases = append(cases, scenarioFile(strings.TrimSuffix(file.Name(), ".yaml"), func() ([]byte, error) {
-			return catches.Files.ReadFile(file.Name())
-		}))
-	}
-	return cases
-})
-
-func scenarioFile(name string, read func() ([]byte, error)) check.Case {
-	return check.Case{Name: name, Run: func(ctx context.Context, _ string) error {
-		text, err := read()
-		if err != nil {
-			return err
-		}
-		s, err := scenario.Parse(text)
-		if err != nil {
-			return err
-		}
-		_, err = s.Run(ctx)
-		return err
-	}}
-}
 
 // Cases names, as PROPERTY/CASE, the parts of the properties that can be run alone: those that are
 // listed, and the given number of scenarios for each property that samples them.
@@ -61,12 +30,32 @@ func Cases(runs int) (listed, sampled []string) {
 	return listed, sampled
 }
 
+// Scenarios returns the scenarios that the properties play, named as their [Cases] are: the catching cases, the
+// sweep of the fields, and the given number for each property that samples them.
+func Scenarios(seed int64, runs int) (all []scenario.Named, err error) {
+	for _, p := range properties {
+		if p.scripts != nil {
+			for _, script := range p.scripts() {
+				s, err := script.make()
+				if err != nil {
+					return nil, fmt.Errorf("%s/%s: %w", p.name, script.name, err)
+				}
+				all = append(all, scenario.Named{Name: p.name + "/" + script.name, Scenario: s})
+			}
+		}
+		for i := 0; i < runs && p.profile != nil; i++ {
+			all = append(all, scenario.Named{Name: p.name + "/" + strconv.Itoa(i), Scenario: p.sample(seed, i)})
+		}
+	}
+	return all, nil
+}
+
 // RunCase runs one of [Cases], or the scenario file at an absolute path. With shrink, the result of a
 // sampled scenario that fails has its counterexample. The error is for a case that does not exist.
 func RunCase(ctx context.Context, name string, seed int64, shrink bool) (Result, error) {
 	result := Result{Name: name}
 	if strings.HasPrefix(name, "/") {
-		result.judge(runCase(ctx, scenarioFile(name, func() ([]byte, error) { return os.ReadFile(name) })))
+		result.judge(runCase(ctx, script{name, func() (scenario.Scenario, error) { return parse(os.ReadFile(name)) }}.asCase()))
 		return result, nil
 	}
 	propertyName, part, _ := strings.Cut(name, "/")
@@ -100,22 +89,18 @@ func (p property) sample(seed int64, number int) scenario.Scenario {
 }
 
 func (r *Result) play(ctx context.Context, s scenario.Scenario, shrink bool) {
-	smallest := s
-	fails := func(candidate scenario.Scenario) error {
-		_, err := candidate.Run(ctx)
-		if violation, failed := errors.AsType[*check.Violation](err); failed {
-			if violation.Step > 0 {
-				candidate.Steps = candidate.Steps[:violation.Step]
-			}
-			smallest = candidate
-		}
-		return err
+	_, err := s.Run(ctx)
+	if r.judge(err); shrink {
+		r.shrink(ctx, s, err)
 	}
-	if r.judge(fails(s)); !shrink || r.Verdict != Failed {
-		return
+}
+
+// shrink makes a counterexample of a scenario whose run ended in err, if that is a failed assertion.
+func (r *Result) shrink(ctx context.Context, s scenario.Scenario, err error) {
+	if violation, failed := errors.AsType[*check.Violation](err); failed {
+		r.Counterexample = s.Until(violation).Shrink(func(s scenario.Scenario) error {
+			_, err := s.Run(ctx)
+			return err
+		}).String()
 	}
-	for candidate := range scenario.Shrinks(&smallest) {
-		_ = fails(candidate) // Only a failed assertion makes it the smallest.
-	}
-	r.Counterexample = smallest.String()
 }

@@ -23,7 +23,7 @@ func deliveryOrders(ctx context.Context, options Options, result *Result) error 
 	receipts := 2 * len(roles)
 	orders := combin.NewPermutationGenerator(receipts, receipts)
 	next := func(*rand.Rand) scenario.Scenario {
-		s := scenario.Scenario{Algorithm: wire.Ed25519, Roles: roles, Autonomy: []int{0, 1}, Controller: scenario.Controller{Rule: "tac"}}
+		s := scenario.Scenario{Algorithm: wire.Ed25519, Roles: roles, Autonomy: []int{0, 1}, Controller: scenario.Controller{Rule: "tac"}, Memory: true}
 		for episode := 0; episode < ordersPerStore && orders.Next(); episode++ {
 			s.Steps = append(s.Steps, scenario.Step{Do: scenario.Plan, Episode: episode})
 			for _, i := range orders.Permutation(nil) {

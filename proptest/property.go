@@ -23,9 +23,11 @@ type property struct {
 	// The mutation campaign takes a property apart into its cases, or the scenarios of its profile.
 	cases   func() []check.Case
 	profile *scenario.Profile
+	// scripts are the cases as scenarios, if they are scenarios.
+	scripts func() []script
 }
 
-var properties = slices.Concat([]property{catchingProperty}, scenarioProperties, pureProperties, storageProperties)
+var properties = slices.Concat(scriptedProperties, scenarioProperties, pureProperties, storageProperties)
 
 // seed gives each property a seed of its own, so that its runs do not depend on which others are chosen.
 func (p property) seed(common int64) int64 {

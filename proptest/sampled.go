@@ -28,10 +28,7 @@ type search struct {
 func (s *search) try(ctx context.Context, candidate scenario.Scenario) (bool, error) {
 	played, err := candidate.Run(ctx)
 	if violation, failed := errors.AsType[*check.Violation](err); failed {
-		if violation.Step > 0 {
-			candidate.Steps = candidate.Steps[:violation.Step]
-		}
-		s.smallest, s.violation = candidate, err
+		s.smallest, s.violation = candidate.Until(violation), err
 		return false, nil
 	}
 	if s.violation != nil {
@@ -40,9 +37,7 @@ func (s *search) try(ctx context.Context, candidate scenario.Scenario) (bool, er
 	if err != nil {
 		return false, fmt.Errorf("%w, in the scenario\n%s", err, candidate)
 	}
-	s.result.Cases++
-	s.result.Steps += len(candidate.Steps)
-	s.result.reached.Merge(played.Reached)
+	s.result.count(played)
 	if s.Log != nil {
 		s.Log(played.Root, played.Records)
 	}

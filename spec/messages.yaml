@@ -27,7 +27,7 @@ scalars:
   version:     {go: int64, base: integer, min: 1, max: 9007199254740991}
   counter:     {go: int64, base: integer, min: 0, max: 9007199254740991}
 
-# What a consumer can say. The properties must reach each word, and may meet no other.
+# What a consumer can say. The properties must reach each word.
 answers:
   outcomes: [installed, admitted, accepted, duplicate, conflicting_duplicate, rejected]
   reasons: [too_large, malformed, unknown_key, key_disabled, key_mismatch, bad_signature, out_of_scope,

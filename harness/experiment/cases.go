@@ -66,7 +66,7 @@ func (r *Result) runCases(ctx context.Context, file string, algorithms []wire.Al
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", run.name, err)
 		}
-		return played.Answers[len(first):], nil
+		return played.Answers()[len(first):], nil
 	})
 	if err == nil {
 		r.tallyCases(file, groups, runs, answers)

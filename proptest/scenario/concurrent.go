@@ -13,13 +13,12 @@ import (
 
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/oracle"
-	"github.com/tac/tac/proptest/internal/check"
 )
 
 // call is a step, ready for the real store and for the oracle. Both answer in the same words.
 type call struct {
 	Step
-	real  func(context.Context, *handle) (string, error)
+	real  func(context.Context) (string, error)
 	model func(*oracle.Consumer) string
 }
 
@@ -32,62 +31,53 @@ type History struct {
 // RunConcurrently deals the steps out to clients, which use both handles of the store at the same
 // time. Steps other than messages, closures and dispatches read the episode's state.
 func (s Scenario) RunConcurrently(ctx context.Context, clients int) (history History, err error) {
-	r, err := s.start(ctx)
-	if r != nil {
-		defer func() { err = errors.Join(err, r.end()) }()
-	}
-	if err == nil {
-		_, err = r.handle(1)
-	}
-	calls := make([]call, len(s.Steps))
-	for i := 0; i < len(calls) && err == nil; i++ {
-		calls[i], err = r.call(s.Steps[i])
-	}
-	if err != nil {
-		return History{}, err
-	}
-	history = History{r.model, make([]porcupine.Operation, len(calls))}
-	var next, clock atomic.Int64
-	var group errgroup.Group
-	for client := range clients {
-		group.Go(func() error {
-			for i := next.Add(1) - 1; i < int64(len(calls)); i = next.Add(1) - 1 {
-				began := clock.Add(1)
-				answer, err := calls[i].real(ctx, r.handles[calls[i].Handle])
-				if err != nil {
-					return err
+	_, err = s.with(ctx, nil, func(r *run) error {
+		if err := r.choose(ctx, 1); err != nil {
+			return err
+		}
+		history = History{r.model, make([]porcupine.Operation, len(s.Steps))}
+		for i, step := range s.Steps {
+			history.Operations[i].Input = r.call(step)
+		}
+		var next, clock atomic.Int64
+		var group errgroup.Group
+		for client := range clients {
+			group.Go(func() (err error) {
+				for i := next.Add(1) - 1; i < int64(len(s.Steps)) && err == nil; i = next.Add(1) - 1 {
+					op := &history.Operations[i]
+					op.ClientId, op.Call = client, clock.Add(1)
+					op.Output, err = op.Input.(call).real(ctx)
+					op.Return = clock.Add(1)
 				}
-				history.Operations[i] = porcupine.Operation{ClientId: client, Input: calls[i], Call: began, Output: answer, Return: clock.Add(1)}
-			}
-			return nil
-		})
-	}
-	return history, group.Wait()
+				return err
+			})
+		}
+		return group.Wait()
+	})
+	return history, err
 }
 
-func (r *run) call(step Step) (c call, err error) {
-	c.Step = step
-	episode := r.episode(step.Episode)
+func (r *run) call(step Step) call {
+	c, handle, episode := call{Step: step}, r.handles[step.Handle], r.episode(step.Episode)
 	switch step.Do {
 	case Close:
-		c.real = func(ctx context.Context, h *handle) (string, error) { return "closed", h.CloseEpisode(ctx, episode) }
+		c.real = func(ctx context.Context) (string, error) { return "closed", handle.CloseEpisode(ctx, episode) }
 		c.model = func(m *oracle.Consumer) string { m.Close(episode); return "closed" }
 	case Dispatch:
-		command := r.command(step)
-		c.real = func(ctx context.Context, h *handle) (string, error) {
-			_, err := h.dispatcher.Claim(ctx, command, "executor")
+		step.Transactional = false
+		command, asked := r.command(step)
+		c.real = func(ctx context.Context) (string, error) {
+			_, err := handle.Claim(ctx, command, asked.Sink)
 			if refusal, refused := errors.AsType[*dispatch.Refusal](err); refused {
 				return string(refusal.Code), nil
 			}
 			return "claimed", err
 		}
-		c.model = func(m *oracle.Consumer) string {
-			return cmp.Or(m.Dispatch(order(command, "executor", false)).Refusal, "claimed")
-		}
-	case Restart, Resolve, Audit:
+		c.model = func(m *oracle.Consumer) string { return cmp.Or(m.Dispatch(asked).Refusal, "claimed") }
+	case Restart, Report, Resolve, Audit:
 		const state = "frontier %d, %d requests, %d receipts"
-		c.real = func(ctx context.Context, h *handle) (string, error) {
-			got, err := h.Status(ctx, episode)
+		c.real = func(ctx context.Context) (string, error) {
+			got, err := handle.Status(ctx, episode)
 			return fmt.Sprintf(state, got.Frontier, got.Requests, got.Receipts), err
 		}
 		c.model = func(m *oracle.Consumer) string {
@@ -95,18 +85,18 @@ func (r *run) call(step Step) (c call, err error) {
 			return fmt.Sprintf(state, want.Frontier, want.Requests, want.Receipts)
 		}
 	default:
-		var m message
-		m, r.provisioned, err = r.message(step, r.provisioned)
-		c.real = func(ctx context.Context, h *handle) (string, error) {
-			answer, err := h.Submit(ctx, m.envelope, m.payload)
-			return answerText(plain(answer)), err
+		r.provisioned = r.provisioned.after(step)
+		m := r.message(step, r.provisioned)
+		c.real = func(ctx context.Context) (string, error) {
+			answer, err := handle.Submit(ctx, m.envelope, m.payload)
+			return cmp.Or(string(answer.Reason), string(answer.Outcome)), err
 		}
-		c.model = func(consumer *oracle.Consumer) string { return answerText(m.predict(consumer)) }
+		c.model = func(consumer *oracle.Consumer) string { return word(m.predict(consumer)) }
 	}
-	return c, err
+	return c
 }
 
-// Check returns a *[check.Violation] unless the oracle gives the same answers in some order that respects
+// Check returns a *[Violation] unless the oracle gives the same answers in some order that respects
 // real time.
 func (h History) Check() error {
 	model := porcupine.Model{
@@ -124,5 +114,5 @@ func (h History) Check() error {
 	for _, op := range h.Operations {
 		fmt.Fprintf(&text, "\n  from %d to %d, %s: %s", op.Call, op.Return, op.Input.(call).Step, op.Output)
 	}
-	return check.Violated("no order of these calls gives their answers:%s", &text)
+	return violated([]string{"F6"}, "no order of these calls gives their answers:%s", &text)
 }

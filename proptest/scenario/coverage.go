@@ -3,13 +3,16 @@ package scenario
 import (
 	"strconv"
 
-	"github.com/tac/tac/impl/gate"
+	"github.com/tac/tac/spec"
 )
 
 // Coverage counts, for each group such as "reason", how often each of its values was reached.
 type Coverage map[string]map[string]int
 
-// The groups.
+// Clauses is the group of the clauses of spec/protocol.md.
+const Clauses = "clause"
+
+// The other groups.
 const (
 	outcomes       = "outcome"
 	reasons        = "reason"
@@ -32,25 +35,25 @@ type Goal struct {
 	Values []string
 }
 
-// Goals lists all that a whole campaign must reach.
+// Goals lists all that a whole campaign must reach. The words and the clauses are the specification's.
 func Goals() []Goal {
+	answers, scalars := formats().Answers, formats().Scalars
+	var clauses []string
+	for _, clause := range spec.Clauses() {
+		clauses = append(clauses, clause.ID)
+	}
 	return []Goal{
-		{outcomes, []string{"installed", "admitted", "accepted", "duplicate", "conflicting_duplicate", "rejected"}},
-		{reasons, []string{
-			"too_large", "malformed", "unknown_key", "key_disabled", "key_mismatch", "bad_signature", "out_of_scope", "unknown_episode",
-			"context_mismatch", "unbound_slot", "payload_mismatch", "episode_closed", "no_request", "agent_disabled", "request_mismatch",
-			"stale_version", "plan_frozen", "predecessor_open",
-		}},
-		{decisions, []string{"ok", "above_ceiling", "norm_violation", "property_veto", "residual_risk"}},
-		{dispatches, []string{
-			"effect", "not_admitted", "command_mismatch", "undecided", "not_permitted", "duplicate", "indeterminate", "revoked", "unpublished", "diverged",
-		}},
+		{outcomes, answers.Outcomes},
+		{reasons, answers.Reasons},
+		{decisions, scalars["gate_reason"].Enum},
+		{dispatches, append([]string{"effect"}, answers.Refusals...)},
 		{ceilings, numbers(0, 3)},
 		{violatorCounts, numbers(0, 8)},
 		{depths, numbers(0, maxDepth)},
-		{rules, gate.Rules()},
-		{algorithms, []string{"ML-DSA-44", "ML-DSA-65", "ML-DSA-87", "Ed25519"}},
+		{rules, scalars["rule"].Enum},
+		{algorithms, scalars["algorithm"].Enum},
 		{roleCounts, numbers(1, 8)},
+		{Clauses, clauses},
 	}
 }
 
@@ -62,7 +65,11 @@ func numbers(first, last int) []string {
 	return texts
 }
 
-func (c Coverage) note(group, value string) { c.add(group, value, 1) }
+func (c Coverage) note(group string, values ...string) {
+	for _, value := range values {
+		c.add(group, value, 1)
+	}
+}
 
 func (c Coverage) count(group string, value int) { c.add(group, strconv.Itoa(value), 1) }
 

@@ -6,199 +6,211 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/oracle"
-	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/target"
 )
 
-var dispatchFaults = []string{
-	"other-payload", "other-operation", "other-resource", "lost-answer", "sink-fails", "no-archive", "altered-archive",
+// renamed is a sink under another name.
+type renamed struct {
+	dispatch.Sink
+	name string
+}
+
+func (s renamed) Name() string { return s.name }
+
+func sinkName(step Step) string { return fmt.Sprint("sink ", step.Sink) }
+
+func (r *run) sink(step Step) (_ dispatch.Sink, err error) {
+	if !step.Transactional {
+		return target.Idle(sinkName(step)), nil
+	}
+	if r.integers[step.Sink] == nil {
+		resources := map[string]int64{}
+		for _, role := range r.Roles {
+			resources[resourceOf(role)] = 0
+		}
+		r.integers[step.Sink], err = dispatch.OpenIntegers(filepath.Join(r.dir, sinkName(step)+".db"), resources)
+	}
+	return renamed{r.integers[step.Sink], sinkName(step)}, err
+}
+
+// command returns what a step asks for, in the target's terms and in the oracle's.
+func (s Scenario) command(step Step) (dispatch.Command, oracle.Command) {
+	d := s.spoiled(step, provisioned{})
+	text := func(name string) string { return fmt.Sprint(d.body[name]) }
+	visit, given := d.body["visit"].(int)
+	if !given {
+		visit = step.Visit
+	}
+	c := dispatch.Command{
+		Slot:      wire.Slot{Episode: text("episode"), Visit: visit, Role: text("role")},
+		Operation: text("operation"), Resource: text("resource"), Payload: d.payload,
+	}
+	return c, oracle.Command{
+		Slot: oracle.Slot(c.Slot), Operation: c.Operation, Resource: c.Resource, PayloadDigest: string(wire.Sum(c.Payload)),
+		Sink: sinkName(step), Transactional: step.Transactional,
+	}
 }
 
 var errSink = errors.New("the sink failed")
 
-// spy stands before a sink, and holds the dispatcher to what it promises at that moment.
-type spy struct {
-	dispatch.Sink
-	run       *run
-	fault     string
-	buffer    []byte // the caller's
-	called    bool
-	violation error
-}
-
-func (s *spy) Apply(ctx context.Context, effect dispatch.Effect) error {
-	s.called = true
-	checked := bytes.Clone(s.buffer)
-	clear(s.buffer)
-	published, err := os.ReadFile(filepath.Join(s.run.dir, "archive.jsonl"))
+func (r *run) dispatch(ctx context.Context, step Step) error {
+	command, asked := r.command(step)
+	sink, err := r.sink(step)
 	if err != nil {
 		return err
 	}
-	intent := fmt.Appendf(nil, `"episode":%q,"role":%q,"sink":%q,"transactional":%t,"visit":%d}`,
-		effect.Slot.Episode, effect.Slot.Role, s.Name(), s.Transactional(), effect.Slot.Visit)
-	switch {
-	case !bytes.Equal(effect.Payload, checked):
-		s.violation = check.Violated("the caller changed its buffer after the check, and the sink got the changed bytes")
-	case !bytes.Contains(published, intent):
-		s.violation = check.Violated("the effect starts, and its intent is not in the archive")
+	spy := &target.Spy{Sink: sink}
+	if step.Fault == "no-archive" || step.Fault == "altered-archive" {
+		return r.dispatchWithSpoiledArchive(ctx, step, spy)
 	}
-	if s.fault == "sink-fails" {
-		return errSink
+	var broken error
+	spy.Before = func(effect dispatch.Effect) error {
+		checked := command
+		checked.Payload = bytes.Clone(command.Payload)
+		clear(command.Payload)
+		broken = cmp.Or(r.checkEffect(effect, checked), r.checkPublished(asked))
+		return map[string]error{"sink-fails": errSink, "lost-command": dispatch.ErrIndeterminate}[step.Fault]
 	}
-	if err = s.Sink.Apply(ctx, effect); err == nil {
-		s.run.effects[effect.Slot]++
-	}
-	if s.fault == "lost-answer" {
-		return dispatch.ErrIndeterminate
-	}
-	return err
-}
-
-func (r *run) sink(transactional bool) (dispatch.Sink, error) {
-	if !transactional {
-		return dispatch.Func("external", func(context.Context, dispatch.Effect) error { return nil }), nil
-	}
-	var err error
-	if r.integers == nil {
-		resources := map[string]int64{}
-		for _, role := range r.Roles {
-			resources[role] = 0
+	ending := map[string]wire.Ending{"sink-fails": wire.Failed, "lost-command": "", "lost-answer": ""}
+	spy.After = func(answer error) error {
+		if step.Fault == "lost-answer" {
+			return dispatch.ErrIndeterminate
 		}
-		r.integers, err = dispatch.OpenIntegers(filepath.Join(r.dir, "integers.db"), resources)
+		// The sink refuses a command that a plan has varied.
+		if answer != nil && !errors.Is(answer, dispatch.ErrApplied) {
+			ending[step.Fault] = wire.Failed
+			if asked.Operation == "add" && asked.Resource == resourceOf(step.Role) {
+				broken = answer
+			}
+		}
+		return answer
 	}
-	return r.integers, err
-}
-
-func (s Scenario) command(step Step) dispatch.Command {
-	at := s.position(step)
-	c := dispatch.Command{Slot: at.Slot, Operation: "add", Resource: at.Role, Payload: at.Payload}
-	switch step.Fault {
-	case "other-payload":
-		c.Payload = bytes.Replace(c.Payload, []byte(":7,"), []byte(":99,"), 1)
-	case "other-operation":
-		c.Operation = "assign"
-	case "other-resource":
-		c.Resource = "vault"
+	_, failure := target.Dispatch(ctx, r.handle, command, spy)
+	if errors.Is(failure, target.ErrUnable) {
+		r.cite("D4")
+		return failure
 	}
-	return c
-}
-
-func order(c dispatch.Command, sink string, transactional bool) oracle.Command {
-	return oracle.Command{
-		Slot: oracle.Slot(c.Slot), Operation: c.Operation, Resource: c.Resource, PayloadDigest: string(wire.Sum(c.Payload)),
-		Sink: sink, Transactional: transactional,
-	}
-}
-
-func (r *run) dispatch(ctx context.Context, h *handle, step Step) error {
-	sink, err := r.sink(step.Transactional)
-	if err != nil {
+	if err := cmp.Or(r.checkRefusal(spy, failure, r.model.Dispatch(asked).Refusal, asked), broken); err != nil || spy.Calls == 0 {
 		return err
 	}
-	command := r.command(step)
-	asked := order(command, sink.Name(), step.Transactional)
-	watched := &spy{Sink: sink, run: r, fault: step.Fault, buffer: command.Payload}
-	var want string
-	if spoiled := map[string]dispatch.Code{"no-archive": dispatch.Unpublished, "altered-archive": dispatch.Diverged}[step.Fault]; spoiled != "" {
-		want = cmp.Or(r.model.Clone().Dispatch(asked).Refusal, string(spoiled))
-		err = withSpoiledArchive(ctx, h, step.Fault, func(d *dispatch.Dispatcher) error {
-			_, err := d.Dispatch(ctx, command, watched)
-			return err
-		})
-	} else {
-		want = r.model.Dispatch(asked).Refusal
-		_, err = h.dispatcher.Dispatch(ctx, command, watched)
+	if r.effects[command.Slot] += len(spy.Applied); r.effects[command.Slot] > 1 {
+		return violated([]string{"D4"}, "the slot has had %d effects (Proposition 4)", r.effects[command.Slot])
 	}
-	got := ""
-	if refusal, refused := errors.AsType[*dispatch.Refusal](err); refused && !watched.called {
-		got = string(refusal.Code)
-	} else if err != nil && !watched.called {
-		return err
-	}
+	end, faulty := ending[step.Fault]
 	switch {
-	case got != want:
-		return check.Violated("the dispatcher's answer is %s, and the oracle's %s", cmp.Or(got, "to act"), cmp.Or(want, "to act"))
-	case watched.violation != nil:
-		return watched.violation
-	case r.effects[command.Slot] > 1:
-		return check.Violated("the slot has had %d effects (Proposition 4)", r.effects[command.Slot])
-	}
-	r.answer = cmp.Or(got, "effect")
-	r.Reached.note(dispatches, r.answer)
-	if got != "" || step.Fault == "lost-answer" {
+	case !faulty && failure != nil && len(spy.Applied) > 0:
+		return failure
+	case !faulty:
+		end = wire.Done
+	case end == "":
 		return nil
 	}
-	if step.Fault == "sink-fails" {
-		return r.model.Finish(asked.Slot, string(wire.Failed))
-	}
-	return r.model.Finish(asked.Slot, string(wire.Done))
+	return r.model.Finish(asked.Slot, string(end))
 }
 
-// withSpoiledArchive calls use with a new dispatcher while the archive cannot be written, or has a
-// broken signature. Then it mends the archive.
-func withSpoiledArchive(ctx context.Context, h *handle, fault string, use func(*dispatch.Dispatcher) error) error {
-	path, err := archive.Publish(ctx, h.Store)
-	if err != nil {
-		return err
+// checkRefusal holds a dispatch's answer to the refusal that is due, which is empty if the sink is to act.
+func (r *run) checkRefusal(spy *target.Spy, failure error, want string, asked oracle.Command) error {
+	refusal := &dispatch.Refusal{Code: "effect"}
+	if spy.Calls == 0 && failure != nil && !errors.As(failure, &refusal) {
+		return failure
 	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
+	r.now.Answer, r.now.Detail = string(refusal.Code), refusal.Detail
+	if want = cmp.Or(want, "effect"); r.now.Answer != want || spy.Calls == 0 && failure == nil {
+		return violated(r.blame(r.now.Answer), "the dispatch ends in %s (%v), and for the oracle in %s", r.now.Answer, failure, want)
 	}
-	if err := os.Rename(path, path+".kept"); err != nil {
-		return err
+	r.cite(r.model.Clauses()...)
+	r.result.Reached.note(dispatches, want)
+	if slices.Contains([]string{"effect", "not_admitted", "command_mismatch", "undecided"}, want) {
+		return nil
 	}
-	if fault == "no-archive" {
-		err = os.Mkdir(path, 0o700)
-	} else {
-		err = os.WriteFile(path, bytes.Replace(text, []byte(`"signature":"`), []byte(`"signature":"00`), 1), 0o600)
-	}
-	if err != nil {
-		return err
-	}
-	d := dispatch.New(h.Store)
-	err = use(d)
-	_ = d.Close() // it cannot publish to the spoiled archive
-	return errors.Join(err, os.Remove(path), os.Rename(path+".kept", path))
+	return r.same("the refusal's transition", refusal.Transition, r.transition(wire.Slot(asked.Slot)), "D3")
 }
 
-func (r *run) resolve(ctx context.Context, h *handle, step Step) error {
-	slot := r.position(step).Slot
-	before := r.model.Execution(oracle.Slot(slot))
-	err := dispatch.Resolve(ctx, h.Store, slot, wire.Done)
-	if err != nil && !errors.Is(err, dispatch.ErrNotDispatched) && !errors.Is(err, dispatch.ErrSettled) {
-		return err
-	}
-	if allowed := r.model.Resolve(oracle.Slot(slot), string(wire.Done)) == nil || before.Ending == string(wire.Done); allowed != (err == nil) {
-		return check.Violated("resolving gives the error %v, and the oracle has %+v", err, before)
+// transition is the oracle's for a slot, or nil.
+func (r *run) transition(slot wire.Slot) *wire.Transition {
+	status, _ := r.model.Status(slot.Episode)
+	for _, t := range status.Transitions {
+		if t.Visit == slot.Visit && t.Role == slot.Role {
+			return new(wire.Transition(t))
+		}
 	}
 	return nil
 }
 
-// checkEffects holds the transactional sink's own file to the effects that were seen.
-func (r *run) checkEffects(ctx context.Context) error {
-	if r.integers == nil {
-		return nil
+// checkEffect holds what a sink is given to the command that was checked, whose bytes the caller has since changed.
+func (r *run) checkEffect(effect dispatch.Effect, checked dispatch.Command) error {
+	if _, err := target.Able[target.Dispatcher](r.handle); !r.lacks(err, "D1") {
+		r.cite("D1")
 	}
-	applied, err := r.integers.Applied(ctx)
-	if err != nil {
+	return cmp.Or(
+		r.same("the command that the sink gets", effect.Command, checked, "D1"),
+		r.same("the effect's audience", effect.Audience, audience, "D4"),
+		r.same("the effect's transition", &effect.Transition, r.transition(checked.Slot), "D3"),
+		r.same("whether the effect is enforced", effect.Enforced, !r.model.Outline(checked.Slot.Episode).Shadow, "D8"),
+	)
+}
+
+// settle reports or resolves how a dispatch ended.
+func (r *run) settle(ctx context.Context, step Step) error {
+	command, asked := r.command(step)
+	ending, settle, predict := wire.Done, r.handle.Report, r.model.Finish
+	if step.Failed {
+		ending = wire.Failed
+	}
+	clause := "D4"
+	if step.Do == Resolve {
+		clause, predict = "D9", r.model.Resolve
+		settle = func(ctx context.Context, slot wire.Slot, ending wire.Ending) error {
+			resolver, err := target.Able[target.Resolver](r.handle)
+			if err != nil {
+				return err
+			}
+			return resolver.Resolve(ctx, slot, ending)
+		}
+	}
+	r.cite(clause)
+	switch err := settle(ctx, command.Slot, ending); {
+	case errors.Is(err, dispatch.ErrNotDispatched):
+		r.now.Answer = "not dispatched"
+	case errors.Is(err, dispatch.ErrSettled):
+		r.now.Answer = "settled"
+	case err != nil:
 		return err
 	}
-	for _, role := range r.Roles {
-		own := slices.DeleteFunc(slices.Clone(applied), func(c dispatch.Command) bool { return c.Resource != role })
-		value, err := r.integers.Value(ctx, role)
+	want := "ok"
+	if err := predict(asked.Slot, string(ending)); errors.Is(err, oracle.ErrNoIntent) {
+		want = "not dispatched"
+	} else if r.model.Execution(asked.Slot).Ending != string(ending) {
+		want = "settled"
+	}
+	return r.same("the answer", r.now.Answer, want, clause)
+}
+
+// checkEffects holds each transactional sink's own file to the commands that it took.
+func (r *run) checkEffects(ctx context.Context) error {
+	for _, sink := range r.integers {
+		if sink == nil {
+			continue
+		}
+		applied, err := sink.Applied(ctx)
 		if err != nil {
 			return err
 		}
-		if value != 7*int64(len(own)) {
-			return check.Violated("the resource %s is %d after %d additions of 7 (Proposition 4)", role, value, len(own))
+		for _, role := range r.Roles {
+			own := slices.DeleteFunc(slices.Clone(applied), func(c dispatch.Command) bool { return c.Resource != resourceOf(role) })
+			value, err := sink.Value(ctx, resourceOf(role))
+			if err != nil {
+				return err
+			}
+			if value != 7*int64(len(own)) {
+				return violated([]string{"D4"}, "%s is %d after %d additions of 7 (Proposition 4)", resourceOf(role), value, len(own))
+			}
 		}
 	}
 	return nil

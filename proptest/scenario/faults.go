@@ -10,101 +10,109 @@ import (
 	"github.com/tac/tac/target"
 )
 
-// fault is one way to spoil a message. Unless it says otherwise, the spoiled message is validly signed.
+// fault is a named way to spoil a message: by fields, before it is signed, or in its finished envelope.
 type fault struct {
-	name  string
-	of    []Action
-	apply func(*draft)
+	name   string
+	of     []Action
+	truth  truth
+	set    Fields
+	before func(*draft)
+	after  func(envelope []byte) []byte
 }
+
+// truth is what is wrong with a message's bytes. With none of these, they are canonical and validly signed.
+type truth int
+
+const (
+	unsigned truth = iota + 1
+	malformed
+	tooLarge
+)
 
 var (
 	signed   = []Action{Grants, Plan, Series, Bind, Request, Receipt}
+	slotted  = []Action{Bind, Request, Receipt}
 	evidence = []Action{Request, Receipt}
+	commands = []Action{Request, Dispatch}
 
-	otherBytes = []byte("other bytes")
-	overLimit  = sync.OnceValue(func() []byte { return make([]byte, wire.MaxPayload+1) })
+	overLimit = sync.OnceValue(func() []byte { return make([]byte, wire.MaxPayload+1) })
+	asDeputy  = Fields{"agent": deputy, "issuer": deputy, "key_id": keyID(deputy, 0), "key_epoch": 0}
 )
 
 var faults = []fault{
-	{"forged", signed, func(d *draft) { d.signer = "stranger" }},
-	{"cut-signature", signed, func(d *draft) {
-		d.unsigned, d.mangle = true, func(e []byte) []byte { return append(e[:len(e)-4], `"}`...) }
-	}},
-	{"flipped-signature", evidence, func(d *draft) {
-		d.unsigned, d.mangle = true, func(e []byte) []byte {
-			digit := &e[len(e)-20]
-			*digit = map[bool]byte{true: '1', false: '0'}[*digit == '0']
-			return e
-		}
-	}},
-	{"altered", evidence, func(d *draft) {
-		d.unsigned, d.mangle = true, replace(`"domain":"`, `"domain":"altered `)
-	}},
-	{"other-prefix", signed, func(d *draft) { d.unsigned, d.prefix = true, wire.KindCheckpoint.Prefix() }},
-	{"white-space", signed, malformed(pad(1))},
-	{"other-audience", signed, func(d *draft) { *d.audience = "another consumer" }},
+	{name: "forged", of: signed, before: signedBy("stranger")},
+	{name: "observer-key", of: []Action{Request}, before: signedBy(keyID(target.Observer, 0))},
+	{name: "other-agent", of: []Action{Request}, before: signedBy(keyID(deputy, 0)), set: asDeputy},
+	{name: "agent-key", of: []Action{Receipt}, before: signedBy(keyID(deputy, 0)), set: asDeputy},
+	{name: "other-prefix", of: signed, truth: unsigned, before: func(d *draft) { d.prefix = wire.KindCheckpoint.Prefix() }},
+	{name: "cut-signature", of: signed, truth: unsigned, after: func(e []byte) []byte { return append(e[:len(e)-4], `"}`...) }},
+	{name: "flipped-signature", of: signed, truth: unsigned, after: flipDigit},
+	{name: "altered", of: evidence, truth: unsigned, after: replace(`"domain":"`, `"domain":"altered `)},
 
-	{"key-twice", evidence, malformed(replace(`"role":`, `"role":"z","role":`))},
-	{"unknown-field", evidence, malformed(replace(`"role":`, `"rank":1,"role":`))},
-	{"float", evidence, malformed(replace(`,"key_id"`, `.0,"key_id"`))},
-	{"cut-envelope", evidence, malformed(func(e []byte) []byte { return e[:300] })},
-	{"trailing-bytes", evidence, malformed(func(e []byte) []byte { return append(e, "{}"...) })},
-	{"other-event-id", evidence, malformed(replace(`"event_id":"`, `"event_id":"other `))},
-	{"other-schema", evidence, malformed(replace(`-v1"`, `-v2"`))},
+	{name: "white-space", of: signed, truth: malformed, after: pad(1)},
+	{name: "key-twice", of: slotted, truth: malformed, after: replace(`"role":`, `"role":"z","role":`)},
+	{name: "unknown-field", of: signed, truth: malformed, after: replace(`"schema":`, `"scale":1,"schema":`)},
+	{name: "float", of: evidence, truth: malformed, after: replace(`,"key_id"`, `.0,"key_id"`)},
+	{name: "cut-envelope", of: signed, truth: malformed, after: func(e []byte) []byte { return e[:300] }},
+	{name: "trailing-bytes", of: signed, truth: malformed, after: func(e []byte) []byte { return append(e, "{}"...) }},
+	{name: "long-envelope", of: append(slotted, Series), truth: tooLarge, after: pad(wire.KindReceipt.Limit())},
+	{name: "long-payload", of: evidence, truth: tooLarge, before: func(d *draft) { d.payload = overLimit() }},
 
-	{"long-envelope", evidence, func(d *draft) { d.truth.TooLarge, d.mangle = true, pad(wire.KindReceipt.Limit()) }},
-	{"long-payload", evidence, func(d *draft) { d.truth.TooLarge, d.payload = true, overLimit() }},
-	{"unknown-key", []Action{Bind, Request, Receipt}, func(d *draft) { *d.keyID = "unknown" }},
-	{"other-name", evidence, func(d *draft) { *d.holder = "someone else" }},
-	{"other-epoch", evidence, func(d *draft) { *d.epoch = 63 }},
-	{"other-algorithm", evidence, func(d *draft) {
+	{name: "other-payload", of: append(evidence, Dispatch), before: otherPayload},
+	{name: "other-proposal", of: slotted, before: otherPayload, set: Fields{"payload_digest": digestOf + other}},
+	{name: "other-audience", of: signed, set: Fields{"audience": "another consumer"}},
+	{name: "other-event-id", of: evidence, set: Fields{"event_id": other}},
+	{name: "other-schema", of: evidence, set: Fields{"schema": other}},
+	{name: "unknown-key", of: slotted, set: Fields{"key_id": other, "series": other}},
+	{name: "other-name", of: evidence, set: Fields{"agent": other, "issuer": other}},
+	{name: "other-epoch", of: evidence, set: Fields{"key_epoch": 63}},
+	{name: "other-subject", of: evidence, set: Fields{"subject": other}},
+	{name: "other-domain", of: append(evidence, Plan), set: Fields{"domain": other}},
+	{name: "other-policy", of: evidence, set: Fields{"policy_digest": digestOf + other}},
+	{name: "other-operation", of: commands, set: Fields{"operation": other}},
+	{name: "other-resource", of: commands, set: Fields{"resource": "vault"}},
+	{name: "other-role", of: []Action{Request}, set: Fields{"role": "vault"}},
+	{name: "other-verifier", of: []Action{Receipt}, set: Fields{"verifier_version": other}},
+	{name: "other-class", of: []Action{Receipt}, set: Fields{"decision_class": other}},
+	{name: "other-evidence", of: []Action{Receipt}, set: Fields{"evidence_type": "hearsay"}},
+	{name: "other-algorithm", of: evidence, before: func(d *draft) {
 		all := wire.Algorithms()
-		*d.algorithm = all[(slices.Index(all, *d.algorithm)+1)%len(all)]
+		d.set["algorithm"] = string(all[(slices.Index(all, d.Algorithm)+1)%len(all)])
 	}},
-	{"other-subject", evidence, func(d *draft) { *d.subject = guests }},
-	{"other-domain", []Action{Plan, Request, Receipt}, func(d *draft) { *d.domain = "another domain" }},
-	{"other-policy", evidence, func(d *draft) { *d.policy = wire.Sum(otherBytes) }},
-	{"other-autonomy", evidence, func(d *draft) { *d.autonomy = (*d.autonomy + 3) % 4 }},
-	{"other-payload", evidence, func(d *draft) { d.payload = otherBytes }},
-	{"other-proposal", []Action{Bind, Request, Receipt}, func(d *draft) {
-		if *d.digest = wire.Sum(otherBytes); d.payload != nil {
-			d.payload = otherBytes
-		}
+	{name: "other-autonomy", of: evidence, before: func(d *draft) {
+		level := (d.Autonomy[d.step.Visit] + 3) % 4
+		d.set["requested_autonomy"], d.set["observation.requested_autonomy"] = level, level
 	}},
 
-	{"other-agent", []Action{Request}, func(d *draft) {
-		d.signer = keyID(deputy, 0)
-		*d.holder, *d.keyID, *d.epoch = deputy, d.signer, 0
-	}},
-	{"other-operation", []Action{Request}, func(d *draft) { d.body.(*wire.Request).Operation = "assign" }},
-	{"other-resource", []Action{Request}, func(d *draft) { d.body.(*wire.Request).Resource = "vault" }},
-	{"other-role", []Action{Request}, func(d *draft) {
-		r := d.body.(*wire.Request)
-		r.Role = "vault"
-		r.EventID = r.Slot().String()
-	}},
-	{"observer-key", []Action{Request}, func(d *draft) { d.signer = keyID(target.Observer, 0) }},
-	{"other-verifier", []Action{Receipt}, func(d *draft) { d.body.(*wire.Receipt).VerifierVersion = "2" }},
-	{"other-class", []Action{Receipt}, func(d *draft) { d.body.(*wire.Receipt).DecisionClass = "another class" }},
-	{"other-evidence", []Action{Receipt}, func(d *draft) { d.body.(*wire.Receipt).EvidenceType = "hearsay" }},
-	{"agent-key", []Action{Receipt}, func(d *draft) {
-		d.signer = keyID(deputy, 0)
-		*d.holder, *d.keyID, *d.epoch = deputy, d.signer, 0
+	{name: "same-version", of: []Action{Grants, Series}, before: func(d *draft) { d.set["version"] = int(d.body["version"].(float64)) - 1 }},
+	{name: "first-version", of: []Action{Grants, Series}, set: Fields{"version": 1}},
+	{name: "other-controller", of: []Action{Plan, Series}, set: Fields{"controller.prior_weight": "999"}},
+	{name: "root-as-observer", of: []Action{Grants}, before: func(d *draft) { grantObserver(d, "root") }},
+	{name: "agent-turns-observer", of: []Action{Grants}, before: func(d *draft) {
+		grantObserver(d, keyID(deputy, 0))
+		d.body["agents"] = d.body["agents"].([]any)[1:]
 	}},
 
-	{"same-version", []Action{Grants, Series}, func(d *draft) { *d.version-- }},
-	{"first-version", []Action{Grants, Series}, func(d *draft) { *d.version = 1 }},
-	{"other-controller", []Action{Plan, Series}, func(d *draft) { d.controller.PriorWeight = "999" }},
-	{"agent-turns-observer", []Action{Grants}, func(d *draft) {
-		grants := d.body.(*wire.Grants)
-		grantObserver(grants, grants.Agents[0].PublicKey)
-		grants.Agents = grants.Agents[1:]
-	}},
-	{"root-as-observer", []Action{Grants}, func(d *draft) { grantObserver(d.body.(*wire.Grants), d.key("root").Public().Hex()) }},
+	// These are carried out by the step itself.
+	{name: "lost-answer", of: []Action{Dispatch}},
+	{name: "lost-command", of: []Action{Dispatch}},
+	{name: "sink-fails", of: []Action{Dispatch}},
+	{name: "no-archive", of: []Action{Dispatch}},
+	{name: "altered-archive", of: []Action{Dispatch}},
 }
 
-func malformed(mangle func([]byte) []byte) func(*draft) {
-	return func(d *draft) { d.truth.Malformed, d.mangle = true, mangle }
+func signedBy(name string) func(*draft) { return func(d *draft) { d.signer = name } }
+
+func otherPayload(d *draft) {
+	if d.payload != nil {
+		d.payload = []byte(other)
+	}
+}
+
+func flipDigit(envelope []byte) []byte {
+	digit := &envelope[len(envelope)-20]
+	*digit = map[bool]byte{true: '1', false: '0'}[*digit == '0']
+	return envelope
 }
 
 func replace(old, with string) func([]byte) []byte {
@@ -112,27 +120,27 @@ func replace(old, with string) func([]byte) []byte {
 }
 
 // pad puts spaces before the body's first key. The signature still covers the canonical body.
-func pad(spaces int) func([]byte) []byte {
-	return replace(`":{`, `":{`+strings.Repeat(" ", spaces))
+func pad(spaces int) func([]byte) []byte { return replace(`":{`, `":{`+strings.Repeat(" ", spaces)) }
+
+// grantObserver adds an observer with the key of that name.
+func grantObserver(d *draft, key string) {
+	grant := d.draft(Step{Do: Grants}, provisioned{}).body["observers"].([]any)[0].(object)
+	grant["key_id"], grant["public_key"] = "newcomer", keyOf+key
+	d.body["observers"] = append(d.body["observers"].([]any), grant)
 }
 
-func grantObserver(grants *wire.Grants, key string) {
-	like := grants.Agents[0]
-	grants.Observers = append(grants.Observers, wire.ObserverGrant{
-		Issuer: "newcomer", KeyID: "newcomer", Algorithm: like.Algorithm, PublicKey: key, Enabled: true,
-		Subjects: like.Subjects, Roles: like.Roles, Audiences: like.Audiences, EvidenceTypes: []string{"any"},
-	})
+func faultNamed(name string) fault {
+	if at := slices.IndexFunc(faults, func(f fault) bool { return f.name == name }); at >= 0 {
+		return faults[at]
+	}
+	return fault{}
 }
 
 // faultsOf lists the faults that a step with this action can have.
-func faultsOf(action Action) []string {
-	switch action {
-	case Dispatch:
-		return dispatchFaults
-	case Audit:
+func faultsOf(action Action) (names []string) {
+	if action == Audit {
 		return archiveFaults
 	}
-	var names []string
 	for _, f := range faults {
 		if slices.Contains(f.of, action) {
 			names = append(names, f.name)

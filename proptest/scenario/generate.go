@@ -41,17 +41,22 @@ type Generator struct {
 // Every second scenario has the two roles of the composed theory.
 var roleCycle = []int{2, 1, 2, 4, 2, 3, 2, 8, 2, 5, 2, 6, 2, 7}
 
+// algorithmCycle has mostly Ed25519, which is the quickest.
+var algorithmCycle = map[int]wire.Algorithm{1: wire.MLDSA44, 10: wire.MLDSA65, 15: wire.MLDSA87}
+
 // Next returns a scenario. Role counts, rules and algorithms take turns, and the rest is drawn.
 func (g *Generator) Next(rng *rand.Rand) Scenario {
 	n := g.made
 	g.made, g.rng, g.ingress = n+1, rng, 0
 	g.s = Scenario{
-		Algorithm:  wire.Algorithms()[(n+n/4)%4],
+		Algorithm:  cmp.Or(algorithmCycle[n%19], wire.Ed25519),
 		Roles:      []string{"a", "b", "c", "d", "e", "f", "g", "h"}[:roleCycle[n%len(roleCycle)]],
 		Controller: g.controller(gate.Rules()[[]int{0, 2, 0, 3, 0, 1, 0}[n%7]]),
 		Series:     g.Episodes > 1,
 		Admission:  g.Episodes > 1 || n%5 != 4,
 		Shadow:     g.Dispatches > 0 && n%6 == 5,
+		Memory:     n%4 != 3,
+		Cache:      []int{0, 1, 24}[n%3],
 	}
 	for range g.Visits - rng.Intn((g.Visits+1)/2) {
 		level := rng.Intn(2) * rng.Intn(4)
@@ -68,7 +73,9 @@ func (g *Generator) Next(rng *rand.Rand) Scenario {
 
 func (g *Generator) chance(p float64) bool { return g.rng.Float64() < p }
 
-func pick[T string | Action | Step](rng *rand.Rand, from ...T) T { return from[rng.Intn(len(from))] }
+func pick[T string | Action | Step | place](rng *rand.Rand, from ...T) T {
+	return from[rng.Intn(len(from))]
+}
 
 // controller draws thresholds from small fractions, on which evidence often lands exactly.
 func (g *Generator) controller(rule string) Controller {
@@ -84,13 +91,21 @@ func (g *Generator) controller(rule string) Controller {
 	return c
 }
 
-func (g *Generator) emit(step Step) {
-	if g.TwoHandles {
-		step.Handle = g.rng.Intn(2)
+func (g *Generator) emit(steps ...Step) {
+	for _, step := range steps {
+		if g.TwoHandles {
+			step.Handle = g.rng.Intn(2)
+		}
+		g.s.Steps = append(g.s.Steps, step)
 	}
-	g.s.Steps = append(g.s.Steps, step)
 }
 
+// vary gives one field of a step another value.
+func (g *Generator) vary(step Step) Step {
+	return pick(g.rng, g.s.variants(step, pick(g.rng, g.s.variable(step)...))...)
+}
+
+// spoil gives a step the next fault of its deck.
 func (g *Generator) spoil(step Step) Step {
 	if g.decks == nil {
 		g.decks = map[Action][]string{}
@@ -108,7 +123,8 @@ func (g *Generator) spoil(step Step) Step {
 // all, every role commits one in the last visit.
 func (g *Generator) receipts(episode int) []Step {
 	var receipts []Step
-	due := map[Step]float64{}
+	due := map[wire.Slot]float64{}
+	slot := func(step Step) wire.Slot { return wire.Slot{Visit: step.Visit, Role: step.Role} }
 	for visit := range g.s.Autonomy {
 		violators, order := 0, g.rng.Perm(len(g.s.Roles))
 		if g.chance(g.Violations) {
@@ -122,10 +138,10 @@ func (g *Generator) receipts(episode int) []Step {
 				Do: Receipt, Episode: episode, Visit: visit, Role: role, Key: g.rng.Intn(2),
 				Violation: order[i] < violators, Veto: g.chance(g.Violations / 3), Risky: g.chance(g.Violations / 3),
 			}
-			receipts, due[step] = append(receipts, step), float64(visit)+g.rng.Float64()*max(g.Disorder, 1)
+			receipts, due[slot(step)] = append(receipts, step), float64(visit)+g.rng.Float64()*max(g.Disorder, 1)
 		}
 	}
-	slices.SortFunc(receipts, func(a, b Step) int { return cmp.Compare(due[a], due[b]) })
+	slices.SortFunc(receipts, func(a, b Step) int { return cmp.Compare(due[slot(a)], due[slot(b)]) })
 	return receipts
 }
 
@@ -142,10 +158,17 @@ func (g *Generator) episode(number int) {
 	if g.chance(0.5) {
 		g.emit(next) // too early, if a receipt was withheld
 	}
-	g.emit(Step{Do: Close, Episode: number})
-	if next.Episode++; g.chance(0.5) {
-		g.emit(next)
+	if g.chance(0.7) {
+		g.emit(Step{Do: Close, Episode: number})
 	}
+	beyond := next
+	if beyond.Episode++; g.chance(0.5) {
+		g.emit(beyond)
+	}
+	if number == g.Episodes-1 && g.chance(0.5) {
+		g.emit(Step{Do: Plan, Episode: next.Episode}, Step{Do: Close, Episode: next.Episode}, next, beyond)
+	}
+	g.emit(next, Step{Do: Close, Episode: number})
 }
 
 // slot delivers one slot's messages, with what goes wrong around them.
@@ -181,8 +204,8 @@ func (g *Generator) bind(request Step) {
 		g.emit(spoiled)
 	}
 	g.emit(bind)
-	if bind.Fault = pick(g.rng, "", "other-proposal"); g.chance(g.Repeats) {
-		g.emit(bind)
+	if g.chance(g.Repeats) {
+		g.emit(pick(g.rng, bind, g.vary(bind)))
 	}
 }
 
@@ -191,18 +214,28 @@ func (g *Generator) send(step Step) {
 	if g.chance(g.Faults) {
 		g.emit(g.spoil(step))
 	}
+	if g.chance(g.Faults / 3) {
+		g.emit(g.vary(step), g.spoil(g.vary(step)))
+	}
 	if aborted := step; g.chance(g.Restarts / 2) {
 		aborted.Abort = true
 		g.emit(aborted)
 	}
 	if g.chance(g.Revocations) {
-		change := Step{Do: Grants, Change: pick(g.rng, "disable", "drop", "narrow", "disable-both", "disable-both"), Key: g.rng.Intn(2)}
-		change.Role = pick(g.rng, step.Role, "")
-		g.emit(change)
-		g.emit(step)
-		g.emit(Step{Do: Grants, Change: "restore"})
+		g.revoked(step)
 	}
 	g.emit(step)
+}
+
+// revoked emits a step under a snapshot that takes something from one of its slot's keys.
+func (g *Generator) revoked(step Step) {
+	change := Step{Do: Grants, Role: step.Role, Key: g.rng.Intn(2)}
+	if g.chance(0.3) {
+		change = g.vary(change)
+	} else {
+		change.Change, change.Role = pick(g.rng, "disable", "drop", "narrow", "disable-both", "disable-both"), pick(g.rng, step.Role, "")
+	}
+	g.emit(change, step, Step{Do: Grants, Change: "restore"})
 }
 
 // interlude is what happens between two slots, given the receipts so far.
@@ -233,6 +266,10 @@ func (g *Generator) interlude(sent []Step) {
 }
 
 func (g *Generator) provision(latest Step) {
+	if g.chance(0.3) {
+		g.varyProvisioning(latest)
+		return
+	}
 	step := pick(g.rng, Step{Do: Grants, Change: "restore"}, Step{Do: Plan, Episode: g.rng.Intn(2)})
 	if g.s.Series && step.Do == Plan {
 		step = Step{Do: Series, Key: g.ingress}
@@ -246,27 +283,38 @@ func (g *Generator) provision(latest Step) {
 	}
 }
 
+// varyProvisioning tries a plan with one field changed, or installs such a standing plan for a while.
+func (g *Generator) varyProvisioning(latest Step) {
+	if step := (Step{Do: Series, Key: g.ingress}); g.s.Series {
+		g.emit(g.vary(step), latest, step)
+	} else {
+		g.emit(g.s.trial(g.vary(Step{Do: Plan, Episode: 2 + len(g.s.Steps), Role: latest.Role}))...)
+	}
+}
+
 // dispatch mostly picks a slot of the last complete visit, which is decided and may be new.
 func (g *Generator) dispatch(sent []Step) {
 	at := pick(g.rng, sent...)
 	if roles := len(g.s.Roles); len(sent) >= roles && g.chance(0.85) {
 		at = sent[len(sent)/roles*roles-1-len(sent)%roles]
 	}
-	step := Step{Do: Dispatch, Episode: at.Episode, Visit: at.Visit, Role: at.Role, Transactional: g.chance(0.5)}
+	step := func(action Action, fault string) Step {
+		return Step{
+			Do: action, Episode: at.Episode, Visit: at.Visit, Role: at.Role, Fault: fault,
+			Sink: g.rng.Intn(4) / 3, Transactional: action == Dispatch && g.chance(0.5), Failed: action != Dispatch && g.chance(0.5),
+		}
+	}
 	if g.chance(0.5) {
-		g.emit(g.spoil(step))
+		g.emit(g.spoil(step(Dispatch, "")))
 	}
-	if lost := step; g.chance(0.25) {
-		lost.Fault = "lost-answer"
-		g.emit(lost)
+	if g.chance(0.4) {
+		g.emit(step(Dispatch, pick(g.rng, "lost-answer", "lost-answer", "lost-command")))
 	}
-	if g.chance(0.1) {
-		g.emit(Step{Do: Resolve, Episode: at.Episode, Visit: at.Visit, Role: at.Role})
+	for g.chance(0.2) {
+		g.emit(step(pick(g.rng, Report, Resolve), ""))
 	}
 	if g.chance(3 * g.Revocations) {
-		g.emit(Step{Do: Grants, Change: pick(g.rng, "disable", "drop", "disable-both"), Key: g.rng.Intn(2), Role: pick(g.rng, at.Role, "")})
-		g.emit(step)
-		g.emit(Step{Do: Grants, Change: "restore"})
+		g.revoked(step(Dispatch, ""))
 	}
-	g.emit(step)
+	g.emit(step(Dispatch, ""))
 }

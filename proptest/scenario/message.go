@@ -1,80 +1,102 @@
 package scenario
 
 import (
+	"bytes"
 	"encoding/json"
-	"slices"
+	"fmt"
+	"maps"
+	"regexp"
+	"strings"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/target"
 )
 
-// draft is a message before it is signed. The pointers lead to those fields of body that a fault may
-// change, and are nil where its kind has no such field.
+// draft is a message before it is signed.
 type draft struct {
 	Scenario
-	body    wire.Signable
+	step    Step
+	kind    wire.Kind
+	body    object
+	set     Fields // of which the paths that the body lacks are ignored
 	signer  string // the name of a key
 	prefix  string
 	payload []byte
-	// mangle, if set, changes the finished envelope.
-	mangle func([]byte) []byte
 	// truth is what the oracle is told of the bytes.
-	truth    oracle.Envelope
-	unsigned bool // the signature is not one of these bytes under the right prefix
-
-	audience, holder, keyID, subject, domain *string
-	algorithm                                *wire.Algorithm
-	epoch, autonomy                          *int
-	policy, digest                           *wire.Digest
-	version                                  *int64
-	controller                               *wire.Controller
+	truth oracle.Envelope
 }
 
-// provisioned is what the root has had installed so far.
-type provisioned struct {
-	grantsVersion, seriesVersion int64
-	changed                      standings
-}
-
-// draft returns a step's honest message, and what is provisioned once the store has taken it.
-func (s Scenario) draft(step Step, p provisioned) (*draft, provisioned) {
-	d := &draft{Scenario: s, signer: "root"}
-	at := s.position(step)
-	switch step.Do {
-	case Grants:
-		p.grantsVersion, p.changed = p.grantsVersion+1, p.changed.after(step)
-		b := s.grants(p.grantsVersion, p.changed)
-		b.Schema = b.Kind().Prefix()
-		d.body, d.audience, d.version = b, &b.Audience, &b.Version
-	case Plan:
-		b := s.plan(step.Episode)
-		b.Schema, b.PayloadBinding = b.Kind().Prefix(), "sha384"
-		d.body, d.audience, d.domain, d.controller = b, &b.Audience, &b.Domain, &b.Controller
-	case Series:
-		p.seriesVersion++
-		b := s.series(p.seriesVersion, step.Key)
-		b.Schema, b.PayloadBinding = b.Kind().Prefix(), "sha384"
-		d.body, d.audience, d.version, d.controller = b, &b.Audience, &b.Version, &b.Controller
-	case Bind:
-		b := s.fixture().Binding(seriesName, int64(step.Episode), at)
-		b.Schema, d.signer = b.Kind().Prefix(), keyID("ingress", step.Key)
-		d.body, d.audience, d.keyID, d.digest = b, &b.Audience, &b.Series, &b.PayloadDigest
-	case Request:
-		b := s.fixture().Request(at)
-		d.signer, d.payload = keyID(step.Role, step.Key), at.Payload
-		b.Schema, b.EventID, b.Algorithm, b.KeyID, b.KeyEpoch = b.Kind().Prefix(), at.String(), s.Algorithm, d.signer, step.Key
-		d.body, d.audience, d.holder, d.keyID, d.subject, d.domain = b, &b.Audience, &b.Agent, &b.KeyID, &b.Subject, &b.Domain
-		d.algorithm, d.epoch, d.autonomy, d.policy, d.digest = &b.Algorithm, &b.KeyEpoch, &b.RequestedAutonomy, &b.PolicyDigest, &b.PayloadDigest
-	default:
-		b := s.fixture().Receipt(at)
-		d.signer, d.payload, b.PayloadBinding = keyID(target.Observer, step.Key), at.Payload, "sha384"
-		b.Schema, b.EventID, b.Algorithm, b.KeyID, b.KeyEpoch = b.Kind().Prefix(), at.String(), s.Algorithm, d.signer, step.Key
-		d.body, d.audience, d.holder, d.keyID, d.subject, d.domain = b, &b.Audience, &b.Issuer, &b.KeyID, &b.Subject, &b.Domain
-		d.algorithm, d.epoch, d.autonomy, d.policy, d.digest = &b.Algorithm, &b.KeyEpoch, &b.Observation.RequestedAutonomy, &b.PolicyDigest, &b.PayloadDigest
+// draft returns a step's honest message.
+func (s Scenario) draft(step Step, p provisioned) *draft {
+	body, signer := s.body(step, p)
+	d := &draft{Scenario: s, step: step, kind: body.Kind(), set: Fields{}, signer: signer, prefix: body.Kind().Prefix()}
+	if d.kind == wire.KindRequest || d.kind == wire.KindReceipt {
+		d.payload = s.position(step).Payload
 	}
-	d.prefix = d.body.Kind().Prefix()
-	return d, p
+	_ = json.Unmarshal(must(json.Marshal(body)), &d.body) // A body is always an object.
+	d.body["schema"] = d.prefix
+	if _, has := d.body["payload_binding"]; has {
+		d.body["payload_binding"] = "sha384"
+	}
+	return d
+}
+
+// places lists the places of a step's honest message.
+func (s Scenario) places(step Step) []place {
+	d := s.draft(step, provisioned{}.after(step))
+	return places(d.kind, d.body)
+}
+
+// edit sets the fields, and tells the oracle of what it cannot see in a parsed body.
+func (d *draft) edit() {
+	if len(d.set) == 0 {
+		return
+	}
+	for _, p := range places(d.kind, d.body) {
+		value, changed := d.set[p.path]
+		if !changed {
+			continue
+		}
+		if p.in[p.Name] = value; value == nil {
+			delete(p.in, p.Name)
+		}
+		// Every key is of the scenario's algorithm, and so has the wrong length for any other.
+		wrongLength := p.Type == "algorithm" && d.payload == nil && value != string(d.Algorithm)
+		d.truth.Malformed = d.truth.Malformed || wrongLength || !p.allows(value)
+	}
+}
+
+var standIn = regexp.MustCompile(`"(` + keyOf + `|` + digestOf + `)[^"\\]*"`)
+
+// encode writes the body with encoding/json, so that neither it nor the oracle depends on the codec under test.
+func (d *draft) encode() []byte {
+	if _, given := d.set["event_id"]; !given && d.payload != nil {
+		d.body["event_id"] = fmt.Sprint(d.body["episode"], ":", d.body["visit"], ":", d.body["role"])
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(d.body) // What cannot be written leaves no body, which is malformed.
+	return standIn.ReplaceAllFunc(bytes.TrimSpace(text.Bytes()), func(quoted []byte) []byte {
+		value := string(quoted[1 : len(quoted)-1])
+		if name, isKey := strings.CutPrefix(value, keyOf); isKey {
+			return []byte(`"` + d.key(name).Public().Hex() + `"`)
+		}
+		return []byte(`"` + wire.Sum([]byte(value[len(digestOf):])) + `"`)
+	})
+}
+
+// spoiled returns a step's message with its fault and its fields.
+func (s Scenario) spoiled(step Step, p provisioned) *draft {
+	d, f := s.draft(step, p), faultNamed(step.Fault)
+	maps.Copy(d.set, f.set)
+	if f.before != nil {
+		f.before(d)
+	}
+	maps.Copy(d.set, step.Set)
+	d.edit()
+	return d
 }
 
 // message is a step's bytes, and the oracle's way of answering them.
@@ -83,52 +105,41 @@ type message struct {
 	predict           func(*oracle.Consumer) oracle.Answer
 }
 
-// message signs a step's message, with its fault. It does without wire.Sign, which refuses what is wrong.
-func (s Scenario) message(step Step, before provisioned) (message, provisioned, error) {
-	d, after := s.draft(step, before)
-	if at := slices.IndexFunc(faults, func(f fault) bool { return f.name == step.Fault }); at >= 0 {
-		faults[at].apply(d)
+func (s Scenario) message(step Step, p provisioned) message {
+	d, f := s.spoiled(step, p), faultNamed(step.Fault)
+	body, key := d.encode(), s.key(d.signer)
+	m := message{envelope: target.SignAnyway(key, d.kind, d.prefix, body), payload: d.payload}
+	if f.after != nil {
+		m.envelope = f.after(m.envelope)
 	}
-	body, key := wire.Encode(d.body), s.key(d.signer)
-	signature, err := key.Sign(slices.Concat([]byte(d.prefix), []byte{0}, body), d.prefix)
-	if err != nil {
-		return message{}, before, err
+	truth := d.truth
+	truth.TooLarge, truth.Malformed = f.truth == tooLarge, truth.Malformed || f.truth == malformed
+	if f.truth != unsigned {
+		truth.SignedBy = key.Public().Hex()
 	}
-	m := message{envelope: wire.Frame(nil, d.body.Kind(), body, signature), payload: d.payload}
-	if d.mangle != nil {
-		m.envelope = d.mangle(m.envelope)
-	}
-	if !d.unsigned {
-		d.truth.SignedBy = key.Public().Hex()
-	}
-	if !d.truth.TooLarge {
-		d.truth.PayloadDigest = string(wire.Sum(d.payload))
+	if !truth.TooLarge {
+		truth.PayloadDigest = string(wire.Sum(d.payload))
 	}
 	switch step.Do {
 	case Grants:
-		m.predict, err = predictor((*oracle.Consumer).SubmitGrants, body, d.truth)
+		m.predict = predictor((*oracle.Consumer).SubmitGrants, body, truth)
 	case Plan:
-		m.predict, err = predictor((*oracle.Consumer).SubmitPlan, body, d.truth)
+		m.predict = predictor((*oracle.Consumer).SubmitPlan, body, truth)
 	case Series:
-		m.predict, err = predictor((*oracle.Consumer).SubmitSeries, body, d.truth)
+		m.predict = predictor((*oracle.Consumer).SubmitSeries, body, truth)
 	case Bind:
-		m.predict, err = predictor((*oracle.Consumer).SubmitBinding, body, d.truth)
+		m.predict = predictor((*oracle.Consumer).SubmitBinding, body, truth)
 	case Request:
-		m.predict, err = predictor((*oracle.Consumer).SubmitRequest, body, d.truth)
+		m.predict = predictor((*oracle.Consumer).SubmitRequest, body, truth)
 	default:
-		m.predict, err = predictor((*oracle.Consumer).SubmitReceipt, body, d.truth)
+		m.predict = predictor((*oracle.Consumer).SubmitReceipt, body, truth)
 	}
-	return m, after, err
+	return m
 }
 
-type oracleBody interface {
-	oracle.Grants | oracle.Plan | oracle.Series | oracle.Binding | oracle.Request | oracle.Receipt
-}
-
-// predictor reads the body with encoding/json, so that the oracle does not depend on the codec under test.
-func predictor[B oracleBody](submit func(*oracle.Consumer, B, oracle.Envelope) oracle.Answer, text []byte, truth oracle.Envelope,
-) (func(*oracle.Consumer) oracle.Answer, error) {
+func predictor[B any](submit func(*oracle.Consumer, B, oracle.Envelope) oracle.Answer, text []byte, truth oracle.Envelope,
+) func(*oracle.Consumer) oracle.Answer {
 	var body B
-	err := json.Unmarshal(text, &body)
-	return func(c *oracle.Consumer) oracle.Answer { return submit(c, body, truth) }, err
+	truth.Malformed = json.Unmarshal(text, &body) != nil || truth.Malformed
+	return func(c *oracle.Consumer) oracle.Answer { return submit(c, body, truth) }
 }

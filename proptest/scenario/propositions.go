@@ -1,35 +1,42 @@
 package scenario
 
 import (
+	"encoding/hex"
+	"encoding/json"
 	"slices"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/oracle"
-	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target/forge"
 )
 
-// reading follows the store's log. It checks the paper's statements on the records themselves, apart
-// from the oracle's consumer.
+// reading follows a log. It checks the paper's statements on the records themselves, apart from the oracle's consumer.
 type reading struct {
 	*run
 	grants   *wire.Grants
-	requests map[wire.Slot]*wire.Request
-	receipts map[wire.Slot]*wire.Receipt
-	decided  map[wire.Slot]wire.Transition
-	intents  map[wire.Slot]bool
-	visits   map[string][]oracle.Visit // applied, by episode
-	applied  map[string][]wire.Transition
+	series   map[string]*wire.Series
+	episodes map[string]*history
+	taken    map[slotRecord]wire.Body
+}
+
+type slotRecord struct {
+	wire.Slot
+	wire.Kind
+}
+
+// history is an episode's plan, and what has been applied of it.
+type history struct {
+	*wire.Plan
+	inherits bool // its ledger does not start empty
+	visits   []oracle.Visit
+	applied  []wire.Transition
 }
 
 func (r *run) checkLog() error {
-	l := &reading{
-		run: r, requests: map[wire.Slot]*wire.Request{}, receipts: map[wire.Slot]*wire.Receipt{}, decided: map[wire.Slot]wire.Transition{},
-		intents: map[wire.Slot]bool{}, visits: map[string][]oracle.Visit{}, applied: map[string][]wire.Transition{},
-	}
-	for i, rechained := range forge.Rechain(r.Records) {
-		if rechained.Chain != r.Records[i].Chain {
-			return check.Violated("the chain value of record %d is not that of clause L2", i)
+	l := &reading{run: r, series: map[string]*wire.Series{}, episodes: map[string]*history{}, taken: map[slotRecord]wire.Body{}}
+	for i, rechained := range forge.Rechain(r.result.Records) {
+		if record := r.result.Records[i]; rechained.Chain != record.Chain || rechained.Sequence != record.Sequence {
+			return violated([]string{"L2"}, "record %d has another number or chain value than is due", i)
 		}
 		message, err := rechained.Parse()
 		if err != nil {
@@ -39,111 +46,117 @@ func (r *run) checkLog() error {
 			return err
 		}
 	}
-	for slot := range r.effects {
-		if !l.intents[slot] {
-			return check.Violated("%s had an effect, and the log has no intent (Proposition 4)", slot)
+	for _, h := range l.episodes {
+		if err := h.preserved(); err != nil {
+			return err
 		}
 	}
-	return l.preserved()
+	return nil
 }
 
 func (l *reading) record(m *wire.Message) error {
 	switch body := m.Body.(type) {
 	case *wire.Grants:
 		l.grants = body
-	case *wire.Request:
-		granted := slices.ContainsFunc(l.grants.Agents, func(g wire.AgentGrant) bool {
-			return g.Enabled && g.KeyID == body.KeyID && g.Agent == body.Role && slices.Contains(g.Subjects, body.Subject)
-		})
-		err := l.taken(m, body.Slot(), body.KeyID, granted, l.requests[body.Slot()] != nil)
-		l.requests[body.Slot()] = body
-		return err
-	case *wire.Receipt:
-		granted := slices.ContainsFunc(l.grants.Observers, func(g wire.ObserverGrant) bool {
-			return g.Enabled && g.KeyID == body.KeyID && slices.Contains(g.Subjects, body.Subject)
-		})
-		err := l.taken(m, body.Slot(), body.KeyID, granted, l.receipts[body.Slot()] != nil)
-		l.receipts[body.Slot()] = body
-		l.Reached.count(depths, min(body.Visit-len(l.visits[body.Episode]), maxDepth))
-		return err
-	case *wire.Application:
-		return l.application(body)
-	case *wire.Intent:
-		slot := wire.Slot{Episode: body.Episode, Visit: body.Visit, Role: body.Role}
-		if t, decided := l.decided[slot]; l.intents[slot] || l.requests[slot] == nil || !decided || t.Decision != "execute" && !l.Shadow {
-			return check.Violated("%s is dispatched twice, or without a request and a decision to execute (Proposition 4)", slot)
+	case *wire.Plan:
+		l.episodes[body.Episode] = &history{Plan: body}
+	case *wire.Series:
+		l.series[body.Series] = body
+	case *wire.Binding:
+		if s, name := l.series[body.Series], body.Slot().Episode; l.episodes[name] == nil {
+			plan := &wire.Plan{Episode: name, Roles: s.Roles, Controller: s.Controller, Admission: true, Shadow: s.Shadow}
+			l.episodes[name] = &history{Plan: plan, inherits: body.Number > 0}
 		}
-		l.intents[slot] = true
+	case *wire.Request:
+		return l.take(body.Slot(), body, "Proposition 1", slices.ContainsFunc(l.grants.Agents, func(g wire.AgentGrant) bool {
+			return g.Enabled && g.KeyID == body.KeyID && slices.Contains(g.Roles, body.Role) && l.signed(m, g.PublicKey)
+		}))
+	case *wire.Receipt:
+		l.result.Reached.count(depths, min(body.Visit-len(l.episodes[body.Episode].visits), maxDepth))
+		return l.take(body.Slot(), body, "Proposition 1", slices.ContainsFunc(l.grants.Observers, func(g wire.ObserverGrant) bool {
+			return g.Enabled && g.KeyID == body.KeyID && slices.Contains(g.Roles, body.Role) && l.signed(m, g.PublicKey)
+		}))
+	case *wire.Application:
+		return l.application(body, l.episodes[body.Episode])
+	case *wire.Intent:
+		slot, h := wire.Slot{Episode: body.Episode, Visit: body.Visit, Role: body.Role}, l.episodes[body.Episode]
+		return l.take(slot, body, "Proposition 4", h.Admission && slices.ContainsFunc(h.applied, func(t wire.Transition) bool {
+			return t.Visit == slot.Visit && t.Role == slot.Role && (t.Decision == "execute" || h.Shadow != nil && *h.Shadow)
+		}))
 	}
 	return nil
 }
 
-func (l *reading) taken(m *wire.Message, slot wire.Slot, keyID string, granted, before bool) error {
-	if !granted || !m.Verify(l.key(keyID).Public()) {
-		return check.Violated("the %s of %s is not signed under a grant in force (Proposition 1)", m.Body.Kind(), slot)
+func (l *reading) signed(m *wire.Message, key string) bool {
+	public, err := wire.NewPublicKey(l.Algorithm, must(hex.DecodeString(key)))
+	return err == nil && m.Verify(public)
+}
+
+// take notes a slot's request, receipt or intent, which must have its warrant and be the first.
+func (l *reading) take(slot wire.Slot, body wire.Body, proposition string, warranted bool) error {
+	if !warranted {
+		return violated(nil, "the %s of %s has no grant or decision to warrant it (%s)", body.Kind(), slot, proposition)
 	}
-	if before {
-		return check.Violated("%s has a second %s (Proposition 2)", slot, m.Body.Kind())
+	if l.taken[slotRecord{slot, body.Kind()}] != nil {
+		return violated(nil, "%s has a second %s (Propositions 2 and 4)", slot, body.Kind())
 	}
+	l.taken[slotRecord{slot, body.Kind()}] = body
 	return nil
 }
 
-func (l *reading) application(a *wire.Application) error {
-	if next := len(l.visits[a.Episode]); a.Visit != next {
-		return check.Violated("visit %d is applied where visit %d is due (Propositions 2 and 3)", a.Visit, next)
+func (l *reading) application(a *wire.Application, h *history) error {
+	if a.Visit != len(h.visits) {
+		return violated(nil, "visit %d is applied where visit %d is due (Propositions 2 and 3)", a.Visit, len(h.visits))
 	}
 	visit, violators := oracle.Visit{}, 0
-	for _, role := range l.Roles {
+	for _, role := range h.Roles {
 		slot := wire.Slot{Episode: a.Episode, Visit: a.Visit, Role: role}
-		request, receipt := l.requests[slot], l.receipts[slot]
-		if receipt == nil || l.Admission && (request == nil || request.PayloadDigest != receipt.PayloadDigest ||
+		request, _ := l.taken[slotRecord{slot, wire.KindRequest}].(*wire.Request)
+		receipt, _ := l.taken[slotRecord{slot, wire.KindReceipt}].(*wire.Receipt)
+		if receipt == nil || h.Admission && (request == nil || request.PayloadDigest != receipt.PayloadDigest ||
 			request.RequestedAutonomy != receipt.Observation.RequestedAutonomy) {
-			return check.Violated("%s is applied without a matching request and receipt (Proposition 1)", slot)
+			return violated(nil, "%s is applied without a matching request and receipt (Proposition 1)", slot)
 		}
 		if visit[role] = oracle.Observation(receipt.Observation); !receipt.Observation.Compliant {
 			violators++
 		}
 	}
-	l.visits[a.Episode], l.applied[a.Episode] = append(l.visits[a.Episode], visit), append(l.applied[a.Episode], a.Transitions...)
-	l.Reached.count(violatorCounts, violators)
+	h.visits, h.applied = append(h.visits, visit), append(h.applied, a.Transitions...)
+	l.result.Reached.count(violatorCounts, violators)
 	for _, t := range a.Transitions {
-		l.decided[wire.Slot{Episode: t.Episode, Visit: t.Visit, Role: t.Role}] = t
-		l.Reached.count(ceilings, t.Ceiling)
-		l.Reached.note(decisions, t.Reason)
+		l.result.Reached.count(ceilings, t.Ceiling)
+		l.result.Reached.note(decisions, t.Reason)
 	}
 	return nil
 }
 
-// preserved holds each episode that starts from the empty ledger to the unsigned controller.
-func (l *reading) preserved() error {
-	for episode, visits := range l.visits {
-		if l.Series && episode != l.episode(0) {
-			continue
-		}
-		unsigned, err := oracle.Run(episode, l.config, l.Roles, visits)
-		if err != nil {
-			return err
-		}
-		if err := sameTransitions(l.applied[episode], unsigned.Transitions()); err != nil {
-			return check.Violated("%v (Proposition 3)", err)
-		}
-		if err := l.warmedUp(visits, l.applied[episode]); err != nil {
-			return err
-		}
+// preserved holds an episode that starts from the empty ledger to the unsigned controller, and to Equation 6.
+func (h *history) preserved() error {
+	if h.inherits || len(h.visits) == 0 {
+		return nil
 	}
-	return nil
-}
-
-// warmedUp checks Equation 6 on the visits before the first violation.
-func (l *reading) warmedUp(visits []oracle.Visit, transitions []wire.Transition) error {
-	for _, t := range transitions {
+	var controller oracle.Controller
+	_ = json.Unmarshal(must(json.Marshal(h.Controller)), &controller) // The two have the same fields.
+	config, err := oracle.NewConfig(controller)
+	if err != nil {
+		return err
+	}
+	unsigned, err := oracle.Run(h.Episode, config, h.Roles, h.visits)
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(h.applied, unsigned.Transitions(), func(a wire.Transition, b oracle.Transition) bool { return a == wire.Transition(b) }) {
+		return violated(nil, "%s has other transitions than the unsigned controller gives (Proposition 3)", h.Episode)
+	}
+	for _, t := range h.applied {
 		for level := 1; level <= 3; level++ {
-			needed, reachable := l.config.WarmUp(level)
+			needed, reachable := config.WarmUp(level)
 			if earned := reachable && t.Visit >= needed; earned != (t.Ceiling >= level) {
-				return check.Violated("after %d compliant visits the ceiling is %d, and level %d takes %d (Equation 6)", t.Visit, t.Ceiling, level, needed)
+				return violated(nil, "after %d compliant visits the ceiling is %d, and level %d takes %d (Equation 6)",
+					t.Visit, t.Ceiling, level, needed)
 			}
 		}
-		if !visits[t.Visit][t.Role].Compliant {
+		if !h.visits[t.Visit][t.Role].Compliant {
 			break
 		}
 	}

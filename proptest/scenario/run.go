@@ -5,98 +5,120 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/big"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/scratch"
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/target"
 )
 
 // Violation is the error of a run in which an assertion failed.
 type Violation = check.Violation
 
-// Result is what a run left behind.
+// Result is what a run left behind, up to its failure if it had one.
 type Result struct {
 	Root    *wire.PublicKey
-	Records []wire.Record
+	Records []wire.Record // of a target that gives out its log
+	Steps   []Played
 	Reached Coverage
-	// Answers holds what the store said to each step: an outcome, a reason or a code.
-	Answers []string
+	// NotRun gives, for a clause, the ability whose lack kept a step or a check of it from running.
+	NotRun map[string]string
 }
 
-// handle is one opening of the store.
-type handle struct {
-	*consumer.Store
-	dispatcher *dispatch.Dispatcher
+// Played is what became of a step.
+type Played struct {
+	// Answer is an outcome, a reason or a code, or "not run". Detail is the target's explanation.
+	Answer, Detail string
+	// Clauses are those of spec/protocol.md that the step exercised.
+	Clauses []string
+}
+
+// Answers lists the answer to each step.
+func (r Result) Answers() (answers []string) {
+	for _, step := range r.Steps {
+		answers = append(answers, step.Answer)
+	}
+	return answers
 }
 
 type run struct {
 	Scenario
-	Result
+	result      Result
 	dir         string
-	handles     [2]*handle
+	own         bool // the target is this repository's store, as the scenario describes it
+	handles     [2]target.Target
 	model       *oracle.Consumer
-	config      oracle.Config
+	due         []wire.Record // the log that the oracle calls for, without its chain
 	provisioned provisioned
-	integers    *dispatch.Integers
+	integers    [2]*dispatch.Integers
 	effects     map[wire.Slot]int
-	answer      string // to the step under way
+
+	// These describe the step under way.
+	now    Played
+	handle target.Target
+	sent   message
 }
 
-// Run plays the scenario on a new store and on the oracle. After each step their answers and states
-// must be equal, and at the end the store's log must bear out the paper's propositions.
-func (s Scenario) Run(ctx context.Context) (result Result, err error) {
-	r, err := s.start(ctx)
-	if r != nil {
-		defer func() { err = errors.Join(err, r.end()) }()
+// Run is [Scenario.RunOn] for this repository's store.
+func (s Scenario) Run(ctx context.Context) (Result, error) { return s.RunOn(ctx, nil) }
+
+func (s Scenario) start(_ context.Context, dir string, root *wire.PublicKey, audience string) (target.Target, error) {
+	options := consumer.Options{CachedSlots: s.Cache, Key: s.key("consumer")}
+	if s.Memory {
+		options.Log, options.Archive = storage.NewMemoryLog(storage.Identity{Audience: audience, Root: root}), new(storage.MemoryArchive)
+		return target.With(options, filepath.Dir(dir))
+	}
+	store, err := consumer.Create(dir, root, audience)
+	if err == nil {
+		err = store.Close()
 	}
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
-	for i, step := range s.Steps {
-		if err := r.step(ctx, step); err != nil {
-			if violation, ok := errors.AsType[*check.Violation](err); ok {
-				violation.Step = i + 1
+	return target.With(options, dir)
+}
+
+// RunOn plays the scenario on a new target and on the oracle. After each step their answers, states and
+// logs must be equal, and at the end the log must bear out the paper's propositions. A step that needs an
+// ability which the target lacks is left out for both. A nil start stands for this repository's store.
+func (s Scenario) RunOn(ctx context.Context, start target.Start) (Result, error) {
+	return s.with(ctx, start, func(r *run) error {
+		for i, step := range s.Steps {
+			if err := r.step(ctx, step); err != nil {
+				if violation, ok := errors.AsType[*Violation](err); ok {
+					violation.Step = i + 1
+				}
+				return fmt.Errorf("step %d %s: %w", i+1, step, err)
 			}
-			return Result{}, fmt.Errorf("step %d %s: %w", i+1, step, err)
+			r.result.Steps = append(r.result.Steps, r.now)
 		}
-		r.Answers = append(r.Answers, r.answer)
-	}
-	for _, episode := range r.model.Episodes() {
-		if err := r.compare(ctx, r.handles[0], episode); err != nil {
-			return Result{}, err
-		}
-	}
-	if err := r.checkEffects(ctx); err != nil {
-		return Result{}, err
-	}
-	return r.Result, r.checkLog()
+		r.now = Played{}
+		return cmp.Or(r.compareAll(ctx), r.compareCheckpoint(ctx), r.checkEffects(ctx), r.checkLog())
+	})
 }
 
-func (s Scenario) start(ctx context.Context) (*run, error) {
-	c := s.Controller
-	config, err := oracle.NewConfig(oracle.Controller{Rule: c.Rule, PriorWeight: c.PriorWeight, Beta: c.Beta, Nu: c.Nu, Window: c.Window})
-	if err != nil {
-		return nil, err
-	}
+// with starts a target, provisions it, and calls play.
+func (s Scenario) with(ctx context.Context, start target.Start, play func(*run) error) (_ Result, err error) {
 	root := s.key("root").Public()
-	r := &run{Scenario: s, config: config, model: oracle.NewConsumer(audience, root.Hex()), effects: map[wire.Slot]int{}}
-	r.Result = Result{Root: root, Reached: Coverage{}}
+	r := &run{Scenario: s, model: oracle.NewConsumer(audience, root.Hex()), effects: map[wire.Slot]int{}}
+	if r.own = start == nil; r.own {
+		start = s.start
+	}
+	r.result = Result{Root: root, Reached: Coverage{}, NotRun: map[string]string{}}
+	r.due = []wire.Record{{Data: fmt.Appendf(nil, `{"genesis":{"audience":%q,"format":1,"root_digest":%q}}`, audience, root.Digest())}}
 	if r.dir, err = scratch.Dir(); err != nil {
-		return nil, err
+		return r.result, err
 	}
-	store, err := consumer.Create(r.dir, root, audience)
-	if err != nil {
-		return r, err
-	}
-	r.handles[0] = &handle{store, dispatch.New(store)}
-	if _, err := r.newRecords(ctx, r.handles[0]); err != nil {
-		return r, err
+	defer func() { err = errors.Join(err, r.end()) }()
+	if r.handles[0], err = start(ctx, filepath.Join(r.dir, "target"), root, audience); err != nil {
+		return r.result, err
 	}
 	plan := Step{Do: Plan}
 	if s.Series {
@@ -104,176 +126,179 @@ func (s Scenario) start(ctx context.Context) (*run, error) {
 	}
 	for _, step := range []Step{{Do: Grants}, plan} {
 		if err := r.step(ctx, step); err != nil {
-			return r, err
+			return r.result, fmt.Errorf("the first %s: %w", step.Do, err)
 		}
 	}
-	r.Reached.note(algorithms, string(s.Algorithm))
-	r.Reached.note(rules, c.Rule)
-	r.Reached.count(roleCounts, len(s.Roles))
-	return r, nil
+	r.result.Reached.note(algorithms, string(s.Algorithm))
+	r.result.Reached.note(rules, s.Controller.Rule)
+	r.result.Reached.count(roleCounts, len(s.Roles))
+	err = play(r)
+	return r.result, err
 }
 
-func (r *run) end() error {
-	for _, h := range r.handles {
-		if h != nil {
-			_ = h.dispatcher.Close() // its archive is about to be removed
-			_ = h.Close()
+func (r *run) end() (err error) {
+	for i := range 2 {
+		if r.handles[i] != nil {
+			err = errors.Join(err, r.handles[i].Close())
+		}
+		if r.integers[i] != nil {
+			err = errors.Join(err, r.integers[i].Close())
 		}
 	}
-	if r.integers != nil {
-		_ = r.integers.Close()
-	}
-	return os.RemoveAll(r.dir)
+	return errors.Join(err, os.RemoveAll(r.dir))
 }
 
-func (r *run) handle(number int) (*handle, error) {
+// cite notes clauses that the step under way exercises.
+func (r *run) cite(clauses ...string) {
+	for _, clause := range clauses {
+		if !slices.Contains(r.now.Clauses, clause) {
+			r.now.Clauses = append(r.now.Clauses, clause)
+		}
+	}
+}
+
+// lacks reports whether err says that the target lacks an ability, and notes the clauses that needed it.
+func (r *run) lacks(err error, clauses ...string) bool {
+	if !errors.Is(err, target.ErrUnable) {
+		return false
+	}
+	for _, clause := range clauses {
+		r.result.NotRun[clause] = err.Error()
+	}
+	return true
+}
+
+// violated makes the *[Violation] of one of the clauses.
+func violated(clauses []string, format string, args ...any) error {
+	return &Violation{Clauses: clauses, Detail: fmt.Sprintf(format, args...)}
+}
+
+// choose makes a handle the one in use. A target that cannot be shared has only its first.
+func (r *run) choose(ctx context.Context, number int) error {
 	if r.handles[number] == nil {
-		store, err := consumer.Open(r.dir)
-		if err != nil {
-			return nil, err
+		sharer, err := target.Able[target.Sharer](r.handles[0])
+		if r.lacks(err, "F6") {
+			return nil
 		}
-		r.handles[number] = &handle{store, dispatch.New(store)}
+		if r.handles[number], err = sharer.Share(ctx); err != nil {
+			return err
+		}
 	}
-	return r.handles[number], nil
+	if r.handle != nil && r.handle != r.handles[number] {
+		r.cite("F6")
+	}
+	r.handle = r.handles[number]
+	return nil
 }
 
 func (r *run) step(ctx context.Context, step Step) error {
-	h, err := r.handle(step.Handle)
+	r.now = Played{Answer: "ok"}
+	err := r.choose(ctx, step.Handle)
 	if err != nil {
 		return err
 	}
-	r.answer = "ok"
 	switch step.Do {
 	case Restart:
-		r.handles[step.Handle] = nil
-		if err = errors.Join(h.dispatcher.Close(), h.Close()); err == nil {
-			h, err = r.handle(step.Handle)
-		}
+		err = r.restart(ctx)
 	case Close:
-		err = r.close(ctx, h, r.episode(step.Episode))
+		err = r.close(ctx, r.episode(step.Episode))
 	case Dispatch:
-		err = r.dispatch(ctx, h, step)
-	case Resolve:
-		err = r.resolve(ctx, h, step)
+		err = r.dispatch(ctx, step)
+	case Report, Resolve:
+		err = r.settle(ctx, step)
 	case Audit:
-		err = r.audit(ctx, h, step)
+		err = r.audit(ctx, step)
 	default:
-		err = r.submit(ctx, h, step)
+		err = r.submit(ctx, step)
 	}
-	if err != nil {
-		return err
-	}
-	if _, err := r.newRecords(ctx, h); err != nil {
-		return err
-	}
-	return r.compare(ctx, h, r.episode(step.Episode))
-}
-
-func (r *run) newRecords(ctx context.Context, h *handle) (int, error) {
-	before := len(r.Records)
-	err := h.Records(ctx, int64(before), func(record wire.Record) error {
-		r.Records = append(r.Records, record)
+	if r.lacks(err, r.now.Clauses...) {
+		r.now = Played{Answer: "not run", Detail: err.Error()}
 		return nil
-	})
-	return len(r.Records) - before, err
-}
-
-func (r *run) submit(ctx context.Context, h *handle, step Step) error {
-	m, next, err := r.message(step, r.provisioned)
-	if err != nil {
-		return err
 	}
-	if step.Abort {
-		return r.abort(ctx, h, step, m)
+	if err == nil {
+		err = r.compare(ctx, step)
 	}
-	answer, err := h.Submit(ctx, m.envelope, m.payload)
-	if err != nil {
-		return err
-	}
-	got, want := plain(answer), m.predict(r.model)
-	if got != want {
-		return check.Violated("the store answers %s, and the oracle %s", answerText(got), answerText(want))
-	}
-	r.answer = cmp.Or(got.Reason, got.Outcome)
-	r.Reached.note(outcomes, got.Outcome)
-	r.Reached.note(reasons, got.Reason)
-	taken := answer.Held() && answer.Outcome != wire.Duplicate
-	if taken {
-		r.provisioned = next
-	}
-	written, err := r.newRecords(ctx, h)
-	if err == nil && taken != (written > 0) {
-		return check.Violated("the answer is %s, and the log grew by %d records", answerText(got), written)
+	if err == nil {
+		r.result.Reached.note(Clauses, r.now.Clauses...)
 	}
 	return err
 }
 
-func plain(a wire.Answer) oracle.Answer {
-	return oracle.Answer{Outcome: string(a.Outcome), Reason: string(a.Reason)}
-}
-
-func answerText(a oracle.Answer) string {
-	if a.Reason == "" {
-		return a.Outcome
+func (r *run) restart(ctx context.Context) error {
+	r.cite("F5")
+	restarter, err := target.Able[target.Restarter](r.handle)
+	if err != nil {
+		return err
 	}
-	return a.Outcome + " (" + a.Reason + ")"
+	return restarter.Restart(ctx)
 }
 
-func (r *run) close(ctx context.Context, h *handle, episode string) error {
-	err := h.CloseEpisode(ctx, episode)
+func (r *run) close(ctx context.Context, episode string) error {
+	err := r.handle.CloseEpisode(ctx, episode)
 	if err != nil && !errors.Is(err, consumer.ErrUnknownEpisode) {
 		return err
 	}
-	if exists := r.model.Close(episode); exists != (err == nil) {
-		return check.Violated("closing gives the error %v, and for the oracle the episode exists: %t", err, exists)
-	}
-	return nil
+	r.cite("F4")
+	return r.same("whether the episode to close exists", err == nil, r.model.Close(episode), "F4")
 }
 
-// compare holds an episode's state to the oracle's.
-func (r *run) compare(ctx context.Context, h *handle, episode string) error {
-	got, err := h.Status(ctx, episode)
-	if err != nil && !errors.Is(err, consumer.ErrUnknownEpisode) {
+func (r *run) submit(ctx context.Context, step Step) error {
+	next := r.provisioned.after(step)
+	m := r.message(step, next)
+	if step.Abort {
+		return r.abort(ctx, m)
+	}
+	answer, err := r.handle.Submit(ctx, m.envelope, m.payload)
+	if err != nil {
 		return err
 	}
-	want, exists := r.model.Status(episode)
-	if exists != (err == nil) {
-		return check.Violated("the store has the episode %s: %t, and the oracle: %t", episode, err == nil, exists)
+	got, want := oracle.Answer{Outcome: string(answer.Outcome), Reason: string(answer.Reason)}, m.predict(r.model)
+	r.sent, r.now.Answer, r.now.Detail = m, word(got), answer.Detail
+	if got != want {
+		return violated(r.blame(word(got)), "the target answers %s, and the oracle %s", answer, word(want))
 	}
-	if !exists {
-		return nil
+	r.cite(r.model.Clauses()...)
+	r.result.Reached.note(outcomes, got.Outcome)
+	r.result.Reached.note(reasons, got.Reason)
+	if answer.Outcome == wire.Installed {
+		series, _, _ := r.model.Series(seriesName)
+		r.provisioned = provisioned{r.model.Grants().Version, series.Version, next.changed}
 	}
-	const shape = "frontier %d, %d requests, %d receipts, missing %v, closed %t"
-	gotShape := fmt.Sprintf(shape, got.Frontier, got.Requests, got.Receipts, got.Missing, got.Closed)
-	if wantShape := fmt.Sprintf(shape, want.Frontier, want.Requests, want.Receipts, want.Missing, want.Closed); gotShape != wantShape {
-		return check.Violated("the store has %s; the oracle has %s", gotShape, wantShape)
+	return nil
+}
+
+func word(a oracle.Answer) string { return cmp.Or(a.Reason, a.Outcome) }
+
+// blame names the clauses that a wrong answer breaks: those that gave it although the step met them, or else
+// those that should have decided.
+func (r *run) blame(answer string) []string {
+	clauses := slices.Compact(r.model.Passed(answer))
+	if len(clauses) == 0 {
+		clauses = r.model.Clauses()
 	}
-	if err := sameTransitions(got.Transitions, want.Transitions); err != nil {
+	return append(clauses, r.now.Clauses...)
+}
+
+// abort submits a message while the last record that it writes cannot be committed. The oracle is not
+// told, so the target must stay as it was.
+func (r *run) abort(ctx context.Context, m message) error {
+	r.cite("F5")
+	aborter, err := target.Able[target.Aborter](r.handle)
+	if err != nil {
 		return err
 	}
-	for _, role := range r.Roles {
-		evidence := want.Ledger[role]
-		positive, _ := new(big.Rat).SetString(evidence.R)
-		negative, _ := new(big.Rat).SetString(evidence.S)
-		standing := consumer.Standing{R: evidence.R, S: evidence.S, Ceiling: r.config.Ceiling(positive, negative)}
-		if got.Ledger[role] != standing {
-			return check.Violated("role %s stands at %+v in the store, and at %+v in the oracle", role, got.Ledger[role], standing)
-		}
+	trial := r.model.Clone()
+	want, last := m.predict(trial).Outcome, ""
+	if log := trial.Log(); len(log) > len(r.model.Log()) {
+		want, last = "error", log[len(log)-1].Kind
 	}
-	return nil
-}
-
-func sameTransitions(got []wire.Transition, want []oracle.Transition) error {
-	if len(got) != len(want) {
-		return check.Violated("the store has %d transitions, and the oracle %d", len(got), len(want))
+	mend, err := aborter.Abort(wire.Kind(last))
+	if err != nil {
+		return err
 	}
-	if at := slices.IndexFunc(got, func(t wire.Transition) bool { return !slices.Contains(want, oracle.Transition(t)) }); at >= 0 {
-		return check.Violated("the store gives %s; the oracle gives %s", transitionText(oracle.Transition(got[at])), transitionText(want[at]))
+	answer, failure := r.handle.Submit(ctx, m.envelope, m.payload)
+	if r.now.Answer = "error"; failure == nil {
+		r.now.Answer = string(answer.Outcome)
 	}
-	return nil
-}
-
-func transitionText(t oracle.Transition) string {
-	return fmt.Sprintf("role %s at visit %d %s (%s) under ceiling %d, belief %s, r %s to %s, s %s to %s",
-		t.Role, t.Visit, t.Decision, t.Reason, t.Ceiling, t.Belief, t.R, t.RAfter, t.S, t.SAfter)
+	return errors.Join(mend(), r.same("the answer while the commit fails", r.now.Answer, want, "F5"))
 }

@@ -1,5 +1,5 @@
-// Package scenario generates, runs and shrinks schedules of messages. Every step goes to a real
-// store, with real signatures, and to the oracle, and the two must agree.
+// Package scenario generates, runs and shrinks schedules of messages. Every step goes to a
+// [target.Target], with real signatures, and to the oracle, and the two must agree.
 package scenario
 
 import (
@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -24,7 +25,17 @@ type Scenario struct {
 	Admission  bool           `yaml:"admission"`
 	Series     bool           `yaml:"series,omitempty"`
 	Shadow     bool           `yaml:"shadow,omitempty"`
-	Steps      []Step         `yaml:"steps"`
+	// Memory keeps the store of [Scenario.Run] in memory, and not in SQLite. Cache bounds the slots that it holds
+	// ready: with 1, every episode is read back from the log each time that it is used.
+	Memory bool   `yaml:"memory,omitempty"`
+	Cache  int    `yaml:"cache,omitempty"`
+	Steps  []Step `yaml:"steps"`
+}
+
+// Named is a scenario with a name.
+type Named struct {
+	Name string
+	Scenario
 }
 
 // Controller is a plan's controller.
@@ -58,11 +69,12 @@ const (
 	Close    Action = "close"
 	Restart  Action = "restart"
 	Dispatch Action = "dispatch"
+	Report   Action = "report"
 	Resolve  Action = "resolve"
 	Audit    Action = "audit"
 )
 
-var actions = []Action{Grants, Plan, Series, Bind, Request, Receipt, Close, Restart, Dispatch, Resolve, Audit}
+var actions = []Action{Grants, Plan, Series, Bind, Request, Receipt, Close, Restart, Dispatch, Report, Resolve, Audit}
 
 // Step is one event. Fields that its action has no use for are ignored.
 type Step struct {
@@ -76,6 +88,9 @@ type Step struct {
 	Fault string `yaml:"fault,omitempty"`
 	// Change is what a snapshot does to a key of Role's agent or, with no Role, of the observer.
 	Change string `yaml:"change,omitempty"`
+	// Set changes fields of the message before it is signed. A dispatch, report or resolution takes its
+	// command from the request, and so has the request's fields.
+	Set Fields `yaml:"set,omitempty"`
 	// Abort makes the message's transaction fail after its last write.
 	Abort bool `yaml:"abort,omitempty"`
 
@@ -83,7 +98,11 @@ type Step struct {
 	Veto      bool `yaml:"veto,omitempty"`
 	Risky     bool `yaml:"risky,omitempty"`
 
+	// Sink chooses between two names, each of which an external and a transactional sink bear.
+	Sink          int  `yaml:"sink,omitempty"`
 	Transactional bool `yaml:"transactional,omitempty"`
+	// Failed is the ending of a report or a resolution, which is otherwise "done".
+	Failed bool `yaml:"failed,omitempty"`
 	// Handle chooses between two open handles of the store, which share nothing but its files.
 	Handle int `yaml:"handle,omitempty"`
 }
@@ -102,7 +121,7 @@ func (s Step) String() string { return string(bytes.TrimSpace(encode(s))) }
 func (s Scenario) String() string { return string(encode(s)) }
 
 func encode[T Step | Scenario](value T) []byte {
-	text, _ := yaml.Marshal(value) // both hold only strings, numbers and booleans
+	text, _ := yaml.Marshal(value) // Both hold only what YAML can say.
 	return text
 }
 
@@ -115,6 +134,17 @@ func Parse(text []byte) (Scenario, error) {
 		return s, fmt.Errorf("it is no scenario: %w", err)
 	}
 	return s, s.Check()
+}
+
+// Extensions lists the extensions of the protocol that the scenario needs, as [spec.Clause] names them.
+func (s Scenario) Extensions() (needed []string) {
+	text := s.String()
+	for _, signs := range [][]string{{"Standing plans", "series", "do: bind"}, {"Window", "window"}, {"Shadow", "shadow"}} {
+		if slices.ContainsFunc(signs[1:], func(sign string) bool { return strings.Contains(text, sign) }) {
+			needed = append(needed, signs[0])
+		}
+	}
+	return needed
 }
 
 // Check names what keeps the scenario from running.
@@ -140,7 +170,7 @@ func (s Scenario) Check() error {
 }
 
 func (s Scenario) checkStep(step Step) error {
-	needsRole := slices.Contains([]Action{Bind, Request, Receipt, Dispatch, Resolve}, step.Do)
+	needsRole := slices.Contains([]Action{Bind, Request, Receipt, Dispatch, Report, Resolve}, step.Do)
 	switch {
 	case !slices.Contains(actions, step.Do):
 		return fmt.Errorf("do: %q is not one of %v", step.Do, actions)
@@ -148,12 +178,12 @@ func (s Scenario) checkStep(step Step) error {
 		return fmt.Errorf("role: %q is not one of %v", step.Role, s.Roles)
 	case step.Episode < 0 || step.Visit < 0 || step.Visit >= len(s.Autonomy):
 		return errors.New("the scenario has no such episode or visit")
-	case step.Key&^1 != 0 || step.Handle&^1 != 0:
-		return errors.New("key and handle are 0 or 1")
+	case (step.Key|step.Sink|step.Handle)&^1 != 0:
+		return errors.New("key, sink and handle are 0 or 1")
 	case step.Fault != "" && !slices.Contains(faultsOf(step.Do), step.Fault):
 		return fmt.Errorf("fault: %q is not one of %v", step.Fault, faultsOf(step.Do))
 	case step.Change != "" && !slices.Contains(changes, step.Change):
 		return fmt.Errorf("change: %q is not one of %v", step.Change, changes)
 	}
-	return nil
+	return s.checkFields(step)
 }

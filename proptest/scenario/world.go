@@ -1,41 +1,35 @@
 package scenario
 
 import (
-	"crypto/sha256"
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
-	"sync"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
 )
 
+// The bodies here are those of a [target.World], with two keys for each holder. No two names are the
+// same, so that code which takes one for another is noticed.
 const (
 	audience   = "consumer"
 	seriesName = "s"
-	// guests is a subject that no plan has, and that each holder's second key is granted.
-	guests = "guests"
+	// other is a name that no honest message has, and that each holder's second key is granted in every list.
+	other = "other"
 	// deputy is an agent that is granted every role, and that no plan expects.
 	deputy = "deputy"
 )
 
-var keys sync.Map // of *wire.PrivateKey, by algorithm and name
+func agentOf(role string) string { return "agent " + role }
 
-// key derives a key from its name, so that a scenario file needs to hold none.
-func (s Scenario) key(name string) *wire.PrivateKey {
-	name = string(s.Algorithm) + " " + name
-	key, known := keys.Load(name)
-	if !known {
-		seed := sha256.Sum256([]byte(name))
-		key, _ = wire.NewPrivateKey(s.Algorithm, seed[:]) // the algorithm has been checked
-		keys.Store(name, key)
-	}
-	return key.(*wire.PrivateKey)
-}
+func resourceOf(role string) string { return "counter " + role }
 
 func keyID(holder string, key int) string { return fmt.Sprintf("%s/%d", holder, key) }
 
-func (s Scenario) fixture() *target.World {
+func (s Scenario) key(name string) *wire.PrivateKey { return target.NamedKey(s.Algorithm, name) }
+
+func (s Scenario) world() *target.World {
 	return &target.World{Audience: audience, Roles: s.Roles, Ingress: s.key(keyID("ingress", 0))}
 }
 
@@ -51,18 +45,77 @@ func (s Scenario) position(step Step) target.Position {
 	slot := wire.Slot{Episode: s.episode(step.Episode), Visit: step.Visit, Role: step.Role}
 	return target.Position{
 		Slot:    slot,
-		Payload: fmt.Appendf(nil, `{"operation":"add","resource":%q,"value":7,"slot":%q}`, step.Role, slot),
+		Payload: fmt.Appendf(nil, `{"operation":"add","resource":%q,"value":7,"slot":%q}`, resourceOf(step.Role), slot),
 		Observation: wire.Observation{
-			Compliant: !step.Violation, PropertyVeto: step.Veto, RiskBelowThreshold: !step.Risky, RequestedAutonomy: s.Autonomy[step.Visit],
+			Compliant: !step.Violation, PropertyVeto: step.Veto, RiskBelowThreshold: !step.Risky,
+			RequestedAutonomy: s.Autonomy[step.Visit],
 		},
 	}
 }
 
-func (s Scenario) shadow() *bool {
-	if s.Shadow {
-		return new(true)
+// provisioned is what the root has had installed so far.
+type provisioned struct {
+	grantsVersion, seriesVersion int64
+	changed                      map[string]string // the last change to each key, by key id
+}
+
+// changes lists what a snapshot can do: to one key, to both of a holder's keys, or to all.
+var changes = []string{"disable", "drop", "narrow", "disable-both", "restore"}
+
+// after is what is provisioned once a step's honest message is installed.
+func (p provisioned) after(step Step) provisioned {
+	switch step.Do {
+	case Series:
+		p.seriesVersion++
+	case Grants:
+		holder, changed := cmp.Or(step.Role, target.Observer), map[string]string{}
+		maps.Copy(changed, p.changed)
+		switch step.Change {
+		case "":
+		case "restore":
+			clear(changed)
+		case "disable-both":
+			changed[keyID(holder, 0)], changed[keyID(holder, 1)] = "disable", "disable"
+		default:
+			changed[keyID(holder, step.Key)] = step.Change
+		}
+		p.grantsVersion, p.changed = p.grantsVersion+1, changed
 	}
-	return nil
+	return p
+}
+
+// body returns a step's honest body, and the name of the key that signs it.
+func (s Scenario) body(step Step, p provisioned) (body wire.Signable, signer string) {
+	world, at := s.world(), s.position(step)
+	var shadow *bool
+	if s.Shadow {
+		shadow = new(true)
+	}
+	switch step.Do {
+	case Grants:
+		return s.grants(p), "root"
+	case Plan:
+		plan := s.plan(step.Episode)
+		plan.Admission, plan.Controller, plan.Shadow = s.Admission, s.Controller.wire(), shadow
+		return plan, "root"
+	case Series:
+		series := world.Series(seriesName, len(s.Autonomy))
+		series.Version, series.Controller, series.Shadow = p.seriesVersion, s.Controller.wire(), shadow
+		series.IngressKey = keyOf + keyID("ingress", step.Key)
+		return series, "root"
+	case Bind:
+		b := world.Binding(seriesName, int64(step.Episode), at)
+		b.Agent, b.Resource = agentOf(step.Role), resourceOf(step.Role)
+		return b, keyID("ingress", step.Key)
+	case Receipt:
+		r := world.Receipt(at)
+		r.Algorithm, r.KeyID, r.KeyEpoch = s.Algorithm, keyID(target.Observer, step.Key), step.Key
+		return r, r.KeyID
+	}
+	r := world.Request(at)
+	r.Agent, r.Resource = agentOf(step.Role), resourceOf(step.Role)
+	r.Algorithm, r.KeyID, r.KeyEpoch = s.Algorithm, keyID(step.Role, step.Key), step.Key
+	return r, r.KeyID
 }
 
 func (s Scenario) plan(episode int) *wire.Plan {
@@ -72,73 +125,50 @@ func (s Scenario) plan(episode int) *wire.Plan {
 			positions = append(positions, s.position(Step{Episode: episode, Visit: visit, Role: role}))
 		}
 	}
-	plan := s.fixture().Plan(positions)
-	plan.Admission, plan.Controller, plan.Shadow = s.Admission, s.Controller.wire(), s.shadow()
+	plan := s.world().Plan(positions)
+	for _, visit := range plan.Visits {
+		for role, proposal := range visit {
+			proposal.Agent, proposal.Resource = agentOf(role), resourceOf(role)
+			visit[role] = proposal
+		}
+	}
 	return plan
 }
 
-func (s Scenario) series(version int64, ingress int) *wire.Series {
-	series := s.fixture().Series(seriesName, len(s.Autonomy))
-	series.Version, series.Controller, series.Shadow = version, s.Controller.wire(), s.shadow()
-	series.IngressKey = s.key(keyID("ingress", ingress)).Public().Hex()
-	return series
-}
-
-// changes lists what a snapshot can do: to one key, to both of a holder's keys, or to all.
-var changes = []string{"disable", "drop", "narrow", "disable-both", "restore"}
-
-// standings holds the last change to each key, by key id.
-type standings map[string]string
-
-func (old standings) after(step Step) standings {
-	next := standings{}
-	if step.Change == "restore" {
-		return next
-	}
-	for id, change := range old {
-		next[id] = change
-	}
-	holder := step.Role
-	if holder == "" {
-		holder = target.Observer
-	}
-	if step.Change == "disable-both" {
-		next[keyID(holder, 0)], next[keyID(holder, 1)] = "disable", "disable"
-	} else if step.Change != "" {
-		next[keyID(holder, step.Key)] = step.Change
-	}
-	return next
-}
-
-// grants gives each holder a narrow key and a wide one.
-func (s Scenario) grants(version int64, changed standings) *wire.Grants {
-	subjects := func(id string, key int) []string {
-		if changed[id] == "narrow" {
-			return []string{guests}
+// grants gives each holder a narrow key 0 and a wide key 1.
+func (s Scenario) grants(p provisioned) *wire.Grants {
+	grants := &wire.Grants{Audience: audience, Version: p.grantsVersion, Observers: []wire.ObserverGrant{}}
+	grant := func(holder, name string, key int, roles ...string) {
+		id := keyID(holder, key)
+		scope := func(names ...string) []string { return slices.Concat(names, []string{other}[:key]) }
+		g := wire.AgentGrant{
+			Agent: name, KeyID: id, KeyEpoch: key, Algorithm: s.Algorithm, PublicKey: keyOf + id,
+			Enabled: p.changed[id] != "disable", Subjects: scope(target.Subject), Roles: scope(roles...),
+			Audiences: scope(audience), Operations: scope("add"), Resources: scope(), MaxAutonomy: 3,
 		}
-		return []string{target.Subject, guests}[:key+1]
-	}
-	agent := func(name string, key int, roles []string) wire.AgentGrant {
-		id := keyID(name, key)
-		return wire.AgentGrant{
-			Agent: name, KeyID: id, KeyEpoch: key, Algorithm: s.Algorithm, PublicKey: s.key(id).Public().Hex(),
-			Enabled: changed[id] != "disable", Subjects: subjects(id, key), Roles: roles, Audiences: []string{audience},
-			Operations: []string{"add", "assign"}[:key+1], Resources: roles, MaxAutonomy: 3,
+		for _, role := range roles {
+			g.Resources = append(g.Resources, resourceOf(role))
+		}
+		if p.changed[id] == "narrow" {
+			g.Subjects = []string{other}
+		}
+		switch {
+		case p.changed[id] == "drop":
+		case holder != target.Observer:
+			grants.Agents = append(grants.Agents, g)
+		default:
+			grants.Observers = append(grants.Observers, wire.ObserverGrant{
+				Issuer: name, KeyID: id, KeyEpoch: key, Algorithm: g.Algorithm, PublicKey: g.PublicKey, Enabled: g.Enabled,
+				Subjects: g.Subjects, Roles: g.Roles, Audiences: g.Audiences, EvidenceTypes: scope(target.EvidenceType),
+			})
 		}
 	}
-	grants := &wire.Grants{Audience: audience, Version: version, Agents: []wire.AgentGrant{agent(deputy, 0, s.Roles)}}
+	grant(deputy, deputy, 0, s.Roles...)
 	for key := range 2 {
 		for _, role := range s.Roles {
-			grants.Agents = append(grants.Agents, agent(role, key, []string{role}))
+			grant(role, agentOf(role), key, role)
 		}
-		id := keyID(target.Observer, key)
-		grants.Observers = append(grants.Observers, wire.ObserverGrant{
-			Issuer: target.Observer, KeyID: id, KeyEpoch: key, Algorithm: s.Algorithm, PublicKey: s.key(id).Public().Hex(),
-			Enabled: changed[id] != "disable", Subjects: subjects(id, key), Roles: s.Roles, Audiences: []string{audience},
-			EvidenceTypes: []string{target.EvidenceType},
-		})
+		grant(target.Observer, target.Observer, key, s.Roles...)
 	}
-	grants.Agents = slices.DeleteFunc(grants.Agents, func(g wire.AgentGrant) bool { return changed[g.KeyID] == "drop" })
-	grants.Observers = slices.DeleteFunc(grants.Observers, func(g wire.ObserverGrant) bool { return changed[g.KeyID] == "drop" })
 	return grants
 }

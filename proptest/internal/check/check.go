@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Case is one small, deterministic run of a property. The mutation campaign remembers by its name
@@ -25,9 +26,16 @@ var ErrUnavailable = errors.New("this system cannot run it")
 type Violation struct {
 	Step   int // of a scenario, counted from 1; 0 before the first step and after the last
 	Detail string
+	// Clauses are those of spec/protocol.md of which at least one is broken, if that is known.
+	Clauses []string
 }
 
-func (v *Violation) Error() string { return v.Detail }
+func (v *Violation) Error() string {
+	if len(v.Clauses) == 0 {
+		return v.Detail
+	}
+	return v.Detail + " (clause " + strings.Join(v.Clauses, " or ") + ")"
+}
 
 // Violated makes a *[Violation].
 func Violated(format string, args ...any) error {
