@@ -1,0 +1,12 @@
+algorithm: Ed25519
+roles: [a]
+autonomy: [2, 0]
+controller: {rule: tac}
+admission: true
+series: true
+memory: true
+steps:
+    - {do: bind, role: a}
+    - {do: close}
+    - {do: bind, episode: 1, role: a}
+    - {do: request, episode: 1, visit: 1, role: a}

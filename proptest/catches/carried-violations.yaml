@@ -1,0 +1,13 @@
+algorithm: Ed25519
+roles: [a]
+autonomy: [0, 0]
+controller: {rule: tac}
+admission: true
+series: true
+memory: true
+steps:
+    - {do: bind, visit: 1, role: a}
+    - {do: request, visit: 1, role: a}
+    - {do: receipt, visit: 1, role: a, violation: true}
+    - {do: close}
+    - {do: bind, episode: 1, role: a}

@@ -1,0 +1,9 @@
+algorithm: Ed25519
+roles: [a]
+autonomy: [3]
+controller: {rule: tac}
+admission: true
+memory: true
+steps:
+    - {do: request, role: a}
+    - {do: request, role: a}

@@ -1,0 +1,9 @@
+algorithm: Ed25519
+roles: [a]
+autonomy: [0]
+controller: {rule: tac}
+admission: false
+memory: true
+steps:
+    - {do: grants, change: restore}
+    - {do: grants, fault: first-version, change: restore}

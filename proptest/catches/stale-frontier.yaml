@@ -1,0 +1,9 @@
+algorithm: Ed25519
+roles: [a]
+autonomy: [0]
+controller: {rule: tac}
+admission: true
+memory: true
+steps:
+    - {do: request, role: a, handle: 1}
+    - {do: receipt, role: a}

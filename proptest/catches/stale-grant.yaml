@@ -1,0 +1,9 @@
+algorithm: Ed25519
+roles: [a]
+autonomy: [0]
+controller: {rule: tac}
+admission: false
+memory: true
+steps:
+    - {do: grants, change: restore, handle: 1}
+    - {do: receipt, role: a}
