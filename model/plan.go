@@ -11,7 +11,6 @@ import (
 
 	"github.com/tac/tac/internal/patch"
 	"github.com/tac/tac/model/internal/prover"
-	"github.com/tac/tac/model/internal/spthy"
 	"github.com/tac/tac/model/internal/suite"
 )
 
@@ -20,8 +19,6 @@ type task struct {
 	*suite.Job
 	// recordedAs is the job whose record holds this one's verdicts, if there is one.
 	recordedAs *suite.Job
-	// file and fileText are the path and content of a researcher's own theory.
-	file, fileText string
 }
 
 // plan is all that one call of Prove does.
@@ -91,32 +88,17 @@ func (r *runner) selectFrom(theories []*suite.Theory) (plan, error) {
 
 // planOwnTheory reads a researcher's theory as Tamarin expands it, so it may use the whole language.
 func (r *runner) planOwnTheory(ctx context.Context) (plan, error) {
-	text, err := os.ReadFile(r.Only)
+	job, err := suite.Own(ctx, r.prover, r.Only, r.Reading)
 	if err != nil {
 		return plan{}, err
 	}
-	expanded, err := r.prover.Expand(ctx, r.Only)
-	if err != nil {
-		return plan{}, fmt.Errorf("%s: %w", r.Only, err)
-	}
-	source, err := spthy.FromText(r.Only+" as expanded", expanded)
-	if err != nil {
-		return plan{}, err
-	}
-	// The expanded text has lost the comments, which give meanings and stories.
-	if written, err := spthy.FromText(r.Only, string(text)); err == nil {
-		if _, err := written.Parse(); err == nil {
-			source = written
-		}
-	}
-	job := suite.NewJob(strings.TrimSuffix(filepath.Base(r.Only), ".spthy"), source)
 	if r.Lemma != "" {
 		if _, ok := job.Outline.Lemma(r.Lemma); !ok {
 			return plan{}, fmt.Errorf("%s has no lemma %s", r.Only, r.Lemma)
 		}
 		job = job.Only(r.Lemma)
 	}
-	return plan{tasks: []*task{{Job: job, file: r.Only, fileText: string(text)}}}, nil
+	return plan{tasks: []*task{{Job: job}}}, nil
 }
 
 func (r *runner) planOwnPatch(theories []*suite.Theory) (plan, error) {
@@ -133,7 +115,7 @@ func (r *runner) planOwnPatch(theories []*suite.Theory) (plan, error) {
 	}
 	for _, theory := range theories {
 		if slices.Contains(parsed.Paths(), theory.Base.Source.Main) {
-			return plan{tasks: []*task{{Job: theory.Mutant(strings.TrimSuffix(filepath.Base(r.Only), ".patch"), data)}}}, nil
+			return plan{tasks: []*task{{Job: theory.Base.Mutate(strings.TrimSuffix(filepath.Base(r.Only), ".patch"), data)}}}, nil
 		}
 	}
 	return plan{}, fmt.Errorf("%s edits no theory: its paths must look like %s", r.Only, theories[0].Base.Source.Main)

@@ -28,6 +28,9 @@ const (
 const InstallHint = "install Tamarin with `brew install tamarin-prover/tap/tamarin-prover`, " +
 	"or from https://github.com/tamarin-prover/tamarin-prover/releases"
 
+// Reading says how a user's own theory is read, and which of its warnings are waived.
+type Reading = suite.Reading
+
 // Options says what to prove and how. The zero value proves everything.
 type Options struct {
 	// Only names a theory, a lemma or a mutant, the last two perhaps as THEORY/NAME. It may also be
@@ -35,6 +38,8 @@ type Options struct {
 	Only string
 	// Lemma narrows a theory or a .spthy file to one lemma.
 	Lemma string
+	// Reading applies to a .spthy file.
+	Reading
 	// Fresh proves again what this machine has proved before.
 	Fresh bool
 	// Record rewrites the records under the source root.
@@ -167,8 +172,8 @@ func (r *runner) run(ctx context.Context, t *task) outcome {
 		return result
 	}
 	result.Tamarin, result.Maude = result.record.Tamarin, result.record.Maude
-	result.Problems = t.Judge(result.record)
-	if t.file == "" {
+	result.Problems = append(t.Judge(result.record), t.Unwaived(result.record)...)
+	if !t.Own {
 		result.Problems = append(result.Problems, t.CheckTraces(result.record)...)
 	}
 	if len(result.Problems) == 0 && r.prover != nil && t.recordedAs == t.Job {
@@ -195,51 +200,10 @@ func (r *runner) keepRecord(job *suite.Job, record suite.Record) []string {
 
 // prove gets a task's verdicts from this machine's cache, or else from the prover.
 func (r *runner) prove(ctx context.Context, t *task) (outcome, error) {
-	request := prover.Task{Path: t.file, Lemmas: t.Lemmas(), Search: t.Search}
-	entry := r.prover.Entry(t.Source.Fingerprint()+t.fileText, request)
-	got := outcome{Run: Run{Origin: Cached}}
-	result, cached := entry.Load()
-	var err error
-	if r.Fresh || !cached {
-		got.Origin = Fresh
-		r.Progress("prove: " + t.Name())
-		start := time.Now()
-		if result, err = r.launch(ctx, t, request); err != nil {
-			got.Seconds = time.Since(start).Round(time.Second).Seconds()
-			return got, err
-		}
+	proof, err := t.Prove(ctx, r.prover, r.Fresh, func(line string) { r.Progress("prove: " + line) })
+	got := outcome{Run: Run{Origin: Fresh, Seconds: proof.Seconds}, record: proof.Record}
+	if proof.Cached {
+		got.Origin = Cached
 	}
-	got.Seconds = result.Seconds
-	if got.record, err = t.Record(result); err != nil {
-		return got, err
-	}
-	if got.Origin == Fresh && len(t.Judge(got.record)) == 0 {
-		if err := entry.Store(result); err != nil {
-			r.Progress("prove: the result is not cached: " + err.Error())
-		}
-	}
-	return got, nil
-}
-
-// launch runs the prover on a researcher's file where it lies, and on anything else in a scratch folder.
-func (r *runner) launch(ctx context.Context, t *task, request prover.Task) (prover.Result, error) {
-	if t.file != "" {
-		return r.prover.Prove(ctx, request)
-	}
-	dir, err := os.MkdirTemp("", "tac-theory-")
-	if err != nil {
-		return prover.Result{}, err
-	}
-	defer os.RemoveAll(dir)
-	for name, text := range t.Source.Files {
-		file := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-			return prover.Result{}, err
-		}
-		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-			return prover.Result{}, err
-		}
-	}
-	request.Path = filepath.Join(dir, t.Source.Main)
-	return r.prover.Prove(ctx, request)
+	return got, err
 }

@@ -44,8 +44,8 @@ func TestRecordsMustMatch(t *testing.T) {
 		cause  string
 		damage func(fixture)
 	}{
-		"theory":    {"toy: the theory or patch differs", func(f fixture) { f.edit(toyTheory, "Whatever", "What") }},
-		"patch":     {"toy/signature: the theory or patch differs", func(f fixture) { f.edit(toyPatch, "not checked", "ignored") }},
+		"theory":    {"toy: the theory or patch differs", func(f fixture) { f.edit(toyTheory, "Ex p. d = h(p)", "Ex q. d = h(q)") }},
+		"patch":     {"toy/signature: the theory or patch differs", func(f fixture) { f.edit(toyPatch, "Eq(key, key)", "Eq(key, key)[+]") }},
 		"missing":   {"signature.json is missing", func(f fixture) { f.must(os.Remove(f.path(toyRecord))) }},
 		"left over": {"old.json is left over", func(f fixture) { f.write("model/tamarin/records/old.json", "{}") }},
 		"cut":       {"unreadable", func(f fixture) { f.write(toyRecord, f.read(toyRecord)[:90]) }},
@@ -64,8 +64,10 @@ func TestRecordsMustMatch(t *testing.T) {
 	}
 }
 
-func TestLineEndsDoNotCount(t *testing.T) {
+func TestCommentsAndLineEndsDoNotCount(t *testing.T) {
 	f := recordedFixture(t)
+	f.edit(toyTheory, "Whatever", "What")
+	f.edit(toyPatch, "not checked", "ignored")
 	for _, file := range []string{toyTheory, toyPatch, toyRecord} {
 		f.edit(file, "\n", "\r\n")
 	}
@@ -161,8 +163,8 @@ func TestNothingIsAssumedUnproved(t *testing.T) {
 		f.prove(Options{Only: only, Fresh: true})
 		return strings.Join(f.calls(), "\n")
 	}
-	mustContain(t, call("toy/authentic"), "--prove=helper_hashed --prove=authentic ./toy.spthy")
-	mustContain(t, call("signature"), "reuse=0", " --prove=authentic --prove=authentic_run ./toy.spthy")
+	mustContain(t, call("toy/authentic"), "--prove=helper_hashed --prove=authentic toy.spthy")
+	mustContain(t, call("signature"), "reuse=0", " --prove=authentic --prove=authentic_run toy.spthy")
 	f.edit(toyPatch, "Honest:", "Helpers: helper_hashed\nHonest:")
 	mustContain(t, call("signature"), "reuse=1", "--prove=helper_hashed")
 	f.edit(toyPatch, "Helpers: helper_hashed\n", "")

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tac/tac/internal/exit"
 	"github.com/tac/tac/model"
@@ -35,7 +36,7 @@ instead, and the result says "recorded, not re-proved".`,
 			if len(args) == 1 {
 				options.Only = args[0]
 			}
-			root, err := proveRoot(env, options)
+			root, err := theoryRoot(env, options.Only, options.Record)
 			if err != nil {
 				return err
 			}
@@ -62,17 +63,26 @@ instead, and the result says "recorded, not re-proved".`,
 	flags.IntVar(&options.Jobs, "jobs", 0, "provers to run side by side (default one a core, up to 4)")
 	flags.DurationVar(&options.Timeout, "timeout", model.DefaultTimeout, "time cap for each prover")
 	flags.IntVar(&options.MemoryMB, "memory", model.DefaultMemoryMB, "heap cap for each prover, in `MiB`")
+	readingFlags(flags, &options.Reading)
 	return command
 }
 
-// proveRoot returns the source root, which a researcher's own theory does not need.
-func proveRoot(env *environment, options model.Options) (string, error) {
-	if filepath.Ext(options.Only) == ".spthy" {
-		_, err := os.Stat(options.Only)
+// readingFlags adds the flags that say how a user's own theory is read.
+func readingFlags(flags *pflag.FlagSet, reading *model.Reading) {
+	flags.BoolVar(&reading.Diff, "diff", false, "read the file as a diff theory, for observational equivalence")
+	flags.BoolVar(&reading.AutoSources, "auto-sources", false, "let Tamarin write a sources lemma, which must verify too")
+	flags.StringSliceVarP(&reading.Defines, "define", "D", nil, "set these `names` for #ifdef")
+	flags.StringSliceVar(&reading.Waive, "waive", nil, "let the warnings with these `names` pass")
+}
+
+// theoryRoot returns the source root, which a researcher's own theory does not need.
+func theoryRoot(env *environment, theory string, record bool) (string, error) {
+	if filepath.Ext(theory) == ".spthy" {
+		_, err := os.Stat(theory)
 		return "", err
 	}
 	tree, err := env.source()
-	if err == nil && options.Record && !tree.Checkout {
+	if err == nil && record && !tree.Checkout {
 		err = errors.New("--record writes to a checkout: run it inside one")
 	}
 	return tree.Root, err

@@ -9,21 +9,28 @@ import (
 )
 
 // cacheFormat changes whenever the options given to Tamarin, or the shape of a Result, do.
-const cacheFormat = 1
+const cacheFormat = 2
 
 // Entry is the place where this machine keeps the result of one task by one prover.
 type Entry struct {
 	path string // empty if the user has no cache folder
 }
 
-// Entry finds a task's place in the cache. content must stand for all that the theory says.
-func (p *Prover) Entry(content string, task Task) Entry {
+// Entry finds a task's place in the cache. Comments and layout do not count.
+func (p *Prover) Entry(task Task) Entry {
+	content := fmt.Sprintf("%d %s %t %t %q %q %q",
+		cacheFormat, task.Source.Fingerprint(), task.Own, task.Checked, task.Flags, task.Lemmas, task.Search)
+	return Entry{p.CacheFile("proofs", content)}
+}
+
+// CacheFile names a file of the user's cache that belongs to this prover, or is "" if there is no cache folder.
+func (p *Prover) CacheFile(folder, content string) string {
 	dir, err := os.UserCacheDir()
 	if err != nil {
-		return Entry{}
+		return ""
 	}
-	key := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %q", cacheFormat, p.path, p.build, content, task.Lemmas, task.Search))
-	return Entry{filepath.Join(dir, "tac", "proofs", fmt.Sprintf("%x.json", key))}
+	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", p.path, p.build, content))
+	return filepath.Join(dir, "tac", folder, fmt.Sprintf("%x.json", key))
 }
 
 // Load returns the result of an earlier run. A damaged entry is no entry.

@@ -125,7 +125,7 @@ func (g graph) linearise() ([]trace.Instance, error) {
 		finished[id] = true
 		if n, isStep := nodes[id]; isStep {
 			instances = append(instances, trace.Instance{Rule: n.Label, Premises: convert(n.Facts.Premises),
-				Actions: convert(n.Facts.Actions), Conclusions: convert(n.Facts.Conclusions)})
+				Actions: slices.DeleteFunc(convert(n.Facts.Actions), isMarker), Conclusions: convert(n.Facts.Conclusions)})
 		}
 		return nil
 	}
@@ -136,6 +136,8 @@ func (g graph) linearise() ([]trace.Instance, error) {
 	}
 	return instances, nil
 }
+
+func isMarker(f spthy.Fact) bool { return f.Name == spthy.Marker }
 
 func convert(facts []fact) []spthy.Fact {
 	converted := make([]spthy.Fact, len(facts))

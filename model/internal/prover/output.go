@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tac/tac/model/internal/trace"
@@ -19,12 +20,13 @@ const (
 	Incomplete Verdict = "incomplete"
 )
 
-// Result is what a run without a warning found.
+// Result is what a run found.
 type Result struct {
 	Versions
 	Seconds float64 `json:"seconds"`
 	// Lemmas holds every lemma of Tamarin's summary, in the theory's order.
-	Lemmas []Finding `json:"lemmas"`
+	Lemmas   []Finding `json:"lemmas"`
+	Warnings []Warning `json:"warnings,omitempty"`
 }
 
 // Finding is the result for one lemma.
@@ -48,22 +50,20 @@ type output struct {
 }
 
 var (
-	wellformedness = regexp.MustCompile(`(?s)WARNING: (the following wellformedness checks failed!|\d+ wellformedness check).*`)
-	otherWarning   = regexp.MustCompile(`(?s)(WARNING|Warning):.*`)
-	chatter        = regexp.MustCompile(`(?m)^(maude tool:.*| checking \w+: .*OK\.|\[(Theory|Saturating|Open Chains).*|=+)$`)
-	summaryLine    = regexp.MustCompile(`(?m)^\s*(\w+) \((all-traces|exists-trace)\):\s+(.*)$`)
-	verdictText    = regexp.MustCompile(`^(verified|falsified)( - found trace| - no trace found)? \(\d+ steps\)\s*$`)
+	otherWarning = regexp.MustCompile(`(?s)(WARNING|Warning):.*`)
+	deprecation  = regexp.MustCompile(`(?mi)^.*deprecat.*$`)
+	chatter      = regexp.MustCompile(`(?m)^(maude tool:.*| checking \w+: .*OK\.|\[(Theory|Saturating|Open Chains).*|=+)$`)
+	summaryLine  = regexp.MustCompile(`(?m)^\s*(?:[LR]HS :|DiffLemma:)? *(\w+) (?:\((all-traces|exists-trace)\))?:\s+(.*\(\d+ steps\))\s*$`)
+	verdictText  = regexp.MustCompile(`^(verified|falsified)( - found trace| - no trace found)? \(\d+ steps\)\s*$`)
 )
 
 // failure says why no verdict of this run can be trusted. Tamarin exits 0 on most of these.
 func (o output) failure() error {
 	if strings.Contains(o.stderr, "Heap exhausted") {
-		return errors.New("memory cap: the prover's heap outgrew it (raise --memory)")
+		return fmt.Errorf("%w: the prover's heap outgrew it (raise --memory)", ErrMemory)
 	}
-	for _, warning := range []string{wellformedness.FindString(o.stdout), otherWarning.FindString(o.stderr)} {
-		if warning != "" {
-			return fmt.Errorf("the prover warns: %s", excerpt(warning))
-		}
+	if warning := otherWarning.FindString(deprecation.ReplaceAllString(o.stderr, "")); warning != "" {
+		return fmt.Errorf("the prover warns: %s", excerpt(warning))
 	}
 	if o.exit != nil {
 		return fmt.Errorf("the prover failed (%w): %s", o.exit, excerpt(o.stderr))
@@ -86,7 +86,13 @@ func (o output) verdicts() ([]Finding, error) {
 		if match := verdictText.FindStringSubmatch(line[3]); match != nil {
 			finding.Verdict = Verdict(match[1])
 		}
-		findings = append(findings, finding)
+		// A diff theory has each lemma once for each side, and the worse verdict stands for both.
+		switch at := slices.IndexFunc(findings, func(f Finding) bool { return f.Name == finding.Name }); {
+		case at < 0 || !strings.Contains(line[0], "HS :"):
+			findings = append(findings, finding)
+		case findings[at].Verdict == Verified || finding.Verdict == Falsified:
+			findings[at] = finding
+		}
 	}
 	return findings, nil
 }

@@ -11,13 +11,26 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/tac/tac/model/internal/spthy"
 )
 
-// ErrNotInstalled means that tamarin-prover is not on PATH.
-var ErrNotInstalled = errors.New("tamarin-prover is not on PATH")
+// The ways in which a run gives no verdict, though nothing is wrong with the theory.
+var (
+	ErrNotInstalled = errors.New("tamarin-prover is not on PATH")
+	ErrTimeout      = errors.New("time-out")
+	ErrMemory       = errors.New("memory cap")
+)
+
+// The flags of Tamarin that add a lemma to the theory.
+const (
+	Diff        = "--diff"
+	AutoSources = "--auto-sources"
+)
 
 // Versions names the programs that made a proof.
 type Versions struct {
@@ -39,14 +52,25 @@ type Prover struct {
 	build string
 }
 
+// Input is a theory, and how Tamarin is to read it.
+type Input struct {
+	Source *spthy.Source
+	// Own marks a user's theory. Tamarin finds the files that lie beside it, such as oracles, and a failed
+	// well-formedness check is part of the result and not an error.
+	Own bool
+	// Flags are Tamarin's own, such as --diff.
+	Flags []string
+}
+
 // Task is one run of Tamarin.
 type Task struct {
-	// Path is the theory's file.
-	Path string
+	Input
 	// Lemmas are the ones to prove.
 	Lemmas []string
 	// Search is Tamarin's --stop-on-trace method, or "" for its default.
 	Search string
+	// Checked says that the theory is known to pass the derivation check, which is slow.
+	Checked bool
 }
 
 var versionLines = regexp.MustCompile(`(?m)^Tamarin version (\S+)\s+Maude version (.*)$`)
@@ -78,7 +102,7 @@ func readVersions(out output) (Versions, error) {
 	return Versions{Tamarin: match[1], Maude: strings.TrimSpace(match[2])}, nil
 }
 
-// Prove runs one task. It fails on a warning or a cap, and leaves it to the caller to judge verdicts.
+// Prove runs one task. It fails on a cap, and leaves it to the caller to judge verdicts.
 func (p *Prover) Prove(ctx context.Context, task Task) (Result, error) {
 	scratch, err := os.MkdirTemp("", "tac-traces-")
 	if err != nil {
@@ -87,22 +111,30 @@ func (p *Prover) Prove(ctx context.Context, task Task) (Result, error) {
 	defer os.RemoveAll(scratch)
 	graphs := filepath.Join(scratch, "traces.json")
 
-	args := []string{"--quit-on-warning", "--output-json=" + graphs,
-		fmt.Sprintf("--derivcheck-timeout=%d", int(p.Timeout.Seconds())+1)}
+	args := []string{"--output-json=" + graphs, p.derivationCheck(!task.Checked)}
+	if !task.Own {
+		args = append(args, "--quit-on-warning")
+	}
 	for _, lemma := range task.Lemmas {
 		args = append(args, "--prove="+lemma)
 	}
 	if task.Search != "" {
 		args = append(args, "--stop-on-trace="+task.Search)
 	}
+	if task.Source, err = task.Source.Marked(); err != nil {
+		return Result{}, err
+	}
 	start := time.Now()
-	out, err := p.onTheory(ctx, task.Path, args...)
+	out, err := p.onTheory(ctx, task.Input, args...)
 	if err != nil {
 		return Result{}, err
 	}
 	result := Result{Versions: p.Versions, Seconds: time.Since(start).Round(100 * time.Millisecond).Seconds()}
-	if result.Lemmas, err = out.verdicts(); err != nil {
-		return Result{}, err
+	if result.Warnings = out.warnings(); len(result.Warnings) > 0 && !task.Own {
+		return Result{}, result.Warnings[0]
+	}
+	if result.Lemmas, err = out.verdicts(); err != nil || slices.Contains(task.Flags, Diff) {
+		return result, err // Tamarin writes no traces of a diff theory.
 	}
 	data, err := os.ReadFile(graphs)
 	if err != nil {
@@ -111,23 +143,55 @@ func (p *Prover) Prove(ctx context.Context, task Task) (Result, error) {
 	return result, result.attachTraces(data)
 }
 
+// Check runs the well-formedness checks, the derivation check among them, and proves nothing.
+func (p *Prover) Check(ctx context.Context, input Input) ([]Warning, error) {
+	out, err := p.onTheory(ctx, input, "--output-module=msr", p.derivationCheck(true))
+	if err != nil {
+		return nil, err
+	}
+	return out.warnings(), out.failure()
+}
+
 // Expand returns a theory as plain rules, with its includes, conditions and processes resolved.
-func (p *Prover) Expand(ctx context.Context, path string) (string, error) {
-	out, err := p.onTheory(ctx, path, "--output-module=msr", "--derivcheck-timeout=0")
+func (p *Prover) Expand(ctx context.Context, input Input) (string, error) {
+	out, err := p.onTheory(ctx, input, "--output-module=msr", p.derivationCheck(false))
 	if err != nil {
 		return "", err
 	}
 	return out.stdout, out.failure()
 }
 
-// onTheory runs Tamarin in the theory's folder, where it looks for oracles.
-func (p *Prover) onTheory(ctx context.Context, path string, args ...string) (output, error) {
+// derivationCheck turns that check off, or gives it all the time that the run has.
+func (p *Prover) derivationCheck(on bool) string {
+	seconds := 0
+	if on {
+		seconds = int(p.Timeout.Seconds()) + 1
+	}
+	return fmt.Sprintf("--derivcheck-timeout=%d", seconds)
+}
+
+// onTheory runs Tamarin on a copy of the theory, in that copy's folder.
+func (p *Prover) onTheory(ctx context.Context, input Input, args ...string) (output, error) {
+	scratch, err := os.MkdirTemp("", "tac-theory-")
+	if err != nil {
+		return output{}, err
+	}
+	defer os.RemoveAll(scratch)
+	file, err := stage(scratch, input)
+	if err != nil {
+		return output{}, err
+	}
+	// Tamarin finds the oracle THEORY.oracle only if the theory's path has no dot before its extension.
+	name := filepath.Base(file)
+	if strings.HasPrefix(name, "-") {
+		name = "./" + name
+	}
 	threads := max(p.Threads, 1)
 	// A large allocation area for each thread saves much garbage collection.
 	nursery := fmt.Sprintf("-A%dm", min(max(p.MemoryMB/threads/8, 1), 64))
-	args = append(args, "./"+filepath.Base(path),
+	args = append(slices.Concat(input.Flags, args), name,
 		"+RTS", fmt.Sprintf("-N%d", threads), fmt.Sprintf("-M%dm", p.MemoryMB), nursery, "-RTS")
-	return p.execute(ctx, filepath.Dir(path), args...)
+	return p.execute(ctx, filepath.Dir(file), args...)
 }
 
 func (p *Prover) execute(ctx context.Context, dir string, args ...string) (output, error) {
@@ -146,7 +210,7 @@ func (p *Prover) execute(ctx context.Context, dir string, args ...string) (outpu
 	case ctx.Err() != nil:
 		return output{}, ctx.Err()
 	case capped.Err() != nil:
-		return output{}, fmt.Errorf("time-out: the prover did not finish in %s (raise --timeout)", p.Timeout)
+		return output{}, fmt.Errorf("%w: the prover did not finish in %s (raise --timeout)", ErrTimeout, p.Timeout)
 	}
 	return output{stdout: stdout.String(), stderr: stderr.String(), exit: err}, nil
 }

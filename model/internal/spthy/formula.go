@@ -208,3 +208,19 @@ func mentions(term *Term, variables map[string]*Term) bool {
 	term.Walk(func(t *Term) { found = found || t.isVariable() && variables[t.Name] != nil })
 	return found
 }
+
+// SurvivesRemoval reports whether f stays true of a trace from which steps are taken out, as it does if it
+// only forbids patterns of actions.
+func (f *Formula) SurvivesRemoval() bool { return f.op == opNot && f.parts[0].isPattern() }
+
+// isPattern reports whether f stays true when steps are added.
+func (f *Formula) isPattern() bool {
+	if f.op == opNot {
+		return f.parts[0].isComparison()
+	}
+	return !slices.ContainsFunc(f.parts, func(part *Formula) bool { return !part.isPattern() })
+}
+
+func (f *Formula) isComparison() bool {
+	return f.op != opAction && !slices.ContainsFunc(f.parts, func(part *Formula) bool { return !part.isComparison() })
+}

@@ -1,12 +1,12 @@
 package spthy
 
 import (
-	"crypto/sha256"
 	"fmt"
-	"io/fs"
-	"path"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // token is a word, a 'constant' or a sign, with the comment that stands right above it.
@@ -19,93 +19,43 @@ type token struct {
 }
 
 func (t token) isWord() bool {
-	return t.text != "" && wordStart.MatchString(t.text[:1])
+	return t.text != "" && (t.text[0] == '_' || t.text[0] < utf8.RuneSelf && isAlphanumeric(rune(t.text[0])))
 }
 
-// Source is a theory's text and that of the files it includes.
-type Source struct {
-	// Main is the theory's own key in Files.
-	Main string
-	// Files holds each text by path, with LF line ends.
-	Files map[string]string
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-	tokens []token
+func (t token) errorf(format string, args ...any) error {
+	return fmt.Errorf("%s:%d: %s", t.file, t.line, fmt.Sprintf(format, args...))
 }
 
-// Load reads the theory at name and what it includes.
-func Load(tree fs.FS, name string) (*Source, error) {
-	return load(name, func(file string) (string, error) {
-		data, err := fs.ReadFile(tree, file)
-		return string(data), err
-	})
+func indexOf(tokens []token, text string) int {
+	return slices.IndexFunc(tokens, func(t token) bool { return t.text == text })
 }
 
-// FromText reads a theory that includes nothing.
-func FromText(name, text string) (*Source, error) {
-	return (&Source{Main: name}).With(map[string][]byte{name: []byte(text)})
+// textAt returns the text of a token, or "" past either end.
+func textAt(tokens []token, i int) string {
+	if i < 0 || i >= len(tokens) {
+		return ""
+	}
+	return tokens[i].text
 }
 
-// With returns the source as it is when the given files are replaced.
-func (s *Source) With(replaced map[string][]byte) (*Source, error) {
-	return load(s.Main, func(file string) (string, error) {
-		if data, ok := replaced[file]; ok {
-			return string(data), nil
+// spell writes tokens on one line, in the usual layout.
+func spell(tokens []token) string {
+	var text strings.Builder
+	for i, t := range tokens {
+		if i > 0 && (tokens[i-1].text == "," || tokens[i-1].isWord() && t.isWord()) {
+			text.WriteByte(' ')
 		}
-		if text, ok := s.Files[file]; ok {
-			return text, nil
-		}
-		return "", fmt.Errorf("%s: %w", file, fs.ErrNotExist)
-	})
-}
-
-func load(name string, read func(string) (string, error)) (*Source, error) {
-	source := &Source{Main: name, Files: map[string]string{}}
-	return source, source.include(name, read)
-}
-
-func (s *Source) include(name string, read func(string) (string, error)) error {
-	if _, twice := s.Files[name]; twice {
-		return fmt.Errorf("%s is included twice", name)
+		text.WriteString(t.text)
 	}
-	text, err := read(name)
-	if err != nil {
-		return err
-	}
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
-	s.Files[name] = text
-	tokens, err := lex(name, text)
-	if err != nil {
-		return err
-	}
-	for _, t := range tokens {
-		if included := includeLine.FindStringSubmatch(t.text); included == nil {
-			s.tokens = append(s.tokens, t)
-		} else if err := s.include(path.Join(path.Dir(name), included[1]), read); err != nil {
-			return fmt.Errorf("%s:%d: %w", name, t.line, err)
-		}
-	}
-	return nil
-}
-
-// IsTheory tells a whole theory from a fragment that theories include.
-func (s *Source) IsTheory() bool {
-	return len(s.tokens) > 0 && s.tokens[0].text == "theory"
-}
-
-// Fingerprint is a hash of the source that ignores comments and layout.
-func (s *Source) Fingerprint() string {
-	sum := sha256.New()
-	for _, t := range s.tokens {
-		fmt.Fprintln(sum, t.text)
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil))
+	return text.String()
 }
 
 var (
-	wordStart     = regexp.MustCompile(`^\w`)
 	includeLine   = regexp.MustCompile(`^#include\s*"([^"\n]+)"`)
 	formalComment = regexp.MustCompile(`^(?s)[A-Za-z]+\{\*.*?\*\}`)
-	lexeme        = regexp.MustCompile(`^(?:#include\s*"[^"\n]+"|'[^'\n]*'|--\[|\]->|-->|==>|<=>|\w+(?:-[A-Za-z]\w*)*(?:\.\d+)?|.)`)
+	lexeme        = regexp.MustCompile(`^(?:#include\s*"[^"\n]+"|#(?:ifdef|define|else|endif)\b|'[^'\n]*'|--\[|\]->|-->|==>|<=>|\w+(?:-[A-Za-z]\w*)*(?:\.\d+)?|.)`)
 )
 
 func lex(file, text string) ([]token, error) {
@@ -147,6 +97,9 @@ func commentSize(text string) (int, bool) {
 		return len(line), true
 	}
 	if !strings.HasPrefix(text, "/*") {
+		if !strings.HasPrefix(strings.TrimLeftFunc(text, unicode.IsLetter), "{*") {
+			return 0, false
+		}
 		size := len(formalComment.FindString(text))
 		return size, size > 0
 	}

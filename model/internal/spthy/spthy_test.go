@@ -86,7 +86,6 @@ func TestRefusesWhatItDoesNotRead(t *testing.T) {
 		"builtins: diffie-hellman":                     "t.spthy:3: the builtin diffie-hellman is outside the subset",
 		"equations: h(x) = x":                          `"equations" in place of a rule`,
 		"macros: m(x) = x":                             `"macros"`,
-		"#ifdef A\n#endif":                             `"#"`,
 		"functions: f/1 [destructor]":                  `"destructor"`,
 		"rule R: [] --[ _restrict(T) ]-> []":           "_restrict is outside",
 		"rule R: [ In(a + b) ] --> []":                 `"+"`,
@@ -146,7 +145,7 @@ func TestOutline(t *testing.T) {
 		t.Errorf("vacuous: %q", got)
 	}
 
-	stripped, err := source.WithoutReuse(nil)
+	stripped, err := source.Unassuming(func(l Heading) bool { return l.Reuse })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -49,33 +49,52 @@ type Job struct {
 	Mutant string
 	Patch  *patch.Patch
 
-	Source  *spthy.Source
+	prover.Input
 	Outline spthy.Outline
+	// Expanded is a user's theory as Tamarin prints it, in plain rules.
+	Expanded *spthy.Source
 	// Goals of a mutant start with its named lemma.
 	Goals  []Goal
 	Search string
 	// Err says why the job cannot be run.
 	Err error
+
+	// added holds the lemmas that Tamarin adds to those that are written, and waived the warnings that may pass.
+	added  []spthy.Heading
+	waived []string
 }
 
 // NewJob makes the job that verifies every lemma of a theory.
 func NewJob(name string, source *spthy.Source) *Job {
-	job := &Job{Theory: name, Source: source}
-	if job.Outline, job.Err = source.Outline(); job.Err != nil {
-		return job
-	}
-	for _, lemma := range job.Outline.Lemmas {
-		job.Goals = append(job.Goals, Goal{lemma, prover.Verified})
-	}
-	job.Err = checkOutline(job.Outline)
+	job := &Job{Theory: name, Input: prover.Input{Source: source}}
+	job.Outline, job.Err = source.Outline()
+	job.setGoals()
 	return job
 }
 
-func checkOutline(outline spthy.Outline) error {
-	if len(outline.Lemmas) == 0 {
+// setGoals asks for every lemma to be verified.
+func (j *Job) setGoals() {
+	for _, lemma := range j.Outline.Lemmas {
+		j.Goals = append(j.Goals, Goal{lemma, prover.Verified})
+	}
+	if j.Err == nil {
+		j.Err = j.checkOutline()
+	}
+}
+
+// Vacuous names each formula that speaks of an action that no rule emits. Tamarin's translations add such
+// restrictions themselves, so there only the lemmas count.
+func (j *Job) Vacuous() []string {
+	return slices.DeleteFunc(j.Outline.Vacuous(), func(problem string) bool {
+		return j.Outline.Translated && !strings.HasPrefix(problem, "lemma ")
+	})
+}
+
+func (j *Job) checkOutline() error {
+	if len(j.Outline.Lemmas) == 0 {
 		return errors.New("the theory has no lemma, so there is nothing to prove")
 	}
-	if vacuous := outline.Vacuous(); len(vacuous) > 0 {
+	if vacuous := j.Vacuous(); len(vacuous) > 0 {
 		return errors.New(strings.Join(vacuous, "; "))
 	}
 	return nil
@@ -122,7 +141,7 @@ func (j *Job) Record(result prover.Result) (Record, error) {
 			return Record{}, fmt.Errorf("missing verdict: the prover's summary lacks the lemma %s", lemma.Name)
 		}
 	}
-	record := Record{Hash: j.hash(), Versions: result.Versions}
+	record := Record{Hash: j.hash(), Versions: result.Versions, Warnings: result.Warnings}
 	theory, outsideSubset := j.Source.Parse()
 	for _, goal := range j.Goals {
 		finding := findings[goal.Name]
@@ -155,22 +174,32 @@ func (j *Job) Judge(record Record) []string {
 	return problems
 }
 
+// Checker returns the theory as the trace checker reads it, or says why that cannot.
+func (j *Job) Checker() (*spthy.Theory, error) { return j.Source.Parse() }
+
 // CheckTraces runs each attack and witness through the trace checker, and names those that do not
-// show their verdict. It has nothing to say of a theory outside the checker's subset.
+// show their verdict.
 func (j *Job) CheckTraces(record Record) []string {
-	theory, outsideSubset := j.Source.Parse()
-	if outsideSubset != nil {
-		return nil
-	}
 	var problems []string
 	for _, goal := range j.Goals {
 		entry, _ := record.Lemma(goal.Name)
-		if !(prover.Finding{Witness: goal.Witness, Verdict: entry.Verdict}).HasTrace() {
-			continue
-		}
-		if err := trace.Shows(theory, entry.Trace, goal.Name); err != nil {
-			problems = append(problems, fmt.Sprintf("the trace of %s does not show its verdict: %v", goal.Name, err))
+		if err := j.CheckTrace(goal, entry); err != nil {
+			problems = append(problems, err.Error())
 		}
 	}
 	return problems
+}
+
+// CheckTrace checks the trace on which one verdict rests. It has nothing to say of a theory outside the
+// checker's subset.
+func (j *Job) CheckTrace(goal Goal, entry Entry) error {
+	if !(prover.Finding{Witness: goal.Witness, Verdict: entry.Verdict}).HasTrace() {
+		return nil
+	}
+	if theory, outsideSubset := j.Checker(); outsideSubset == nil {
+		if err := trace.Shows(theory, entry.Trace, goal.Name); err != nil {
+			return fmt.Errorf("the trace of %s does not show its verdict: %w", goal.Name, err)
+		}
+	}
+	return nil
 }

@@ -22,10 +22,12 @@ const HowToRecord = "run `scripts/run_tamarin.sh --record` with Tamarin installe
 
 // Record is the committed outcome of one job's last real run.
 type Record struct {
-	// Hash covers the text that was proved, the patch and the goals.
+	// Hash covers what was proved and the goals, but no comment or layout.
 	Hash string `json:"hash"`
 	prover.Versions
 	Lemmas []Entry `json:"lemmas"`
+	// Warnings is empty but for a user's own theory.
+	Warnings []prover.Warning `json:"warnings,omitempty"`
 }
 
 // Entry is one lemma's verdict.
@@ -47,6 +49,11 @@ func (r Record) Lemma(name string) (Entry, bool) {
 }
 
 func (j *Job) hash() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %q", j.Source.Fingerprint(), j.Lemmas(), j.Search)))
+}
+
+// textHash is the hash of records that cover comments and layout as well.
+func (j *Job) textHash() string {
 	sum := sha256.New()
 	for _, file := range slices.Sorted(maps.Keys(j.Source.Files)) {
 		fmt.Fprintf(sum, "%q %q\n", file, j.Source.Files[file])
@@ -58,7 +65,7 @@ func (j *Job) hash() string {
 	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
-func (j *Job) recordPath() string { return recordsDir + "/" + j.Name() + ".json" }
+func (j *Job) recordPath() string { return RecordsDir + "/" + j.Name() + ".json" }
 
 // Recorded returns the job's record, provided that it is of this very theory and patch.
 func (j *Job) Recorded(tree fs.FS) (Record, error) {
@@ -76,7 +83,7 @@ func (j *Job) Recorded(tree fs.FS) (Record, error) {
 	if err != nil {
 		return Record{}, fmt.Errorf("the record %s is unreadable (%w): %s", j.recordPath(), err, HowToRecord)
 	}
-	if record.Hash != j.hash() {
+	if record.Hash != j.hash() && record.Hash != j.textHash() {
 		return Record{}, fmt.Errorf("the theory or patch differs from its record %s: %s", j.recordPath(), HowToRecord)
 	}
 	return record, nil
@@ -107,7 +114,7 @@ func (j *Job) Write(root string, record Record) error {
 
 // LeftOver lists the records that belong to no theory or mutant.
 func LeftOver(tree fs.FS, theories []*Theory) ([]string, error) {
-	files, err := filesUnder(tree, recordsDir, ".json")
+	files, err := filesUnder(tree, RecordsDir, ".json")
 	for _, theory := range theories {
 		for _, job := range append([]*Job{theory.Base}, theory.Mutants...) {
 			files = slices.DeleteFunc(files, func(file string) bool { return file == job.recordPath() })

@@ -19,7 +19,7 @@ import (
 const (
 	Dir        = "model/tamarin"
 	mutantsDir = Dir + "/mutants"
-	recordsDir = Dir + "/records"
+	RecordsDir = Dir + "/records"
 )
 
 // Theory is one theory with its mutants.
@@ -28,8 +28,6 @@ type Theory struct {
 	// Base proves every lemma of the theory as it is.
 	Base    *Job
 	Mutants []*Job
-
-	tree fs.FS
 }
 
 // Load reads every theory and mutant of a source tree. A fault in one of them is its job's Err.
@@ -46,7 +44,7 @@ func Load(tree fs.FS) ([]*Theory, error) {
 		}
 		if source.IsTheory() {
 			name := strings.TrimSuffix(path.Base(file), ".spthy")
-			theories = append(theories, &Theory{Name: name, Base: NewJob(name, source), tree: tree})
+			theories = append(theories, &Theory{Name: name, Base: NewJob(name, source)})
 		}
 	}
 	if len(theories) == 0 {
@@ -70,7 +68,7 @@ func loadMutants(tree fs.FS, theories []*Theory) error {
 			return err
 		}
 		theory := theories[at]
-		theory.Mutants = append(theory.Mutants, theory.Mutant(strings.TrimSuffix(path.Base(file), ".patch"), data))
+		theory.Mutants = append(theory.Mutants, theory.Base.Mutate(strings.TrimSuffix(path.Base(file), ".patch"), data))
 	}
 	return nil
 }
@@ -89,62 +87,29 @@ func filesUnder(tree fs.FS, dir, suffix string) ([]string, error) {
 	return files, err
 }
 
-// Mutant makes the job for a patch of the theory.
-func (t *Theory) Mutant(id string, patchFile []byte) *Job {
-	job := &Job{Theory: t.Name, Mutant: id}
-	if job.Patch, job.Err = patch.Parse(patchFile); job.Err == nil {
-		job.Err = job.mutate(t)
+// Mutate makes the job for a patch of the theory, whose headers say what it must show.
+func (j *Job) Mutate(id string, patchFile []byte) *Job {
+	parsed, err := patch.Parse(patchFile)
+	if err == nil && j.Err != nil {
+		err = errors.New("not tried, since the theory itself is at fault")
 	}
-	return job
-}
-
-func (j *Job) mutate(t *Theory) error {
-	base := t.Base
-	if base.Err != nil {
-		return errors.New("not tried, since the theory itself is at fault")
+	var mutant *Job
+	if err == nil {
+		mutant, err = j.apply(parsed)
 	}
-	for _, file := range j.Patch.Paths() {
-		if _, ok := base.Source.Files[file]; !ok {
-			return fmt.Errorf("the patch does not apply: %s is no part of the theory %s", file, base.Source.Main)
-		}
-	}
-	changed, err := j.Patch.Apply(t.tree)
 	if err != nil {
-		return err
+		return &Job{Theory: j.Theory, Mutant: id, Patch: parsed, Err: err}
 	}
-	mutated, err := base.Source.With(changed)
-	if err != nil {
-		return err
-	}
-	if mutated.Fingerprint() == base.Source.Fingerprint() {
-		return errors.New("the patch changes nothing but comments and layout")
-	}
-	if j.Outline, err = mutated.Outline(); err != nil {
-		return err
-	}
-	if err := sameLemmas(base.Outline.Lemmas, j.Outline.Lemmas); err != nil {
-		return err
-	}
-	if err := j.readGoals(); err != nil {
-		return err
+	mutant.Mutant = id
+	if mutant.Err = mutant.readGoals(); mutant.Err != nil {
+		return mutant
 	}
 	// A helper that holds in the theory may be false in the mutant, and would then hide the attack.
-	if j.Source, err = mutated.WithoutReuse(j.Patch.List("Helpers")); err != nil {
-		return err
+	unnamed := func(l spthy.Heading) bool { return !l.Sources && !slices.Contains(parsed.List("Helpers"), l.Name) }
+	if mutant.Source, mutant.Err = mutant.Source.Unassuming(unnamed); mutant.Err == nil {
+		mutant.Err = mutant.checkOutline()
 	}
-	return checkOutline(j.Outline)
-}
-
-func sameLemmas(base, mutated []spthy.Heading) error {
-	for i, lemma := range base {
-		if i >= len(mutated) || mutated[i].Statement != lemma.Statement {
-			return fmt.Errorf("the mutant edits the lemma %s: it may only change rules and restrictions", lemma.Name)
-		}
-	}
-	if len(mutated) > len(base) {
-		return fmt.Errorf("the mutant edits the lemmas: it adds %s", mutated[len(base)].Name)
-	}
-	return nil
+	return mutant
 }
 
 // readGoals sets the verdicts that a mutant's headers promise.
