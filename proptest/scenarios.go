@@ -1,6 +1,9 @@
 package proptest
 
-import "github.com/tac/tac/proptest/scenario"
+import (
+	"github.com/tac/tac/proptest/internal/recall"
+	"github.com/tac/tac/proptest/scenario"
+)
 
 // Each sampled property makes every assertion, on schedules that dwell on its own subject.
 var scenarioProperties = []property{
@@ -20,11 +23,14 @@ var scenarioProperties = []property{
 		scenario.Profile{Visits: 3, Provisioning: 0.9, Revocations: 0.1, Restarts: 0.1}),
 	sampled("series", "A standing plan binds each slot once, and hands each ledger on exactly once.",
 		scenario.Profile{Visits: 2, Episodes: 3, Disorder: 2, Violations: 0.5, Faults: 0.2, Repeats: 0.15, Withheld: 0.12,
-			Dispatches: 0.15, Provisioning: 0.05, Restarts: 0.04, Audits: 0.02}),
+			Dispatches: 0.15, Provisioning: 0.08, Closures: 0.03, Restarts: 0.04, Audits: 0.02}),
 	sampled("shared-store", "Two handles of one store each see all that the other has committed.",
 		scenario.Profile{Visits: 3, TwoHandles: true, Violations: 0.3, Repeats: 0.3, Revocations: 0.15, Dispatches: 0.2, Closures: 0.02}),
 	sampled("evidence", "Given a checkpoint, the audit passes the true log and no rewritten one.",
 		scenario.Profile{Visits: 3, Disorder: 2, Violations: 0.3, Audits: 0.3, Dispatches: 0.15, Revocations: 0.05, Closures: 0.03}),
 	{name: "delivery-orders", claim: "Every order of a two-visit episode's receipts gives the same decisions.", run: deliveryOrders},
 	{name: "linearizability", claim: "Concurrent calls answer as some sequence of them would.", run: linearizability},
+	listed("explanations", "A refusal names the key, field or episode that caused it.", explanations),
+	listed("cache", "A store holds its most recently used episodes within its bound, and reads only what it lacks.", recall.Cache),
+	listed("read-back", "A stored entry that is damaged is named, or its effect is refused.", recall.Damage),
 }

@@ -221,7 +221,7 @@ func (d *decoder) checkText(s string, bounds *scalar) {
 		d.fail(fmt.Sprintf("has %d characters, outside %d to %d", len(s), least, bounds.max))
 	case bounds.hex && !lowerHex(s):
 		d.fail("must be lower-case hex")
-	case bounds.without != "" && strings.ContainsAny(s, bounds.without):
+	case strings.ContainsAny(s, bounds.without):
 		d.fail(fmt.Sprintf("may not hold %q", bounds.without))
 	}
 }

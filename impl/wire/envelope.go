@@ -106,9 +106,9 @@ func Parse(envelope []byte) (*Message, error) {
 		return nil, malformed(`an envelope starts with {"<kind>": and holds no white space`)
 	}
 	rest, closed := bytes.CutSuffix(envelope[len(kind)+4:], []byte(`"}`))
-	body, digits, keyed := bytes.Cut(rest, []byte(signatureKey))
+	body, digits, _ := bytes.Cut(rest, []byte(signatureKey))
 	signature, err := hex.AppendDecode(nil, digits)
-	if !closed || !keyed || err != nil || len(signature) == 0 || hasUpperHex(digits) {
+	if !closed || err != nil || len(signature) == 0 || hasUpperHex(digits) {
 		return nil, malformed(`an envelope ends with ,"signature":"<lower-case hex>"}`)
 	}
 	message, err := parseBody(kind, body)

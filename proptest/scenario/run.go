@@ -177,10 +177,12 @@ func violated(clauses []string, format string, args ...any) error {
 func (r *run) choose(ctx context.Context, number int) error {
 	if r.handles[number] == nil {
 		sharer, err := target.Able[target.Sharer](r.handles[0])
+		if err == nil {
+			r.handles[number], err = sharer.Share(ctx)
+		}
 		if r.lacks(err, "F6") {
 			return nil
-		}
-		if r.handles[number], err = sharer.Share(ctx); err != nil {
+		} else if err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ func Sweep() map[string]func() Scenario {
 	all := map[string]func() Scenario{}
 	for _, action := range append(slices.Clone(signed), Dispatch) {
 		s := Scenario{
-			Algorithm: wire.Ed25519, Roles: []string{"a"}, Autonomy: []int{2}, Controller: Controller{Rule: "static"},
+			Algorithm: wire.Ed25519, Roles: []string{"a"}, Autonomy: []int{2, 0}, Controller: Controller{Rule: "static"},
 			Admission: true, Memory: true, Series: action == Series || action == Bind,
 		}
 		honest := Step{Do: action, Role: "a"}
@@ -89,7 +89,9 @@ func (s Scenario) trial(spoiled Step) []Step {
 	both := func(action Action) []Step { return []Step{at(action), s.echo(at(action), spoiled)} }
 	opening, rest := []Step{at(Plan)}, slices.Concat(both(Request), both(Receipt), both(Dispatch)[:1])
 	if s.Series {
-		opening, rest = []Step{at(Bind)}, append(rest, at(Close))
+		late := at(Bind)
+		late.Visit = len(s.Autonomy) - 1
+		opening, rest = []Step{at(Bind)}, append(rest, at(Close), late)
 	}
 	wide, again := spoiled, spoiled
 	wide.Key, again.Fault = 1, "same-version"
@@ -100,7 +102,10 @@ func (s Scenario) trial(spoiled Step) []Step {
 		for _, action := range []Action{Request, Receipt} {
 			steps = slices.Concat(steps, []Step{spoiled}, both(action), []Step{at(Grants), at(action)})
 		}
-		return append(steps, spoiled, again, at(Dispatch), at(Grants), at(Dispatch))
+		steps = append(steps, at(Dispatch), spoiled, again, at(Dispatch), at(Grants))
+		// A second episode meets the spoiled grant only when its effect is due.
+		spoiled.Episode += 100
+		return append(steps, at(Plan), at(Request), at(Receipt), spoiled, at(Dispatch), at(Grants), at(Dispatch))
 	case Series:
 		return slices.Concat([]Step{spoiled, again}, both(Bind), []Step{at(Series)}, opening, rest)
 	case Plan, Bind:

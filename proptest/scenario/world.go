@@ -129,7 +129,9 @@ func (s Scenario) plan(episode int) *wire.Plan {
 	for _, visit := range plan.Visits {
 		for role, proposal := range visit {
 			proposal.Agent, proposal.Resource = agentOf(role), resourceOf(role)
-			visit[role] = proposal
+			if visit[role] = proposal; !s.Admission {
+				visit[role] = wire.Proposal{PayloadDigest: proposal.PayloadDigest}
+			}
 		}
 	}
 	return plan
