@@ -173,7 +173,8 @@ func decodeMap[E any](d *decoder, each func() E) map[string]E {
 			d.fail("is given twice")
 		} else if len(members) == MaxRoles {
 			d.fail(fmt.Sprintf("there are more than %d roles", MaxRoles))
-		} else if d.checkText(role, scalarRole); d.problem == "" {
+		} else {
+			d.checkText(role, scalarRole)
 			members[role] = each()
 		}
 	})

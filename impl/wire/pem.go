@@ -55,10 +55,9 @@ func ParsePrivateKey(text []byte) (*PrivateKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	if parsed, err := x509.ParsePKCS8PrivateKey(der); err == nil {
-		if key, ok := parsed.(ed25519.PrivateKey); ok {
-			return NewPrivateKey(Ed25519, key.Seed())
-		}
+	parsed, _ := x509.ParsePKCS8PrivateKey(der) // What it cannot read, such as an ML-DSA key, is left to pki.
+	if key, ok := parsed.(ed25519.PrivateKey); ok {
+		return NewPrivateKey(Ed25519, key.Seed())
 	}
 	key, err := pki.UnmarshalPKIXPrivateKey(der)
 	if err != nil {

@@ -33,9 +33,6 @@ func (r Record) Parse() (*Message, error) {
 	if kind == "" || kind.Prefix() != "" {
 		return Parse(r.Data)
 	}
-	body, closed := bytes.CutSuffix(r.Data[len(kind)+4:], []byte("}"))
-	if !closed {
-		return nil, malformed("the event does not end with a brace")
-	}
-	return parseBody(kind, body)
+	// Data that does not end with a brace leaves a body that does not either, which is refused.
+	return parseBody(kind, bytes.TrimSuffix(r.Data[len(kind)+4:], []byte("}")))
 }

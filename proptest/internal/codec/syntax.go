@@ -94,7 +94,7 @@ func (t twin) cutShort(text string) error {
 }
 
 func brokenLists(d drawing) (varied []drawing) {
-	for _, text := range []string{`["a",]`, `[,"a"]`, `["a",,"b"]`, `["a" "b"]`, `["a"}`, `["a"`, `"a"]`, `[ "a" , "b" ]`} {
+	for _, text := range []string{`["a",]`, `[,"a"]`, `["a",,"b"]`, `["a" "b"]`, `["a"}`, `["a"`, `"a"]`, `[ "a" , "b" ]`, `["a:b","c"]`} {
 		varied = append(varied, d.with(".roles", text))
 	}
 	return varied
