@@ -6,5 +6,5 @@ import "embed"
 
 // Source is everything that tacverify reads or builds.
 //
-//go:embed go.mod go.sum source.go cmd examples harness impl internal model mutants oracle proptest spec target
+//go:embed go.mod go.sum source.go cmd conform examples harness impl internal model mutants oracle proptest spec target
 var Source embed.FS

@@ -27,6 +27,8 @@
   checks: [evidence, E6]
 - claim: The code behaves as the composed theory does. This is no proof of refinement.
   checks: [bridge, mutants]
+- claim: The HTTP service answers as the oracle does, from two processes on one store too.
+  checks: [conform]
 - claim: No small change to the code that decides or stores goes unnoticed, unless a stated reason excuses it.
   checks: [generated]
 - claim: Signatures cannot be forged, and SHA-384 has no findable collision.

@@ -43,6 +43,8 @@ func (r *Report) addChecks(s *junit.Suite) {
 		}
 	case s.Name == "generated" && r.Generated != nil:
 		r.addGenerated(s)
+	case s.Name == "conform" && r.Conform != nil:
+		r.Conform.AddTo(s)
 	case s.Name == "bridge" && r.Bridge != nil:
 		for _, a := range r.Bridge.Attacks {
 			s.Add(a.ID, a.BreaksMutant, a.NotReplayed == "", a.Problem+a.NotReplayed)

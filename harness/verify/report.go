@@ -11,6 +11,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/tac/tac/conform"
 	"github.com/tac/tac/harness/experiment"
 	"github.com/tac/tac/harness/replay"
 	"github.com/tac/tac/model"
@@ -54,6 +55,7 @@ type Report struct {
 	Mutants     *mutants.Report          `json:"mutants"`
 	Generated   *mutants.GeneratedReport `json:"generated"`
 	Bridge      *bridge.Report           `json:"bridge"`
+	Conform     *conform.Report          `json:"conform"`
 	Replay      *replay.Report           `json:"replay"`
 	Experiments []*experiment.Result     `json:"experiments"`
 }
