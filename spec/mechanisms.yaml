@@ -298,7 +298,7 @@
   clause: F5
   summary: A receipt is committed apart from the visit that it completes.
   mutant: |
-    sqlitelog.transaction.Append: checksum(e) => func() int64 { tx.commit.Exec(); tx.beginUpdate.Exec(); return checksum(e) }()
+    sqlitelog.transaction.insert: checksum(e) => func() int64 { tx.commit.Exec(); tx.beginUpdate.Exec(); return checksum(e) }()
   property: crash-points
 
 - id: durable-before-answer
@@ -515,7 +515,7 @@
   clause: D7
   summary: A dispatch does not consult the reconstruction.
   mutant: |
-    dispatch.attempt.check: a.confirm(ctx, staged.Size) => nil
+    dispatch.attempt.check: a.confirm(ctx, staged.Head) => nil
     dispatch.attempt.commit: a.confirmed == before => true
   property: effects
 
@@ -586,7 +586,7 @@
   clause: L1
   summary: A log takes two entries for one slot.
   mutant: |
-    sqlitelog.Create: fmt.Sprintf(schema, applicationID, version) => strings.Replace(fmt.Sprintf(schema, applicationID, version), "UNIQUE INDEX", "INDEX", 1)
+    sqlitelog.Create: fmt.Sprintf(schema, applicationID) => strings.Replace(fmt.Sprintf(schema, applicationID), "UNIQUE INDEX", "INDEX", 1)
     storage.Entry.repeats: e.Kind == other.Kind => false
   property: log
 

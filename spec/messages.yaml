@@ -176,6 +176,18 @@ objects:
       - {name: schema, type: text}
       - {name: sequence, type: counter}
 
+  - name: Seal
+    doc: is the consumer's signed statement of the state that it verified up to a record.
+    kind: seal
+    prefix: TAC-Seal-v1
+    limit: 20000
+    fields:
+      - {name: head, type: digest}
+      - {name: schema, type: text}
+      - {name: sequence, type: version}
+      - {name: size, type: version}
+      - {name: snapshot, type: digest}
+
   # Events: what the consumer itself writes to its log. They carry no signature.
   - name: Genesis
     doc: is record 0 of a log, and names its format, store and root.

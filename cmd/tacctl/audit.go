@@ -23,8 +23,9 @@ func auditCommand() *cobra.Command {
 		Short: "Authenticate an archive again, and rebuild every decision",
 		Long: `Authenticate an archive again under the grants then in force, and rebuild every decision.
 
-Order and completeness are checked only as far as a checkpoint under --consumer reaches. Only one that
-was kept elsewhere, given with --checkpoint, shows that the archive is not an older, shorter one.`,
+Order and completeness are checked only as far as a seal or checkpoint under --consumer reaches. Only a checkpoint
+that was kept elsewhere, given with --checkpoint, shows that the archive is not an older, shorter one.
+A store's own archive is read with the sealed segments beside it.`,
 		Example: "  tacctl audit --root root.pub --consumer consumer.pub --checkpoint today.checkpoint evidence.jsonl",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -42,6 +43,10 @@ was kept elsewhere, given with --checkpoint, shows that the archive is not an ol
 				return exit.Fail(err)
 			} else if err != nil && report.Fault == nil {
 				return err
+			}
+			if err == nil && pins.Consumer != nil && report.Covered == 0 {
+				return exit.Fail(errors.New("--consumer covers no record, since the archive has no seal and no closing checkpoint. " +
+					"If it is an export, its tail was cut; for a store's own archive, give --checkpoint too"))
 			}
 			return errors.Join(exit.Fail(err), show(cmd.OutOrStdout(), asJSON, report, func(w io.Writer) { printAudit(w, report) }))
 		},

@@ -44,7 +44,11 @@ func deploy(t *testing.T) deployment {
 
 func (d deployment) audit(t *testing.T, file string) archive.Report {
 	var report archive.Report
-	must(t, json.Unmarshal([]byte(tacctl(t, "audit", "--json", "--root", d.dir+"-root.pub", "--consumer", filepath.Join(d.dir, "consumer.pub"), file)), &report))
+	args := []string{"audit", "--json", "--root", d.dir + "-root.pub", file}
+	if filepath.Ext(file) == ".export" {
+		args = append(args, "--consumer", filepath.Join(d.dir, "consumer.pub"))
+	}
+	must(t, json.Unmarshal([]byte(tacctl(t, args...)), &report))
 	return report
 }
 
@@ -100,6 +104,7 @@ type client struct {
 	queue    []message
 	acked    []wire.Digest
 	retrying bool
+	pause    time.Duration // after each answer
 }
 
 func (c *client) work(t *testing.T, d deployment, s server, answered *atomic.Int64, stop *atomic.Bool) {
@@ -119,6 +124,7 @@ func (c *client) work(t *testing.T, d deployment, s server, answered *atomic.Int
 		}
 		c.acked, c.queue, c.retrying = append(c.acked, wire.Sum(c.queue[0].envelope)), c.queue[1:], false
 		answered.Add(1)
+		time.Sleep(c.pause)
 	}
 }
 
@@ -180,6 +186,9 @@ func TestRotationExportAndBackupUnderLoad(t *testing.T) {
 	t.Parallel()
 	d, l, scratch := deploy(t), &load{}, t.TempDir()
 	s := listen(t, "serve", "--store", d.dir)
+	for i := range l.clients {
+		l.clients[i].pause = 10 * time.Millisecond // Each export audits the whole log, which must not outgrow it.
+	}
 	l.start(t, d, s)
 	// Each round grants a new observer key beside the clients' and drops the one before it.
 	var previous *wire.PrivateKey

@@ -33,7 +33,7 @@ func (f *storeFlags) read(ctx context.Context, use func(*consumer.Store) error) 
 	}
 	s, err := consumer.Open(f.dir)
 	if err != nil {
-		return err
+		return explain(err)
 	}
 	if checkpoint != nil {
 		err = exit.Fail(s.CheckCheckpoint(ctx, checkpoint))
@@ -41,10 +41,15 @@ func (f *storeFlags) read(ctx context.Context, use func(*consumer.Store) error) 
 	if err == nil {
 		err = use(s)
 	}
-	if errors.Is(err, consumer.ErrRolledBack) {
-		err = exit.Fail(err)
+	return errors.Join(explain(err), s.Close())
+}
+
+// explain makes damage a failed check, and says how to mend it.
+func explain(err error) error {
+	if errors.Is(err, consumer.ErrRolledBack) || errors.Is(err, consumer.ErrDamaged) || errors.Is(err, consumer.ErrPruned) {
+		return exit.Fail(fmt.Errorf("%w\n(`tacctl check --repair` mends one copy from the other)", err))
 	}
-	return errors.Join(err, s.Close())
+	return err
 }
 
 // write is read for a command that changes the store or vouches for it. It refuses a store that is

@@ -1,30 +1,28 @@
 // Package archive publishes a store's log, audits it, and backs a store up and restores it.
 //
-// An archive is a text file with one log record on each line, in order from record 0:
+// An archive is text with one log record on each line, in order from record 0:
 //
-//	{"sequence":0,"chain":"<hex>","data":{"genesis":{"audience":"…","format":1,"root_digest":"…"}}}
-//	{"sequence":3,"chain":"<hex>","payload":"<base64>","data":{"request":{…},"signature":"…"}}
+//	{"sequence":0,"chain":"<hex>","data":{"genesis":{"audience":"…","format":2,"root_digest":"…"}}}
+//	{"sequence":3,"time":1798329600000,"chain":"<hex>","payload":"<base64>","data":{"request":{…},"signature":"…"}}
 //
-// data is the original envelope, or an event of the consumer's; chain is SHA-384 of the previous
-// chain value and the SHA-384 of data; payload is left out when there is none. The genesis record's
-// format is the archive's version. An exported archive ends with one more line, the envelope of a
-// checkpoint of its last record. Section L of spec/protocol.md is the normative text.
+// data is the original envelope, or an event of the consumer's; chain is SHA-384 of the previous chain value
+// and the SHA-384 of data; time and payload are left out when there is none. A line whose data is a seal
+// repeats the number and chain value of the record before it, and is no record itself. An exported archive
+// ends with a seal, and then the envelope of a checkpoint. Section L of spec/protocol.md is the normative text.
 //
-// A store's own archive is archive.jsonl in its folder. It only grows, and a last line that was cut
-// off is written again.
+// A store's own archive is archive.jsonl in its folder. A last line that was cut off is written again. Sealing
+// moves the file's lines into a gzipped segment in the folder archive.jsonl.segments beside it. The file then
+// starts with the seal, on as many lines as it takes to carry the snapshot as their payloads.
 package archive
 
 import (
-	"bufio"
-	"cmp"
 	"context"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
@@ -36,50 +34,38 @@ func Publish(ctx context.Context, s *consumer.Store) (path string, err error) {
 	return s.Archive().Name(), err
 }
 
-// Export writes the whole log and a checkpoint of it to a new file, while the store stays in use. If a
-// record or a payload is not as it was stored, the error wraps [consumer.ErrDamaged] and no file is made.
+// Read calls each for every record of the store from the first, pruned ones included, as it passes the audit.
+// It makes every check of [Check], and returns the last record's number.
+func Read(ctx context.Context, s *consumer.Store, each func(wire.Record) error) (last int64, err error) {
+	err = check(ctx, s, func(entry storage.Entry) error { return each(entry.Record()) }, func(a *auditor) error {
+		last = a.Head().Sequence
+		return nil
+	})
+	return last, err
+}
+
+// Export writes the whole log, a seal and a checkpoint of it to a new file, while the store stays in use. It
+// makes every check of [Check] as it goes, and makes no file unless they all hold.
 func Export(ctx context.Context, s *consumer.Store, path string) error {
-	checkpoint, err := s.Checkpoint(ctx)
-	if err != nil {
-		return err
-	}
-	signed, err := wire.Parse(checkpoint)
+	key, err := s.Key()
 	if err != nil {
 		return err
 	}
 	return durable.Create(path, func(w io.Writer) error {
-		if err := writeLog(ctx, w, s.Log(), signed.Body.(*wire.Checkpoint).Sequence); err != nil {
+		write := func(entry storage.Entry) error {
+			_, err := w.Write(archivefile.AppendLine(nil, entry.Record()))
 			return err
 		}
-		_, err := w.Write(append(checkpoint, '\n'))
-		return err
-	})
-}
-
-// writeLog writes the lines of the records up to last. The chain does not cover their payloads, so it holds
-// each of those to the digest in its message.
-func writeLog(ctx context.Context, to io.Writer, log storage.Reader, last int64) error {
-	w := bufio.NewWriterSize(to, 256<<10)
-	admitting := map[string]bool{} // the episodes whose requests keep the payloads
-	err := archivefile.Walk(ctx, log, archivefile.Start, last, func(r wire.Record) error {
-		message, err := r.Parse()
-		if err != nil {
-			return err
-		}
-		digest := wire.Sum(nil)
-		switch body := message.Body.(type) {
-		case *wire.Request:
-			digest, admitting[strings.Clone(body.Episode)] = body.PayloadDigest, true
-		case *wire.Receipt:
-			if !admitting[body.Episode] {
-				digest = body.PayloadDigest
+		return check(ctx, s, write, func(a *auditor) error {
+			checkpoint, err := store.SignCheckpoint(key, s.Log().Identity(), a.Head())
+			var seal []byte
+			if err == nil && a.Head().Sequence > 0 {
+				seal, _, err = a.Seal(key)
 			}
-		}
-		if wire.Sum(r.Payload) != digest {
-			return fmt.Errorf("record %d is %w in the store: its payload is not its message's", r.Sequence, storage.ErrDamaged)
-		}
-		_, err = w.Write(archivefile.AppendLine(w.AvailableBuffer(), r))
-		return err
+			if err == nil {
+				_, err = w.Write(append(append(seal, checkpoint...), '\n'))
+			}
+			return err
+		})
 	})
-	return cmp.Or(err, w.Flush())
 }

@@ -129,9 +129,9 @@ func TestLineEndsAndNewerFormats(t *testing.T) {
 	if _, err := audit(t, bytes.ReplaceAll(forge.Archive(records), []byte("\n"), []byte("\r\n\r\n")), pins); err != nil {
 		t.Errorf("with CRLF and blank lines: %v", err)
 	}
-	records[0].Data = bytes.Replace(records[0].Data, []byte(`"format":1`), []byte(`"format":2`), 1)
+	records[0].Data = bytes.Replace(records[0].Data, []byte(`"format":2`), []byte(`"format":3`), 1)
 	if _, err := audit(t, forge.Archive(records), pins); err == nil || !strings.Contains(err.Error(), "newer release") {
-		t.Errorf("format 2: %v", err)
+		t.Errorf("format 3: %v", err)
 	}
 }
 

@@ -33,8 +33,7 @@ func Backup(ctx context.Context, s *consumer.Store, dir string) error {
 			return err
 		}
 		err := sqlitelog.Create(filepath.Join(dir, backupFile), s.Log().Identity(), func(tx storage.Tx) error {
-			_, err := check(ctx, s, appendTo(tx))
-			return err
+			return check(ctx, s, appendTo(tx), func(*auditor) error { return nil })
 		})
 		if err != nil || !isLink(s.Archive().Name()) {
 			return err

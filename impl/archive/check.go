@@ -6,13 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
-	"maps"
-	"slices"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
@@ -23,83 +18,91 @@ import (
 //
 // If either copy is not sound, the error names it and wraps [consumer.ErrDamaged] or [consumer.ErrRolledBack].
 func Check(ctx context.Context, s *consumer.Store) (last int64, err error) {
-	return check(ctx, s, func(storage.Entry) error { return nil })
+	return Read(ctx, s, func(wire.Record) error { return nil })
 }
 
-// check is Check, and shows each the entries that the archive gives.
-func check(ctx context.Context, s *consumer.Store, each func(storage.Entry) error) (last int64, err error) {
-	published, err := archivefile.NewPublisher(s.Log(), s.Archive()).Publish(ctx)
-	if err != nil {
-		return 0, err
+// check is Check. It shows each the entries that the archive gives, and calls finish if all is sound.
+func check(ctx context.Context, s *consumer.Store, each func(storage.Entry) error, finish func(*auditor) error) error {
+	key, keyErr := s.PublicKey()
+	before, headErr := s.Log().Head(ctx)
+	unsettled, unsettledErr := s.Log().Unsettled(ctx)
+	if err := cmp.Or(keyErr, headErr, unsettledErr); err != nil {
+		return err
 	}
-	file, err := s.Archive().Open()
-	if err != nil {
-		return 0, err
+	if _, err := Publish(ctx, s); err != nil {
+		return err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	a := newAuditor(Pins{Root: s.Root()}, s.Dir(), s.CachedSlots()/2)
-	index := fingerprints{}
+	a := newAuditor(Pins{Root: s.Root(), Consumer: key}, s.Dir(), s.CachedSlots()/2)
+	defer a.Close()
+	index := newIndex(before.Sequence)
+	records := comparison{log: s.Log()}
 	a.also(func(entry storage.Entry) error {
-		index.add(entry.Episode, entry)
-		return cmp.Or(checkRecord(ctx, s.Log(), entry.Record()), each(entry))
+		index.add(entry)
+		return cmp.Or(records.add(ctx, entry), each(entry))
 	})
-	err = a.read(ctx, io.NewSectionReader(file, 0, published.Size))
-	if _, ok := errors.AsType[*Fault](err); ok {
-		return 0, fmt.Errorf("%s is %w: %w", s.Archive().Name(), storage.ErrDamaged, err)
+	err := a.readArchive(ctx, s.Archive())
+	if due := int64(len(a.Due())); err == nil && due > 0 { // Another publisher is in the middle of a commit.
+		err = s.Log().Records(ctx, a.Head().Sequence, a.Head().Sequence+due, a.Take)
+	}
+	if _, ok := errors.AsType[*Fault](public(err)); ok {
+		return fmt.Errorf("%s is %w: %w", s.Archive().Name(), storage.ErrDamaged, public(err))
 	} else if err != nil {
-		return 0, err
+		return err
 	}
-	return published.Head.Sequence, index.compare(ctx, s, published.Head.Sequence)
+	if err := cmp.Or(records.flush(ctx), index.compare(ctx, s, a.Head().Sequence, unsettled)); err != nil {
+		return err
+	}
+	if upkeep, ok := s.Log().(storage.Upkeep); ok {
+		if err := upkeep.Verify(ctx); err != nil {
+			return err
+		}
+	}
+	return finish(a)
 }
 
-// checkRecord demands that the log has this very record.
-func checkRecord(ctx context.Context, log storage.Reader, want wire.Record) error {
-	same := false
-	err := log.Records(ctx, want.Sequence-1, want.Sequence, func(r wire.Record) error {
-		same = r.Chain == want.Chain && bytes.Equal(r.Data, want.Data) && bytes.Equal(r.Payload, want.Payload)
+// comparison holds the archive's records to the log's, a batch at a time.
+type comparison struct {
+	log   storage.Reader
+	batch []wire.Record
+	bytes int
+}
+
+const batchBytes = 1 << 20
+
+var errDiffers = errors.New("it is not the archive's")
+
+func (c *comparison) add(ctx context.Context, entry storage.Entry) error {
+	record := entry.Record()
+	if c.batch, c.bytes = append(c.batch, record), c.bytes+len(record.Data)+len(record.Payload); c.bytes < batchBytes {
 		return nil
-	})
-	if err == nil && !same {
-		return fmt.Errorf("record %d is %w in the store: it is not the archive's", want.Sequence, storage.ErrDamaged)
 	}
-	return err
+	return c.flush(ctx)
 }
 
-// fingerprints sums up what a store loads of each episode, and of its provisioning under the name "". A log
-// finds those entries through indexes, which can be damaged while every record is whole.
-type fingerprints map[string]uint32
-
-func (f fingerprints) add(name string, e storage.Entry) {
-	if e.Kind != wire.KindGenesis {
-		f[name] = crc32.Update(f[name], crc32.IEEETable, fmt.Appendf(nil, "%d %s %d %x;", e.Sequence, e.Kind, e.Index, e.Note))
-	}
-}
-
-// compare demands that the store's entries up to last have these fingerprints.
-func (f fingerprints) compare(ctx context.Context, s *consumer.Store, last int64) error {
-	for _, name := range slices.Sorted(maps.Keys(f)) {
-		var entries []storage.Entry
-		err := s.Inspect(ctx, func(log storage.Snapshot) (err error) {
-			if name == "" {
-				entries, err = log.Provisioning(0)
-			} else {
-				entries, err = log.History(name, 0)
+// flush demands that the log has the very records of the batch, apart from those that were pruned.
+func (c *comparison) flush(ctx context.Context) error {
+	want := c.batch
+	c.batch, c.bytes = nil, 0
+	for len(want) > 0 {
+		err := c.log.Records(ctx, want[0].Sequence-1, want[len(want)-1].Sequence, func(r wire.Record) error {
+			if !sameRecord(r, want[0]) {
+				return errDiffers
 			}
-			return err
+			want = want[1:]
+			return nil
 		})
-		if err != nil {
+		switch {
+		case errors.Is(err, storage.ErrPruned):
+			want = want[1:]
+		case err != nil && !errors.Is(err, errDiffers):
 			return err
-		}
-		found := fingerprints{}
-		for _, e := range entries {
-			if e.Sequence <= last {
-				found.add(name, e)
-			}
-		}
-		if found[name] != f[name] {
-			return fmt.Errorf("the store is %w: it does not find the archive's records of %q",
-				storage.ErrDamaged, cmp.Or(name, "grants and standing plans"))
+		case len(want) > 0:
+			return fmt.Errorf("record %d is %w in the store: %w", want[0].Sequence, storage.ErrDamaged, errDiffers)
 		}
 	}
 	return nil
+}
+
+func sameRecord(a, b wire.Record) bool {
+	return a.Chain == b.Chain && a.Time == b.Time && bytes.Equal(a.Data, b.Data) && bytes.Equal(a.Payload, b.Payload)
 }

@@ -1,18 +1,14 @@
 package archive
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
@@ -76,10 +72,16 @@ func (r *restoration) run(ctx context.Context) error {
 	r.From = start.Sequence
 	err = sqlitelog.Create(filepath.Join(r.dir, folder.Database), identity, func(tx storage.Tx) error {
 		a := newAuditor(Pins{identity.Root, key, r.Checkpoint}, r.dir, auditSlots)
-		if err := transcribe(ctx, a, r.Archive, tx); err != nil {
+		defer a.Close()
+		a.also(appendTo(tx))
+		if err := a.readArchive(ctx, storage.ArchiveFile(r.Archive)); err != nil {
 			return err
 		}
-		r.To = a.Machine().Head().Sequence
+		// Publication may have stopped before the events that the last message caused.
+		if err := a.Finish(); err != nil {
+			return err
+		}
+		r.To = a.Head().Sequence
 		if err := r.checkReach(tx, start); err != nil {
 			return err
 		}
@@ -135,57 +137,4 @@ func (r *restoration) placeArchive(export bool) error {
 	}
 	r.Linked = source
 	return os.Symlink(source, filepath.Join(r.dir, folder.Archive))
-}
-
-// lastRecord returns the last record that can be made out in an archive which may be lost or damaged.
-func lastRecord(path string) storage.Head {
-	last := archivefile.Start
-	file, err := os.Open(path)
-	if err != nil {
-		return last
-	}
-	defer file.Close()
-	lines := bufio.NewScanner(file)
-	for lines.Buffer(nil, archivefile.MaxLine); lines.Scan(); {
-		if record, err := archivefile.ParseLine(lines.Bytes()); err == nil {
-			last = storage.Head{Sequence: record.Sequence, Chain: record.Chain}
-		}
-	}
-	return last
-}
-
-// transcribe audits the archive at path, and appends its records to a new log. Publication may have been cut
-// off, so it leaves out a line that is not finished, and adds the events that the last message caused.
-func transcribe(ctx context.Context, a *auditor, path string, tx storage.Tx) (err error) {
-	file, err := storage.ArchiveFile(path).Open()
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	size, err := finishedSize(file)
-	if err != nil {
-		return err
-	}
-	a.also(appendTo(tx))
-	if err := a.read(ctx, io.NewSectionReader(file, 0, size)); err != nil {
-		return err
-	}
-	return tx.Append(a.Due()...)
-}
-
-// finishedSize is the size of the file's whole lines, and of a last one that lacks only its line feed.
-func finishedSize(file storage.FileReader) (int64, error) {
-	size, err := file.Size()
-	if err != nil {
-		return 0, err
-	}
-	whole, err := archivefile.WholeLines(file, size)
-	if err != nil {
-		return 0, err
-	}
-	tail, err := io.ReadAll(io.NewSectionReader(file, whole, archivefile.MaxLine))
-	if json.Valid(tail) {
-		return size, err
-	}
-	return whole, err
 }

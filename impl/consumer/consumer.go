@@ -28,6 +28,7 @@ var (
 	ErrClosed         = store.ErrClosed
 	ErrRolledBack     = storage.ErrRolledBack
 	ErrDamaged        = storage.ErrDamaged
+	ErrPruned         = storage.ErrPruned
 	ErrUnknownEpisode = machine.ErrUnknownEpisode
 	ErrUnknownSeries  = errors.New("no such series")
 )
@@ -37,10 +38,11 @@ type Store struct {
 	dir     string
 	options Options // with every default filled in, but for the key
 	core    *store.Store
+	release func() error // lets a repair into the folder again
 }
 
 // Close waits for the calls under way and closes the store.
-func (s *Store) Close() error { return s.core.Close() }
+func (s *Store) Close() error { return errors.Join(s.core.Close(), s.release()) }
 
 // Dir returns the store's folder.
 func (s *Store) Dir() string { return s.dir }
@@ -59,6 +61,9 @@ func (s *Store) Archive() storage.Archive { return s.options.Archive }
 
 // CachedSlots returns the bound of [Options.CachedSlots].
 func (s *Store) CachedSlots() int { return s.options.CachedSlots }
+
+// SegmentBytes returns the size of [Options.SegmentBytes].
+func (s *Store) SegmentBytes() int64 { return s.options.SegmentBytes }
 
 // Message is an envelope and, for a request or a receipt, its payload.
 type Message struct{ Envelope, Payload []byte }
@@ -114,6 +119,7 @@ func (s *Store) CloseEpisode(ctx context.Context, episode string) error {
 }
 
 // Records calls each for every committed record numbered from first on, in order. The log starts at 0.
+// For records that are only in the archive now, the error wraps [ErrPruned]; package archive reads those too.
 func (s *Store) Records(ctx context.Context, first int64, each func(wire.Record) error) error {
 	head, err := s.Log().Head(ctx)
 	if err != nil {
@@ -134,11 +140,9 @@ func (s *Store) Checkpoint(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := s.options.Key
-	if key == nil {
-		if key, err = wire.ReadPrivateKey(filepath.Join(s.dir, folder.PrivateKey)); err != nil {
-			return nil, err
-		}
+	key, err := s.Key()
+	if err != nil {
+		return nil, err
 	}
 	return store.SignCheckpoint(key, s.Log().Identity(), head)
 }
@@ -146,7 +150,7 @@ func (s *Store) Checkpoint(ctx context.Context) ([]byte, error) {
 // CheckCheckpoint returns an error that wraps [ErrRolledBack] unless the log still holds what the
 // checkpoint's envelope vouches for.
 func (s *Store) CheckCheckpoint(ctx context.Context, envelope []byte) error {
-	key, err := s.publicKey()
+	key, err := s.PublicKey()
 	if err != nil {
 		return err
 	}
@@ -157,7 +161,16 @@ func (s *Store) CheckCheckpoint(ctx context.Context, envelope []byte) error {
 	return archivefile.Demand(ctx, s.Log(), head, "the checkpoint")
 }
 
-func (s *Store) publicKey() (*wire.PublicKey, error) {
+// Key returns the consumer's key, which signs checkpoints and seals.
+func (s *Store) Key() (*wire.PrivateKey, error) {
+	if s.options.Key != nil {
+		return s.options.Key, nil
+	}
+	return wire.ReadPrivateKey(filepath.Join(s.dir, folder.PrivateKey))
+}
+
+// PublicKey returns the key that checks what [Store.Key] signed.
+func (s *Store) PublicKey() (*wire.PublicKey, error) {
 	if s.options.Key != nil {
 		return s.options.Key.Public(), nil
 	}

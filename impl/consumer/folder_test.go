@@ -38,7 +38,7 @@ func tamper(t *testing.T, store *consumer.Store, statement string) {
 
 func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 	store := newStore(t, target.NewWorld(wire.Ed25519, "a"))
-	tamper(t, store, "PRAGMA user_version = 2")
+	tamper(t, store, "PRAGMA user_version = 3")
 	before := contents(t, store.Dir())
 	if _, err := consumer.Open(store.Dir()); !errors.Is(err, consumer.ErrNewerStore) {
 		t.Fatalf("got %v", err)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/folder"
@@ -36,9 +37,15 @@ type Options struct {
 	// CachedSlots bounds how many slots of the most recently used episodes stay in memory, at about 1 KB
 	// each. A dispatcher keeps half as many again. Zero means 32,768.
 	CachedSlots int
+	// SegmentBytes is the size from which a dispatcher seals the archive's file, and so about the most that it
+	// has to read at its start. Zero means 4 MiB.
+	SegmentBytes int64
 }
 
-const defaultCachedSlots = 32 << 10
+const (
+	defaultCachedSlots  = 32 << 10
+	defaultSegmentBytes = 4 << 20
+)
 
 // Create makes and opens a store that trusts root. The folder must be empty or not exist. An empty
 // audience gets a random one; never reuse an audience, as a new store would accept every old message.
@@ -76,8 +83,9 @@ func Open(dir string) (*Store, error) { return OpenWith(dir, Options{}) }
 // OpenWith is [Open] with options. Beyond the files that they leave to it, dir is used only for the
 // nameless scratch file of a dispatcher whose archive has outgrown its memory.
 func OpenWith(dir string, options Options) (_ *Store, err error) {
+	release := func() error { return nil }
 	if options.Log == nil {
-		if options.Log, err = openDatabase(dir); err != nil {
+		if options.Log, release, err = openDatabase(dir); err != nil {
 			return nil, err
 		}
 	}
@@ -87,21 +95,28 @@ func OpenWith(dir string, options Options) (_ *Store, err error) {
 	if options.CachedSlots <= 0 {
 		options.CachedSlots = defaultCachedSlots
 	}
+	if options.SegmentBytes <= 0 {
+		options.SegmentBytes = defaultSegmentBytes
+	}
 	core, err := store.Open(options.Log, options.CachedSlots)
 	if err != nil {
-		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
+		return nil, errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), release())
 	}
-	return &Store{dir, options, core}, nil
+	return &Store{dir, options, core, release}, nil
 }
 
-func openDatabase(dir string) (storage.Log, error) {
+func openDatabase(dir string) (_ storage.Log, release func() error, err error) {
 	path := filepath.Join(dir, folder.Database)
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w in %s: it has no %s", ErrNoStore, dir, folder.Database)
+		return nil, nil, fmt.Errorf("%w in %s: it has no %s", ErrNoStore, dir, folder.Database)
+	}
+	lock, err := folder.Share(dir)
+	if err != nil {
+		return nil, nil, err
 	}
 	log, err := sqlitelog.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("opening %s: %w", path, err)
+		return nil, nil, errors.Join(fmt.Errorf("opening %s: %w", path, err), lock.Close())
 	}
-	return log, nil
+	return log, sync.OnceValue(lock.Close), nil
 }

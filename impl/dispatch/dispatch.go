@@ -14,6 +14,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/internal/follow"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/wire"
 )
@@ -40,13 +41,13 @@ type Effect struct {
 type Dispatcher struct {
 	store          *consumer.Store
 	publisher      *archivefile.Publisher
-	reconstruction reconstruction
+	reconstruction *follow.Follower
 }
 
-// New returns a dispatcher for s. Its first dispatch, or [Dispatcher.CatchUp], reads the whole
-// archive; each later one reads only what is new. A call that is cancelled keeps what it has read.
+// New returns a dispatcher for s. Its first dispatch, or [Dispatcher.CatchUp], reads the archive
+// from its last seal; each later one reads only what is new. A call that is cancelled keeps what it has read.
 func New(s *consumer.Store) *Dispatcher {
-	return &Dispatcher{s, archivefile.NewPublisher(s.Log(), s.Archive()), reconstruction{store: s}}
+	return &Dispatcher{s, archivefile.NewPublisher(s.Log(), s.Archive()), follow.New(s)}
 }
 
 // Publish brings the store's archive up to date, on disk.
@@ -62,12 +63,12 @@ func (d *Dispatcher) CatchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return d.reconstruction.at(ctx, published.Size, func(*machine.Machine) {})
+	return d.reconstruction.At(ctx, published.Head.Sequence, func(*machine.Machine) {})
 }
 
 // Close publishes what is left and releases the reconstruction. Close the store afterwards.
 func (d *Dispatcher) Close() error {
-	return errors.Join(d.Publish(context.Background()), d.reconstruction.close())
+	return errors.Join(d.Publish(context.Background()), d.reconstruction.Close())
 }
 
 // Dispatch carries out c through sink. A *[Refusal] means that this call had no effect. An error

@@ -49,13 +49,32 @@ type attempt struct {
 // check has the store and then the reconstruction permit the order. It records nothing.
 func (a *attempt) check(ctx context.Context) (err error) {
 	if a.basis, a.permitted, err = a.store.Permit(ctx, a.order); err != nil {
-		return refusal(err)
+		return a.doubt(ctx, err)
 	}
 	staged, err := a.publisher.Stage(ctx)
 	if err != nil {
 		return cmp.Or[error](ctx.Err(), a.refuse(Unpublished, err))
 	}
-	return a.confirm(ctx, staged.Size)
+	return a.confirm(ctx, staged.Head)
+}
+
+// doubt returns the store's refusal, unless that comes from records which the store has lost. Damage must not
+// look like the caller's mistake.
+func (a *attempt) doubt(ctx context.Context, refused error) error {
+	r, ok := errors.AsType[*machine.Refusal](refused)
+	if !ok || r.Code != machine.NotAdmitted && r.Code != machine.Undecided {
+		return refusal(refused)
+	}
+	lost := false
+	// An archive that cannot be read is reported once the store permits something.
+	_ = a.reconstruction.At(ctx, 0, func(m *machine.Machine) {
+		_, err := m.Permit(a.order)
+		lost = err == nil && m.Head().Sequence <= a.permitted.Sequence
+	})
+	if lost {
+		return &Refusal{Code: Diverged, Detail: "the archive has records of this slot that the store does not find"}
+	}
+	return refusal(refused)
 }
 
 // commit records the intent, in a commit that makes the store's checks again, and publishes it.
@@ -81,17 +100,17 @@ func (a *attempt) commit(ctx context.Context) error {
 	case a.confirmed == before:
 		return nil
 	case a.resumed:
-		return a.confirm(ctx, published.Size)
+		return a.confirm(ctx, published.Head)
 	default: // reading the intent holds it to every check
-		return a.reconstruct(ctx, published.Size, func(*machine.Machine) {})
+		return a.reconstruct(ctx, published.Head, func(*machine.Machine) {})
 	}
 }
 
 // confirm refuses unless the archive gives the permission that the store gave.
-func (a *attempt) confirm(ctx context.Context, size int64) error {
+func (a *attempt) confirm(ctx context.Context, last storage.Head) error {
 	var rebuilt machine.Basis
 	var refused error
-	err := a.reconstruct(ctx, size, func(m *machine.Machine) {
+	err := a.reconstruct(ctx, last, func(m *machine.Machine) {
 		rebuilt, refused = m.Permit(a.order)
 		a.confirmed = m.Head()
 	})
@@ -104,8 +123,8 @@ func (a *attempt) confirm(ctx context.Context, size int64) error {
 		return a.diverge(errors.New("it gives another decision or ledger"))
 	}
 	r, ok := errors.AsType[*machine.Refusal](refused)
-	if ok && (a.confirmed == a.permitted || !overtaking(r.Code)) {
-		return a.diverge(r)
+	if errors.Is(refused, storage.ErrDamaged) || ok && (a.confirmed == a.permitted || !overtaking(r.Code)) {
+		return a.diverge(refused)
 	}
 	return refusal(refused)
 }
@@ -116,8 +135,8 @@ func overtaking(code machine.Code) bool {
 }
 
 // reconstruct calls use with the state that the archive gives, and refuses if that is not sound.
-func (a *attempt) reconstruct(ctx context.Context, size int64, use func(*machine.Machine)) error {
-	err := a.reconstruction.at(ctx, size, use)
+func (a *attempt) reconstruct(ctx context.Context, last storage.Head, use func(*machine.Machine)) error {
+	err := a.reconstruction.At(ctx, last.Sequence, use)
 	if errors.Is(err, storage.ErrDamaged) {
 		return a.diverge(err)
 	}

@@ -73,30 +73,19 @@ func resolveCommand(slot wire.Slot) string {
 
 // findLost reads back the calls that earlier runs left indeterminate.
 func (g *guard) findLost(ctx context.Context) error {
-	episodes, err := g.store.Episodes(ctx)
-	var open []wire.Slot
-	for _, e := range episodes {
-		if e.Indeterminate > 0 && err == nil {
-			var slots []wire.Slot
-			slots, err = g.indeterminate(ctx, e.Episode)
-			open = append(open, slots...)
-		}
-	}
-	if err != nil || len(open) == 0 {
-		return err
-	}
-	g.logger.Printf("warning: %d earlier calls were never answered; settle each with, for one: %s", len(open), resolveCommand(open[0]))
-	return g.store.Records(ctx, 0, func(record wire.Record) error {
-		if wire.KindOf(record.Data) != wire.KindRequest {
-			return nil
-		}
+	requests, err := g.store.Log().Unsettled(ctx)
+	for i, record := range requests {
 		message, err := record.Parse()
 		if err != nil {
 			return err
 		}
-		if slot := message.Body.(*wire.Request).Slot(); slices.Contains(open, slot) {
-			g.lost.add(slot, record.Payload)
+		request, ok := message.Body.(*wire.Request)
+		if !ok { // The gateway claims a slot at once, so this one was claimed by someone else.
+			continue
 		}
-		return nil
-	})
+		if g.lost.add(request.Slot(), record.Payload); i == 0 {
+			g.logger.Printf("warning: %d earlier calls were never answered; settle each with, for one: %s", len(requests), resolveCommand(request.Slot()))
+		}
+	}
+	return err
 }

@@ -27,15 +27,20 @@ type healthy struct {
 	Status string `json:"status"`
 }
 
-// health asks for an episode that cannot exist, which takes a transaction.
+// health does what every claim needs: a transaction, and a reconstruction from the published archive.
 func (v *service) health(x *exchange) error {
 	if _, err := v.store.Status(x.Context(), ""); !errors.Is(err, consumer.ErrUnknownEpisode) {
-		return refuse(http.StatusServiceUnavailable, "the store does not answer")
+		return v.unhealthy("the store does not answer", err)
 	}
-	if v.unpublished.Load() {
-		return refuse(http.StatusServiceUnavailable, "the archive is not being published")
+	if err := v.dispatcher.CatchUp(x.Context()); err != nil {
+		return v.unhealthy("the archive is not being published, or does not bear out the store", err)
 	}
 	return reply(x, http.StatusOK, healthy{"ok"})
+}
+
+func (v *service) unhealthy(what string, cause error) error {
+	v.logger.Error(what, "error", cause)
+	return refuse(http.StatusServiceUnavailable, what+diagnosis(cause))
 }
 
 // metrics takes its labels from fixed sets only, never from a client's text.

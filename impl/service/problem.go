@@ -3,6 +3,7 @@ package service
 import (
 	"errors"
 	"net/http"
+	"syscall"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
@@ -42,5 +43,18 @@ func problemOf(err error) *problem {
 			return &problem{cause.status, cause.code, err.Error()}
 		}
 	}
-	return &problem{status: http.StatusInternalServerError, Detail: "the store could not answer; sending this again is safe"}
+	return &problem{status: http.StatusInternalServerError, Detail: "the store could not answer" + diagnosis(err) + "; sending this again is safe"}
+}
+
+// diagnosis names the kind of a failure, and none of its paths or records.
+func diagnosis(err error) string {
+	switch {
+	case errors.Is(err, syscall.ENOSPC):
+		return " (the disk is full)"
+	case errors.Is(err, consumer.ErrDamaged):
+		return " (it is damaged)"
+	case errors.Is(err, consumer.ErrRolledBack):
+		return " (it was rolled back)"
+	}
+	return ""
 }

@@ -13,7 +13,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/tac/tac/impl/consumer"
@@ -51,11 +50,10 @@ type service struct {
 	metrics         *metrics
 	strangers       *strangers
 	logger          *slog.Logger
-	unpublished     atomic.Bool
 }
 
-// Serve answers on listener until ctx ends. Then it finishes the requests under way, and publishes
-// the archive. For TLS, give it a tls.NewListener. It refuses a store that is behind its own archive.
+// Serve answers on listener until ctx ends. Then it finishes the requests under way, and publishes and
+// seals the archive. For TLS, give it a tls.NewListener. It refuses a store that is behind its own archive.
 func Serve(ctx context.Context, s *consumer.Store, listener net.Listener, options Options) (err error) {
 	defer listener.Close()
 	v, err := newService(s, options)
@@ -74,7 +72,7 @@ func Serve(ctx context.Context, s *consumer.Store, listener net.Listener, option
 	}
 	ctx, stop := context.WithCancel(ctx)
 	var background sync.WaitGroup
-	background.Go(func() { v.keepPublishing(ctx) })
+	background.Go(func() { v.maintain(ctx) })
 	background.Go(func() {
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
@@ -86,10 +84,15 @@ func Serve(ctx context.Context, s *consumer.Store, listener net.Listener, option
 	err = server.Serve(listener)
 	stop()
 	background.Wait()
-	if errors.Is(err, http.ErrServerClosed) {
-		return nil
+	if !errors.Is(err, http.ErrServerClosed) {
+		return err
 	}
-	return err
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
+	defer cancel()
+	if err := v.dispatcher.Seal(grace); err != nil {
+		v.logger.Warn("the archive was not sealed, so the next start has more to read", "error", err)
+	}
+	return nil
 }
 
 func newService(s *consumer.Store, options Options) (*service, error) {
@@ -115,18 +118,15 @@ func readToken(s *consumer.Store, name string) (string, error) {
 	return token, err
 }
 
-func (v *service) keepPublishing(ctx context.Context) {
-	ticker := time.NewTicker(publishEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
+// maintain reads the archive for the first claim, and then keeps it published and sealed.
+func (v *service) maintain(ctx context.Context) {
+	failing := false
+	report := func(err error) {
+		if err != nil && !failing && ctx.Err() == nil {
+			v.logger.Error("the archive is not being kept up", "error", err)
 		}
-		err := v.dispatcher.Publish(context.WithoutCancel(ctx))
-		if failed := v.unpublished.Swap(err != nil); err != nil && !failed {
-			v.logger.Error("the archive is not being published", "error", err)
-		}
+		failing = err != nil
 	}
+	report(v.dispatcher.CatchUp(ctx))
+	v.dispatcher.Maintain(ctx, publishEvery, report)
 }

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"crypto/sha512"
 
 	"github.com/tac/tac/impl/wire"
@@ -22,6 +23,7 @@ type Entry struct {
 
 	Body, Signature, Payload []byte
 	Note                     []byte // what the store derived for this entry, and needs to load it again
+	Time                     int64  // as in [wire.Record]
 }
 
 // Data appends the entry's envelope or event to dst.
@@ -29,7 +31,7 @@ func (e *Entry) Data(dst []byte) []byte { return wire.Frame(dst, e.Kind, e.Body,
 
 // Record returns the entry as an archive has it.
 func (e *Entry) Record() wire.Record {
-	return wire.Record{Sequence: e.Sequence, Chain: e.Chain, Data: e.Data(nil), Payload: e.Payload}
+	return wire.Record{Sequence: e.Sequence, Chain: e.Chain, Data: e.Data(nil), Payload: e.Payload, Time: e.Time}
 }
 
 // Head names a record, usually the last of a log. Through its Chain it stands for all before it too.
@@ -38,18 +40,20 @@ type Head struct {
 	Chain    wire.Chain
 }
 
-// Format is the version of the log's records, which its genesis record names.
-const Format = 1
+// Format is the version of the archive that this release writes.
+const Format = 2
 
 // Identity is what a log is bound to for life.
 type Identity struct {
 	Audience string
 	Root     *wire.PublicKey
+	// Format is the one that the genesis record names, with which the log began. Zero stands for [Format].
+	Format int64
 }
 
 // Genesis returns the first entry of every log with this identity.
 func (id Identity) Genesis() Entry {
-	genesis := &wire.Genesis{Audience: id.Audience, Format: Format, RootDigest: id.Root.Digest()}
+	genesis := &wire.Genesis{Audience: id.Audience, Format: cmp.Or(id.Format, Format), RootDigest: id.Root.Digest()}
 	entry := Entry{Kind: genesis.Kind(), Body: wire.Encode(genesis)}
 	entry.Chain = wire.Chain{}.Link(sha512.Sum384(entry.Data(nil)))
 	return entry

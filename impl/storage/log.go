@@ -19,11 +19,13 @@ var (
 	ErrDamaged = errors.New("damaged")
 	// ErrRolledBack means that a log lacks a record that it is known to have had.
 	ErrRolledBack = errors.New("the store was rolled back or rewritten")
+	// ErrPruned means that a record has left the log, and is in the archive alone.
+	ErrPruned = errors.New("pruned")
 	// ErrNewer means that a later release wrote the log, which is left untouched.
 	ErrNewer = errors.New("the store is from a newer release")
 )
 
-// Log is a handle on one store's entries, which start with its identity's genesis and only ever grow.
+// Log is a handle on one store's entries, which start with its identity's genesis and never change.
 // Several handles, in any processes, may share them. One handle runs one transaction at a time, and
 // its Reader methods may be called at any moment from any goroutine.
 //
@@ -56,7 +58,8 @@ type Reader interface {
 	Head(ctx context.Context) (Head, error)
 
 	// Records calls each for the records numbered above after and up to last, in order, until it returns
-	// an error or ctx ends. A record is each's to keep, and each may use the log.
+	// an error or ctx ends. A record is each's to keep, and each may use the log. If the first of them may
+	// have been pruned, the error wraps [ErrPruned].
 	Records(ctx context.Context, after, last int64, each func(wire.Record) error) error
 
 	// Episodes tallies at most limit episodes, oldest first. They are those that began after the one
@@ -66,6 +69,21 @@ type Reader interface {
 	// SeriesLength returns one more than the highest n for which the episode [wire.EpisodeName](series, n)
 	// has a takeover, or 0 if there is none.
 	SeriesLength(ctx context.Context, series string) (int64, error)
+
+	// Unsettled returns the request of each slot that has an intent and no result, oldest first. Where that
+	// request was pruned, the intent stands for it.
+	Unsettled(ctx context.Context) ([]wire.Record, error)
+}
+
+// Upkeep is an ability of a log whose storage can be checked and made smaller. Its methods may be called as
+// those of a [Reader] are.
+type Upkeep interface {
+	// Verify checks the storage's own structures. Its error wraps [ErrDamaged] if they are not sound.
+	Verify(ctx context.Context) error
+
+	// Prune lets the log forget the records below first, and has it drop those of these episodes that have no
+	// unsettled slot. Only Records, Holds and Unsettled can tell afterwards.
+	Prune(ctx context.Context, first int64, episodes []string) error
 }
 
 // Tally is how many entries of each kind an episode has.
@@ -80,7 +98,8 @@ type Snapshot interface {
 	// Head returns the end of the log.
 	Head() (Head, error)
 
-	// Holds reports whether the log has a record with this number and chain value.
+	// Holds reports whether the log has a record with this number and chain value. If it cannot tell any
+	// more, the error wraps [ErrPruned].
 	Holds(Head) (bool, error)
 
 	// History returns an episode's entries that are numbered above after.

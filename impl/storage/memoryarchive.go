@@ -2,57 +2,98 @@ package storage
 
 import (
 	"bytes"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
 	"sync"
 )
 
-// MemoryArchive is an [Archive] in memory that knows which of its bytes a power cut would leave. The zero
-// value is an empty archive.
+// MemoryArchive is an [Archive] in memory.
 type MemoryArchive struct {
 	writer sync.Mutex // held from Lock to Close
 
-	mu          sync.Mutex
-	shown, disk []byte
-	clean       int // the next sync writes out shown from here on
-	faults      ArchiveFaults
+	mu       sync.Mutex
+	file     *[]byte
+	segments map[string][]byte
+	faults   ArchiveFaults
 }
 
 // ArchiveFaults makes a [MemoryArchive] fail. Each function that is set is called at its moment, and the
 // operation fails with its error.
 type ArchiveFaults struct {
-	// Write is called before each write, which stops half way if it fails.
+	// Write is called before each write to the file, which stops half way if it fails.
 	Write func() error
-	// Sync is called before each sync. If it fails, the changes stay readable and never reach the disk.
+	// Sync is called before each sync of the file.
 	Sync func() error
 }
 
-// Inject replaces the archive's faults.
-func (a *MemoryArchive) Inject(faults ArchiveFaults) {
+// held calls work under the archive's mutex.
+func (a *MemoryArchive) held(work func()) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.faults = faults
+	if a.file == nil {
+		a.file, a.segments = new([]byte), map[string][]byte{}
+	}
+	work()
 }
 
-// Synced returns a copy of what a power cut would leave.
-func (a *MemoryArchive) Synced() []byte {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return bytes.Clone(a.disk)
-}
+// Inject replaces the faults of the files that are opened from now on.
+func (a *MemoryArchive) Inject(faults ArchiveFaults) { a.held(func() { a.faults = faults }) }
 
 // Name is part of [Archive].
 func (a *MemoryArchive) Name() string { return "the archive in memory" }
 
 // Open is part of [Archive].
-func (a *MemoryArchive) Open() (FileReader, error) { return memoryFile{a, func() {}}, nil }
+func (a *MemoryArchive) Open() (FileReader, error) { return a.open(func() {}), nil }
 
 // Lock is part of [Archive].
 func (a *MemoryArchive) Lock() (File, error) {
 	a.writer.Lock()
-	return memoryFile{a, a.writer.Unlock}, nil
+	return a.open(a.writer.Unlock), nil
+}
+
+func (a *MemoryArchive) open(release func()) (file memoryFile) {
+	a.held(func() { file = memoryFile{a, a.file, a.faults, release} })
+	return file
+}
+
+// Segments is part of [Archive].
+func (a *MemoryArchive) Segments() (names []string, _ error) {
+	a.held(func() { names = slices.Sorted(maps.Keys(a.segments)) })
+	return names, nil
+}
+
+// OpenSegment is part of [Archive].
+func (a *MemoryArchive) OpenSegment(name string) (io.ReadCloser, error) {
+	var content []byte
+	var exists bool
+	if a.held(func() { content, exists = a.segments[name] }); !exists {
+		return nil, fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+	}
+	return io.NopCloser(bytes.NewReader(content)), nil
+}
+
+// AddSegment is part of [Archive].
+func (a *MemoryArchive) AddSegment(name string, fill func(io.Writer) error) error {
+	return a.store(fill, func(content []byte) { a.segments[name] = content })
+}
+
+// store gives keep what fill writes, unless that fails.
+func (a *MemoryArchive) store(fill func(io.Writer) error, keep func([]byte)) error {
+	var content bytes.Buffer
+	err := fill(&content)
+	if err == nil {
+		a.held(func() { keep(content.Bytes()) })
+	}
+	return err
 }
 
 type memoryFile struct {
-	*MemoryArchive
+	archive *MemoryArchive
+	content *[]byte
+	faults  ArchiveFaults
 	release func()
 }
 
@@ -61,58 +102,39 @@ func (f memoryFile) Close() error {
 	return nil
 }
 
-func (f memoryFile) Size() (int64, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return int64(len(f.shown)), nil
+func (f memoryFile) Size() (size int64, _ error) {
+	f.archive.held(func() { size = int64(len(*f.content)) })
+	return size, nil
 }
 
-func (f memoryFile) ReadAt(b []byte, offset int64) (int, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return bytes.NewReader(f.shown).ReadAt(b, offset)
+func (f memoryFile) ReadAt(b []byte, offset int64) (n int, err error) {
+	f.archive.held(func() { n, err = bytes.NewReader(*f.content).ReadAt(b, offset) })
+	return n, err
 }
 
 func (f memoryFile) WriteAt(b []byte, offset int64) (int, error) {
-	err := strike(f.injected().Write)
+	err := strike(f.faults.Write)
 	if err != nil {
 		b = b[:len(b)/2]
 	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.shown = resize(f.shown, max(len(f.shown), int(offset)+len(b)))
-	f.clean = min(f.clean, int(offset))
-	return copy(f.shown[offset:], b), err
+	f.archive.held(func() {
+		*f.content = append(*f.content, make([]byte, max(int(offset)+len(b)-len(*f.content), 0))...)
+		copy((*f.content)[offset:], b)
+	})
+	return len(b), err
 }
 
 func (f memoryFile) Truncate(size int64) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.shown, f.clean = f.shown[:size], min(f.clean, int(size))
+	f.archive.held(func() { *f.content = (*f.content)[:size] })
 	return nil
 }
 
-func (f memoryFile) Sync() error {
-	err := strike(f.injected().Sync)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if err == nil {
-		f.disk = resize(f.disk, len(f.shown))
-		copy(f.disk[f.clean:], f.shown[f.clean:])
-	}
-	f.clean = len(f.shown)
-	return err
-}
+func (f memoryFile) Sync() error { return strike(f.faults.Sync) }
 
-func (a *MemoryArchive) injected() ArchiveFaults {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.faults
-}
+func (memoryFile) SyncName() error { return nil }
 
-// resize cuts b, or fills it up with zeros.
-func resize(b []byte, size int) []byte {
-	return append(b, make([]byte, max(size-len(b), 0))...)[:size]
+func (f memoryFile) Replace(fill func(io.Writer) error) error {
+	return f.archive.store(fill, func(content []byte) { f.archive.file = &content })
 }
 
 // strike calls a fault that may not be set.

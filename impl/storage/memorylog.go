@@ -78,9 +78,7 @@ func (l *MemoryLog) Records(ctx context.Context, after, last int64, each func(wi
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		record := all[i].Record()
-		record.Payload = bytes.Clone(record.Payload)
-		if err := each(record); err != nil {
+		if err := each(copyRecord(all[i])); err != nil {
 			return err
 		}
 	}
@@ -122,6 +120,25 @@ func (l *MemoryLog) SeriesLength(_ context.Context, series string) (length int64
 		}
 	}
 	return length, nil
+}
+
+// Unsettled is part of [Reader].
+func (l *MemoryLog) Unsettled(context.Context) (requests []wire.Record, _ error) {
+	all := *l.committed.Load()
+	for _, request := range all {
+		has := func(kind wire.Kind) bool {
+			return slices.ContainsFunc(all, func(e Entry) bool { return e.Kind == kind && e.sameSlot(request) })
+		}
+		if request.Kind == wire.KindRequest && has(wire.KindIntent) && !has(wire.KindResult) {
+			requests = append(requests, copyRecord(request))
+		}
+	}
+	return requests, nil
+}
+
+func copyRecord(e Entry) wire.Record {
+	e.Payload = bytes.Clone(e.Payload)
+	return e.Record()
 }
 
 // entries is a [Snapshot]. An entry's index is its Sequence.
@@ -187,8 +204,8 @@ func (tx *memoryTx) Append(entries ...Entry) error {
 
 // repeats reports whether no log may hold both entries.
 func (e *Entry) repeats(other Entry) bool {
-	if e.Stream == other.Stream {
-		return e.Sequence == other.Sequence || e.Kind == other.Kind && e.Index == other.Index
-	}
-	return e.Sequence == other.Sequence || e.Episode == other.Episode
+	begunAgain := e.Episode == other.Episode && e.Stream != other.Stream
+	return e.Sequence == other.Sequence || e.Kind == other.Kind && e.sameSlot(other) || begunAgain
 }
+
+func (e *Entry) sameSlot(other Entry) bool { return e.Stream == other.Stream && e.Index == other.Index }

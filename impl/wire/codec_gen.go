@@ -10,6 +10,7 @@ var kinds = map[Kind]kindFormat{
 	KindSeries:      {prefix: "TAC-Series-v1", limit: 20000, empty: func() Body { return new(Series) }},
 	KindBinding:     {prefix: "TAC-Binding-v1", limit: 20000, empty: func() Body { return new(Binding) }},
 	KindCheckpoint:  {prefix: "TAC-Checkpoint-v1", limit: 20000, empty: func() Body { return new(Checkpoint) }},
+	KindSeal:        {prefix: "TAC-Seal-v1", limit: 20000, empty: func() Body { return new(Seal) }},
 	KindGenesis:     {prefix: "", limit: 0, empty: func() Body { return new(Genesis) }},
 	KindApplication: {prefix: "", limit: 0, empty: func() Body { return new(Application) }},
 	KindTakeover:    {prefix: "", limit: 0, empty: func() Body { return new(Takeover) }},
@@ -643,6 +644,50 @@ func (v *Checkpoint) decode(d *decoder) {
 func (v *Checkpoint) schema() *string { return &v.Schema }
 
 func (v Checkpoint) clone() Signable { return &v }
+
+func (v *Seal) encode(b []byte) []byte {
+	b = append(b, '{')
+	b = append(b, `"head":`...)
+	b = append(appendString(b, v.Head), ',')
+	b = append(b, `"schema":`...)
+	b = append(appendString(b, v.Schema), ',')
+	b = append(b, `"sequence":`...)
+	b = append(appendInteger(b, v.Sequence), ',')
+	b = append(b, `"size":`...)
+	b = append(appendInteger(b, v.Size), ',')
+	b = append(b, `"snapshot":`...)
+	b = append(appendString(b, v.Snapshot), ',')
+	return closeWith(b, '}')
+}
+
+var fieldsSeal = []field{
+	{"head", false},
+	{"schema", false},
+	{"sequence", false},
+	{"size", false},
+	{"snapshot", false},
+}
+
+func (v *Seal) decode(d *decoder) {
+	d.object(fieldsSeal, func(i int) {
+		switch i {
+		case 0:
+			v.Head = Digest(d.text(scalarDigest))
+		case 1:
+			v.Schema = string(d.text(scalarText))
+		case 2:
+			v.Sequence = int64(d.integer(scalarVersion))
+		case 3:
+			v.Size = int64(d.integer(scalarVersion))
+		case 4:
+			v.Snapshot = Digest(d.text(scalarDigest))
+		}
+	})
+}
+
+func (v *Seal) schema() *string { return &v.Schema }
+
+func (v Seal) clone() Signable { return &v }
 
 func (v *Genesis) encode(b []byte) []byte {
 	b = append(b, '{')

@@ -99,17 +99,9 @@ func checkSize(kind Kind, envelope []byte) error {
 // Parse reads an envelope, which must be canonical to the byte. Its error is a *[Rejection].
 func Parse(envelope []byte) (*Message, error) {
 	kind := KindOf(envelope)
-	if err := checkSize(kind, envelope); err != nil {
+	body, signature, err := unframe(kind, envelope)
+	if err != nil {
 		return nil, err
-	}
-	if kind.Prefix() == "" {
-		return nil, malformed(`an envelope starts with {"<kind>": and holds no white space`)
-	}
-	rest, closed := bytes.CutSuffix(envelope[len(kind)+4:], []byte(`"}`))
-	body, digits, _ := bytes.Cut(rest, []byte(signatureKey))
-	signature, err := hex.AppendDecode(nil, digits)
-	if !closed || err != nil || len(signature) == 0 || hasUpperHex(digits) {
-		return nil, malformed(`an envelope ends with ,"signature":"<lower-case hex>"}`)
 	}
 	message, err := parseBody(kind, body)
 	if err != nil {
@@ -117,6 +109,29 @@ func Parse(envelope []byte) (*Message, error) {
 	}
 	message.Signature = signature
 	return message, nil
+}
+
+// Verify reports whether key signed an envelope. It does not read the body, which may yet be malformed.
+func Verify(envelope []byte, key *PublicKey) bool {
+	kind := KindOf(envelope)
+	body, signature, err := unframe(kind, envelope)
+	return err == nil && key.Verify(append(signedBytes(kind, len(body)), body...), kind.Prefix(), signature)
+}
+
+func unframe(kind Kind, envelope []byte) (body, signature []byte, err error) {
+	if err := checkSize(kind, envelope); err != nil {
+		return nil, nil, err
+	}
+	if kind.Prefix() == "" {
+		return nil, nil, malformed(`an envelope starts with {"<kind>": and holds no white space`)
+	}
+	rest, closed := bytes.CutSuffix(envelope[len(kind)+4:], []byte(`"}`))
+	body, digits, _ := bytes.Cut(rest, []byte(signatureKey))
+	signature, err = hex.AppendDecode(nil, digits)
+	if !closed || err != nil || len(signature) == 0 || hasUpperHex(digits) {
+		return nil, nil, malformed(`an envelope ends with ,"signature":"<lower-case hex>"}`)
+	}
+	return body, signature, nil
 }
 
 // hasUpperHex makes six vectorized scans, which on a signature cost far less than one byte by byte.

@@ -11,6 +11,7 @@ const (
 	KindSeries      Kind = "series"
 	KindBinding     Kind = "binding"
 	KindCheckpoint  Kind = "checkpoint"
+	KindSeal        Kind = "seal"
 	KindGenesis     Kind = "genesis"
 	KindApplication Kind = "application"
 	KindTakeover    Kind = "takeover"
@@ -156,6 +157,18 @@ type Checkpoint struct {
 
 // Kind returns KindCheckpoint.
 func (*Checkpoint) Kind() Kind { return KindCheckpoint }
+
+// Seal is the consumer's signed statement of the state that it verified up to a record.
+type Seal struct {
+	Head     Digest `json:"head"`
+	Schema   string `json:"schema"`
+	Sequence int64  `json:"sequence"`
+	Size     int64  `json:"size"`
+	Snapshot Digest `json:"snapshot"`
+}
+
+// Kind returns KindSeal.
+func (*Seal) Kind() Kind { return KindSeal }
 
 // Genesis is record 0 of a log, and names its format, store and root.
 type Genesis struct {

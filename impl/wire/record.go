@@ -25,6 +25,9 @@ type Record struct {
 	Chain    Chain
 	Data     []byte // an envelope, or an event as {"<kind>":<body>}
 	Payload  []byte // kept with a slot's first request or receipt
+	// Time is when the consumer says that it committed the record, in Unix milliseconds, or 0 if it does not
+	// say. No decision depends on it, and the chain does not cover it.
+	Time int64
 }
 
 // Parse reads the record's data, which must be canonical to the byte.

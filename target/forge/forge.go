@@ -29,7 +29,11 @@ func Rechain(records []wire.Record) []wire.Record {
 func Archive(records []wire.Record) []byte {
 	var text []byte
 	for _, r := range Rechain(records) {
-		text = fmt.Appendf(text, `{"sequence":%d,"chain":"%x",`, r.Sequence, r.Chain[:])
+		text = fmt.Appendf(text, `{"sequence":%d,`, r.Sequence)
+		if r.Time != 0 {
+			text = fmt.Appendf(text, `"time":%d,`, r.Time)
+		}
+		text = fmt.Appendf(text, `"chain":"%x",`, r.Chain[:])
 		if len(r.Payload) > 0 {
 			text = fmt.Appendf(text, `"payload":"%s",`, base64.StdEncoding.EncodeToString(r.Payload))
 		}

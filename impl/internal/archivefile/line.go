@@ -4,6 +4,7 @@ package archivefile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
@@ -18,6 +19,7 @@ const MaxLine = 24 << 20
 
 const (
 	sequenceKey = `{"sequence":`
+	timeKey     = `,"time":`
 	chainKey    = `,"chain":"`
 	payloadKey  = `","payload":"`
 	dataKey     = `","data":`
@@ -26,6 +28,9 @@ const (
 // AppendLine appends a record's line, with its line feed.
 func AppendLine(b []byte, r wire.Record) []byte {
 	b = strconv.AppendInt(append(b, sequenceKey...), r.Sequence, 10)
+	if r.Time != 0 {
+		b = strconv.AppendInt(append(b, timeKey...), r.Time, 10)
+	}
 	b = hex.AppendEncode(append(b, chainKey...), r.Chain[:])
 	if len(r.Payload) > 0 {
 		b = base64.StdEncoding.AppendEncode(append(b, payloadKey...), r.Payload)
@@ -33,7 +38,7 @@ func AppendLine(b []byte, r wire.Record) []byte {
 	return append(append(append(b, dataKey...), r.Data...), "}\n"...)
 }
 
-var errLine = errors.New(`the line is not {"sequence":N,"chain":"…",["payload":"…",]"data":…} with no white space`)
+var errLine = errors.New(`the line is not {"sequence":N,["time":N,]"chain":"…",["payload":"…",]"data":…} with no white space`)
 
 // ParseLine reads a line without its line end. The record's Data is part of line.
 func ParseLine(line []byte) (wire.Record, error) {
@@ -44,7 +49,11 @@ func ParseLine(line []byte) (wire.Record, error) {
 		return r, errLine
 	}
 	chain, rest := rest[:2*len(r.Chain)], rest[2*len(r.Chain):]
-	var numberErr, payloadErr error
+	var numberErr, timeErr, payloadErr error
+	number, time, timed := bytes.Cut(number, []byte(timeKey))
+	if timed {
+		r.Time, timeErr = strconv.ParseInt(string(time), 10, 64)
+	}
 	r.Sequence, numberErr = strconv.ParseInt(string(number), 10, 64)
 	_, chainErr := hex.Decode(r.Chain[:], chain)
 	if encoded, ok := bytes.CutPrefix(rest, []byte(payloadKey)); ok {
@@ -54,7 +63,7 @@ func ParseLine(line []byte) (wire.Record, error) {
 	}
 	rest, keyed := bytes.CutPrefix(rest, []byte(dataKey))
 	data, closes := bytes.CutSuffix(rest, []byte("}"))
-	if numberErr != nil || chainErr != nil || payloadErr != nil || !keyed || !closes || len(r.Payload) > wire.MaxPayload {
+	if cmp.Or(numberErr, timeErr, chainErr, payloadErr) != nil || !keyed || !closes || len(r.Payload) > wire.MaxPayload {
 		return r, errLine
 	}
 	r.Data = data

@@ -18,6 +18,8 @@ import (
 type Mark struct {
 	Size int64
 	Head storage.Head
+	// Base is the last record that has left the file for a segment.
+	Base int64
 }
 
 // Publisher appends a log to its archive. It is safe for concurrent use, and several take turns by the
@@ -31,6 +33,7 @@ type Publisher struct {
 	writer *bufio.Writer
 	end    Mark  // where this publisher last left the file
 	synced int64 // how many bytes it knows to be on disk
+	named  bool  // it knows the file's name to be on disk
 }
 
 // NewPublisher returns a publisher that has touched nothing yet.
@@ -65,12 +68,13 @@ func (p *Publisher) locked(ctx context.Context, finish func(storage.File) error)
 
 // extend appends the records that the file lacks. If it fails, the next call takes up what it has written.
 func (p *Publisher) extend(ctx context.Context, file storage.File) error {
-	size, err := file.Size()
-	if err != nil {
+	size, sizeErr := file.Size()
+	base, baseErr := Base(file)
+	if err := cmp.Or(sizeErr, baseErr); err != nil {
 		return err
 	}
-	if size != p.end.Size {
-		if err := p.takeUp(ctx, file, size); err != nil {
+	if size != p.end.Size || base != p.end.Base {
+		if err := p.takeUp(ctx, file, size, base); err != nil {
 			return err
 		}
 	}
@@ -82,7 +86,7 @@ func (p *Publisher) extend(ctx context.Context, file storage.File) error {
 	p.writer.Reset(io.NewOffsetWriter(file, end.Size))
 	err = Walk(ctx, p.log, end.Head, head.Sequence, func(r wire.Record) error {
 		n, err := p.writer.Write(AppendLine(p.writer.AvailableBuffer(), r))
-		end = Mark{end.Size + int64(n), headOf(r)}
+		end.Size, end.Head = end.Size+int64(n), headOf(r)
 		return err
 	})
 	if err == nil && end.Head != head {
@@ -107,18 +111,19 @@ func (p *Publisher) demand(ctx context.Context, end Mark) error {
 }
 
 // takeUp goes on from a file that was left by another publisher, perhaps unsynced or in the middle of a line.
-func (p *Publisher) takeUp(ctx context.Context, file storage.File, size int64) error {
-	end, err := End(file, size)
+func (p *Publisher) takeUp(ctx context.Context, file storage.File, size, base int64) error {
+	end, err := lastLine(file, size)
 	if err != nil {
 		return err
 	}
+	end.Base = base
 	if err := p.demand(ctx, end); err != nil {
 		return err
 	}
-	if end.Size < p.end.Size { // the file was replaced
+	if end.Size < p.end.Size || base != p.end.Base { // the file was replaced
 		p.synced = 0
 	}
-	p.end = end
+	p.end, p.named = end, false
 	if end.Size == size {
 		return nil
 	}
@@ -126,6 +131,12 @@ func (p *Publisher) takeUp(ctx context.Context, file storage.File, size int64) e
 }
 
 func (p *Publisher) sync(file storage.File) error {
+	if !p.named {
+		if err := file.SyncName(); err != nil {
+			return err
+		}
+		p.named = true
+	}
 	if p.synced == p.end.Size {
 		return nil
 	}
@@ -140,8 +151,8 @@ func (p *Publisher) sync(file storage.File) error {
 	return nil
 }
 
-// End finds the last whole line among the first size bytes of file.
-func End(file io.ReaderAt, size int64) (Mark, error) {
+// lastLine finds the last whole line among the first size bytes of file.
+func lastLine(file io.ReaderAt, size int64) (Mark, error) {
 	size, err := WholeLines(file, size)
 	if err != nil || size == 0 {
 		return Mark{Head: Start}, err
@@ -158,5 +169,5 @@ func End(file io.ReaderAt, size int64) (Mark, error) {
 	if err != nil {
 		return Mark{}, fmt.Errorf("its last line is %w: %w", storage.ErrDamaged, err)
 	}
-	return Mark{size, headOf(record)}, nil
+	return Mark{Size: size, Head: headOf(record)}, nil
 }

@@ -2,7 +2,9 @@
 package durable
 
 import (
+	"bufio"
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -26,6 +28,11 @@ func Build(path string, fill func(partial string) error) error {
 	if _, err := os.Lstat(path); err == nil {
 		return fmt.Errorf("%s: %w", path, fs.ErrExist)
 	}
+	return build(path, fill, os.Link)
+}
+
+// build has place give the finished file its name.
+func build(path string, fill func(partial string) error, place func(partial, path string) error) error {
 	partial, err := os.CreateTemp(filepath.Dir(path), ".partial-*")
 	if err != nil {
 		return fmt.Errorf("making %s: %w", path, cmp.Or(errors.Unwrap(err), err))
@@ -34,21 +41,50 @@ func Build(path string, fill func(partial string) error) error {
 	if err := errors.Join(fill(partial.Name()), partial.Sync(), partial.Close()); err != nil {
 		return err
 	}
-	if err := os.Link(partial.Name(), path); err != nil {
+	if err := place(partial.Name(), path); err != nil {
 		return err
 	}
 	return Sync(filepath.Dir(path))
 }
 
 // Create is Build for content that is written from start to end.
-func Create(path string, fill func(io.Writer) error) error {
-	return Build(path, func(partial string) error {
+func Create(path string, fill func(io.Writer) error) error { return Build(path, streamed(fill)) }
+
+// Replace is Create for a file that may exist. A crash leaves the old one or the new.
+func Replace(path string, fill func(io.Writer) error) error {
+	return build(path, streamed(fill), os.Rename)
+}
+
+func streamed(fill func(io.Writer) error) func(string) error {
+	return func(partial string) error {
 		file, err := os.OpenFile(partial, os.O_WRONLY, 0)
 		if err != nil {
 			return err
 		}
-		return errors.Join(fill(file), file.Close())
-	})
+		buffered := bufio.NewWriterSize(file, 128<<10)
+		return cmp.Or(fill(buffered), buffered.Flush(), file.Close())
+	}
+}
+
+// Link replaces a file with a symbolic link to target. A crash leaves the one or the other.
+func Link(path, target string) error {
+	partial := filepath.Join(filepath.Dir(path), ".partial-"+rand.Text())
+	defer os.Remove(partial)
+	if err := os.Symlink(target, partial); err != nil {
+		return err
+	}
+	if err := os.Rename(partial, path); err != nil {
+		return err
+	}
+	return Sync(filepath.Dir(path))
+}
+
+// MakeFolder makes a folder, mode 0700, unless it exists.
+func MakeFolder(path string) error {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	return Sync(filepath.Dir(filepath.Clean(path)))
 }
 
 // Write is Build for content in memory.
@@ -64,7 +100,7 @@ func Folder(path string, fill func() error) error {
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err := MakeFolder(path); err != nil {
 		return err
 	}
 	if err := os.Chmod(path, 0o700); err != nil {
@@ -74,11 +110,8 @@ func Folder(path string, fill func() error) error {
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		entries, _ := os.ReadDir(path)
 		for _, entry := range entries {
-			err = errors.Join(err, os.Remove(filepath.Join(path, entry.Name())))
+			err = errors.Join(err, os.RemoveAll(filepath.Join(path, entry.Name())))
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return errors.Join(Sync(path), Sync(filepath.Dir(filepath.Clean(path))))
+	return err
 }

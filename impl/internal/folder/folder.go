@@ -1,5 +1,13 @@
-// Package folder names the files of a store's folder.
+// Package folder names the files of a store's folder, and keeps a repair apart from those who use it.
 package folder
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+)
 
 // The files. The consumer's key pair is KeyPair with ".key" and ".pub".
 const (
@@ -10,4 +18,24 @@ const (
 	PublicKey     = KeyPair + ".pub"
 	AdminToken    = "admin.token"
 	ExecutorToken = "executor.token"
+	lockFile      = "store.lock"
 )
+
+// Share marks the store as in use until the file is closed. It fails during a repair.
+func Share(dir string) (*os.File, error) { return lock(dir, syscall.LOCK_SH, "is being repaired") }
+
+// Own keeps everyone else out of the store until the file is closed. It fails if the store is in use.
+func Own(dir string) (*os.File, error) {
+	return lock(dir, syscall.LOCK_EX, "is in use: stop every process that has it open")
+}
+
+func lock(dir string, how int, obstacle string) (*os.File, error) {
+	file, err := os.OpenFile(filepath.Join(dir, lockFile), os.O_RDONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), how|syscall.LOCK_NB); err != nil {
+		return nil, errors.Join(fmt.Errorf("the store in %s %s (%w)", dir, obstacle, err), file.Close())
+	}
+	return file, nil
+}

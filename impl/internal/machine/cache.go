@@ -1,9 +1,6 @@
 package machine
 
-import (
-	"container/list"
-	"fmt"
-)
+import "container/list"
 
 // cache holds the recently used episodes. One from an earlier generation may lack entries that
 // others have written since, and reads them before it is used.
@@ -66,7 +63,7 @@ func (c *cache) get(name string) (*episode, error) {
 	}
 	for _, entry := range entries {
 		if e, err = load(e, name, entry); err != nil {
-			return nil, fmt.Errorf("record %d is damaged: %w", entry.Sequence, err)
+			return nil, damaged(entry, err)
 		}
 	}
 	if e != nil {

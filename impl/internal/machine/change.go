@@ -3,6 +3,7 @@ package machine
 import (
 	"crypto/sha512"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -77,11 +78,9 @@ func (m *Machine) recordEvidence(e *episode, index int, in *Input, signer wire.D
 	m.emit(e, in.entry(index, []byte(signer), payload), in.digest)
 }
 
-// recordEvent records an event of an episode or, if e is nil, the genesis record.
+// recordEvent records an event of an episode.
 func (m *Machine) recordEvent(e *episode, index int, event wire.Body) {
-	if e != nil {
-		e.fold(change{body: event, index: index})
-	}
+	e.fold(change{body: event, index: index})
 	entry := storage.Entry{Kind: event.Kind(), Index: int64(index), Body: wire.Encode(event)}
 	m.emit(e, entry, sha512.Sum384(entry.Data(nil)))
 }
@@ -111,6 +110,12 @@ func (e *episode) stamp(sequence int64) {
 		e.first = sequence
 	}
 	e.last = sequence
+}
+
+// damaged is the error for a stored entry that cannot be loaded. It hides the cause's type, since a
+// *[wire.Rejection] would pass for an answer to the message at hand.
+func damaged(entry storage.Entry, cause error) error {
+	return fmt.Errorf("record %d is %w: %s", entry.Sequence, storage.ErrDamaged, cause.Error())
 }
 
 var errMisplaced = errors.New("it does not fit its episode")

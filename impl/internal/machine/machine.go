@@ -14,9 +14,6 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-// LogFormat is the version of the log's records, named in its genesis record.
-const LogFormat = 1
-
 // History reads back an episode's entries after a sequence number, in order. Signature and Payload
 // are not needed.
 type History func(episode string, after int64) ([]storage.Entry, error)
@@ -32,14 +29,12 @@ type Machine struct {
 	emitted     []storage.Entry
 }
 
-// New returns the machine of a log that holds only its genesis record, which it also returns.
-// It keeps about capacity slots in memory.
-func New(audience string, root *wire.PublicKey, history History, capacity int) (*Machine, storage.Entry) {
-	m := &Machine{audience: audience, root: root, head: storage.Head{Sequence: -1}}
-	m.episodes = cache{history: history, capacity: capacity}
+// New returns the machine of a log that holds only its genesis record. It keeps about capacity slots in memory.
+func New(log storage.Identity, history History, capacity int) *Machine {
+	m := &Machine{audience: log.Audience, root: log.Root, episodes: cache{history: history, capacity: capacity}}
 	m.Forget()
-	m.recordEvent(nil, 0, &wire.Genesis{Audience: audience, Format: LogFormat, RootDigest: root.Digest()})
-	return m, m.Drain()[0]
+	m.head = storage.Head{Chain: log.Genesis().Chain}
+	return m
 }
 
 // Head returns the end of the log, emitted entries included.

@@ -26,7 +26,7 @@ type bench struct {
 
 func newBench(t *testing.T, capacity int) *bench {
 	b := &bench{T: t, world: target.NewWorld(wire.Ed25519, "a", "b")}
-	b.Machine, _ = machine.New(b.world.Audience, b.world.Root.Public(), b.history, capacity)
+	b.Machine = machine.New(storage.Identity{Audience: b.world.Audience, Root: b.world.Root.Public()}, b.history, capacity)
 	b.positions = b.world.Compliant("e", 2, 0)
 	b.submit(b.prepare(b.world.Root, b.world.Grants(1), nil), "installed")
 	b.submit(b.prepare(b.world.Root, b.world.Plan(b.positions), nil), "installed")
@@ -133,7 +133,7 @@ func TestAnEpisodeThatIsReadBackIsTheOneThatWasHeld(t *testing.T) {
 
 func TestResumeShowsWhatAnotherMachineWrote(t *testing.T) {
 	b := newBench(t, 100)
-	follower, _ := machine.New(b.world.Audience, b.world.Root.Public(), b.history, 100)
+	follower := machine.New(storage.Identity{Audience: b.world.Audience, Root: b.world.Root.Public()}, b.history, 100)
 	provisioning := b.log[:1]
 	for i := range b.positions {
 		b.deliver(i)

@@ -3,6 +3,7 @@ package machine
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
@@ -34,12 +35,26 @@ func (p *provisioning) restore(entries []storage.Entry) (*provisioning, error) {
 		if entry.Body != nil {
 			var err error
 			if body, err = wire.Decode(entry.Kind, entry.Body); err != nil {
-				return nil, fmt.Errorf("record %d is damaged: %w", entry.Sequence, err)
+				return nil, damaged(entry, err)
 			}
 		}
 		p.fold(body, entry.Note)
 	}
 	return p, nil
+}
+
+// Provisioning returns entries from which [Machine.Resume] gives a new machine all that is installed: the
+// grants in force, with a note of every key ever installed, and each series' latest standing plan.
+func (m *Machine) Provisioning() []storage.Entry {
+	p := m.provisioned.Load()
+	entries := []storage.Entry{{Kind: wire.KindGrants, Body: m.Grants()}}
+	for _, digest := range slices.Sorted(maps.Keys(p.kinds)) {
+		entries[0].Note = append(append(entries[0].Note, p.kinds[digest]), digest...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.series)) {
+		entries = append(entries, storage.Entry{Kind: wire.KindSeries, Body: m.Series(name)})
+	}
+	return entries
 }
 
 // checkRoot holds a provisioning message to P1 and P2.

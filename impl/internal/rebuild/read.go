@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha512"
 	"errors"
+	"hash/crc32"
 	"io"
 	"runtime"
 
@@ -21,20 +22,24 @@ const (
 	chunkBytes = 256 << 10
 )
 
+var lineFeed = []byte("\n")
+
 // line is one line of an archive, with the work done that needs no state.
 type line struct {
-	text    []byte
-	trailer bool
-	record  wire.Record
-	digest  [sha512.Size384]byte
-	message *wire.Message
-	input   *machine.Input
-	err     error
+	text       []byte
+	trailer    bool
+	unfinished bool // it is the last, and has no line feed
+	record     wire.Record
+	digest     [sha512.Size384]byte
+	message    *wire.Message
+	input      *machine.Input
+	err        error
 }
 
 func (l *line) prepare(m *machine.Machine) {
 	l.trailer = wire.KindOf(l.text) == wire.KindCheckpoint
 	if l.trailer {
+		_, l.err = wire.Parse(l.text)
 		return
 	}
 	if l.record, l.err = archivefile.ParseLine(l.text); l.err != nil {
@@ -67,7 +72,7 @@ func (c *chunk) fill(scanner *bufio.Scanner, most int) bool {
 		}
 		if text := bytes.TrimSpace(scanner.Bytes()); len(text) > 0 {
 			c.text = append(c.text, text...)
-			c.lines = append(c.lines, line{text: c.text[len(c.text)-len(text):]})
+			c.lines = append(c.lines, line{text: c.text[len(c.text)-len(text):], unfinished: !bytes.HasSuffix(scanner.Bytes(), lineFeed)})
 		}
 	}
 	return true
@@ -82,21 +87,39 @@ func (c *chunk) prepare(m *machine.Machine) {
 
 // Read takes in further lines of the archive. Signatures are checked on all cores, a bounded way
 // ahead of the machine. A record that is not as it should be gives a *[Fault].
-//
-// If ctx ends first, Read finishes the lines that it has begun and returns the context's error. Another
-// call can then go on after the n bytes that were taken in.
-func (r *Rebuilder) Read(ctx context.Context, archive io.Reader) (n int64, err error) {
+func (r *Rebuilder) Read(ctx context.Context, archive io.Reader) error {
+	_, err := r.read(ctx, archive, true)
+	return err
+}
+
+// Follow is Read for a file that is still being written, so it leaves a last line that has no line feed.
+// If ctx ends first, it finishes the lines that it has begun and returns the context's error. Either way,
+// another call can go on after the n bytes that were taken in.
+func (r *Rebuilder) Follow(ctx context.Context, archive io.Reader) (n int64, err error) {
+	return r.read(ctx, archive, false)
+}
+
+// Sum returns the CRC-32 of all the bytes that were taken in.
+func (r *Rebuilder) Sum() uint32 { return r.sum }
+
+func (r *Rebuilder) read(ctx context.Context, archive io.Reader, toTheEnd bool) (n int64, err error) {
 	scanner := bufio.NewScanner(archive)
 	scanner.Buffer(r.buffer[:], archivefile.MaxLine)
 	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		size := bytes.IndexByte(data, '\n') + 1
 		// What a failed read leaves of a line is not the archive's last line.
-		advance, text, err := bufio.ScanLines(data, atEOF && scanner.Err() == nil)
-		n += int64(advance)
-		return advance, text, err
+		if size == 0 && toTheEnd && atEOF && scanner.Err() == nil {
+			size = len(data)
+		}
+		if size == 0 {
+			return 0, nil, nil
+		}
+		n, r.sum = n+int64(size), crc32.Update(r.sum, crc32.IEEETable, data[:size])
+		return size, data[:size], nil
 	})
 	var ahead []*chunk
 	for more := true; more; {
-		// The genesis record goes alone, since nothing can be prepared without its machine.
+		// The first line goes alone, since nothing can be prepared without the machine that it starts.
 		most, lead := chunkLines, 3*runtime.GOMAXPROCS(0)
 		if r.machine == nil {
 			most, lead = 1, 0
@@ -134,7 +157,7 @@ func (r *Rebuilder) spareChunk() *chunk {
 func (r *Rebuilder) consume(c *chunk) error {
 	<-c.ready
 	for i := range c.lines {
-		if err := r.step(&c.lines[i]); err != nil {
+		if err := r.take(&c.lines[i]); err != nil {
 			return err
 		}
 	}

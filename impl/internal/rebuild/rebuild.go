@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
@@ -15,7 +16,7 @@ import (
 // Fault names the first record that is not as it should be.
 type Fault struct {
 	Sequence int64
-	Problem  string // "altered", "missing or reordered" or "forged"
+	Problem  string
 	Detail   string
 }
 
@@ -28,30 +29,48 @@ const (
 	Altered   = "altered"
 	Misplaced = "missing or reordered"
 	Forged    = "forged"
+	CutOff    = "cut off"
 )
 
-// Rebuilder is the state that the records read so far give. After any error but its context's it is of
-// no further use. It is not safe for concurrent use.
+// Rebuilder is the state that the records read so far give. After a *[Fault] it can take the right record
+// from another copy. It is not safe for concurrent use.
 type Rebuilder struct {
 	// Each, if set, sees every record once it has passed, as the entry that a store would hold.
 	Each func(storage.Entry, wire.Body) error
+	// Consumer, if set, must have signed every seal.
+	Consumer *wire.PublicKey
+	// Past, if set, lets the first lines be a seal that Consumer signed, and then returns an episode's entries.
+	Past func(episode string) ([]storage.Entry, error)
 
-	root        *wire.PublicKey
+	identity    storage.Identity
 	cachedSlots int
 	spill       *spill
-	machine     *machine.Machine // nil before the genesis record
+	machine     *machine.Machine // nil before the first line
 	head        storage.Head     // of the records read
 	due         []storage.Entry  // emitted, and still to be read
 	trailer     []byte
+	refused     []byte // the line of the last fault
 
-	buffer [256 << 10]byte // for reading
+	summary   summary
+	pieces    []byte // of a snapshot that is being read
+	sealed    int64
+	resumed   table // of the snapshot that it has gone on from
+	resumedAt int64
+	opening   int64
+
+	sum    uint32 // of the bytes read
+	buffer [64 << 10]byte
 	spare  []*chunk
 }
 
-// New returns a rebuilder that trusts root. It keeps about cachedSlots slots in memory, and the other
-// episodes in a nameless scratch file in dir ("" for the system's temporary folder).
-func New(root *wire.PublicKey, dir string, cachedSlots int) *Rebuilder {
-	return &Rebuilder{root: root, cachedSlots: cachedSlots, spill: newSpill(dir), head: storage.Head{Sequence: -1}}
+// New returns a rebuilder that trusts the identity's root, and needs its audience only to go on from a seal. It
+// keeps about cachedSlots slots in memory, and the other episodes in a nameless scratch file in dir ("" for the
+// system's temporary folder).
+func New(identity storage.Identity, dir string, cachedSlots int) *Rebuilder {
+	return &Rebuilder{
+		identity: identity, cachedSlots: cachedSlots, spill: newSpill(dir), head: archivefile.Start,
+		summary: summary{changed: map[short]short{}},
+	}
 }
 
 // Close releases the scratch file.
@@ -69,8 +88,19 @@ func (r *Rebuilder) Due() []storage.Entry { return r.due }
 // Trailer returns the checkpoint that ends an exported archive, or nil.
 func (r *Rebuilder) Trailer() []byte { return r.trailer }
 
+// Refused returns the line that gave the last *[Fault].
+func (r *Rebuilder) Refused() []byte { return r.refused }
+
 func (r *Rebuilder) fault(problem, detail string) error {
 	return &Fault{r.head.Sequence + 1, problem, detail}
+}
+
+func (r *Rebuilder) take(l *line) error {
+	err := r.step(l)
+	if err != nil {
+		r.refused = bytes.Clone(l.text)
+	}
+	return err
 }
 
 // step takes in one line.
@@ -78,11 +108,17 @@ func (r *Rebuilder) step(l *line) error {
 	switch {
 	case r.trailer != nil:
 		return r.fault(Misplaced, "a line follows the closing checkpoint")
-	case l.trailer:
+	case l.unfinished && l.err != nil:
+		return r.fault(CutOff, "the file ends in the middle of its line, as after a crash or a copy that did not finish")
+	case l.trailer && l.err == nil:
 		r.trailer = bytes.Clone(l.text)
 		return nil
 	case l.err != nil:
 		return r.fault(Altered, l.err.Error())
+	case l.message.Body.Kind() == wire.KindSeal:
+		return r.takeSeal(l, l.message.Body.(*wire.Seal))
+	case r.pieces != nil:
+		return r.fault(Misplaced, "the snapshot before it lacks a line")
 	case l.record.Sequence != r.head.Sequence+1:
 		return r.fault(Misplaced, fmt.Sprintf("record %d stands in its place", l.record.Sequence))
 	case l.record.Chain != r.head.Chain.Link(l.digest):
@@ -103,7 +139,15 @@ func (r *Rebuilder) step(l *line) error {
 	if !bytes.Equal(entry.Payload, l.record.Payload) {
 		return r.fault(Altered, "it carries a payload that does not belong to it")
 	}
+	r.due[0].Time = l.record.Time
+	return r.pass(l.message.Body)
+}
+
+// pass moves the head past the first entry that is due.
+func (r *Rebuilder) pass(body wire.Body) error {
+	entry := r.due[0]
 	r.due, r.head = r.due[1:], storage.Head{Sequence: entry.Sequence, Chain: entry.Chain}
+	r.summary.add(entry)
 	if err := r.spill.add(entry); err != nil {
 		return err
 	}
@@ -113,7 +157,7 @@ func (r *Rebuilder) step(l *line) error {
 	if r.Each == nil {
 		return nil
 	}
-	return r.Each(entry, l.message.Body)
+	return r.Each(entry, body)
 }
 
 // perform does what a record says was done, which makes that record and its consequences due.
@@ -139,7 +183,7 @@ func (r *Rebuilder) perform(l *line) error {
 			err = fmt.Errorf("at this point a consumer answers %s", answer)
 		}
 	}
-	if errors.Is(err, errScratch) {
+	if errors.Is(err, errHistory) {
 		return err
 	}
 	if err != nil {
@@ -159,11 +203,10 @@ func (r *Rebuilder) begin(first wire.Body) error {
 	case genesis.Format > storage.Format:
 		return fmt.Errorf("the archive is from a newer release: its format is %d, and this release reads up to %d",
 			genesis.Format, storage.Format)
-	case genesis.RootDigest != r.root.Digest():
+	case genesis.RootDigest != r.identity.Root.Digest():
 		return r.fault(Forged, "it names another root key than the one given")
 	}
-	var entry storage.Entry
-	r.machine, entry = machine.New(genesis.Audience, r.root, r.spill.history, r.cachedSlots)
-	r.due = []storage.Entry{entry}
+	r.identity.Audience, r.identity.Format = genesis.Audience, genesis.Format
+	r.machine, r.due = machine.New(r.identity, r.history, r.cachedSlots), []storage.Entry{r.identity.Genesis()}
 	return nil
 }

@@ -3,16 +3,12 @@ package rebuild
 import (
 	"bufio"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"os"
 	"slices"
 
+	"github.com/tac/tac/impl/internal/packed"
 	"github.com/tac/tac/impl/storage"
-	"github.com/tac/tac/impl/wire"
 )
-
-var errScratch = errors.New("the scratch file failed")
 
 // spill keeps the entries that have passed in a nameless file, so that memory need not hold every
 // episode. An episode's entries are linked backwards. The archive itself is not read twice, as it
@@ -25,17 +21,6 @@ type spill struct {
 }
 
 type extent struct{ offset, length int64 }
-
-// The numbers that start a spilled entry. Its kind, note and body follow.
-const (
-	atPreviousOffset = iota
-	atPreviousLength
-	atSequence
-	atIndex
-	atKindLength
-	atNoteLength
-	numbers
-)
 
 func newSpill(dir string) *spill {
 	s := &spill{file: scratchFile{dir: dir}, latest: map[string]extent{}}
@@ -68,44 +53,32 @@ func (f *scratchFile) Write(b []byte) (n int, err error) {
 	return f.File.Write(b)
 }
 
+// add writes the extent of the episode's previous entry, and then this entry.
 func (s *spill) add(e storage.Entry) error {
 	if e.Episode == "" {
 		return nil
 	}
-	previous, b := s.latest[e.Episode], s.writer.AvailableBuffer()
-	for _, n := range [numbers]int64{
-		previous.offset, previous.length, e.Sequence, e.Index, int64(len(e.Kind)), int64(len(e.Note)),
-	} {
-		b = binary.BigEndian.AppendUint64(b, uint64(n))
-	}
-	b = append(append(append(b, e.Kind...), e.Note...), e.Body...)
+	previous := s.latest[e.Episode]
+	b := binary.BigEndian.AppendUint64(s.writer.AvailableBuffer(), uint64(previous.offset))
+	b = packed.Append(binary.BigEndian.AppendUint64(b, uint64(previous.length)), e)
 	s.latest[e.Episode] = extent{s.size, int64(len(b))}
 	s.size += int64(len(b))
-	if _, err := s.writer.Write(b); err != nil {
-		return fmt.Errorf("%w: %w", errScratch, err)
-	}
-	return nil
+	_, err := s.writer.Write(b)
+	return err
 }
 
-// history is a [machine.History]. A rebuilder's episodes are never stale, so after is always 0.
-func (s *spill) history(episode string, _ int64) ([]storage.Entry, error) {
+func (s *spill) history(episode string) ([]storage.Entry, error) {
 	var entries []storage.Entry
 	for at := s.latest[episode]; at.length > 0; {
 		b := make([]byte, at.length)
-		err := s.writer.Flush()
-		if err == nil {
-			_, err = s.file.ReadAt(b, at.offset)
+		if err := s.writer.Flush(); err != nil {
+			return nil, err
 		}
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", errScratch, err)
+		if _, err := s.file.ReadAt(b, at.offset); err != nil {
+			return nil, err
 		}
-		number := func(i int) int64 { return int64(binary.BigEndian.Uint64(b[8*i:])) }
-		kind, rest := b[8*numbers:][:number(atKindLength)], b[8*numbers+number(atKindLength):]
-		entries = append(entries, storage.Entry{
-			Sequence: number(atSequence), Index: number(atIndex), Kind: wire.Kind(kind),
-			Note: rest[:number(atNoteLength)], Body: rest[number(atNoteLength):],
-		})
-		at = extent{number(atPreviousOffset), number(atPreviousLength)}
+		at = extent{int64(binary.BigEndian.Uint64(b)), int64(binary.BigEndian.Uint64(b[8:]))}
+		entries = append(entries, packed.Entries(b[16:])...)
 	}
 	slices.Reverse(entries)
 	return entries, nil

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
+	"time"
 
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/storage"
@@ -26,6 +28,7 @@ type Store struct {
 	machine *machine.Machine
 	queue   queue
 	cores   chan struct{} // holds a token for each small message that is being checked
+	large   sync.Mutex    // is held while a large envelope is being checked
 
 	// Only the caller that leads the queue uses these.
 	snapshot   storage.Snapshot // of the transaction under way
@@ -37,7 +40,7 @@ type Store struct {
 // and so does a failure to open it.
 func Open(log storage.Log, cachedSlots int) (*Store, error) {
 	s := &Store{log: log, cores: make(chan struct{}, runtime.GOMAXPROCS(0))}
-	s.machine, _ = machine.New(log.Identity().Audience, log.Identity().Root, s.history, cachedSlots)
+	s.machine = machine.New(log.Identity(), s.history, cachedSlots)
 	s.known = s.machine.Head()
 	_, err := s.Head(context.Background())
 	if errors.Is(err, storage.ErrRolledBack) {
@@ -61,6 +64,14 @@ func (s *Store) Prepare(envelope, payload []byte) (*machine.Input, *wire.Rejecti
 	if len(payload) > wire.MaxPayload {
 		detail := fmt.Sprintf("the payload has %d bytes, and the limit is %d", len(payload), wire.MaxPayload)
 		return nil, &wire.Rejection{Reason: wire.TooLarge, Detail: detail}
+	}
+	if len(envelope) > smallMessage && len(envelope) <= wire.KindOf(envelope).Limit() {
+		// A body can take many times its size once it is built, so strangers get none built, and the root one at a time.
+		s.large.Lock()
+		defer s.large.Unlock()
+		if !wire.Verify(envelope, s.log.Identity().Root) {
+			return nil, &wire.Rejection{Reason: wire.BadSignature, Detail: "the signature is not this store's root's"}
+		}
 	}
 	if len(envelope)+len(payload) <= smallMessage {
 		s.cores <- struct{}{}
@@ -110,7 +121,14 @@ func (s *Store) transact(batch []*call) error {
 		})
 	}
 	err := s.log.Update(func(tx storage.Tx) error {
-		return s.run(tx, batch, func() error { return tx.Append(s.machine.Drain()...) })
+		now := time.Now().UnixMilli()
+		return s.run(tx, batch, func() error {
+			entries := s.machine.Drain()
+			for i := range entries {
+				entries[i].Time = now
+			}
+			return tx.Append(entries...)
+		})
 	})
 	if err == nil {
 		s.known = s.machine.Head()
@@ -145,6 +163,9 @@ func (s *Store) catchUp() error {
 		return err
 	}
 	held, err := s.snapshot.Holds(s.known)
+	if errors.Is(err, storage.ErrPruned) { // The archive held that record, and the log was checked against it.
+		held, err = true, nil
+	}
 	if err != nil {
 		return err
 	}

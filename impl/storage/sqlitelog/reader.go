@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"fmt"
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
@@ -13,17 +14,27 @@ import (
 const pageSize = 512
 
 const (
-	selectHead = "SELECT sequence, chain FROM log ORDER BY sequence DESC LIMIT 1"
-	selectPage = `SELECT sequence, chain, kind, body, signature, payload FROM log
-		WHERE sequence > ? AND sequence <= ? ORDER BY sequence LIMIT 512`
-	selectTallies = `SELECT name, sum(kind = 'application'), sum(kind = 'closure'),
-		sum(kind = 'request'), sum(kind = 'receipt'), sum(kind = 'intent'), sum(kind = 'result')
-		FROM (SELECT * FROM episodes WHERE ?1 = '' OR stream > (SELECT stream FROM episodes WHERE name = ?1)
-			ORDER BY stream LIMIT ?2) AS page
-		CROSS JOIN log USING (stream) GROUP BY page.stream ORDER BY page.stream`
-	selectSeriesLength = `SELECT coalesce(max(CAST(substr(name, length(?1) + 2) AS INTEGER)) + 1, 0) FROM episodes
-		WHERE name > ?1 || '#' AND name < ?1 || '#:' AND substr(name, length(?1) + 2) NOT GLOB '*[^0-9]*'
-		AND EXISTS (SELECT 1 FROM log WHERE log.stream = episodes.stream AND kind = 'takeover')`
+	selectHead    = "SELECT sequence, chain FROM log ORDER BY sequence DESC LIMIT 1"
+	recordColumns = "sequence, chain, kind, body, signature, payload, coalesce(time, 0)"
+	// Each row of a page has where the log is pruned, as of the same moment.
+	selectPage = "SELECT (SELECT pruned FROM identity), " + recordColumns + ` FROM log
+		WHERE sequence > ? ORDER BY sequence LIMIT max(min(?, 512), 0)`
+	selectUnsettled = "SELECT 0, " + recordColumns + ` FROM log WHERE sequence IN (
+		SELECT min(sequence) FROM unsettled CROSS JOIN log USING (stream, key) WHERE kind IN ('request', 'intent')
+		GROUP BY stream, key) ORDER BY sequence`
+	selectTallies = `WITH page AS (
+			SELECT * FROM episodes WHERE ?1 = '' OR stream > (SELECT stream FROM episodes WHERE name = ?1)
+			ORDER BY stream LIMIT ?2)
+		SELECT name, sum(n * (kind = 'application')), sum(n * (kind = 'closure')), sum(n * (kind = 'request')),
+			sum(n * (kind = 'receipt')), sum(n * (kind = 'intent')), sum(n * (kind = 'result'))
+		FROM (SELECT name, stream, kind, 1 AS n FROM page CROSS JOIN log USING (stream)
+			UNION ALL SELECT name, stream, kind, count FROM page CROSS JOIN packed USING (stream))
+		GROUP BY stream ORDER BY stream`
+	selectSeriesLength = `SELECT CAST(substr(name, length(?1) + 2) AS INTEGER) + 1 FROM (
+			SELECT * FROM episodes WHERE name > ?1 || '#' AND name < ?1 || '#:' ORDER BY length(name) DESC, name DESC LIMIT -1
+		) AS e WHERE substr(name, length(?1) + 2) NOT GLOB '*[^0-9]*'
+		AND (EXISTS (SELECT 1 FROM log WHERE stream = e.stream AND kind = 'takeover')
+			OR EXISTS (SELECT 1 FROM packed WHERE stream = e.stream AND kind = 'takeover')) LIMIT 1`
 )
 
 func (h *handle) Head(ctx context.Context) (storage.Head, error) {
@@ -38,15 +49,16 @@ func scanHead(row *sql.Row) (head storage.Head, err error) {
 }
 
 func (h *handle) Records(ctx context.Context, after, last int64, each func(wire.Record) error) error {
+	after = max(after, -1)
 	for read := pageSize; read == pageSize; {
 		read = 0
-		rows, err := h.page.Query(after, last)
-		if err != nil {
-			return explain(err)
-		}
-		err = eachRow(rows, func() error {
-			record, err := scanRecord(rows)
-			if err := cmp.Or(err, ctx.Err()); err != nil {
+		rows, err := h.page.Query(after, last-after)
+		err = eachRow(rows, err, func() error {
+			pruned, record, err := scanRecord(rows)
+			if err == nil && after+1 < pruned {
+				err = fmt.Errorf("record %d was %w from the store", after+1, storage.ErrPruned)
+			}
+			if err := cmp.Or(err, ctx.Err()); err != nil || record.Sequence > last {
 				return err
 			}
 			after, read = record.Sequence, read+1
@@ -59,21 +71,28 @@ func (h *handle) Records(ctx context.Context, after, last int64, each func(wire.
 	return nil
 }
 
-func scanRecord(rows *sql.Rows) (record wire.Record, err error) {
+func scanRecord(rows *sql.Rows) (pruned int64, record wire.Record, err error) {
 	var kind string
 	var chain, body, signature sql.RawBytes
-	err = rows.Scan(&record.Sequence, &chain, &kind, &body, &signature, &record.Payload)
+	err = rows.Scan(&pruned, &record.Sequence, &chain, &kind, &body, &signature, &record.Payload, &record.Time)
 	copy(record.Chain[:], chain)
 	record.Data = wire.Frame(nil, wire.Kind(kind), body, signature)
-	return record, err
+	return pruned, record, err
+}
+
+func (h *handle) Unsettled(ctx context.Context) (requests []wire.Record, err error) {
+	rows, err := h.pool.QueryContext(ctx, selectUnsettled)
+	err = eachRow(rows, err, func() error {
+		_, record, err := scanRecord(rows)
+		requests = append(requests, record)
+		return err
+	})
+	return requests, err
 }
 
 func (h *handle) Episodes(ctx context.Context, after string, limit int) (tallies []storage.Tally, err error) {
 	rows, err := h.pool.QueryContext(ctx, selectTallies, after, limit)
-	if err != nil {
-		return nil, explain(err)
-	}
-	err = eachRow(rows, func() error {
+	err = eachRow(rows, err, func() error {
 		var t storage.Tally
 		err := rows.Scan(&t.Episode, &t.Applications, &t.Closures, &t.Requests, &t.Receipts, &t.Intents, &t.Results)
 		tallies = append(tallies, t)
@@ -83,12 +102,16 @@ func (h *handle) Episodes(ctx context.Context, after string, limit int) (tallies
 }
 
 func (h *handle) SeriesLength(ctx context.Context, series string) (length int64, err error) {
-	err = h.pool.QueryRowContext(ctx, selectSeriesLength, series).Scan(&length)
-	return length, explain(err)
+	rows, err := h.pool.QueryContext(ctx, selectSeriesLength, series)
+	err = eachRow(rows, err, func() error { return rows.Scan(&length) })
+	return length, err
 }
 
-// eachRow calls scan on each row, and closes rows.
-func eachRow(rows *sql.Rows, scan func() error) error {
+// eachRow calls scan on each row that a query returned with err, and closes rows.
+func eachRow(rows *sql.Rows, err error, scan func() error) error {
+	if err != nil {
+		return explain(err)
+	}
 	defer rows.Close()
 	for rows.Next() {
 		if err := scan(); err != nil {

@@ -8,39 +8,15 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
+	"syscall"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/storage"
-	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/sqlitedb"
 )
-
-const (
-	version       = 1          // of the schema, kept in SQLite's user_version
-	applicationID = 0x54414331 // "TAC1"
-)
-
-// Pages of 2 KiB make an ML-DSA-44 message's commit about 10 KiB, against 16 with the default size.
-const schema = `
-PRAGMA page_size = 2048;
-BEGIN;
-PRAGMA application_id = %d;
-PRAGMA user_version = %d;
-CREATE TABLE identity (audience TEXT NOT NULL, root BLOB NOT NULL) STRICT;
-CREATE TABLE episodes (name TEXT PRIMARY KEY, stream INTEGER NOT NULL) STRICT, WITHOUT ROWID;
-CREATE TABLE log (
-	sequence INTEGER PRIMARY KEY,
-	stream INTEGER NOT NULL, kind TEXT NOT NULL, key INTEGER NOT NULL,
-	chain BLOB NOT NULL, checksum INTEGER NOT NULL,
-	note BLOB, body BLOB NOT NULL, signature BLOB, payload BLOB
-) STRICT;
-CREATE UNIQUE INDEX slots ON log (stream, kind, key);
-INSERT INTO identity VALUES (?, ?);
-COMMIT;
-`
 
 // handle is an open log. Transactions have a connection of their own, and all other reads share the pool.
 type handle struct {
@@ -58,11 +34,14 @@ func Create(path string, identity storage.Identity, fill func(storage.Tx) error)
 		return err
 	}
 	return durable.Build(path, func(partial string) error {
-		pool, err := sqlitedb.Open(partial, nil)
+		pool, err := openPool(partial)
 		if err != nil {
 			return err
 		}
-		if _, err = pool.Exec(fmt.Sprintf(schema, applicationID, version), identity.Audience, root); err == nil {
+		if _, err = pool.Exec(fmt.Sprintf(schema, applicationID), identity.Audience, root); err == nil {
+			err = migrate(pool)
+		}
+		if err == nil {
 			err = begin(pool, identity, fill)
 		}
 		if err == nil { // only now, so that no entry is left in a write-ahead log under the partial name
@@ -70,6 +49,11 @@ func Create(path string, identity storage.Identity, fill func(storage.Tx) error)
 		}
 		return errors.Join(err, pool.Close())
 	})
+}
+
+// openPool has each [sql.Tx] take the write lock at once, since one that has read cannot wait for it.
+func openPool(path string) (*sql.DB, error) {
+	return sqlitedb.Open(path, url.Values{"_txlock": {"immediate"}})
 }
 
 // begin writes a new log's first entries.
@@ -87,13 +71,13 @@ func begin(pool *sql.DB, identity storage.Identity, fill func(storage.Tx) error)
 	return errors.Join(err, tx.close())
 }
 
-// Open opens the log at path. One from a newer release is refused untouched.
+// Open opens the log at path. One from an earlier release is migrated, and one from a newer is refused untouched.
 func Open(path string) (storage.Log, error) {
 	// Peek may see a page that a live process has half written, so only its word on a newer release counts.
 	if _, _, err := Peek(path); errors.Is(err, storage.ErrNewer) {
 		return nil, err
 	}
-	pool, err := sqlitedb.Open(path, nil)
+	pool, err := openPool(path)
 	if err != nil {
 		return nil, err
 	}
@@ -105,11 +89,17 @@ func Open(path string) (storage.Log, error) {
 }
 
 func (h *handle) start(path string) (err error) {
-	if h.identity, err = readIdentity(h.pool); err != nil {
+	var found int
+	if h.identity, found, err = readIdentity(h.pool); err != nil {
 		return err
 	}
 	if err := sqlitedb.UseWAL(h.pool); err != nil {
 		return err
+	}
+	if found < version {
+		if err := migrate(h.pool); err != nil {
+			return err
+		}
 	}
 	// A process killed between writing a commit and syncing it leaves one that recovery has now
 	// made visible. It must be on disk before it is the reason for a "duplicate".
@@ -130,33 +120,10 @@ func Peek(path string) (identity storage.Identity, head storage.Head, err error)
 	if err != nil {
 		return identity, head, err
 	}
-	if identity, err = readIdentity(pool); err == nil {
+	if identity, _, err = readIdentity(pool); err == nil {
 		head, err = scanHead(pool.QueryRow(selectHead))
 	}
 	return identity, head, errors.Join(explain(err), pool.Close())
-}
-
-// readIdentity refuses a database that is no log of a schema that this release knows.
-func readIdentity(pool *sql.DB) (identity storage.Identity, err error) {
-	var id, found int
-	if err := pool.QueryRow("SELECT * FROM pragma_application_id, pragma_user_version").Scan(&id, &found); err != nil {
-		return identity, err
-	}
-	if id != applicationID || found < 1 {
-		return identity, errors.New("the database is not a TAC store")
-	}
-	if found > version {
-		return identity, fmt.Errorf("%w: its schema is version %d, and this release reads up to %d",
-			storage.ErrNewer, found, version)
-	}
-	var root []byte
-	if err := pool.QueryRow("SELECT audience, root FROM identity").Scan(&identity.Audience, &root); err != nil {
-		return identity, err
-	}
-	if identity.Root, err = wire.ParsePublicKey(root); err != nil {
-		return identity, fmt.Errorf("its root key is %w: %w", storage.ErrDamaged, err)
-	}
-	return identity, nil
 }
 
 func (h *handle) Identity() storage.Identity { return h.identity }
@@ -172,15 +139,18 @@ func (h *handle) Update(work func(storage.Tx) error) error {
 
 func (h *handle) Close() error { return errors.Join(h.tx.close(), h.pool.Close()) }
 
-// explain marks the errors by which SQLite reports damage. Every query that expects a row has one in a sound log.
+// explain marks the errors by which SQLite reports damage or a full disk. Every query that expects a row has one
+// in a sound log.
 func explain(err error) error {
-	damaged := errors.Is(err, sql.ErrNoRows)
+	code := 0
 	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
-		code := cause.Code() & 0xff // without the extended code
-		damaged = code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB
+		code = cause.Code() & 0xff // without the extended code
 	}
-	if damaged && !errors.Is(err, storage.ErrDamaged) {
-		return fmt.Errorf("the database is %w: %w", storage.ErrDamaged, err)
+	switch {
+	case code == sqlite3.SQLITE_FULL:
+		return fmt.Errorf("%w: %w", syscall.ENOSPC, err)
+	case code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || errors.Is(err, sql.ErrNoRows):
+		return fmt.Errorf("the database is %w: %v", storage.ErrDamaged, err) //nolint:errorlint // so that it is marked only once
 	}
 	return err
 }

@@ -10,11 +10,16 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
 )
 
 const (
-	selectHistory = `SELECT sequence, kind, key, checksum, note, body FROM log INDEXED BY slots
-		WHERE stream = (SELECT stream FROM episodes WHERE name = ?) AND sequence > ?`
+	entryColumns = "sequence, kind, key, checksum, note, body"
+	// A row of packed has the sequence -1, and its entries in the place of the body.
+	selectHistory = "SELECT " + entryColumns + ` FROM log INDEXED BY slots
+		WHERE stream = (SELECT stream FROM episodes WHERE name = ?1) AND sequence > ?2
+		UNION ALL SELECT -1, kind, 0, 0, NULL, entries FROM packed
+		WHERE stream = (SELECT stream FROM episodes WHERE name = ?1) AND ?2 < (SELECT pruned FROM identity)`
 	selectProvisioning = `SELECT sequence, kind, key, checksum, note,
 		CASE WHEN kind = 'series' OR key = (SELECT max(key) FROM log WHERE stream = 0 AND kind = 'grants') THEN body END
 		FROM log INDEXED BY slots WHERE stream = 0 AND kind IN ('grants', 'series') AND key > ?`
@@ -25,6 +30,7 @@ type transaction struct {
 	conn                                     *sql.Conn
 	beginView, beginUpdate, commit, rollback *sql.Stmt
 	insertEntry, insertEpisode               *sql.Stmt
+	unsettle, settle                         *sql.Stmt
 	head, holds, history, provisioning       *sql.Stmt
 	prepared                                 []*sql.Stmt
 	checkpointer                             checkpointer
@@ -42,10 +48,12 @@ func newTransaction(pool *sql.DB) (*transaction, error) {
 		&tx.beginUpdate:   "BEGIN IMMEDIATE",
 		&tx.commit:        "COMMIT",
 		&tx.rollback:      "ROLLBACK",
-		&tx.insertEntry:   "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		&tx.insertEntry:   "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
 		&tx.insertEpisode: "INSERT INTO episodes VALUES (?, ?)",
+		&tx.unsettle:      "INSERT INTO unsettled VALUES (?, ?)",
+		&tx.settle:        "DELETE FROM unsettled WHERE stream = ? AND key = ?",
 		&tx.head:          selectHead,
-		&tx.holds:         "SELECT count(*) FROM log WHERE sequence = ? AND chain = ?",
+		&tx.holds:         "SELECT EXISTS (SELECT 1 FROM log WHERE sequence = ? AND chain = ?), pruned FROM identity",
 		&tx.history:       selectHistory,
 		&tx.provisioning:  selectProvisioning,
 	} {
@@ -94,31 +102,43 @@ func checksum(e *storage.Entry) int64 {
 
 func (tx *transaction) Append(entries ...storage.Entry) error {
 	for i := range entries {
-		e := &entries[i]
-		if e.Episode != "" && e.Stream == e.Sequence {
-			if _, err := tx.insertEpisode.Exec(e.Episode, e.Stream); err != nil {
-				return explain(err)
-			}
-		}
-		_, err := tx.insertEntry.Exec(e.Sequence, e.Stream, string(e.Kind), e.Index, e.Chain[:], checksum(e),
-			e.Note, e.Body, e.Signature, e.Payload)
-		if err != nil {
+		if err := tx.insert(&entries[i]); err != nil {
 			return explain(err)
 		}
-		tx.checkpointer.written += len(e.Body) + len(e.Signature) + len(e.Payload)
 	}
 	return nil
+}
+
+func (tx *transaction) insert(e *storage.Entry) error {
+	_, err := tx.insertEntry.Exec(e.Sequence, e.Stream, string(e.Kind), e.Index, e.Chain[:], checksum(e),
+		e.Note, e.Body, e.Signature, e.Payload, e.Time)
+	tx.checkpointer.written += len(e.Body) + len(e.Signature) + len(e.Payload)
+	switch {
+	case err != nil:
+	case e.Episode != "" && e.Stream == e.Sequence:
+		_, err = tx.insertEpisode.Exec(e.Episode, e.Stream)
+	case e.Kind == wire.KindIntent:
+		_, err = tx.unsettle.Exec(e.Stream, e.Index)
+	case e.Kind == wire.KindResult:
+		_, err = tx.settle.Exec(e.Stream, e.Index)
+	}
+	return err
 }
 
 func (tx *transaction) Head() (storage.Head, error) { return scanHead(tx.head.QueryRow()) }
 
 func (tx *transaction) Holds(head storage.Head) (held bool, err error) {
-	err = tx.holds.QueryRow(head.Sequence, head.Chain[:]).Scan(&held)
+	var pruned int64
+	err = tx.holds.QueryRow(head.Sequence, head.Chain[:]).Scan(&held, &pruned)
+	if !held && head.Sequence < pruned {
+		err = fmt.Errorf("record %d was %w from the store", head.Sequence, storage.ErrPruned)
+	}
 	return held, explain(err)
 }
 
 func (tx *transaction) History(episode string, after int64) ([]storage.Entry, error) {
-	return scanEntries(tx.history.Query(episode, after))
+	entries, err := scanEntries(tx.history.Query(episode, after))
+	return slices.DeleteFunc(entries, func(e storage.Entry) bool { return e.Sequence <= after }), err
 }
 
 func (tx *transaction) Provisioning(after int64) ([]storage.Entry, error) {
@@ -126,14 +146,16 @@ func (tx *transaction) Provisioning(after int64) ([]storage.Entry, error) {
 }
 
 func scanEntries(rows *sql.Rows, err error) ([]storage.Entry, error) {
-	if err != nil {
-		return nil, explain(err)
-	}
 	var entries []storage.Entry
-	err = eachRow(rows, func() error {
+	err = eachRow(rows, err, func() error {
 		var e storage.Entry
 		var sum int64
 		if err := rows.Scan(&e.Sequence, (*string)(&e.Kind), &e.Index, &sum, &e.Note, &e.Body); err != nil {
+			return err
+		}
+		if e.Sequence < 0 {
+			pruned, err := expand(e.Body)
+			entries = append(entries, pruned...)
 			return err
 		}
 		if e.Body != nil && sum != checksum(&e) {

@@ -175,3 +175,22 @@ func seriesLength(t *trial) error {
 		got(t.reader.SeriesLength(t.ctx, "t")).is(0, "the length of an unknown series"),
 	)
 }
+
+func unsettled(t *trial) error {
+	for _, episode := range []string{"e", "f"} {
+		t.next(wire.KindPlan, episode, 0)
+	}
+	late, early, other := t.next(wire.KindRequest, "e", 3), t.next(wire.KindRequest, "e", 1), t.next(wire.KindRequest, "f", 2)
+	t.next(wire.KindRequest, "e", 2)
+	t.next(wire.KindRequest, "f", 1)
+	t.next(wire.KindReceipt, "e", 1)
+	t.next(wire.KindIntent, "e", 1)
+	t.next(wire.KindIntent, "f", 2)
+	t.next(wire.KindIntent, "e", 3)
+	t.next(wire.KindIntent, "e", 2)
+	t.next(wire.KindResult, "e", 2)
+	if err := t.commit(t.entries[1:]...); err != nil {
+		return err
+	}
+	return got(t.reader.Unsettled(t.ctx)).is([]wire.Record{late.Record(), early.Record(), other.Record()}, "what is unsettled")
+}

@@ -30,6 +30,7 @@ func Cases() []Case {
 	return []Case{
 		{"genesis", genesis}, {"records", records}, {"many-records", manyRecords}, {"history", history},
 		{"provisioning", provisioning}, {"tallies", tallies}, {"series-length", seriesLength},
+		{"unsettled", unsettled}, {"upkeep", upkeep},
 		{"abandoned", abandoned}, {"repeats", repeats}, {"isolation", isolation}, {"turns", turns},
 	}
 }
@@ -69,7 +70,7 @@ func (t *trial) next(kind wire.Kind, episode string, index int64) storage.Entry 
 	e := storage.Entry{
 		Sequence: n, Kind: kind, Episode: episode, Index: index,
 		Body: fmt.Appendf(nil, `{"n":%d}`, n), Note: fmt.Appendf(nil, "note %d", n),
-		Signature: fmt.Appendf(nil, "signature %d", n), Payload: fmt.Appendf(nil, "payload %d", n),
+		Signature: fmt.Appendf(nil, "signature %d", n), Payload: fmt.Appendf(nil, "payload %d", n), Time: 1000 + n,
 	}
 	e.Chain = t.entries[n-1].Chain.Link(sha512.Sum384(e.Data(nil)))
 	if episode == "" {

@@ -93,3 +93,54 @@ func turns(t *trial) error {
 	}
 	return errors.Join(err, t.endsAt(2))
 }
+
+// upkeep prunes a log twice, if it can be pruned. Everything but its old records must read as before.
+func upkeep(t *trial) error {
+	for _, episode := range []string{"s#0", "open", "kept"} {
+		t.next(wire.KindBinding, episode, 0)
+		t.next(wire.KindTakeover, episode, 0)
+		t.next(wire.KindRequest, episode, 0)
+		t.next(wire.KindRequest, episode, 1)
+	}
+	t.next(wire.KindIntent, "open", 0)
+	t.next(wire.KindGrants, "", 0)
+	t.next(wire.KindRequest, "s#0", 2)
+	t.next(wire.KindClosure, "s#0", 0)
+	if err := t.commit(t.entries[1:]...); err != nil {
+		return err
+	}
+	log, able := t.writer.(storage.Upkeep)
+	tallies, err := t.reader.Episodes(t.ctx, "", 9)
+	if !able || err != nil {
+		return err
+	}
+	for _, first := range []int{15, 16} {
+		if err := log.Prune(t.ctx, int64(first), []string{"open", "s#0"}); err != nil {
+			return err
+		}
+		if err := errors.Join(
+			log.Verify(t.ctx), t.endsAt(16), t.yields(int64(first-1), 99, first, 16),
+			failsWith(t.yields(int64(first-2), 99, 0, 0), storage.ErrPruned, "reading the last pruned record"),
+			failsWith(t.yields(0, 1, 0, 0), storage.ErrPruned, "reading the first pruned record"),
+			got(t.reader.Episodes(t.ctx, "", 9)).is(tallies, "the episodes"),
+			got(t.reader.SeriesLength(t.ctx, "s")).is(1, "the length of a pruned series"),
+			got(t.reader.Unsettled(t.ctx)).is([]wire.Record{t.entries[7].Record()}, "what is unsettled"),
+			t.reader.View(func(s storage.Snapshot) error {
+				_, pruned := s.Holds(t.head(first - 12))
+				return errors.Join(
+					failsWith(pruned, storage.ErrPruned, "holding a dropped record"),
+					got(s.Holds(t.head(9))).is(true, "holding an old record that was kept"),
+					got(s.Holds(storage.Head{Sequence: int64(first)})).is(false, "holding another chain value"),
+					loaded(s.History("s#0", 0)).is(t.these(1, 2, 3, 4, 15, 16), "a pruned episode"),
+					loaded(s.History("s#0", 3)).is(t.these(4, 15, 16), "the end of a pruned episode"),
+					loaded(s.Provisioning(0)).is(t.these(14), "the provisioning"),
+				)
+			}),
+		); err != nil {
+			return err
+		}
+	}
+	intent := t.next(wire.KindIntent, "s#0", 1)
+	return errors.Join(t.commit(intent),
+		got(t.reader.Unsettled(t.ctx)).is([]wire.Record{t.entries[7].Record(), intent.Record()}, "what is unsettled and pruned"))
+}

@@ -1,0 +1,123 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/impl/internal/follow"
+	"github.com/tac/tac/impl/storage"
+)
+
+// Pruned says what [Prune] has done.
+type Pruned struct {
+	Sealed   int64 `json:"sealed"`   // the last sealed record
+	Segments int   `json:"segments"` // how many it has moved
+	Episodes int   `json:"episodes"` // how many are finished, and packed by now
+}
+
+// Prune seals the store's archive, moves every segment into the folder to, and leaves a symbolic link in its
+// place. Then the database drops the records of finished episodes. It keeps a compressed summary of each, so
+// every answer stays as it was. The store stays in use, and needs that folder only to be audited or copied.
+//
+// Nothing is dropped unless [Check] passes, since the segments are the only copy afterwards.
+func Prune(ctx context.Context, s *consumer.Store, to string) (pruned Pruned, err error) {
+	upkeep, ok := s.Log().(storage.Upkeep)
+	if !ok {
+		return pruned, fmt.Errorf("this store's log cannot be pruned: %w", errors.ErrUnsupported)
+	}
+	finished, err := finishedEpisodes(ctx, s)
+	if err != nil {
+		return pruned, err
+	}
+	if pruned.Sealed, err = seal(ctx, s); err != nil {
+		return pruned, err
+	}
+	if pruned.Segments, err = moveSegments(s.Archive(), to); err != nil {
+		return pruned, err
+	}
+	if _, err := Check(ctx, s); err != nil {
+		return pruned, err
+	}
+	pruned.Episodes = len(finished)
+	return pruned, upkeep.Prune(ctx, pruned.Sealed, finished)
+}
+
+// finishedEpisodes lists the episodes that take no more messages, and in which no dispatch is open.
+func finishedEpisodes(ctx context.Context, s *consumer.Store) (names []string, err error) {
+	episodes, err := s.Episodes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range episodes {
+		status, err := s.Status(ctx, e.Episode)
+		if err != nil {
+			return nil, err
+		}
+		if (status.Closed || status.Frontier == status.Visits) && status.Indeterminate == 0 {
+			names = append(names, e.Episode)
+		}
+	}
+	return names, nil
+}
+
+// seal seals all that the store holds, and returns the last record that is sealed now.
+func seal(ctx context.Context, s *consumer.Store) (base int64, err error) {
+	publisher := archivefile.NewPublisher(s.Log(), s.Archive())
+	published, err := publisher.Publish(ctx)
+	if err != nil {
+		return 0, err
+	}
+	follower := follow.New(s)
+	if err := errors.Join(follower.Seal(ctx, published.Head.Sequence, 0), follower.Close()); err != nil {
+		return 0, err
+	}
+	published, err = publisher.Publish(ctx)
+	return published.Base, err
+}
+
+func moveSegments(archive storage.Archive, to string) (moved int, err error) {
+	segments, listErr := archivefile.Segments(archive)
+	file, fileErr := realPath(archive.Name())
+	if err := errors.Join(listErr, fileErr, durable.MakeFolder(to)); err != nil {
+		return 0, err
+	}
+	from := file + storage.SegmentsSuffix
+	if to, err = realPath(to); err != nil {
+		return 0, err
+	}
+	if to == from {
+		return 0, fmt.Errorf("the segments are in %s already: name another folder", from)
+	}
+	for _, segment := range segments {
+		if here := filepath.Join(from, segment.Name); !isLink(here) {
+			if err := move(here, filepath.Join(to, segment.Name)); err != nil {
+				return moved, err
+			}
+			moved++
+		}
+	}
+	return moved, nil
+}
+
+// move copies a file, and then makes it a link to the copy. A crash leaves the file or the link.
+func move(from, to string) error {
+	file, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := durable.Replace(to, func(w io.Writer) error {
+		_, err := io.Copy(w, file)
+		return err
+	}); err != nil {
+		return err
+	}
+	return durable.Link(from, to)
+}

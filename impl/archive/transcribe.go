@@ -1,0 +1,133 @@
+package archive
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
+)
+
+// toTheEnd is beyond the last record of any log.
+const toTheEnd = 1 << 53
+
+var errIdentified = errors.New("the genesis record is found")
+
+// identify reads the genesis record of either copy.
+func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
+	identity := storage.Identity{Root: r.pins.Root}
+	var causes error
+	for _, read := range []func(context.Context, *auditor) error{r.fromArchive, r.fromSegments, r.fromDatabase} {
+		a := newAuditor(r.pins, r.dir, auditSlots)
+		a.Each = func(_ storage.Entry, body wire.Body) error {
+			genesis := body.(*wire.Genesis)
+			identity.Audience, identity.Format = genesis.Audience, genesis.Format
+			return errIdentified
+		}
+		if causes = errors.Join(causes, read(ctx, a)); errors.Is(causes, errIdentified) {
+			return identity, nil
+		}
+	}
+	return identity, fmt.Errorf("both copies are %w, or %w: %w", storage.ErrDamaged, ErrNoRoot, causes)
+}
+
+func (r *repair) fromArchive(ctx context.Context, a *auditor) error {
+	return a.readArchive(ctx, r.archive)
+}
+
+// fromSegments reads on in the segments, whatever the archive's file says of them.
+func (r *repair) fromSegments(_ context.Context, a *auditor) error {
+	segments, err := archivefile.Segments(r.archive)
+	for _, segment := range segments {
+		err = errors.Join(err, segment.Read(r.archive, func(lines io.Reader) (err error) {
+			legible(lines, func(record wire.Record) { err = cmp.Or(err, a.Take(record)) })
+			return err
+		}))
+	}
+	return err
+}
+
+func (r *repair) fromDatabase(ctx context.Context, a *auditor) error {
+	if r.database == nil {
+		return r.unopened
+	}
+	return r.database.Records(ctx, a.Head().Sequence, toTheEnd, func(record wire.Record) error {
+		r.offered = record
+		return a.Take(record)
+	})
+}
+
+// transcribe fills the new database from each source in turn, as far as that is sound.
+func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
+	a := newAuditor(r.pins, r.dir, auditSlots)
+	defer a.Close()
+	var unwritten error
+	a.also(func(entry storage.Entry) error {
+		unwritten = cmp.Or(unwritten, appendTo(tx)(entry))
+		return unwritten
+	})
+	archiveErr := r.fromArchive(ctx, a)
+	refused := a.Refused()
+	var segmentsErr error
+	if r.archiveSound = archiveErr == nil; !r.archiveSound {
+		segmentsErr = r.fromSegments(ctx, a)
+	}
+	databaseErr := r.fromDatabase(ctx, a)
+	if err := cmp.Or(unwritten, ctx.Err(), a.Finish()); err != nil {
+		return err
+	}
+	r.Records = a.Head().Sequence
+	// A damaged store may itself have written a bad record, which both copies then have. No reconstruction has got
+	// past that record, so no effect has come after it, and the log can end before it.
+	shared := databaseErr != nil && bytes.Equal(append(refused, '\n'), archivefile.AppendLine(nil, r.offered))
+	if !r.archiveSound && !shared {
+		last := lastRecord(r.archive.Name())
+		held, err := tx.Holds(last)
+		if err := cmp.Or(err, databaseErr); err != nil || !held && last != archivefile.Start {
+			causes := errors.Join(archiveErr, segmentsErr, err)
+			return fmt.Errorf("both copies are %w, and the database does not make up for the archive: %w", storage.ErrDamaged, causes)
+		}
+	}
+	return r.salvage(ctx, a, tx, shared)
+}
+
+// salvage submits again the messages and closures that the new log lacks, and that the database has or, after
+// a bad record that both have, the archive.
+func (r *repair) salvage(ctx context.Context, a *auditor, tx storage.Tx, shared bool) (err error) {
+	seen := map[wire.Chain]bool{}
+	again := func(record wire.Record) {
+		held, heldErr := tx.Holds(storage.Head{Sequence: record.Sequence, Chain: record.Chain})
+		if err = cmp.Or(err, heldErr); err != nil || held || seen[record.Chain] || !redoable(record) {
+			return
+		}
+		seen[record.Chain] = true
+		var taken bool
+		if taken, err = a.Redo(record); taken {
+			r.Resubmitted++
+		} else {
+			r.Refused++
+		}
+	}
+	if shared {
+		legibleIn(r.archive.Name(), again)
+	}
+	if r.database != nil {
+		r.DatabaseRead = nil == r.database.Records(ctx, a.Sealed(), toTheEnd, func(record wire.Record) error {
+			again(record)
+			return nil
+		})
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
+// redoable leaves out intents and results, since no effect has followed an intent that a sound archive lacks, and
+// the events that follow from messages.
+func redoable(record wire.Record) bool {
+	kind := wire.KindOf(record.Data)
+	return kind.Prefix() != "" || kind == wire.KindClosure
+}

@@ -1,0 +1,42 @@
+package dispatch
+
+import (
+	"context"
+	"time"
+
+	"github.com/tac/tac/impl/internal/archivefile"
+)
+
+// Seal publishes the archive. If its file has grown by [consumer.Options.SegmentBytes] since the last seal,
+// Seal verifies those records and moves them into a compressed segment, behind a signed snapshot. A later
+// dispatcher then starts from that snapshot. Until Seal is first called, the file is the whole archive.
+func (d *Dispatcher) Seal(ctx context.Context) error {
+	published, err := d.publisher.Publish(ctx)
+	if err != nil || published.Size < d.store.SegmentBytes() {
+		return err
+	}
+	return d.reconstruction.Seal(ctx, published.Head.Sequence, d.store.SegmentBytes())
+}
+
+// busyTurns is for how many turns of Maintain a store that is never idle puts off its sealing.
+const busyTurns = 60
+
+// Maintain publishes the archive at each interval until ctx ends, and calls [Dispatcher.Seal] when nothing
+// has come for an interval, or at every 60th. It gives report the result of each turn, nil included.
+func (d *Dispatcher) Maintain(ctx context.Context, interval time.Duration, report func(error)) {
+	var previous archivefile.Mark
+	for turn := 1; ; turn++ {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(interval):
+		}
+		published, err := d.publisher.Publish(ctx)
+		if published == previous || turn%busyTurns == 0 {
+			err = d.Seal(ctx)
+		}
+		if previous = published; ctx.Err() == nil {
+			report(err)
+		}
+	}
+}
