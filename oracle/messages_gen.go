@@ -110,6 +110,15 @@ type Binding struct {
 	Visit             int    `json:"visit"`
 }
 
+// Seal is the consumer's signed statement of the state that it verified up to a record.
+type Seal struct {
+	Head     string `json:"head"`
+	Schema   string `json:"schema"`
+	Sequence int64  `json:"sequence"`
+	Size     int64  `json:"size"`
+	Snapshot string `json:"snapshot"`
+}
+
 // applicationEvent records that a complete visit was applied, with one transition a role.
 type applicationEvent struct {
 	Episode     string       `json:"episode"`

@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -35,12 +37,12 @@ func (r *run) checkPublished(c oracle.Command) error {
 		return nil
 	}
 	r.cite("D6")
-	var published []byte
-	if inMemory, ok := local.Archive().(*storage.MemoryArchive); ok {
-		published = inMemory.Synced()
-	} else {
-		published, err = os.ReadFile(local.Archive().Name())
+	file, err := local.Archive().Open()
+	if err != nil {
+		return err
 	}
+	defer file.Close()
+	published, err := io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
 	intent := fmt.Appendf(nil, `"episode":%q,"role":%q,"sink":%q,"transactional":%t,"visit":%d}`,
 		c.Slot.Episode, c.Slot.Role, c.Sink, c.Transactional, c.Slot.Visit)
 	if err == nil && !bytes.Contains(published, intent) {

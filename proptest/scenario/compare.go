@@ -138,13 +138,17 @@ func (r *run) compareLog(ctx context.Context) error {
 	return r.same("what the log gained", texts(records), texts(r.due[known:]), "L1")
 }
 
+func (r *run) checkpoint(ctx context.Context) ([]byte, error) {
+	signer, err := target.Able[target.Checkpointer](r.handle)
+	if err != nil {
+		return nil, err
+	}
+	return signer.Checkpoint(ctx)
+}
+
 // compareCheckpoint holds the end of the log to the oracle's, which checks a log that the target does not give out too.
 func (r *run) compareCheckpoint(ctx context.Context) error {
-	var envelope []byte
-	signer, err := target.Able[target.Checkpointer](r.handle)
-	if err == nil {
-		envelope, err = signer.Checkpoint(ctx)
-	}
+	envelope, err := r.checkpoint(ctx)
 	if r.lacks(err, "L3") {
 		return nil
 	} else if err != nil {

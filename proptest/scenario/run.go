@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,6 +18,7 @@ import (
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target"
+	"github.com/tac/tac/target/forge"
 )
 
 // Violation is the error of a run in which an assertion failed.
@@ -112,12 +114,14 @@ func (s Scenario) with(ctx context.Context, start target.Start, play func(*run) 
 		start = s.start
 	}
 	r.result = Result{Root: root, Reached: Coverage{}, NotRun: map[string]string{}}
-	r.due = []wire.Record{{Data: fmt.Appendf(nil, `{"genesis":{"audience":%q,"format":1,"root_digest":%q}}`, audience, root.Digest())}}
 	if r.dir, err = scratch.Dir(); err != nil {
 		return r.result, err
 	}
 	defer func() { err = errors.Join(err, r.end()) }()
 	if r.handles[0], err = start(ctx, filepath.Join(r.dir, "target"), root, audience); err != nil {
+		return r.result, err
+	}
+	if err := r.begin(ctx); err != nil {
 		return r.result, err
 	}
 	plan := Step{Do: Plan}
@@ -134,6 +138,25 @@ func (s Scenario) with(ctx context.Context, start target.Start, play func(*run) 
 	r.result.Reached.count(roleCounts, len(s.Roles))
 	err = play(r)
 	return r.result, err
+}
+
+// begin sets the genesis record that is due. A log may be of format 1 or 2, which a checkpoint of it tells apart.
+func (r *run) begin(ctx context.Context) error {
+	genesis := func(format int) []wire.Record {
+		const text = `{"genesis":{"audience":%q,"format":%d,"root_digest":%q}}`
+		return forge.Rechain([]wire.Record{{Data: fmt.Appendf(nil, text, audience, format, r.result.Root.Digest())}})
+	}
+	r.due = genesis(2)
+	if r.own {
+		return nil
+	}
+	r.handle = r.handles[0]
+	checkpoint, err := r.checkpoint(ctx)
+	records, recordsErr := target.Records(ctx, r.handle, 0)
+	if old := genesis(1); bytes.Contains(checkpoint, []byte(old[0].Chain.Digest())) || len(records) > 0 && records[0].Chain == old[0].Chain {
+		r.due = old
+	}
+	return errors.Join(slices.DeleteFunc([]error{err, recordsErr}, func(err error) bool { return r.lacks(err) })...)
 }
 
 func (r *run) end() (err error) {
