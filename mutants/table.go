@@ -71,7 +71,7 @@ func checkRow(tree fs.FS, table []spec.Mechanism, m spec.Mechanism) error {
 		return err
 	case slices.Index(p.List("Falsifies"), lemma) != 0:
 		return fmt.Errorf("its theory mutant does not name %s first under Falsifies", lemma)
-	case theory == "composed/" && m.StoppedBy == "":
+	case m.StoppedBy == "":
 		return errors.New("it does not say how the real code stops its attack")
 	}
 	return nil

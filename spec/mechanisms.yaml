@@ -68,7 +68,7 @@
     machine.Machine.admit: !grant.Enabled => false
     machine.Machine.accept: !grant.Enabled => false
   property: composition
-  lemma: composed/receipt_key_is_enabled
+  lemma: composed/receipt_is_in_scope
   stopped_by: key_disabled
 
 - id: slot-identity
@@ -349,6 +349,8 @@
   mutant: |
     gate.decide: seen.RequestedAutonomy > ceiling => false
   property: warm-up
+  lemma: composed/authority_is_earned
+  stopped_by: not_permitted
 
 - id: uncertainty-bound
   area: gate
@@ -373,6 +375,8 @@
   mutant: |
     gate.decide: !seen.Compliant => false
   property: preservation
+  lemma: composed/effect_needs_clean_decision
+  stopped_by: not_permitted
 
 - id: veto
   area: gate
@@ -381,6 +385,8 @@
   mutant: |
     gate.decide: seen.PropertyVeto => false
   property: preservation
+  lemma: composed/effect_needs_clean_decision
+  stopped_by: not_permitted
 
 - id: risk-deferral
   area: gate
@@ -466,6 +472,8 @@
   mutant: |
     machine.Machine.permitted: t.intent != nil => false
   property: effects
+  lemma: composed/effect_at_most_once
+  stopped_by: indeterminate
 
 - id: same-sink
   area: effect
@@ -547,6 +555,8 @@
     machine.Machine.installPlan: existing != nil (2) => false
   property: provisioning
   masked_by: unique-episode
+  lemma: composed/episode_has_one_plan
+  stopped_by: plan_frozen
 
 - id: snapshot-version
   area: provisioning
@@ -555,6 +565,8 @@
   mutant: |
     machine.checkVersion: offered <= current => false
   property: provisioning
+  lemma: composed/snapshot_never_rolls_back
+  stopped_by: stale_version
 
 - id: log-chain
   area: provisioning
@@ -607,6 +619,7 @@
     machine.Machine.bind: !in.signedBy(plan.unpacked()) => false
   property: series
   lemma: series/binding_is_authentic
+  stopped_by: bad_signature
 
 - id: latest-ingress
   area: series
@@ -616,6 +629,7 @@
     machine.provisioning.fold: p.series[body.Series] = newStandingPlan(body) => next := newStandingPlan(body); if first, ok := p.series[body.Series]; ok { next.key = first.key }; p.series[body.Series] = next
   property: series
   lemma: series/binding_key_is_latest
+  stopped_by: bad_signature
 
 - id: bind-first
   area: series
@@ -625,6 +639,7 @@
     machine.Machine.admit: e.boundSlot(r.Slot()) => func() (*slot, int, wire.Answer) { if s, _ := e.find(r.Visit, r.Role); s != nil && s.proposal == nil { s.proposal = new(requested(r)) }; return e.boundSlot(r.Slot()) }()
   property: series
   lemma: series/request_follows_binding
+  stopped_by: unbound_slot
 
 - id: bind-once
   area: series
@@ -635,6 +650,7 @@
   property: series
   masked_by: unique-slot
   lemma: series/binding_never_changes
+  stopped_by: conflicting_duplicate
 
 - id: predecessor-finished
   area: series
@@ -644,6 +660,7 @@
     machine.Machine.successor: !previous.closed => false
   property: series
   lemma: series/predecessor_is_finished
+  stopped_by: predecessor_open
 
 - id: ledger-takeover
   area: series
@@ -653,6 +670,7 @@
     machine.Machine.successor: ledger = previous.bequest() => dropped
   property: series
   lemma: series/ledger_is_taken_over
+  stopped_by: other_ledger
 
 - id: takeover-once
   area: series
@@ -662,6 +680,7 @@
     machine.Machine.successor: m.episodes.get(name) => func() (*episode, error) { if e, err := m.episodes.get(name); e != nil || number < 2 { return e, err }; return m.episodes.get(wire.EpisodeName(plan.Series, number-2)) }()
   property: series
   lemma: series/ledger_taken_over_once
+  stopped_by: unknown_episode
 
 - id: carried-violations
   area: series
@@ -671,6 +690,7 @@
     machine.Machine.successor: previous.bequest() => previous.ledger
   property: series
   lemma: series/violation_is_carried
+  stopped_by: other_ledger
 
 - id: window
   area: series
@@ -680,6 +700,7 @@
     gate.Gate.add: ledger.recent[0] => mark{}
   property: series
   lemma: series/window_forgets_old_visits
+  stopped_by: other_ledger
 
 - id: shadow-plan
   area: series
@@ -689,3 +710,4 @@
     machine.seriesEpisode: s.Shadow != nil && *s.Shadow => true
   property: series
   lemma: series/only_signed_shadow_overrides
+  stopped_by: not_permitted

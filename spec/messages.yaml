@@ -60,7 +60,7 @@ objects:
       - {name: role, type: text, symbol: "$role"}
       - {name: schema, type: text, symbol: "-"}
       - {name: subject, type: text, symbol: "$subject"}
-      - {name: visit, type: index, symbol: "$visit"}
+      - {name: visit, type: index, symbol: "visit"}
 
   - name: Receipt
     doc: is an observer's signed assessment of one slot's proposal.
@@ -86,7 +86,7 @@ objects:
       - {name: schema, type: text, symbol: "-"}
       - {name: subject, type: text, symbol: "$subject"}
       - {name: verifier_version, type: text, symbol: "$profile"}
-      - {name: visit, type: index, symbol: "$visit"}
+      - {name: visit, type: index, symbol: "visit"}
 
   - name: Grants
     doc: is the root's whole list of who may sign what. A higher version replaces it.
@@ -108,7 +108,7 @@ objects:
     fields:
       - {name: admission, type: flag, symbol: "-"}
       - {name: audience, type: text, symbol: "$aud"}
-      - {name: controller, type: Controller, symbol: "-"}
+      - {name: controller, type: Controller, symbol: "$prior"}
       - {name: decision_class, type: text, symbol: "$profile"}
       - {name: domain, type: text, symbol: "$policy"}
       - {name: episode, type: episode, symbol: "$ep"}
@@ -120,7 +120,7 @@ objects:
       - {name: shadow, type: flag, optional: true, symbol: "-"}
       - {name: subject, type: text, symbol: "$subject"}
       - {name: verifier_version, type: text, symbol: "$profile"}
-      - {name: visits, type: "[]map[Proposal]", min: 1, max: 64, symbol: "-"}
+      - {name: visits, type: "[]map[Proposal]", min: 1, max: 64, symbol: "+"}
 
   - name: Series
     doc: is a standing plan, which covers an unbounded run of episodes whose proposals are bound as they arise.
@@ -162,7 +162,7 @@ objects:
       - {name: role, type: text, symbol: "$role"}
       - {name: schema, type: text, symbol: "-"}
       - {name: series, type: series, symbol: "$series"}
-      - {name: visit, type: index, symbol: "$visit"}
+      - {name: visit, type: index, symbol: "visit"}
 
   - name: Checkpoint
     doc: is the consumer's signed statement of its log's length and head.
@@ -291,11 +291,11 @@ objects:
   - name: Proposal
     doc: is what a plan expects in one slot. Without admission it needs only the digest.
     fields:
-      - {name: agent, type: text, optional: true}
-      - {name: operation, type: text, optional: true}
-      - {name: payload_digest, type: digest}
-      - {name: requested_autonomy, type: autonomy, optional: true}
-      - {name: resource, type: text, optional: true}
+      - {name: agent, type: text, optional: true, symbol: "$agent"}
+      - {name: operation, type: text, optional: true, symbol: "$act"}
+      - {name: payload_digest, type: digest, symbol: "digest"}
+      - {name: requested_autonomy, type: autonomy, optional: true, symbol: "$level"}
+      - {name: resource, type: text, optional: true, symbol: "$act"}
 
   - name: Evidence
     doc: is one role's positive and negative evidence, as reduced fractions.

@@ -1,8 +1,8 @@
-// Package bridge ties the composed theory to the code, in both directions and without Tamarin.
+// Package bridge ties the theories to the code, in both directions and without Tamarin.
 //
 // From model to code, each recorded attack and witness is carried out with real keys and messages.
-// From code to model, a real store's log is checked to be a run of the theory. Both are tests of
-// particular runs, not a proof that the code refines the model.
+// From code to model, a real store's log is checked to be a run of the composed theory. Both are
+// tests of particular runs, not a proof that the code refines the model.
 package bridge
 
 import (
@@ -17,39 +17,67 @@ import (
 	"github.com/tac/tac/model/internal/spthy"
 	"github.com/tac/tac/model/internal/suite"
 	"github.com/tac/tac/model/internal/trace"
+	"github.com/tac/tac/target"
 )
-
-// composed is the theory that the code is tied to.
-const composed = "composed"
 
 // model is a theory with its mutants and records.
 type model struct {
 	*suite.Theory
 	tree   fs.FS
 	parsed *spthy.Theory
-	// others holds the rest of the suite.
-	others []*suite.Theory
 }
 
-func load(root string) (*model, error) {
-	m := &model{tree: os.DirFS(root)}
-	theories, err := suite.Load(m.tree)
+// load reads the theories that are tied to the code, composed first.
+func load(tree fs.FS) ([]*model, error) {
+	theories, err := suite.Load(tree)
 	if err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(theories, func(t *suite.Theory) bool { return t.Name == composed })
-	if at < 0 {
-		return nil, fmt.Errorf("%s has no theory %s", suite.Dir, composed)
+	var models []*model
+	for _, name := range []string{player.Composed, player.Series} {
+		at := slices.IndexFunc(theories, func(t *suite.Theory) bool { return t.Name == name })
+		if at < 0 {
+			return nil, fmt.Errorf("%s has no theory %s", suite.Dir, name)
+		}
+		parsed, err := theories[at].Base.Source.Parse()
+		if err != nil {
+			return nil, err
+		}
+		models = append(models, &model{theories[at], tree, parsed})
 	}
-	m.Theory = theories[at]
-	m.others = slices.Delete(theories, at, at+1)
-	m.parsed, err = m.Base.Source.Parse()
-	return m, err
+	return models, nil
+}
+
+// mutant is a theory mutant whose attack is played.
+type mutant struct {
+	*model
+	job *suite.Job
+}
+
+// mutantsOf lists one mutant for each mechanism. Where two theories have one, the first counts.
+func mutantsOf(models []*model) []mutant {
+	var mutants []mutant
+	for _, m := range models {
+		for _, job := range m.Mutants {
+			if _, err := find(mutants, job.Mutant); err != nil {
+				mutants = append(mutants, mutant{m, job})
+			}
+		}
+	}
+	return mutants
+}
+
+func find(mutants []mutant, id string) (mutant, error) {
+	at := slices.IndexFunc(mutants, func(m mutant) bool { return m.job.Mutant == id })
+	if at < 0 {
+		return mutant{}, fmt.Errorf("no theory has a mutant %s", id)
+	}
+	return mutants[at], nil
 }
 
 // script is a recorded trace, ready to play.
 type script struct {
-	moves []player.Move
+	player.Script
 	story []string
 }
 
@@ -71,33 +99,36 @@ func (m *model) script(job *suite.Job, lemma string) (script, error) {
 	if s.story, err = trace.Story(theory, entry.Trace); err != nil {
 		return script{}, err
 	}
-	s.moves, err = player.Script(m.parsed, theory, entry.Trace)
+	s.Script, err = player.Read(m.Name, m.parsed, theory, entry.Trace)
 	return s, err
 }
 
-func (m *model) attack(mutant *suite.Job) (script, error) {
-	if mutant.Err != nil {
-		return script{}, mutant.Err
+// lemma names the lemma that the mutant's attack breaks.
+func (m mutant) lemma() string { return m.job.Goals[0].Name }
+
+func (m mutant) attack() (script, error) {
+	if m.job.Err != nil {
+		return script{}, m.job.Err
 	}
-	return m.script(mutant, mutant.Goals[0].Name)
+	return m.script(m.job, m.lemma())
 }
 
 // Play carries out the recorded attack of the mutant id, from the source tree at root, on the code
 // that this program was built with. It returns what happened, in the form that [Options.Mutant] must.
 func Play(ctx context.Context, root, id string) ([]byte, error) {
-	m, err := load(root)
+	models, err := load(os.DirFS(root))
 	if err != nil {
 		return nil, err
 	}
-	at := slices.IndexFunc(m.Mutants, func(job *suite.Job) bool { return job.Mutant == id })
-	if at < 0 {
-		return nil, fmt.Errorf("the theory %s has no mutant %s", composed, id)
-	}
-	attack, err := m.attack(m.Mutants[at])
+	m, err := find(mutantsOf(models), id)
 	if err != nil {
 		return nil, err
 	}
-	playback, err := player.Play(ctx, m.parsed, attack.moves)
+	attack, err := m.attack()
+	if err != nil {
+		return nil, err
+	}
+	playback, err := player.Play(ctx, attack.Script, target.OnDisk)
 	if err != nil {
 		return nil, err
 	}

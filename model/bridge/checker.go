@@ -2,6 +2,7 @@ package bridge
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 
@@ -34,15 +35,19 @@ const maxProblems = 5
 
 // NewChecker reads the theory from the source tree at root.
 func NewChecker(root string) (*Checker, error) {
-	m, err := load(root)
+	models, err := load(os.DirFS(root))
 	if err != nil {
 		return nil, err
 	}
-	c := &Checker{model: m}
+	return newChecker(models[0]), nil
+}
+
+func newChecker(composed *model) *Checker {
+	c := &Checker{model: composed}
 	for _, corruption := range corruptions {
 		c.result.Controls = append(c.result.Controls, Control{Name: corruption.name})
 	}
-	return c, nil
+	return c
 }
 
 // Add checks the whole log of one store, whose root key is given, and adds it to the tally.
@@ -73,7 +78,7 @@ func (m *model) check(log abstract.Log) (int, error) {
 		return 0, err
 	}
 	steps := 0
-	for _, roles := range abstract.RoleLists(m.parsed, entries) {
+	for _, roles := range abstract.RoleLists(entries) {
 		run, err := abstract.Composed(m.parsed, roles, log)
 		if err != nil {
 			return 0, err

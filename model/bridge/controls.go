@@ -55,7 +55,7 @@ func (c *Checker) control(log abstract.Log) {
 	shaped := map[string]bool{}
 	for _, entry := range entries {
 		if plan, ok := entry.Body.(*wire.Plan); ok {
-			shaped[plan.Episode] = len(abstract.RoleLists(c.model.parsed, []abstract.Entry{entry})) > 0
+			shaped[plan.Episode] = len(abstract.RoleLists([]abstract.Entry{entry})) > 0
 		}
 	}
 	// One log at a time, or two could both take a control's last try, and the tally would vary.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tac/tac/model/internal/abstract"
 	"github.com/tac/tac/model/internal/player"
-	"github.com/tac/tac/model/internal/suite"
+	"github.com/tac/tac/target"
 )
 
 // Attack is one recorded attack, played on the real code and on the paired Go mutant.
@@ -23,7 +23,7 @@ type Attack struct {
 	Expected  string `json:"expected,omitempty"`
 	// BreaksMutant says that the Go mutant took every step, and that Lemma is false of what it did.
 	BreaksMutant bool `json:"breaks_mutant"`
-	// NotReplayed says why the attack was not played at all.
+	// NotReplayed says what the player could not express. That is a Problem too.
 	NotReplayed string `json:"not_replayed,omitempty"`
 	Problem     string `json:"problem,omitempty"`
 }
@@ -36,12 +36,15 @@ type Witness struct {
 }
 
 func (m *model) events(playback player.Playback) (abstract.Run, error) {
-	return abstract.Composed(m.parsed, player.RoleNames(m.parsed), playback.Logs...)
+	if m.Name == player.Series {
+		return abstract.Series(m.parsed, playback.Logs...)
+	}
+	return abstract.Composed(m.parsed, abstract.Roles(), playback.Logs...)
 }
 
 // playClean plays a script on the real code, whose doings must be a run of the unmutated theory.
 func (m *model) playClean(ctx context.Context, s script) (player.Playback, abstract.Run, error) {
-	playback, err := player.Play(ctx, m.parsed, s.moves)
+	playback, err := player.Play(ctx, s.Script, target.OnDisk)
 	if err != nil {
 		return player.Playback{}, abstract.Run{}, err
 	}
@@ -55,26 +58,25 @@ func (m *model) playClean(ctx context.Context, s script) (player.Playback, abstr
 	return playback, events, nil
 }
 
-// replayAttack fills in the result as far as the replay gets.
-func (m *model) replayAttack(ctx context.Context, mutant *suite.Job, options Options, result *Attack) error {
-	attack, err := m.attack(mutant)
-	if err != nil {
-		return err
-	}
-	result.Lemma, result.Story = mutant.Goals[0].Name, attack.story
+// replay fills in the result as far as the attack gets.
+func (m mutant) replay(ctx context.Context, attack script, options Options, result *Attack) error {
+	result.Lemma, result.Story = m.lemma(), attack.story
 	clean, _, err := m.playClean(ctx, attack)
 	if err != nil {
 		return err
 	}
 	if clean.Stop == nil {
-		return errors.New("the real code took every step of the attack")
+		// What the code did is a run of the theory, and the lemma is true of it. So it was not the attack.
+		return &player.Inexpressible{
+			Step: len(attack.Moves), What: "what breaks " + result.Lemma + ": the real messages differ from the trace's",
+		}
 	}
 	result.StoppedAt, result.StoppedBy, result.Detail = clean.Stop.Step, clean.Stop.Code, clean.Stop.Detail
 	if result.StoppedBy != result.Expected {
 		return fmt.Errorf("the real code %w, but spec/mechanisms.yaml expects %q", clean.Stop, result.Expected)
 	}
 
-	output, err := options.Mutant(ctx, mutant.Mutant)
+	output, err := options.Mutant(ctx, result.ID)
 	if err != nil {
 		return fmt.Errorf("the Go mutant did not run: %w", err)
 	}
@@ -90,7 +92,7 @@ func (m *model) replayAttack(ctx context.Context, mutant *suite.Job, options Opt
 		return fmt.Errorf("the Go mutant's log: %w", err)
 	}
 	if lemma, _ := m.parsed.Lemma(result.Lemma); events.History.Satisfies(lemma.Formula) {
-		return fmt.Errorf("the Go mutant took every step, yet %s is true of what it did", result.Lemma)
+		return fmt.Errorf("the Go mutant refused nothing, yet %s is true of what it did", result.Lemma)
 	}
 	result.BreaksMutant = true
 	return nil
@@ -102,7 +104,7 @@ func (m *model) replayWitness(ctx context.Context, result *Witness) ([]abstract.
 	if err != nil {
 		return nil, err
 	}
-	result.Steps = len(witness.moves)
+	result.Steps = len(witness.Moves)
 	playback, events, err := m.playClean(ctx, witness)
 	if err != nil {
 		return nil, err
@@ -111,7 +113,7 @@ func (m *model) replayWitness(ctx context.Context, result *Witness) ([]abstract.
 		return nil, fmt.Errorf("the real code %w", playback.Stop)
 	}
 	if lemma, _ := m.parsed.Lemma(result.Lemma); !events.History.Satisfies(lemma.Formula) {
-		return nil, errors.New("the real code took every step, yet the witness is false of what it did")
+		return nil, errors.New("the real code refused nothing, yet the witness is false of what it did")
 	}
 	return playback.Logs, nil
 }

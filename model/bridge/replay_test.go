@@ -2,10 +2,13 @@ package bridge
 
 import (
 	"context"
+	"errors"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/model/internal/player"
 )
 
 // The clean code stands in for the mutant here, so no attack may count as replayed.
@@ -20,5 +23,19 @@ func TestAnAttackCountsOnlyIfItIsStoppedAsExpectedAndBreaksTheMutant(t *testing.
 		if err := report.Err(); err == nil || !strings.Contains(err.Error(), problem) || report.Attacks[0].StoppedBy != "revoked" {
 			t.Errorf("expecting %s gives %v", expected, err)
 		}
+	}
+}
+
+// A witness stands in for an attack whose harm the player does not carry into the real messages.
+func TestAnAttackThatDoesNoHarmIsNotBlamedOnTheCode(t *testing.T) {
+	models, err := load(os.DirFS(checkout))
+	must(t, err)
+	m, err := find(mutantsOf(models), "current-grant")
+	must(t, err)
+	harmless, err := m.script(m.Base, "effect_can_happen")
+	must(t, err)
+	err = m.replay(t.Context(), harmless, Options{}, &Attack{})
+	if lacks, ok := errors.AsType[*player.Inexpressible](err); !ok || !strings.Contains(lacks.What, m.lemma()) {
+		t.Errorf("want the player to own up, got %v", err)
 	}
 }

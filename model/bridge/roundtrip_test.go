@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"os"
 	"slices"
 	"testing"
 
@@ -11,17 +12,18 @@ import (
 
 // A real log, rewritten as steps and played with new keys, must give the same steps again.
 func TestFromCodeToModelAndBack(t *testing.T) {
-	m, err := load(checkout)
+	models, err := load(os.DirFS(checkout))
 	must(t, err)
+	m := models[0]
 	key, records := busyLog(t)
 	log := abstract.Log{Root: abstract.KeyOf(key), Records: records}
 	entries, err := log.Parse()
 	must(t, err)
-	there, err := abstract.Composed(m.parsed, abstract.RoleLists(m.parsed, entries)[0], log)
+	there, err := abstract.Composed(m.parsed, abstract.RoleLists(entries)[0], log)
 	must(t, err)
-	moves, err := player.Script(m.parsed, m.parsed, there.Steps)
+	moves, err := player.Read(m.Name, m.parsed, m.parsed, there.Steps)
 	must(t, err)
-	playback, back, err := m.playClean(t.Context(), script{moves: moves})
+	playback, back, err := m.playClean(t.Context(), script{Script: moves})
 	must(t, err)
 	if playback.Stop != nil {
 		t.Fatal(playback.Stop)

@@ -3,11 +3,11 @@ package bridge
 import (
 	"context"
 	"errors"
-	"fmt"
+	"os"
 	"slices"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/model/internal/suite"
+	"github.com/tac/tac/model/internal/player"
 )
 
 // Options supplies the parts of the bridge that lie outside the model.
@@ -41,25 +41,28 @@ func Run(ctx context.Context, root string, options Options) (Report, error) {
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}
-	checker, err := NewChecker(root)
+	models, err := load(os.DirFS(root))
 	if err != nil {
 		return Report{}, err
 	}
 	var report Report
-	if report.Attacks, err = checker.model.replayAttacks(ctx, options); err != nil || len(options.Only) > 0 {
+	if report.Attacks, err = replayAttacks(ctx, mutantsOf(models), options); err != nil || len(options.Only) > 0 {
 		return report, err
 	}
-	for _, lemma := range checker.model.parsed.Lemmas {
-		if !lemma.Witness {
-			continue
-		}
-		options.Progress("bridge: witness " + lemma.Name)
-		witness := Witness{Lemma: lemma.Name}
-		logs, err := checker.model.replayWitness(ctx, &witness)
-		witness.Problem = problem(err)
-		report.Witnesses = append(report.Witnesses, witness)
-		for _, log := range logs {
-			checker.control(log)
+	checker := newChecker(models[0])
+	for _, m := range models {
+		for _, lemma := range m.parsed.Lemmas {
+			if !lemma.Witness {
+				continue
+			}
+			options.Progress("bridge: witness " + lemma.Name)
+			witness := Witness{Lemma: lemma.Name}
+			logs, err := m.replayWitness(ctx, &witness)
+			witness.Problem = problem(err)
+			report.Witnesses = append(report.Witnesses, witness)
+			for _, log := range logs {
+				checker.control(log)
+			}
 		}
 	}
 	options.Progress("bridge: checking the logs of property runs")
@@ -71,33 +74,31 @@ func Run(ctx context.Context, root string, options Options) (Report, error) {
 	return report, ctx.Err()
 }
 
-func (m *model) replayAttacks(ctx context.Context, options Options) ([]Attack, error) {
-	var attacks []Attack
-	jobs := map[string]*suite.Job{}
-	for _, theory := range append([]*suite.Theory{m.Theory}, m.others...) {
-		for _, mutant := range theory.Mutants {
-			if jobs[mutant.Mutant] == nil && (len(options.Only) == 0 || slices.Contains(options.Only, mutant.Mutant)) {
-				jobs[mutant.Mutant] = mutant
-				attacks = append(attacks, Attack{ID: mutant.Mutant, Expected: options.Expected[mutant.Mutant]})
-			}
-		}
-	}
+func replayAttacks(ctx context.Context, mutants []mutant, options Options) ([]Attack, error) {
 	for _, id := range options.Only {
-		if jobs[id] == nil {
-			return nil, fmt.Errorf("no theory has a mutant %s", id)
+		if _, err := find(mutants, id); err != nil {
+			return nil, err
 		}
 	}
-	for i := range attacks {
-		attack, job := &attacks[i], jobs[attacks[i].ID]
-		if job.Theory != composed {
-			attack.NotReplayed = fmt.Sprintf("its attack is on the theory %s, whose ledgers and unsigned messages stand for no particular real ones", job.Theory)
+	var attacks []Attack
+	for _, m := range mutants {
+		attack := Attack{ID: m.job.Mutant, Expected: options.Expected[m.job.Mutant]}
+		if len(options.Only) > 0 && !slices.Contains(options.Only, attack.ID) {
 			continue
 		}
 		options.Progress("bridge: attack " + attack.ID)
-		attack.Problem = problem(m.replayAttack(ctx, job, options, attack))
+		script, err := m.attack()
+		if err == nil {
+			err = m.replay(ctx, script, options, &attack)
+		}
+		if _, ok := errors.AsType[*player.Inexpressible](err); ok {
+			attack.NotReplayed = err.Error()
+		}
+		attack.Problem = problem(err)
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		attacks = append(attacks, attack)
 	}
 	return attacks, nil
 }

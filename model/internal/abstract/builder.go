@@ -96,6 +96,24 @@ func (b *builder) forget(value *spthy.Term) {
 	}
 }
 
+// latest returns the arguments of the last fact of that name whose first argument is the given one.
+func (b *builder) latest(name string, first *spthy.Term) []*spthy.Term {
+	for _, fact := range slices.Backward(b.stored[name]) {
+		if fact.Args[0].Equal(first) {
+			return fact.Args
+		}
+	}
+	return nil
+}
+
+// start adds the steps for a log's genesis, and returns its audience.
+func (b *builder) start(root Key, genesis *wire.Genesis) *spthy.Term {
+	audience := name(genesis.Audience)
+	b.makeKey("Make_Root", "root", root)
+	b.step("Create_Store", spthy.Binding{"aud": audience, "root": root.secret()})
+	return audience
+}
+
 // makeKey adds the step that draws a key, the first time that the key is met.
 func (b *builder) makeKey(rule, variable string, key Key) {
 	if !b.made[key] {

@@ -3,6 +3,7 @@ package abstract
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/model/internal/spthy"
@@ -17,8 +18,11 @@ func Composed(theory *spthy.Theory, roles []string, logs ...Log) (Run, error) {
 		if err != nil {
 			return Run{}, err
 		}
-		s := &store{builder: b, Log: log, roles: roles, leftOut: map[string]bool{}, kept: map[wire.Slot]wire.Digest{},
-			admitted: map[wire.Slot]Command{}, sinks: map[wire.Slot]string{}, live: map[point]*spthy.Term{}}
+		s := &store{
+			builder: b, Log: log, roles: roles, leftOut: map[string]bool{}, credit: map[wire.Slot]*spthy.Term{},
+			kept: map[wire.Slot]wire.Digest{}, admitted: map[wire.Slot]Command{},
+			verdicts: map[wire.Slot]*spthy.Term{}, sinks: map[wire.Slot]string{},
+		}
 		for _, entry := range entries {
 			s.record(entry)
 			s.handoffs(entry.Sequence)
@@ -36,12 +40,15 @@ type store struct {
 	leftOut  map[string]bool
 
 	grants *wire.Grants
-	live   map[point]*spthy.Term // each point in force, with the name of its grant
-	points []point               // the same points, in order
+	live   map[point]*row // each point in force
+	points []point        // the same points, in order
 
 	kept     map[wire.Slot]wire.Digest // of the payload in the log
 	admitted map[wire.Slot]Command
+	verdicts map[wire.Slot]*spthy.Term
 	sinks    map[wire.Slot]string
+	// credit holds, under the slot of visit 0, the entry of each role's ledger that gives the most trust.
+	credit map[wire.Slot]*spthy.Term
 }
 
 func (s *store) record(entry Entry) {
@@ -92,9 +99,7 @@ func EpisodeOf(body wire.Body) string {
 }
 
 func (s *store) genesis(body *wire.Genesis) {
-	s.audience = name(body.Audience)
-	s.makeKey("Make_Root", "root", s.Root)
-	s.step("Create_Store", spthy.Binding{"aud": s.audience, "root": s.Root.secret()})
+	s.audience = s.start(s.Root, body)
 	if s.Seen != nil {
 		for _, digest := range s.Seen.Violations {
 			s.step("Violate_Norms", spthy.Binding{"payload": payload(digest)})
@@ -102,10 +107,10 @@ func (s *store) genesis(body *wire.Genesis) {
 	}
 }
 
-// install adds the steps for one tuple of a message from the root.
-func (s *store) install(valid bool, what, tuple string, fields spthy.Binding) {
-	sig := s.signature(valid, s.Root, "Sign_"+what, tuple, merge(fields, spthy.Binding{"root": s.Root.secret()}))
-	s.step("Install_"+what, fields, sig, spthy.Binding{"store": s.audience, "root": s.Root.public()})
+// install adds the steps that sign and take one tuple of a message from the root.
+func (s *store) install(valid bool, sign, take, tuple string, fields spthy.Binding) {
+	sig := s.signature(valid, s.Root, sign, tuple, merge(fields, spthy.Binding{"root": s.Root.secret()}))
+	s.step(take, fields, sig, spthy.Binding{"store": s.audience, "root": s.Root.public()})
 }
 
 func (s *store) plan(entry Entry, plan *wire.Plan) {
@@ -113,44 +118,53 @@ func (s *store) plan(entry Entry, plan *wire.Plan) {
 		s.leftOut[plan.Episode] = true
 		return
 	}
-	s.install(s.Root.signed(entry), "Plan", "plan", spthy.Binding{
-		"aud": name(plan.Audience), "ep": name(plan.Episode), "visit": number("visit", 0), "subject": name(plan.Subject),
+	valid := s.Root.signed(entry)
+	terms := merge(texts(plan), spthy.Binding{
+		"prior":   prior(plan.Controller),
 		"policy":  policy(plan.Domain, plan.PolicyDigest),
 		"profile": name(plan.DecisionClass, plan.EvidenceType, plan.VerifierVersion),
 	})
-	for visit, proposals := range plan.Visits {
-		values := spthy.Binding{"aud": s.audience, "ep": name(plan.Episode), "visit": number("visit", visit), "next": number("visit", visit+1)}
-		for i, role := range s.roles {
-			proposal, n := proposals[role], fmt.Sprint(i+1)
-			values["agent"+n], values["act"+n] = name(proposal.Agent), name(proposal.Operation, proposal.Resource)
-			values["payload"+n], values["level"+n] = payload(proposal.PayloadDigest), name("no_level")
-			if proposal.RequestedAutonomy != nil {
-				values["level"+n] = number("level", *proposal.RequestedAutonomy)
-			}
+	s.install(valid, "Sign_Plan", "Adopt_Plan", "plan", terms)
+	for _, role := range s.roles {
+		s.credit[wire.Slot{Episode: plan.Episode, Role: role}] = terms["prior"]
+		for visit, proposals := range plan.Visits {
+			proposal := proposals[role]
+			s.install(valid, "Sign_Proposal", "Adopt_Proposal", "plan", merge(terms, spthy.Binding{
+				"visit": numeral(visit), "role": s.role(role),
+				"agent": name(proposal.Agent), "act": name(proposal.Operation, proposal.Resource),
+				"payload": payload(proposal.PayloadDigest), "level": level(*proposal.RequestedAutonomy),
+			}))
 		}
-		s.step("Plan_Visit", values)
 	}
+}
+
+// prior is [None] for a controller whose level 1 needs some belief, as the paper's does.
+func prior(controller wire.Controller) *spthy.Term {
+	if controller.Rule == "static" || len(controller.Beta) > 1 && strings.HasPrefix(controller.Beta[1], "0") {
+		return name("trusted")
+	}
+	return constant(None)
 }
 
 func policy(domain string, digest wire.Digest) *spthy.Term { return name(domain, short(digest)) }
 
 func (s *store) role(role string) *spthy.Term {
-	if at := slices.Index(s.roles, role); at >= 0 && at < len(Roles(s.theory)) {
-		return Roles(s.theory)[at]
+	if at := slices.Index(s.roles, role); at >= 0 {
+		return constant(Roles()[at])
 	}
 	return name(role)
 }
 
 func (s *store) slot(audience *spthy.Term, slot wire.Slot) spthy.Binding {
-	return spthy.Binding{"aud": audience, "ep": name(slot.Episode), "visit": number("visit", slot.Visit), "role": s.role(slot.Role)}
+	return spthy.Binding{"aud": audience, "ep": name(slot.Episode), "visit": numeral(slot.Visit), "role": s.role(slot.Role)}
 }
 
 func (s *store) request(entry Entry, r *wire.Request) {
 	s.kept[r.Slot()] = wire.Sum(entry.Payload)
 	s.admitted[r.Slot()] = Command{r.Operation, r.Resource, r.PayloadDigest}
-	fields := merge(s.slot(name(r.Audience), r.Slot()), spthy.Binding{
-		"agent": name(r.Agent), "subject": name(r.Subject), "policy": policy(r.Domain, r.PolicyDigest),
-		"act": name(r.Operation, r.Resource), "level": number("level", r.RequestedAutonomy),
+	fields := merge(texts(r), s.slot(name(r.Audience), r.Slot()), spthy.Binding{
+		"policy": policy(r.Domain, r.PolicyDigest),
+		"act":    name(r.Operation, r.Resource), "level": level(r.RequestedAutonomy),
 	})
 	s.message(entry, "Sign_Request", "Admit_Request", fields, s.key(r.KeyID), r.Slot(), r.PayloadDigest)
 }
@@ -159,10 +173,11 @@ func (s *store) receipt(entry Entry, r *wire.Receipt) {
 	if _, ok := s.kept[r.Slot()]; !ok {
 		s.kept[r.Slot()] = wire.Sum(entry.Payload)
 	}
-	fields := merge(s.slot(name(r.Audience), r.Slot()), spthy.Binding{
-		"issuer": name(r.Issuer), "subject": name(r.Subject), "policy": policy(r.Domain, r.PolicyDigest),
+	s.verdicts[r.Slot()] = verdict(r.Observation)
+	fields := merge(texts(r), s.slot(name(r.Audience), r.Slot()), spthy.Binding{
+		"policy":  policy(r.Domain, r.PolicyDigest),
 		"profile": name(r.DecisionClass, r.EvidenceType, r.VerifierVersion),
-		"verdict": verdict(r.Observation), "level": number("level", r.Observation.RequestedAutonomy),
+		"verdict": verdict(r.Observation), "level": level(r.Observation.RequestedAutonomy),
 	})
 	s.message(entry, "Sign_Receipt", "Accept_Receipt", fields, s.key(r.KeyID), r.Slot(), r.PayloadDigest)
 }
@@ -174,15 +189,29 @@ func (s *store) message(entry Entry, sign, take string, fields spthy.Binding, ke
 	if s.Seen != nil {
 		sent = s.Seen.Payloads[wire.Sum(entry.Data)]
 	}
-	sig := s.signature(key.signed(entry), key, sign, string(entry.Body.Kind()),
-		merge(fields, spthy.Binding{"sk": key.secret(), "payload": payload(digest)}))
-	s.step(take, fields, sig, spthy.Binding{"key": key.public(), "digest": hash(digest), "payload": payload(sent)})
+	fields = merge(fields, spthy.Binding{"payload": payload(digest)})
+	sig := s.signature(key.signed(entry), key, sign, string(entry.Body.Kind()), merge(fields, spthy.Binding{"sk": key.secret()}))
+	s.step(take, fields, sig, spthy.Binding{"key": key.public(), "sent": payload(sent)})
 }
 
 func (s *store) application(body *wire.Application) {
-	values := spthy.Binding{"aud": s.audience, "ep": name(body.Episode), "visit": number("visit", body.Visit)}
+	values := spthy.Binding{"aud": s.audience, "ep": name(body.Episode), "visit": numeral(body.Visit)}
 	for i, role := range s.roles {
-		decision := "none"
+		ledger := wire.Slot{Episode: body.Episode, Role: role}
+		values[fmt.Sprint("entry", i+1)] = s.credit[ledger]
+		reported := s.verdicts[wire.Slot{Episode: body.Episode, Visit: body.Visit, Role: role}]
+		if reported != nil && !reported.Equal(constant(Violation)) {
+			s.credit[ledger] = reported
+		}
+	}
+	s.step("Apply_Visit", values, decisions(body, s.roles))
+}
+
+// decisions binds the decision of each role.
+func decisions(body *wire.Application, roles []string) spthy.Binding {
+	values := spthy.Binding{}
+	for i, role := range roles {
+		decision := None
 		for _, transition := range body.Transitions {
 			if transition.Role == role {
 				decision = transition.Decision
@@ -190,7 +219,7 @@ func (s *store) application(body *wire.Application) {
 		}
 		values[fmt.Sprint("decision", i+1)] = constant(decision)
 	}
-	s.step("Apply_Visit", values)
+	return values
 }
 
 func (s *store) intent(body *wire.Intent) {
@@ -224,18 +253,18 @@ func (s *store) handoffs(after int64) {
 }
 
 func (s *store) dispatch(slot wire.Slot, c Command, sink string) {
-	s.step("Dispatch", s.slot(s.audience, slot), s.command("callerAct", c, sink))
+	s.step("Dispatch", s.slot(s.audience, slot), s.command(c, sink))
 }
 
 func (s *store) effect(slot wire.Slot, c Command, sink string) {
 	at := s.slot(s.audience, slot)
-	s.step("Run_Sink", at, spthy.Binding{"slot": spthy.Tuple(at["aud"], at["ep"], at["visit"], at["role"])}, s.command("act", c, sink))
+	s.step("Run_Sink", at, spthy.Binding{"slot": spthy.Tuple(at["aud"], at["ep"], at["visit"], at["role"])}, s.command(c, sink))
 }
 
 // command binds a command and its sink. A bare log cannot show that a transactional sink was asked
 // again, so there every sink counts as one that may be asked only once.
-func (s *store) command(act string, c Command, sink string) spthy.Binding {
-	values := spthy.Binding{act: name(c.Operation, c.Resource), "payload": payload(c.Payload), "sink": name(sink)}
+func (s *store) command(c Command, sink string) spthy.Binding {
+	values := spthy.Binding{"act": name(c.Operation, c.Resource), "payload": payload(c.Payload), "sink": name(sink)}
 	if s.Seen != nil && sink == Transactional {
 		values["sink"] = constant(Transactional)
 	}

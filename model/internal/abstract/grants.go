@@ -1,6 +1,7 @@
 package abstract
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/tac/tac/impl/wire"
@@ -15,6 +16,14 @@ type point struct {
 	holder              string
 	subject, role       string
 	operation, resource string
+}
+
+// row is a point in force: the name of its grant, and the store's row for it.
+type row struct{ grant, id *spthy.Term }
+
+// in names the grant of p that a snapshot brings, so that a snapshot which comes back brings the same grant.
+func (p point) in(version int64) *spthy.Term {
+	return name("grant", short(wire.Sum(fmt.Appendf(nil, "%d %#v", version, p))))
 }
 
 func pointsOf(grants *wire.Grants) []point {
@@ -45,14 +54,14 @@ func pointsOf(grants *wire.Grants) []point {
 }
 
 func (s *store) snapshot(entry Entry, grants *wire.Grants) {
-	points, live := pointsOf(grants), map[point]*spthy.Term{}
+	points, live := pointsOf(grants), map[point]*row{}
 	for _, p := range points {
 		live[p] = s.live[p]
 	}
 	for _, p := range s.points {
-		if grant := s.live[p]; live[p] == nil && grant != nil {
-			s.step("Disable_Grant", spthy.Binding{"aud": s.audience, "grant": grant})
-			s.forget(grant)
+		if dropped := s.live[p]; live[p] == nil && dropped != nil {
+			s.step("Disable_Grant", spthy.Binding{"aud": s.audience, "grant": dropped.grant, "row": dropped.id})
+			s.forget(dropped.id)
 			delete(s.live, p)
 		}
 	}
@@ -61,17 +70,17 @@ func (s *store) snapshot(entry Entry, grants *wire.Grants) {
 		if live[p] != nil {
 			continue
 		}
-		live[p] = number("grant", len(s.Steps))
+		live[p] = &row{p.in(grants.Version), spthy.Atom(spthy.Fresh, fmt.Sprint("row", len(s.Steps)))}
 		s.makeKey("Make_Key", "sk", p.key)
 		what := "Agent_Grant"
 		if p.observer {
 			what = "Observer_Grant"
 		}
-		s.install(valid, what, "grants", spthy.Binding{
-			"aud": name(grants.Audience), "grant": live[p], "sk": p.key.secret(), "key": p.key.public(),
+		s.install(valid, "Sign_"+what, "Install_"+what, "grants", merge(texts(grants), spthy.Binding{
+			"grant": live[p].grant, "row": live[p].id, "sk": p.key.secret(), "key": p.key.public(),
 			"agent": name(p.holder), "issuer": name(p.holder),
 			"subject": name(p.subject), "role": s.role(p.role), "act": name(p.operation, p.resource),
-		})
+		}))
 	}
 	s.grants, s.points, s.live = grants, points, live
 }

@@ -9,12 +9,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/model/internal/spthy"
 )
 
 // Log is one store's log, with what an onlooker saw beside it.
@@ -55,9 +52,6 @@ type Handoff struct {
 	Asked  Command
 	Effect *Command
 }
-
-// Transactional is the theory's name for a transactional sink.
-const Transactional = "transactional"
 
 // Command is an operation on a resource, with the digest of its bytes.
 type Command struct {
@@ -109,11 +103,11 @@ func (l Log) Parse() ([]Entry, error) {
 }
 
 // RoleLists returns each list of roles that some episode of the theory's shape has.
-func RoleLists(theory *spthy.Theory, entries []Entry) [][]string {
+func RoleLists(entries []Entry) [][]string {
 	var lists [][]string
 	for _, entry := range entries {
 		plan, ok := entry.Body.(*wire.Plan)
-		if ok && fits(plan) && len(plan.Roles) == len(Roles(theory)) &&
+		if ok && fits(plan) && len(plan.Roles) == len(Roles()) &&
 			!slices.ContainsFunc(lists, func(roles []string) bool { return slices.Equal(roles, plan.Roles) }) {
 			lists = append(lists, plan.Roles)
 		}
@@ -122,51 +116,3 @@ func RoleLists(theory *spthy.Theory, entries []Entry) [][]string {
 }
 
 func fits(plan *wire.Plan) bool { return plan.Admission && (plan.Shadow == nil || !*plan.Shadow) }
-
-// Roles returns the constants that the composed theory has for a visit's roles.
-func Roles(theory *spthy.Theory) []*spthy.Term {
-	var roles []*spthy.Term
-	if rule := theory.Rule("Plan_Visit"); rule != nil {
-		for _, action := range rule.Actions {
-			if action.Name == "Proposed" {
-				slot := action.Args[0].Items()
-				roles = append(roles, slot[len(slot)-1])
-			}
-		}
-	}
-	return roles
-}
-
-// name is the public name for a list of real values. Different lists get different names.
-func name(values ...string) *spthy.Term {
-	escaped := make([]string, len(values))
-	for i, value := range values {
-		escaped[i] = url.QueryEscape(value)
-	}
-	return spthy.Atom(spthy.Public, strings.Join(escaped, "/"))
-}
-
-func number(kind string, n int) *spthy.Term { return name(fmt.Sprint(kind, n)) }
-
-func constant(text string) *spthy.Term { return spthy.Atom(spthy.Constant, text) }
-
-// short keeps terms readable. 96 bits still tell the values of one run apart.
-func short(digest wire.Digest) string { return string(digest[:min(len(digest), 24)]) }
-
-// payload stands for the bytes that have the digest, and hash for the digest itself.
-func payload(digest wire.Digest) *spthy.Term { return name("payload", short(digest)) }
-
-func hash(digest wire.Digest) *spthy.Term { return spthy.Apply("h", payload(digest)) }
-
-func (k Key) secret() *spthy.Term {
-	return spthy.Atom(spthy.Fresh, "key_"+short(wire.Sum([]byte(k.Hex))))
-}
-
-func (k Key) public() *spthy.Term { return spthy.Apply("pk", k.secret()) }
-
-func verdict(seen wire.Observation) *spthy.Term {
-	if seen.Compliant && !seen.PropertyVeto && seen.RiskBelowThreshold {
-		return constant("clean")
-	}
-	return name(fmt.Sprintf("compliant_%t_veto_%t_safe_%t", seen.Compliant, seen.PropertyVeto, seen.RiskBelowThreshold))
-}

@@ -7,38 +7,33 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-func (p *player) admit(ctx context.Context, s *store, at int) error {
-	move := p.script[at]
-	got, slot := move.Got, p.slot(move)
-	return s.submit(ctx, move.signer(), &wire.Request{
-		Audience: text(got["aud"]), Episode: slot.Episode, Visit: slot.Visit, Role: slot.Role,
-		Agent: text(got["agent"]), KeyID: keyID(false, got["key"]), Subject: text(got["subject"]),
-		Domain: text(got["policy"]), PolicyDigest: digestOf(got["policy"]),
-		Operation: operation, Resource: text(got["act"]),
-		PayloadDigest: p.digest(got["digest"]), RequestedAutonomy: p.level(move.place(4), got["level"]),
-	}, p.bytes(move.Did["payload"]))
+func (p *player) admit(ctx context.Context, s *store) error {
+	request, policy := s.Request(p.position(p.at)), p.field(p.at, "policy")
+	p.fill(p.at, request)
+	request.KeyID, request.Resource = keyID(false, p.field(p.at, "key")), text(p.field(p.at, "act"))
+	request.Domain, request.PolicyDigest = text(policy), digestOf(policy)
+	return p.submit(ctx, s, p.move().signer(), request, p.bytes(p.move().Did["sent"]))
 }
 
-func (p *player) accept(ctx context.Context, s *store, at int) error {
-	move := p.script[at]
-	got, slot := move.Got, p.slot(move)
-	return s.submit(ctx, move.signer(), &wire.Receipt{
-		Audience: text(got["aud"]), Episode: slot.Episode, Visit: slot.Visit, Role: slot.Role,
-		Issuer: text(got["issuer"]), KeyID: keyID(true, got["key"]), Subject: text(got["subject"]),
-		Domain: text(got["policy"]), PolicyDigest: digestOf(got["policy"]),
-		DecisionClass: text(got["profile"]), EvidenceType: evidenceType, VerifierVersion: text(got["profile"]),
-		PayloadDigest: p.digest(got["digest"]), Observation: p.observation(move.place(4), got["verdict"], got["level"]),
-	}, p.bytes(move.Did["payload"]))
+func (p *player) accept(ctx context.Context, s *store) error {
+	position := p.position(p.at)
+	position.Observation = p.observation(p.move(), p.field(p.at, "verdict"), position.Observation.RequestedAutonomy)
+	receipt, policy, profile := s.Receipt(position), p.field(p.at, "policy"), text(p.field(p.at, "profile"))
+	p.fill(p.at, receipt)
+	receipt.KeyID = keyID(true, p.field(p.at, "key"))
+	receipt.Domain, receipt.PolicyDigest = text(policy), digestOf(policy)
+	receipt.DecisionClass, receipt.VerifierVersion = profile, profile
+	return p.submit(ctx, s, p.move().signer(), receipt, p.bytes(p.move().Did["sent"]))
 }
 
-func (p *player) closeEpisode(ctx context.Context, s *store, at int) error {
-	return s.CloseEpisode(ctx, text(p.script[at].Did["ep"]))
+func (p *player) closeEpisode(ctx context.Context, s *store) error {
+	return s.CloseEpisode(ctx, p.slot(p.move()).Episode)
 }
 
-// apply looks for the step in the log. Nobody can tell the code to apply a visit: it does so when a
-// receipt arrives. So if the step is missing, the attacker sends every message again.
-func (p *player) apply(ctx context.Context, s *store, at int) error {
-	slot, wanted := p.slot(p.script[at]), p.occurrence(at, 3)
+// apply looks for the step in the episode's status. Nobody can tell the code to apply a visit: it does
+// so when a receipt arrives. So if the step is missing, the attacker sends every message again.
+func (p *player) apply(ctx context.Context, s *store) error {
+	slot, wanted := p.slot(p.move()), p.occurrence(p.at, ofVisit)
 	if found, err := s.applications(ctx, slot); err != nil || found >= wanted {
 		return err
 	}
@@ -51,31 +46,18 @@ func (p *player) apply(ctx context.Context, s *store, at int) error {
 	if err != nil || found >= wanted {
 		return err
 	}
-	return &Stop{Code: NotApplied, Detail: fmt.Sprintf("the log has %d applications of visit %d, and the trace needs %d", found, slot.Visit, wanted)}
+	detail := fmt.Sprintf("visit %d was applied %d times, and the trace needs %d", slot.Visit, found, wanted)
+	return &Stop{Code: NotApplied, Detail: detail}
 }
 
-// occurrence counts the moves, up to and including this one, of its rule and place.
-func (p *player) occurrence(at, depth int) int {
+// applications counts how often a visit was applied, by the transitions of its first role.
+func (s *store) applications(ctx context.Context, slot wire.Slot) (int, error) {
+	status, err := s.Status(ctx, slot.Episode)
 	count := 0
-	for _, move := range p.script[:at+1] {
-		if move.Rule == p.script[at].Rule && move.place(depth) == p.script[at].place(depth) {
+	for _, transition := range status.Transitions {
+		if transition.Visit == slot.Visit && transition.Role == s.Roles[0] {
 			count++
 		}
 	}
-	return count
-}
-
-func (s *store) applications(ctx context.Context, slot wire.Slot) (int, error) {
-	count := 0
-	err := s.Records(ctx, 0, func(record wire.Record) error {
-		message, err := record.Parse()
-		if err != nil {
-			return err
-		}
-		if applied, ok := message.Body.(*wire.Application); ok && applied.Episode == slot.Episode && applied.Visit == slot.Visit {
-			count++
-		}
-		return nil
-	})
 	return count, err
 }

@@ -1,74 +1,132 @@
 package player
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/model/internal/abstract"
+	"github.com/tac/tac/target"
 )
 
-// movesAt lists the moves of a rule on the same slot as move.
-func (p *player) movesAt(move Move, rule string) []Move {
-	var moves []Move
-	for _, other := range p.script {
-		if other.Rule == rule && other.place(4) == move.place(4) {
-			moves = append(moves, other)
-		}
-	}
-	return moves
-}
+var errCrash = fmt.Errorf("the sink's answer was lost: %w", dispatch.ErrIndeterminate)
 
 // dispatch calls the real dispatcher. The real sink runs within that call, so the trace's later
 // Run_Sink for this job decides now what happens around the sink.
-func (p *player) dispatch(ctx context.Context, s *store, at int) error {
-	move, nth := p.script[at], p.occurrence(at, 4)
-	command := dispatch.Command{Slot: p.slot(move), Operation: operation, Resource: text(move.Did["callerAct"]), Payload: p.bytes(move.Did["payload"])}
-	watched := &watchedSink{store: s, callerBytes: command.Payload, loseAnswer: nth < len(p.movesAt(move, "Dispatch"))}
-	watched.handoff = abstract.Handoff{Slot: command.Slot, Sink: text(move.Did["sink"]), Asked: commandOf(command)}
-	if runs := p.movesAt(move, "Run_Sink"); nth <= len(runs) {
-		watched.runBytes = p.bytes(runs[nth-1].Did["payload"])
+func (p *player) dispatch(ctx context.Context, s *store) error {
+	move, nth := p.move(), p.occurrence(p.at, ofSlot)
+	command := p.command(move)
+	handoff := abstract.Handoff{Slot: command.Slot, Sink: text(move.Did["sink"]), Asked: commandOf(command)}
+	// The bytes of the trace's effect overwrite the caller's once the checks are over.
+	// If the trace has no effect, the sink is never reached.
+	var later []byte
+	if runs := p.near(move, ofSlot, "Run_Sink"); nth <= len(runs) {
+		run := p.Moves[runs[nth-1]]
+		if text(run.Did["act"]) != command.Resource {
+			p.cannotExpress("an action that changes after its dispatch, since a caller can overwrite only bytes")
+			return nil
+		}
+		later = p.bytes(run.Did["payload"])
 	}
-	var err error
-	if watched.Sink, err = p.sink(s, watched.handoff.Sink); err != nil {
+	if later != nil && !bytes.Equal(later, command.Payload) {
+		if _, err := target.Able[target.Dispatcher](s.Target); err != nil {
+			return err // a target in another process never sees the caller's buffer
+		}
+	}
+	sink, err := p.sink(s, handoff.Sink)
+	if err != nil {
 		return err
 	}
-	before := len(s.seen.Handoffs)
-	_, err = s.dispatcher.Dispatch(ctx, command, watched)
-	refusal, refused := errors.AsType[*dispatch.Refusal](err)
-	switch reached := len(s.seen.Handoffs) > before; {
-	case refused && !reached:
-		return &Stop{Code: string(refusal.Code), Detail: refusal.Detail}
-	case refused || errors.Is(err, errCrash):
+	spy := &target.Spy{Sink: sink, Before: func(dispatch.Effect) (err error) {
+		if handoff.After, err = s.lastRecord(ctx); err == nil && later == nil {
+			return errCrash
+		}
+		copy(command.Payload, later)
+		return err
+	}}
+	if nth < len(p.near(move, ofSlot, "Dispatch")) { // the slot must stay open for the next dispatch
+		spy.After = func(error) error { return errCrash }
+	}
+	return s.handOver(ctx, command, spy, &handoff)
+}
+
+// command is what a move asks for in its slot.
+func (p *player) command(move Move) dispatch.Command {
+	return dispatch.Command{
+		Slot: p.slot(move), Operation: operation, Resource: text(move.Did["act"]), Payload: p.bytes(move.Did["payload"]),
+	}
+}
+
+// handOver dispatches a command, and notes in handoff what the sink really did.
+func (s *store) handOver(ctx context.Context, command dispatch.Command, spy *target.Spy, handoff *abstract.Handoff) error {
+	before, err := s.value(ctx, command.Resource)
+	if err != nil {
+		return err
+	}
+	_, answer := target.Dispatch(ctx, s.Target, command, spy)
+	if spy.Calls == 0 {
+		return stopOf(answer)
+	}
+	after, err := s.value(ctx, command.Resource)
+	if err != nil {
+		return err
+	}
+	if len(spy.Applied) > 0 && (!spy.Transactional() || after != before) {
+		handoff.Effect = new(commandOf(spy.Applied[0]))
+	}
+	s.seen.Handoffs = append(s.seen.Handoffs, *handoff)
+	if _, refused := errors.AsType[*dispatch.Refusal](answer); refused || errors.Is(answer, errCrash) {
 		return nil
-	default:
-		return err
 	}
+	return answer
+}
+
+// stopOf turns a dispatcher's refusal into a [Stop].
+func stopOf(err error) error {
+	if refusal, ok := errors.AsType[*dispatch.Refusal](err); ok {
+		return &Stop{Code: string(refusal.Code), Detail: refusal.Detail}
+	}
+	return err
+}
+
+// lastRecord numbers the end of the store's log, or is 0 if the store does not give that out.
+func (s *store) lastRecord(ctx context.Context) (int64, error) {
+	records, err := target.Records(ctx, s.Target, 0)
+	if errors.Is(err, target.ErrUnable) {
+		return 0, nil
+	}
+	return int64(len(records) - 1), err
 }
 
 // sink returns the real transactional sink, or an external one that does whatever it is handed.
-func (p *player) sink(s *store, name string) (dispatch.Sink, error) {
+func (p *player) sink(s *store, name string) (sink dispatch.Sink, err error) {
 	if name != abstract.Transactional {
-		return dispatch.Func(name, func(context.Context, dispatch.Effect) error { return nil }), nil
+		return target.Idle(name), nil
 	}
-	if s.integers != nil {
-		return s.integers, nil
+	if s.integers == nil {
+		resources := map[string]int64{}
+		for _, move := range p.Moves {
+			resources[text(move.Did["act"])] = 0
+		}
+		s.integers, err = dispatch.OpenIntegers(s.dir+"-integers.db", resources)
 	}
-	resources := map[string]int64{}
-	for _, move := range p.script {
-		resources[text(move.Did["callerAct"])] = 0
-	}
-	var err error
-	s.integers, err = dispatch.OpenIntegers(filepath.Join(s.Dir(), "integers.db"), resources)
 	return s.integers, err
 }
 
+// value reads a resource of the transactional sink, whose effects show only as a change in it.
+func (s *store) value(ctx context.Context, resource string) (int64, error) {
+	if s.integers == nil {
+		return 0, nil
+	}
+	return s.integers.Value(ctx, resource)
+}
+
 // runSink checks that the effect which the trace has did happen.
-func (p *player) runSink(_ context.Context, s *store, at int) error {
-	move, nth := p.script[at], p.occurrence(at, 4)
+func (p *player) runSink(_ context.Context, s *store) error {
+	move, nth := p.move(), p.occurrence(p.at, ofSlot)
 	var handoffs []abstract.Handoff
 	for _, handoff := range s.seen.Handoffs {
 		if handoff.Slot == p.slot(move) {
@@ -76,9 +134,10 @@ func (p *player) runSink(_ context.Context, s *store, at int) error {
 		}
 	}
 	if len(handoffs) < nth {
-		return errors.New("the trace has an effect without a dispatch")
+		p.cannotExpress("an effect without a dispatch")
+		return nil
 	}
-	wanted := abstract.Command{Operation: operation, Resource: text(move.Did["act"]), Payload: wire.Sum(p.bytes(move.Did["payload"]))}
+	wanted := commandOf(p.command(move))
 	switch effect := handoffs[nth-1].Effect; {
 	case effect == nil:
 		return &Stop{Code: SinkIdentity, Detail: "the sink was asked again, and changed nothing"}
@@ -86,60 +145,6 @@ func (p *player) runSink(_ context.Context, s *store, at int) error {
 		return &Stop{Code: PrivateCopy, Detail: "the sink got the command that was checked"}
 	}
 	return nil
-}
-
-var errCrash = fmt.Errorf("the sink's answer was lost: %w", dispatch.ErrIndeterminate)
-
-// watchedSink stands between the dispatcher and a sink. It plays the attacker's part there, and notes
-// what the sink really did.
-type watchedSink struct {
-	dispatch.Sink
-	store   *store
-	handoff abstract.Handoff
-	// callerBytes is the caller's buffer. Once the checks are over it is overwritten with runBytes,
-	// the bytes of the trace's effect. If the trace has none, the sink is never reached.
-	callerBytes, runBytes []byte
-	// loseAnswer leaves the slot open, because the trace dispatches it again.
-	loseAnswer bool
-}
-
-func (w *watchedSink) Apply(ctx context.Context, effect dispatch.Effect) error {
-	records, err := w.store.records(ctx)
-	if err != nil {
-		return err
-	}
-	w.handoff.After = records[len(records)-1].Sequence
-	defer func() { w.store.seen.Handoffs = append(w.store.seen.Handoffs, w.handoff) }()
-	if w.runBytes == nil {
-		return errCrash
-	}
-	copy(w.callerBytes, w.runBytes)
-	changed, err := w.run(ctx, effect)
-	if changed {
-		w.handoff.Effect = new(commandOf(effect.Command))
-	}
-	if err == nil && w.loseAnswer {
-		return errCrash
-	}
-	return err
-}
-
-// run calls the sink. For the integer sink, an effect is a change in the resource's value.
-func (w *watchedSink) run(ctx context.Context, effect dispatch.Effect) (changed bool, err error) {
-	integers, ok := w.Sink.(*dispatch.Integers)
-	if !ok {
-		return true, w.Sink.Apply(ctx, effect)
-	}
-	before, err := integers.Value(ctx, effect.Resource)
-	if err != nil {
-		return false, err
-	}
-	answer := integers.Apply(ctx, effect)
-	after, err := integers.Value(ctx, effect.Resource)
-	if err != nil {
-		return false, err
-	}
-	return after != before, answer
 }
 
 func commandOf(c dispatch.Command) abstract.Command {

@@ -1,21 +1,29 @@
-// Package player carries out a trace of a theory on the real consumer, archive and dispatcher.
+// Package player carries out a trace of a theory on a real consumer.
 //
-// It knows what each rule of the theory means, and nothing about any mutant: keys, messages and
-// their order all come from the trace.
+// It knows what each rule of the composed and series theories means, and nothing about any mutant:
+// keys, messages and their order all come from the trace.
 package player
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/scratch"
 	"github.com/tac/tac/model/internal/abstract"
-	"github.com/tac/tac/model/internal/spthy"
+	"github.com/tac/tac/target"
+)
+
+// The theories whose traces can be played.
+const (
+	Composed = "composed"
+	Series   = "series"
 )
 
 // The codes for a step that the code does not refuse, but simply does not take.
@@ -23,6 +31,7 @@ const (
 	NotApplied   = "not_applied"   // the visit was not applied, or not again
 	PrivateCopy  = "private_copy"  // the effect used the checked bytes, not the caller's later ones
 	SinkIdentity = "sink_identity" // the sink knew the slot, and did nothing
+	OtherLedger  = "other_ledger"  // the episode opened, but not with the ledger that the trace has
 )
 
 // Stop is the step of a trace that the code did not take.
@@ -38,35 +47,50 @@ func (s *Stop) Error() string {
 	return fmt.Sprintf("stopped at step %d by %s (%s)", s.Step, s.Code, s.Detail)
 }
 
+// Inexpressible is a part of a trace that the player has no real counterpart for. Such a trace says
+// nothing about the code.
+type Inexpressible struct {
+	Step int
+	What string
+}
+
+func (e *Inexpressible) Error() string {
+	return fmt.Sprintf("at step %d, model/internal/player cannot express %s", e.Step, e.What)
+}
+
 // Playback is what really happened.
 type Playback struct {
 	// Stop is nil if the trace ran to its end.
 	Stop *Stop
+	// Logs is empty if the target does not give out its log.
 	Logs []abstract.Log
 }
 
 // player holds the real counterparts of a trace's names.
 type player struct {
+	Script
+	start  target.Start
 	dir    string
-	script []Move
-	roles  []string
 	stores map[string]*store
 	order  []*store
-	// levels and verdicts list, for each slot, the different names that it has been given.
-	levels, verdicts map[string][]string
-	violations       []wire.Digest
+	// at is the number of the move that is being played.
+	at int
+	// unread holds, for each move, the fields of its message that no real message has carried yet.
+	unread []map[string]bool
+	// lacks is the first part of the trace that could not be expressed. Nothing is sent after it.
+	lacks *Inexpressible
+	// met lists the different names that each kind of value has had, such as the levels of one slot.
+	met        map[string][]string
+	violations []wire.Digest
 }
 
 // store is a real consumer.
 type store struct {
-	*consumer.Store
-	name       *spthy.Term
-	root       *wire.PrivateKey
-	dispatcher *dispatch.Dispatcher
-	integers   *dispatch.Integers
-
-	version int64
-	grants  []*grant
+	target.Target
+	*target.World
+	dir      string
+	integers *dispatch.Integers
+	grants   []*grant
 	// sent holds the messages that the store took.
 	sent []submission
 	seen abstract.Seen
@@ -74,87 +98,137 @@ type store struct {
 
 type submission struct{ envelope, payload []byte }
 
-// Play carries out the moves in fresh stores, and stops at the first that the code does not take.
-func Play(ctx context.Context, theory *spthy.Theory, script []Move) (playback Playback, err error) {
-	p := &player{script: script, roles: RoleNames(theory), stores: map[string]*store{},
-		levels: map[string][]string{}, verdicts: map[string][]string{}}
-	if p.dir, err = os.MkdirTemp("", "tac-replay-"); err != nil {
+// Play carries out a script on fresh targets, and stops at the first move that they do not take.
+func Play(ctx context.Context, script Script, start target.Start) (playback Playback, err error) {
+	p := &player{Script: script, start: start, stores: map[string]*store{}, met: map[string][]string{}}
+	for _, move := range script.Moves {
+		unread := map[string]bool{}
+		for field := range move.Got {
+			unread[field] = true
+		}
+		p.unread = append(p.unread, unread)
+	}
+	if p.dir, err = scratch.Dir(); err != nil {
 		return Playback{}, err
 	}
 	defer func() { err = errors.Join(err, p.close()) }()
-	for i, move := range script {
-		err := p.play(ctx, i)
+	for p.at = 0; p.at < len(p.Moves) && playback.Stop == nil; p.at++ {
+		err := p.play(ctx)
+		if p.lacks != nil {
+			return Playback{}, p.lacks
+		}
 		if stop, ok := errors.AsType[*Stop](err); ok {
-			stop.Step, playback.Stop = i+1, stop
-			break
-		}
-		if err != nil {
-			return Playback{}, fmt.Errorf("step %d (%s): %w", i+1, move.Rule, err)
+			stop.Step, playback.Stop = p.at+1, stop
+		} else if err != nil {
+			return Playback{}, fmt.Errorf("step %d (%s): %w", p.at+1, p.move().Rule, err)
 		}
 	}
-	for _, s := range p.order {
-		log := abstract.Log{Root: abstract.KeyOf(s.Root()), Seen: &s.seen}
-		log.Seen.Violations = p.violations
-		if log.Records, err = s.records(ctx); err != nil {
-			return Playback{}, err
-		}
-		playback.Logs = append(playback.Logs, log)
-	}
-	return playback, nil
+	playback.Logs, err = p.logs(ctx)
+	return playback, err
 }
 
-func (p *player) play(ctx context.Context, at int) error {
-	move := p.script[at]
+func (p *player) move() Move { return p.Moves[p.at] }
+
+func (p *player) cannotExpress(format string, args ...any) {
+	if p.lacks == nil {
+		p.lacks = &Inexpressible{p.at + 1, fmt.Sprintf(format, args...)}
+	}
+}
+
+// meanings says what each rule of a store does to the real one.
+var meanings = map[string]map[string]func(p *player, ctx context.Context, s *store) error{
+	Composed: {
+		"Install_Agent_Grant":    (*player).installGrant,
+		"Install_Observer_Grant": (*player).installGrant,
+		"Disable_Grant":          (*player).disableGrant,
+		"Adopt_Plan":             (*player).installPlan,
+		"Admit_Request":          (*player).admit,
+		"Accept_Receipt":         (*player).accept,
+		"Apply_Visit":            (*player).apply,
+		"Close_Episode":          (*player).closeEpisode,
+		"Dispatch":               (*player).dispatch,
+		"Run_Sink":               (*player).runSink,
+	},
+	Series: {
+		"Install_Series": (*player).installSeries,
+		"Open_First":     (*player).open,
+		"Open_Next":      (*player).open,
+		"Take_Binding":   (*player).bind,
+		"Admit_Request":  (*player).admitBound,
+		"Accept_Receipt": (*player).acceptBound,
+		"Apply_Visit":    (*player).apply,
+		"Close_Episode":  (*player).closeEpisode,
+		"Dispatch":       (*player).dispatchBound,
+	},
+}
+
+func (p *player) play(ctx context.Context) error {
+	move := p.move()
 	switch move.Rule {
-	case "Make_Root", "Make_Key", "Reveal_Key", "Sign_Agent_Grant", "Sign_Observer_Grant", "Sign_Plan", "Sign_Request", "Sign_Receipt":
-		return nil // a key follows from its name, and a message is signed when it is sent
-	case "Plan_Visit":
-		return nil // the plan was installed with all its visits
+	case "Make_Root", "Make_Key", "Reveal_Key":
+		return nil // a key follows from its name
+	case "Sign_Agent_Grant", "Sign_Observer_Grant", "Sign_Plan", "Sign_Proposal", "Sign_Request", "Sign_Receipt",
+		"Sign_Series", "Sign_Binding":
+		return nil // a message is signed when it is sent
+	case "Adopt_Proposal":
+		p.demandRead(p.at) // it went with its plan
+		return nil
+	case "Abandon_Visit", "Carry_Violations":
+		return nil // the code works out a ledger when it hands it on
 	case "Violate_Norms":
 		p.violations = append(p.violations, wire.Sum(p.bytes(move.Did["payload"])))
 		return nil
 	case "Create_Store":
-		return p.create(move)
+		return p.create(ctx)
 	}
-	action, ok := storeActions[move.Rule]
-	if !ok {
-		return errors.New("model/internal/player does not know what this rule means")
+	meaning, s := meanings[p.Theory][move.Rule], p.stores[move.store()]
+	switch {
+	case meaning == nil:
+		p.cannotExpress("the rule %s of the theory %s", move.Rule, p.Theory)
+	case s == nil:
+		p.cannotExpress("a step of the store %s, which the trace has not started", move.store())
+	default:
+		return meaning(p, ctx, s)
 	}
-	s := p.stores[move.store()]
-	if s == nil {
-		return errors.New("the trace has not started its store")
-	}
-	return action(p, ctx, s, at)
+	return nil
 }
 
-var storeActions = map[string]func(p *player, ctx context.Context, s *store, at int) error{
-	"Install_Agent_Grant":    (*player).installGrant,
-	"Install_Observer_Grant": (*player).installGrant,
-	"Disable_Grant":          (*player).disableGrant,
-	"Install_Plan":           (*player).installPlan,
-	"Admit_Request":          (*player).admit,
-	"Accept_Receipt":         (*player).accept,
-	"Apply_Visit":            (*player).apply,
-	"Close_Episode":          (*player).closeEpisode,
-	"Dispatch":               (*player).dispatch,
-	"Run_Sink":               (*player).runSink,
-}
-
-func (p *player) create(move Move) (err error) {
-	s := &store{name: move.Did["aud"], root: secretKey(move.Did["root"])}
-	s.seen.Payloads = map[wire.Digest]wire.Digest{}
-	if s.Store, err = consumer.Create(filepath.Join(p.dir, fmt.Sprint(len(p.order))), s.root.Public(), text(s.name)); err != nil {
+func (p *player) create(ctx context.Context) (err error) {
+	s := &store{
+		World: &target.World{Audience: p.move().store(), Roles: abstract.Roles(), Root: secretKey(p.move().Did["root"])},
+		dir:   filepath.Join(p.dir, fmt.Sprint(len(p.order))),
+		seen:  abstract.Seen{Payloads: map[wire.Digest]wire.Digest{}},
+	}
+	if s.Target, err = p.start(ctx, s.dir, s.Root.Public(), s.Audience); err != nil {
 		return err
 	}
-	s.dispatcher = dispatch.New(s.Store)
-	p.stores[move.store()], p.order = s, append(p.order, s)
+	p.stores[s.Audience], p.order = s, append(p.order, s)
+	if p.Theory == Series {
+		return p.grantAll(ctx, s)
+	}
 	return nil
+}
+
+func (p *player) logs(ctx context.Context) ([]abstract.Log, error) {
+	var logs []abstract.Log
+	for _, s := range p.order {
+		records, err := target.Records(ctx, s.Target, 0)
+		if errors.Is(err, target.ErrUnable) {
+			return nil, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		s.seen.Violations = p.violations
+		logs = append(logs, abstract.Log{Root: abstract.KeyOf(s.Root.Public()), Records: records, Seen: &s.seen})
+	}
+	return logs, nil
 }
 
 func (p *player) close() error {
 	var err error
 	for _, s := range p.order {
-		err = errors.Join(err, s.dispatcher.Close(), s.Close())
+		err = errors.Join(err, s.Close())
 		if s.integers != nil {
 			err = errors.Join(err, s.integers.Close())
 		}
@@ -162,16 +236,19 @@ func (p *player) close() error {
 	return errors.Join(err, os.RemoveAll(p.dir))
 }
 
-// submit signs and sends a message, which the store must take as new.
-func (s *store) submit(ctx context.Context, key *wire.PrivateKey, body wire.Signable, payload []byte) error {
-	envelope, err := wire.Sign(key, body)
-	if rejection, ok := errors.AsType[*wire.Rejection](err); ok {
-		// Sign refuses what the store would, but an attacker signs it anyway.
-		envelope, err = signAnyway(key, body, rejection)
+// demandRead makes sure that every field of a move's message has gone into a real one.
+func (p *player) demandRead(at int) {
+	if unread := slices.Sorted(maps.Keys(p.unread[at])); len(unread) > 0 {
+		p.cannotExpress("the field %s of the message in %s", unread[0], p.Moves[at].Rule)
 	}
-	if err != nil {
-		return err
+}
+
+// submit signs and sends the message of the current move, which the store must take as new.
+func (p *player) submit(ctx context.Context, s *store, key *wire.PrivateKey, body wire.Signable, payload []byte) error {
+	if p.demandRead(p.at); p.lacks != nil {
+		return p.lacks
 	}
+	envelope := sign(key, body)
 	answer, err := s.Submit(ctx, envelope, payload)
 	switch {
 	case err != nil:
@@ -186,24 +263,12 @@ func (s *store) submit(ctx context.Context, key *wire.PrivateKey, body wire.Sign
 	return nil
 }
 
-// signAnyway signs a snapshot that breaks a rule of form. Any other such message is a fault of the player.
-func signAnyway(key *wire.PrivateKey, body wire.Signable, rejection *wire.Rejection) ([]byte, error) {
+// sign signs a snapshot even if it breaks a rule of form, as one with a key of both kinds does.
+func sign(key *wire.PrivateKey, body wire.Signable) []byte {
 	grants, ok := body.(*wire.Grants)
 	if !ok {
-		return nil, rejection
+		return target.Sign(key, body)
 	}
-	prefix := wire.KindGrants.Prefix()
-	grants.Schema = prefix
-	canonical := wire.Encode(grants)
-	signature, err := key.Sign(append([]byte(prefix+"\x00"), canonical...), prefix)
-	return wire.Frame(nil, wire.KindGrants, canonical, signature), err
-}
-
-func (s *store) records(ctx context.Context) ([]wire.Record, error) {
-	var records []wire.Record
-	err := s.Records(ctx, 0, func(record wire.Record) error {
-		records = append(records, record)
-		return nil
-	})
-	return records, err
+	grants.Schema = wire.KindGrants.Prefix()
+	return target.SignAnyway(key, wire.KindGrants, grants.Schema, wire.Encode(grants))
 }

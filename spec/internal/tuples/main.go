@@ -7,7 +7,7 @@
 // A tuple is the message's prefix, then the symbols of its fields in order, each symbol once. Every
 // field needs a symbol: a Tamarin variable, "-" to leave the field out, or "+" to put the fields of
 // a part in its place. A theory takes a list of parts one entry at a time, and names the list in
-// the marker, as in "signed: Grants.agents".
+// the marker, as in "signed: Grants.agents". A marker that names no list leaves the lists out.
 package main
 
 //go:generate go run . ../../../model/tamarin

@@ -15,6 +15,9 @@ const (
 	inline  = "+"
 )
 
+// slotSymbols stand for the place of an entry in a list of maps, which goes by visit and then by role.
+var slotSymbols = []string{"visit", "$role"}
+
 var (
 	marker     = regexp.MustCompile(`^[^"]*//\s*signed:`)
 	markedLine = regexp.MustCompile(`^(\s*\w+\s*=\s*)<.*>(\s*//\s*signed:\s*(\w+)(?:\.(\w+))?\s*)$`)
@@ -41,7 +44,7 @@ func rewrite(formats spec.Formats, theory string) (string, error) {
 	return strings.Join(lines, "\n"), nil
 }
 
-// tuple returns the term for a signed message. If list is not empty, the term holds one entry of that list.
+// tuple returns the term for a signed message. Of the message's lists it holds only one entry of the named one.
 func tuple(formats spec.Formats, name, list string) (string, error) {
 	message, ok := find(formats, name)
 	if !ok || message.Prefix == "" {
@@ -54,15 +57,15 @@ func tuple(formats spec.Formats, name, list string) (string, error) {
 		}
 	}
 	terms := []string{"'" + message.Prefix + "'"}
-	if list != "" || len(lists) > 0 {
+	if list != "" {
 		if !slices.Contains(lists, list) {
 			return "", fmt.Errorf("the marker must name one of the lists of %s with symbol %q: %q", name, inline, lists)
 		}
 		terms = append(terms, "'"+list+"'")
-		message.Fields = slices.DeleteFunc(slices.Clone(message.Fields), func(field spec.Field) bool {
-			return isInlineList(field) && field.Name != list
-		})
 	}
+	message.Fields = slices.DeleteFunc(slices.Clone(message.Fields), func(field spec.Field) bool {
+		return isInlineList(field) && field.Name != list
+	})
 	terms, err := appendSymbols(terms, formats, message)
 	if err != nil {
 		return "", err
@@ -76,7 +79,11 @@ func appendSymbols(terms []string, formats spec.Formats, object spec.Object) ([]
 		switch {
 		case field.Symbol == leftOut:
 		case field.Symbol == inline:
-			part, ok := find(formats, strings.TrimPrefix(field.Type, "[]"))
+			name, bySlot := strings.CutPrefix(field.Type, "[]map[")
+			if bySlot {
+				terms = append(terms, slotSymbols...)
+			}
+			part, ok := find(formats, strings.Trim(name, "[]"))
 			if !ok {
 				return nil, fmt.Errorf("%s.%s has symbol %q, but %s is not a part", object.Name, field.Name, inline, field.Type)
 			}

@@ -71,7 +71,7 @@ func TestNewField(t *testing.T) {
 	theories := readTheories(t)
 	for theory, objects := range map[string][]string{
 		"receipt.spthy":  {"Receipt", "Observation"},
-		"composed.spthy": {"Request", "Receipt", "Observation", "Plan", "Grants", "AgentGrant", "ObserverGrant"},
+		"composed.spthy": {"Request", "Receipt", "Observation", "Plan", "Proposal", "Grants", "AgentGrant", "ObserverGrant"},
 		"series.spthy":   {"Series", "Binding"},
 	} {
 		for _, object := range objects {
@@ -93,11 +93,10 @@ func TestNewField(t *testing.T) {
 
 func TestBadMarkerIsRefused(t *testing.T) {
 	for line, want := range map[string]string{
-		"m = <> // signed: Nothing":     "no signed message Nothing",
-		"m = <> // signed: Genesis":     "no signed message Genesis",
-		"m = <> // signed: Grants":      "one of the lists",
-		"m = <> // signed: Plan.visits": "one of the lists",
-		"  $visit> // signed: Receipt":  "on one line",
+		"m = <> // signed: Nothing":    "no signed message Nothing",
+		"m = <> // signed: Genesis":    "no signed message Genesis",
+		"m = <> // signed: Plan.roles": "one of the lists",
+		"  $visit> // signed: Receipt": "on one line",
 	} {
 		if _, err := rewrite(readFormats(t), line); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got error %v, want %q", line, err, want)
