@@ -10,6 +10,7 @@ import (
 // storageProperties are about what reaches the disk, and what comes back from it.
 var storageProperties = []property{
 	listed("log", "Each implementation of the log keeps the contract of package storage.", stores.Logs),
+	recoveryProperty,
 	traced("crash-points", "A kill at any write or sync tears no commit and repeats no effect.", "kills", crash.Survives),
 	traced("sync-before-answer", "No answer and no effect comes before its sync.", "system calls", crash.SyncsFirst),
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
@@ -103,6 +104,16 @@ func (r *restoration) checkReach(tx storage.Tx, start storage.Head) error {
 	if r.To < r.From {
 		return fmt.Errorf("%w: the archive ends at record %d and the backup at %d, so it is not the latest",
 			consumer.ErrRolledBack, r.To, r.From)
+	}
+	segments, err := archivefile.Segments(storage.ArchiveFile(r.Archive))
+	if err != nil {
+		return err
+	}
+	for _, segment := range segments {
+		if segment.Last > r.To {
+			return fmt.Errorf("%w: the archive ends at record %d and its segments at %d, so it is not the latest",
+				consumer.ErrRolledBack, r.To, segment.Last)
+		}
 	}
 	held, err := tx.Holds(start)
 	if err == nil && !held {

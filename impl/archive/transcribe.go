@@ -25,8 +25,9 @@ func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
 	for _, read := range []func(context.Context, *auditor) error{r.fromArchive, r.fromSegments, r.fromDatabase} {
 		a := newAuditor(r.pins, r.dir, auditSlots)
 		a.Each = func(_ storage.Entry, body wire.Body) error {
-			genesis := body.(*wire.Genesis)
-			identity.Audience, identity.Format = genesis.Audience, genesis.Format
+			if genesis, ok := body.(*wire.Genesis); ok {
+				identity.Audience, identity.Format = genesis.Audience, genesis.Format
+			}
 			return errIdentified
 		}
 		if causes = errors.Join(causes, read(ctx, a)); errors.Is(causes, errIdentified) {
@@ -45,7 +46,9 @@ func (r *repair) fromSegments(_ context.Context, a *auditor) error {
 	segments, err := archivefile.Segments(r.archive)
 	for _, segment := range segments {
 		err = errors.Join(err, segment.Read(r.archive, func(lines io.Reader) (err error) {
-			legible(lines, func(record wire.Record) { err = cmp.Or(err, a.Take(record)) })
+			if segment.Last > a.Head().Sequence {
+				legible(lines, func(record wire.Record) { err = cmp.Or(err, a.Take(record)) })
+			}
 			return err
 		}))
 	}
@@ -72,11 +75,9 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 		return unwritten
 	})
 	archiveErr := r.fromArchive(ctx, a)
-	refused := a.Refused()
-	var segmentsErr error
-	if r.archiveSound = archiveErr == nil; !r.archiveSound {
-		segmentsErr = r.fromSegments(ctx, a)
-	}
+	refused, archived := a.Refused(), a.Head()
+	segmentsErr := r.fromSegments(ctx, a)
+	r.archiveSound = archiveErr == nil && a.Head() == archived // A file that its segments have left behind is stale.
 	databaseErr := r.fromDatabase(ctx, a)
 	if err := cmp.Or(unwritten, ctx.Err(), a.Finish()); err != nil {
 		return err
@@ -85,10 +86,13 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 	// A damaged store may itself have written a bad record, which both copies then have. No reconstruction has got
 	// past that record, so no effect has come after it, and the log can end before it.
 	shared := databaseErr != nil && bytes.Equal(append(refused, '\n'), archivefile.AppendLine(nil, r.offered))
-	if !r.archiveSound && !shared {
+	if (!r.archiveSound || errors.Is(databaseErr, storage.ErrPruned)) && !shared {
 		last := lastRecord(r.archive.Name())
-		held, err := tx.Holds(last)
-		if err := cmp.Or(err, databaseErr); err != nil || !held && last != archivefile.Start {
+		held, err := last == archivefile.Start, error(nil)
+		if !held {
+			held, err = tx.Holds(last)
+		}
+		if err := cmp.Or(err, databaseErr); err != nil || !held {
 			causes := errors.Join(archiveErr, segmentsErr, err)
 			return fmt.Errorf("both copies are %w, and the database does not make up for the archive: %w", storage.ErrDamaged, causes)
 		}

@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +16,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/oracle"
+	"github.com/tac/tac/proptest/internal/seam"
 	"github.com/tac/tac/target"
 	"github.com/tac/tac/target/forge"
 )
@@ -37,12 +36,7 @@ func (r *run) checkPublished(c oracle.Command) error {
 		return nil
 	}
 	r.cite("D6")
-	file, err := local.Archive().Open()
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	published, err := io.ReadAll(io.NewSectionReader(file, 0, math.MaxInt64))
+	published, err := seam.Read(local.Archive())
 	intent := fmt.Appendf(nil, `"episode":%q,"role":%q,"sink":%q,"transactional":%t,"visit":%d}`,
 		c.Slot.Episode, c.Slot.Role, c.Sink, c.Transactional, c.Slot.Visit)
 	if err == nil && !bytes.Contains(published, intent) {

@@ -8,6 +8,8 @@ import (
 	"database/sql"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/tac/tac/impl/internal/packed"
 	"github.com/tac/tac/impl/storage"
@@ -50,7 +52,8 @@ func pack(tx *sql.Tx, episode string, first int64) error {
 	for _, e := range entries {
 		byKind[e.Kind] = append(byKind[e.Kind], e)
 	}
-	for kind, entries := range byKind {
+	for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+		entries := byKind[kind]
 		_, err := tx.Exec("INSERT INTO packed VALUES ("+stream+", ?, ?, ?)", episode, string(kind), len(entries), compress(entries))
 		if err != nil {
 			return err
