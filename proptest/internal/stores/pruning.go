@@ -1,0 +1,74 @@
+package stores
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/target"
+)
+
+// Pruning demands that a pruned store answers as it did, and that nothing is dropped which no segment holds.
+func Pruning() []check.Case {
+	return []check.Case{
+		onDisk("answers-stay", answersStay),
+		onDisk("only-when-sound", func(s *site) {
+			s.episode("e", 1)
+			s.seal()
+			says(errorOf(archive.Prune(s.ctx, s.Store, s.file.Name()+storage.SegmentsSuffix)), "name another folder")
+			must(s.file.AddSegment(s.segments()[0], filling("x")))
+			fails(errorOf(archive.Prune(s.ctx, s.Store, s.beside("cold"))), storage.ErrDamaged)
+			equal("the count of records", len(s.records()), 6)
+		}),
+		onDisk("pruned-episode-damaged", func(s *site) {
+			s.episode("e", 1)
+			get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+			for _, damage := range []string{"substr(entries, 1, length(entries) - 1)", "x'00'"} {
+				s.tamper("UPDATE packed SET entries = " + damage + " WHERE kind = 'request'")
+				fails(errorOf(s.Status(s.ctx, "e")), storage.ErrDamaged, "a pruned episode")
+			}
+		}),
+		inMemory("unable", func(s *site) {
+			store := get(consumer.OpenWith(s.dir, consumer.Options{Log: s.log, Archive: s.file}))
+			s.later(store.Close)
+			fails(errorOf(archive.Prune(s.ctx, store, s.beside("cold"))), errors.ErrUnsupported)
+		}),
+	}
+}
+
+func answersStay(s *site) {
+	s.history()
+	cold, open, closed := s.beside("cold"), s.Compliant("open", 2, 0), s.Compliant("closed", 2, 0)
+	s.install(s.Plan(open))
+	behind := s.another()
+	s.install(s.Plan(closed))
+	must(errors.Join(s.Deliver(s.ctx, s, open[0], closed[0]), s.CloseEpisode(s.ctx, "closed")))
+	before := get(s.Episodes(s.ctx))
+	equal("what is pruned", get(archive.Prune(s.ctx, s.Store, cold)), archive.Pruned{Sealed: 24, Segments: 1, Episodes: 2})
+	equal("what is pruned again", get(archive.Prune(s.ctx, s.Store, cold)), archive.Pruned{Sealed: 24, Episodes: 2})
+	equal("the other folder", names(cold), s.segments()[0])
+	link := filepath.Join(s.file.Name()+storage.SegmentsSuffix, s.segments()[0])
+	equal("the link", get(os.Readlink(link)), get(filepath.EvalSymlinks(filepath.Join(cold, s.segments()[0]))))
+	fails(s.Records(s.ctx, 0, func(wire.Record) error { return nil }), consumer.ErrPruned)
+	s.sound(24)
+
+	must(os.Rename(cold, s.beside("away"))) // A store in use does not need it.
+	must(s.Deliver(s.ctx, behind, open[1]))
+	s.restart()
+	before[2].Frontier, before[2].Requests, before[2].Receipts = 2, 2, 2
+	equal("the episodes", get(s.Episodes(s.ctx)), before)
+	old := s.Compliant("e", 1, 0)
+	request, _ := s.Pair(old[0])
+	equal("the answer to an old request", get(s.Submit(s.ctx, request, old[0].Payload)).Outcome, wire.Duplicate)
+	equal("the answer to a new plan", get(s.Submit(s.ctx, target.Sign(s.Root, s.Plan(s.Compliant("e", 2, 0))), nil)).Reason, wire.PlanFrozen)
+	refused(s.run(old[0]), dispatch.Duplicate)
+	must(s.run(closed[0]))
+	must(target.Submit(s.ctx, s, target.Sign(s.Ingress, s.Binding("s", 1, old[0])), nil))
+	equal("the ledger that is taken over", get(s.Status(s.ctx, "s#1")).Ledger["a"].R, "1")
+}

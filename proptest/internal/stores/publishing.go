@@ -1,0 +1,195 @@
+package stores
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/internal/seam"
+	"github.com/tac/tac/target/forge"
+)
+
+// Publishing holds a publisher to keeping the archive a copy of the log, on disk, whatever it finds there.
+func Publishing() []check.Case {
+	return []check.Case{
+		inMemory("syncs-what-is-new", syncsWhatIsNew),
+		inMemory("takes-up-a-cut-line", takesUpACutLine),
+		inMemory("takes-up-long-lines", takesUpLongLines),
+		inMemory("failed-write", failedWrite),
+		inMemory("failed-sync", failedSync),
+		inMemory("two-publishers", twoPublishers),
+		inMemory("replaced-file", replacedFile),
+		inMemory("last-line-damaged", func(s *site) {
+			s.publish()
+			s.rewrite(s.text() + "\n")
+			fails(s.dispatcher.Publish(s.ctx), storage.ErrDamaged, "its last line", "in memory")
+		}),
+		onDisk("log-rolled-back", logRolledBack),
+		onDisk("log-damaged", logDamaged),
+		inMemory("memory-faults", memoryFaults),
+		script("archive-file", func(s *site) { archiveContract(storage.ArchiveFile(s.beside("archive"))) }),
+		script("archive-in-memory", func(*site) { archiveContract(new(storage.MemoryArchive)) }),
+		script("archive-lost", func(s *site) {
+			lost := storage.ArchiveFile(s.beside("no/archive"))
+			for _, err := range []error{errorOf(lost.Open()), errorOf(lost.Lock()), errorOf(lost.Segments()),
+				errorOf(lost.OpenSegment("x")), lost.AddSegment("x", filling("x"))} {
+				fails(err, fs.ErrNotExist)
+			}
+			equal("the folder", names(s.root), "")
+		}),
+		onDisk("publish-names-the-file", func(s *site) {
+			equal("the path", get(archive.Publish(s.ctx, s.Store)), s.path("archive.jsonl"))
+			equal("the mode", get(os.Stat(s.path("archive.jsonl"))).Mode(), 0o600)
+		}),
+	}
+}
+
+// published demands that the file is the log in the documented format, and on disk.
+func (s *site) published() {
+	want := string(forge.Archive(s.records()))
+	equal("the archive", s.text(), want)
+	equal("the archive on disk", string(s.disk.Synced), want)
+}
+
+func syncsWhatIsNew(s *site) {
+	s.making("Lock WriteAt SyncName Sync", s.publish)
+	s.making("Lock", s.publish)
+	s.episode("e", 1)
+	s.making("Lock WriteAt Sync", s.publish)
+	s.published()
+	s.restart()
+	s.making("Lock SyncName Sync", s.publish)
+}
+
+func takesUpACutLine(s *site) {
+	s.episode("e", 1)
+	s.publish()
+	whole := s.text()
+	for _, size := range []int{0, 1, len(lines(whole)[0]), len(lines(whole)[0]) + 1, len(whole) - 1} {
+		s.rewrite(whole[:size])
+		s.disk.Reset([]byte(whole[:size]))
+		s.publish()
+		s.published()
+	}
+	s.rewrite(whole + `{"sequence":`)
+	s.making("Lock Truncate SyncName", s.publish)
+	s.published()
+}
+
+func takesUpLongLines(s *site) {
+	positions := s.Compliant("e", 1, 0)
+	positions[0].Payload = []byte(strings.Repeat("x", 40<<10))
+	must(s.Run(s.ctx, s, positions))
+	s.publish()
+	whole := s.text()
+	afterRequest := len(strings.Join(lines(whole)[:4], ""))
+	for _, size := range []int{afterRequest, afterRequest - 1, len(strings.Join(lines(whole)[:3], "")) + 16<<10 - 1} {
+		s.rewrite(whole[:size])
+		s.publish()
+		equal("the archive", s.text(), whole)
+	}
+}
+
+func failedWrite(s *site) {
+	s.publish()
+	s.episode("e", 1)
+	s.failAt("WriteAt 1")
+	fails(s.dispatcher.Publish(s.ctx), errFault)
+	s.failAt("SyncName 1")
+	fails(s.dispatcher.Publish(s.ctx), errFault)
+	s.making("Lock SyncName Sync", s.publish)
+	s.published()
+}
+
+// failedSync has the system give up the bytes of a failed sync, while it still shows them.
+func failedSync(s *site) {
+	s.publish()
+	s.episode("e", 1)
+	s.at("Sync 1", func() { must(seam.ErrSyncLost) })
+	fails(s.dispatcher.Publish(s.ctx), seam.ErrSyncLost)
+	must(s.another().dispatcher.Publish(s.ctx))
+	s.published()
+}
+
+// twoPublishers cancels one that is behind the other, whose lines must stay.
+func twoPublishers(s *site) {
+	s.publish()
+	s.episode("e", 1)
+	must(s.another().dispatcher.Publish(s.ctx))
+	theirs := s.text()
+	s.episode("f", 1)
+	ctx, cancel := context.WithCancel(s.ctx)
+	s.at("Head 1", cancel)
+	fails(s.dispatcher.Publish(ctx), context.Canceled)
+	equal("the archive", s.text(), theirs)
+	s.publish()
+	s.published()
+}
+
+// replacedFile has another seal the file, which then grows to the very size that it had.
+func replacedFile(s *site) {
+	s.episode("e", 1)
+	s.publish()
+	size := len(s.text())
+	must(s.another().dispatcher.Seal(s.ctx))
+	sealed := s.text()
+	s.rewrite(sealed[:len(sealed)-1] + strings.Repeat(" ", size-len(sealed)) + "\n")
+	s.making("Lock SyncName Sync", s.publish)
+}
+
+func logRolledBack(s *site) {
+	s.episode("e", 1)
+	s.publish()
+	before := s.text()
+	const rollBack = "DELETE FROM log WHERE sequence > 1; DELETE FROM episodes"
+	execute(s.path("store.db"), rollBack)
+	fails(s.dispatcher.Publish(s.ctx), storage.ErrRolledBack, "record 5", "its archive")
+	fork := s.another()
+	for _, episode := range []string{"f", "g"} { // first as long as the archive, and then longer
+		must(s.Run(s.ctx, fork, s.Compliant(episode, 1, 0)))
+		fails(s.dispatcher.Publish(s.ctx), storage.ErrRolledBack)
+		fails(fork.dispatcher.Publish(s.ctx), storage.ErrRolledBack)
+	}
+	equal("the archive", s.text(), before)
+}
+
+func logDamaged(s *site) {
+	s.episode("e", 1)
+	for _, c := range []struct{ damage, undo, record string }{
+		{"UPDATE log SET body = CAST(body || ' ' AS BLOB) WHERE sequence = 3", "UPDATE log SET body = substr(body, 1, length(body) - 1) WHERE sequence = 3", "record 3"},
+		{"UPDATE log SET sequence = 9 WHERE sequence = 5", "UPDATE log SET sequence = 5 WHERE sequence = 9", "record 5"},
+	} {
+		execute(s.path("store.db"), c.damage)
+		err := s.dispatcher.Publish(s.ctx)
+		fails(err, storage.ErrDamaged, c.record)
+		demand(!errors.Is(err, storage.ErrRolledBack), "damage is called a rollback: %v", err)
+		execute(s.path("store.db"), c.undo)
+	}
+	s.at("Records 2", func() { execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 5") })
+	fails(s.dispatcher.Publish(s.ctx), storage.ErrDamaged, "record 5")
+	s.publish()
+	s.published()
+}
+
+// memoryFaults holds the twins in memory to the faults that they promise.
+func memoryFaults(s *site) {
+	log, file := s.log.(*storage.MemoryLog), s.file.(*storage.MemoryArchive)
+	fault := func() error { return errFault }
+	s.install(s.Plan(s.Compliant("e", 1, 0)))
+	for closed, faults := range []storage.LogFaults{{Commit: fault}, {Answer: fault}} {
+		log.Inject(faults)
+		fails(s.CloseEpisode(s.ctx, "e"), errFault, "could not commit")
+		equal("whether the episode is closed", get(s.Status(s.ctx, "e")).Closed, closed == 1)
+	}
+	whole := string(forge.Archive(s.records()))
+	for i, faults := range []storage.ArchiveFaults{{Write: fault}, {Sync: fault}} {
+		file.Inject(faults)
+		fails(s.dispatcher.Publish(s.ctx), errFault)
+		equal("the archive", s.text(), whole[:len(whole)*(i+1)/2])
+	}
+}

@@ -1,0 +1,156 @@
+package stores
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/proptest/internal/check"
+)
+
+// Repairing demands that either copy is rebuilt from the other, and that nothing changes if neither is whole.
+func Repairing() []check.Case {
+	withHistory := func(name string, run func(*site)) check.Case {
+		return onDisk(name, func(s *site) {
+			s.history()
+			run(s)
+		})
+	}
+	return []check.Case{
+		withHistory("database-lost", databaseLost),
+		withHistory("database-behind", databaseBehind),
+		withHistory("archive-altered", func(s *site) {
+			whole := s.text()
+			s.rewrite(inLine(5, `"execute"`, `"execuTe"`)(s))
+			damaged := s.text()
+			kept := s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+			equal("the archive, and the one that is kept", []string{s.text(), read(kept[0])}, []string{whole, damaged})
+		}),
+		withHistory("archive-lost", func(s *site) {
+			must(os.Remove(s.file.Name()))
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
+		withHistory("unfinished-commit", func(s *site) {
+			s.rewrite(strings.Join(lines(s.text())[:5], ""))
+			execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 4")
+			s.repair(nil, archive.Repaired{Records: 5, DatabaseRead: true}, "store.db")
+		}),
+		withHistory("both-damaged", bothDamaged),
+		withHistory("stale-file-after-a-prune", staleFileAfterAPrune),
+		withHistory("segment-damaged", func(s *site) {
+			s.seal()
+			must(s.file.AddSegment(s.segments()[0], filling("x")))
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
+		onDisk("bad-record-in-both", badRecordInBoth),
+		onDisk("not-now", notNow),
+	}
+}
+
+// repair repairs the store and opens it again. It demands the report, and returns the paths of the files that are kept.
+func (s *site) repair(root *wire.PublicKey, want archive.Repaired, kept string) []string {
+	must(s.stop())
+	repaired := get(archive.Repair(s.ctx, s.dir, root))
+	var originals []string
+	for _, path := range repaired.Kept {
+		original, _, _ := strings.Cut(filepath.Base(path), ".damaged-")
+		originals = append(originals, original)
+		get(os.Stat(path))
+	}
+	want.Kept = repaired.Kept
+	equal("the report", repaired, want)
+	equal("the files that are kept", strings.Join(originals, " "), kept)
+	s.restart()
+	get(archive.Check(s.ctx, s.Store))
+	return repaired.Kept
+}
+
+// irreparable returns the error of a repair that must change nothing.
+func (s *site) irreparable(ctx context.Context, root *wire.PublicKey) error {
+	must(s.stop())
+	files, text := names(s.dir), s.text()
+	_, err := archive.Repair(ctx, s.dir, root)
+	demand(names(s.dir) == files && s.text() == text, "a repair that ends in %v leaves the files %s", err, names(s.dir))
+	return err
+}
+
+func databaseLost(s *site) {
+	s.seal()
+	must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
+	fails(s.irreparable(s.ctx, nil), archive.ErrNoRoot, "does not open")
+	fails(s.irreparable(s.ctx, s.Ingress.Public()), archive.ErrNoRoot, "another root key")
+	write(s.path("store.db-wal"), "left over")
+	s.repair(s.Root.Public(), archive.Repaired{Records: 15}, "store.db-wal")
+	refused(s.run(s.Compliant("e", 1, 0)[0]), dispatch.Duplicate)
+}
+
+// databaseBehind has a store that was rolled back go on for a while. What it took meanwhile is submitted again.
+func databaseBehind(s *site) {
+	s.seal()
+	s.tamper("DELETE FROM log WHERE sequence > 1; DELETE FROM episodes; DELETE FROM unsettled")
+	p := s.episode("f", 1)[0]
+	s.episode("e", 1)
+	must(s.CloseEpisode(s.ctx, "f"))
+	_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
+	must(err)
+	s.install(s.Grants(2))
+	execute(s.path("store.db"), "UPDATE log SET body = x'7b' WHERE sequence = 12")
+	s.repair(nil, archive.Repaired{Records: 15, Resubmitted: 4, Refused: 4, DatabaseRead: true}, "store.db")
+	equal("the time of a message that was taken again", s.records()[16].Time, 1002)
+	must(s.run(p))
+}
+
+func bothDamaged(s *site) {
+	whole := s.text()
+	s.rewrite(inLine(6, `"sink"`, `"sinK"`)(s))
+	execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 7")
+	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "record 6 is altered")
+	s.rewrite(strings.Join(lines(whole)[:3], "") + "{}\n")
+	execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 5")
+	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "record 5 is missing")
+}
+
+// staleFileAfterAPrune leaves records in the segments alone, which a file that looks sound knows nothing of.
+func staleFileAfterAPrune(s *site) {
+	stale := strings.Join(lines(s.text())[:2], "")
+	get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+	s.episode("f", 1)
+	s.rewrite(stale)
+	must(os.Rename(s.beside("cold"), s.beside("away")))
+	fails(s.irreparable(s.ctx, nil), storage.ErrPruned, "both copies", "no such file")
+	must(os.Rename(s.beside("away"), s.beside("cold")))
+	s.repair(nil, archive.Repaired{Records: 19, DatabaseRead: true}, "archive.jsonl store.db")
+}
+
+// badRecordInBoth has a damaged store publish a payload that is not its request's. No effect can have come after it.
+func badRecordInBoth(s *site) {
+	s.episode("e", 1)
+	s.episode("f", 1)
+	s.tamper("UPDATE log SET payload = x'00' WHERE sequence = 3")
+	s.episode("g", 1)
+	s.publish()
+	s.install(s.Grants(2))
+	execute(s.path("store.db"), "DELETE FROM log WHERE sequence BETWEEN 10 AND 13")
+	s.repair(nil, archive.Repaired{Records: 2, Resubmitted: 7, Refused: 2, DatabaseRead: true}, "archive.jsonl store.db")
+}
+
+func notNow(s *site) {
+	s.publish()
+	user := get(consumer.Open(s.dir))
+	says(errorOf(archive.Repair(s.ctx, s.dir, nil)), "is in use")
+	must(user.Close())
+	fails(s.irreparable(cancelled(), nil), context.Canceled)
+	execute(s.path("store.db"), fmt.Sprint("PRAGMA user_version = ", 99))
+	fails(s.irreparable(s.ctx, s.Root.Public()), storage.ErrNewer)
+	must(os.Remove(s.path("consumer.pub")))
+	fails(s.irreparable(s.ctx, nil), fs.ErrNotExist, "consumer.pub")
+}
