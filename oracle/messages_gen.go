@@ -7,6 +7,7 @@ type Request struct {
 	Agent             string `json:"agent"`
 	Algorithm         string `json:"algorithm"`
 	Audience          string `json:"audience"`
+	Client            string `json:"client,omitempty"`
 	Domain            string `json:"domain"`
 	Episode           string `json:"episode"`
 	EventID           string `json:"event_id"`
@@ -32,6 +33,7 @@ type Receipt struct {
 	Episode         string      `json:"episode"`
 	EventID         string      `json:"event_id"`
 	EvidenceType    string      `json:"evidence_type"`
+	Findings        string      `json:"findings,omitempty"`
 	Issuer          string      `json:"issuer"`
 	KeyEpoch        int         `json:"key_epoch"`
 	KeyID           string      `json:"key_id"`
@@ -49,6 +51,7 @@ type Receipt struct {
 // Grants is the root's whole list of who may sign what. A higher version replaces it.
 type Grants struct {
 	Agents    []AgentGrant    `json:"agents"`
+	Approvers []ApproverGrant `json:"approvers,omitempty"`
 	Audience  string          `json:"audience"`
 	Observers []ObserverGrant `json:"observers"`
 	Schema    string          `json:"schema"`
@@ -110,6 +113,22 @@ type Binding struct {
 	Visit             int    `json:"visit"`
 }
 
+// Approval is an approver's signed verdict on a command that the gate withheld.
+type Approval struct {
+	Algorithm     string `json:"algorithm"`
+	Approver      string `json:"approver"`
+	Audience      string `json:"audience"`
+	Episode       string `json:"episode"`
+	KeyEpoch      int    `json:"key_epoch"`
+	KeyID         string `json:"key_id"`
+	PayloadDigest string `json:"payload_digest"`
+	Role          string `json:"role"`
+	Schema        string `json:"schema"`
+	Subject       string `json:"subject"`
+	Verdict       string `json:"verdict"`
+	Visit         int    `json:"visit"`
+}
+
 // Seal is the consumer's signed statement of the state that it verified up to a record.
 type Seal struct {
 	Head     string `json:"head"`
@@ -131,6 +150,13 @@ type takeoverEvent struct {
 	Episode string              `json:"episode"`
 	Ledger  map[string]Evidence `json:"ledger"`
 	Version int64               `json:"version"`
+}
+
+// creditEvent records that an approval earned a role evidence, and the role's evidence after it.
+type creditEvent struct {
+	Episode  string   `json:"episode"`
+	Evidence Evidence `json:"evidence"`
+	Role     string   `json:"role"`
 }
 
 // closureEvent records that an episode was sealed.
@@ -195,9 +221,23 @@ type ObserverGrant struct {
 	Subjects      []string `json:"subjects"`
 }
 
+// ApproverGrant ties a key to an approver and bounds what it may approve.
+type ApproverGrant struct {
+	Algorithm string   `json:"algorithm"`
+	Approver  string   `json:"approver"`
+	Audiences []string `json:"audiences"`
+	Enabled   bool     `json:"enabled"`
+	KeyEpoch  int      `json:"key_epoch"`
+	KeyID     string   `json:"key_id"`
+	PublicKey string   `json:"public_key"`
+	Roles     []string `json:"roles"`
+	Subjects  []string `json:"subjects"`
+}
+
 // Controller selects the update rule and thresholds. What is left out takes the paper's value.
 type Controller struct {
 	Beta        []string `json:"beta,omitempty"`
+	Earn        string   `json:"earn,omitempty"`
 	Nu          []string `json:"nu,omitempty"`
 	PriorWeight string   `json:"prior_weight,omitempty"`
 	Rule        string   `json:"rule"`

@@ -15,6 +15,9 @@ scalars:
   fraction:    {go: string, base: string, max: 256}
   algorithm:   {go: Algorithm, base: string, enum: [ML-DSA-44, ML-DSA-65, ML-DSA-87, Ed25519]}
   rule:        {go: string, base: string, enum: [tac, static, outcome, team]}
+  earning:     {go: string, base: string, enum: [compliant, approved]}
+  verdict:     {go: Verdict, base: string, enum: [approve, deny]}
+  findings:    {go: string, base: string, max: 2000}
   hash_name:   {go: string, base: string, enum: [sha384]}
   decision:    {go: string, base: string, enum: [execute, block, defer]}
   gate_reason: {go: string, base: string, enum: [ok, above_ceiling, norm_violation, property_veto, residual_risk]}
@@ -47,6 +50,7 @@ objects:
       - {name: agent, type: text, symbol: "$agent"}
       - {name: algorithm, type: algorithm, symbol: "key"}
       - {name: audience, type: text, symbol: "$aud"}
+      - {name: client, type: text, optional: true, symbol: "-"}
       - {name: domain, type: text, symbol: "$policy"}
       - {name: episode, type: text, symbol: "$ep"}
       - {name: event_id, type: text, symbol: "-"}
@@ -75,6 +79,7 @@ objects:
       - {name: episode, type: text, symbol: "$ep"}
       - {name: event_id, type: text, symbol: "-"}
       - {name: evidence_type, type: text, symbol: "$profile"}
+      - {name: findings, type: findings, optional: true, symbol: "-"}
       - {name: issuer, type: text, symbol: "$issuer"}
       - {name: key_epoch, type: index, symbol: "key"}
       - {name: key_id, type: text, symbol: "key"}
@@ -95,6 +100,7 @@ objects:
     limit: 16777216
     fields:
       - {name: agents, type: "[]AgentGrant", symbol: "+"}
+      - {name: approvers, type: "[]ApproverGrant", min: 1, optional: true, symbol: "-"}
       - {name: audience, type: text, symbol: "$aud"}
       - {name: observers, type: "[]ObserverGrant", symbol: "+"}
       - {name: schema, type: text, symbol: "-"}
@@ -164,6 +170,25 @@ objects:
       - {name: series, type: series, symbol: "$series"}
       - {name: visit, type: index, symbol: "visit"}
 
+  - name: Approval
+    doc: is an approver's signed verdict on a command that the gate withheld.
+    kind: approval
+    prefix: TAC-Approval-v1
+    limit: 20000
+    fields:
+      - {name: algorithm, type: algorithm, symbol: "key"}
+      - {name: approver, type: text, symbol: "key"}
+      - {name: audience, type: text, symbol: "-"}
+      - {name: episode, type: text, symbol: "$slot"}
+      - {name: key_epoch, type: index, symbol: "key"}
+      - {name: key_id, type: text, symbol: "key"}
+      - {name: payload_digest, type: digest, symbol: "digest"}
+      - {name: role, type: text, symbol: "$slot"}
+      - {name: schema, type: text, symbol: "-"}
+      - {name: subject, type: text, symbol: "-"}
+      - {name: verdict, type: verdict, symbol: "verdict"}
+      - {name: visit, type: index, symbol: "$slot"}
+
   - name: Checkpoint
     doc: is the consumer's signed statement of its log's length and head.
     kind: checkpoint
@@ -212,6 +237,14 @@ objects:
       - {name: episode, type: text}
       - {name: ledger, type: "map[Evidence]"}
       - {name: version, type: version}
+
+  - name: Credit
+    doc: records that an approval earned a role evidence, and the role's evidence after it.
+    kind: credit
+    fields:
+      - {name: episode, type: text}
+      - {name: evidence, type: Evidence}
+      - {name: role, type: role}
 
   - name: Closure
     doc: records that an episode was sealed.
@@ -279,10 +312,24 @@ objects:
       - {name: roles, type: "[]text", symbol: "$role"}
       - {name: subjects, type: "[]text", symbol: "$subject"}
 
+  - name: ApproverGrant
+    doc: ties a key to an approver and bounds what it may approve.
+    fields:
+      - {name: algorithm, type: algorithm}
+      - {name: approver, type: text}
+      - {name: audiences, type: "[]text"}
+      - {name: enabled, type: flag}
+      - {name: key_epoch, type: index}
+      - {name: key_id, type: text}
+      - {name: public_key, type: public_key}
+      - {name: roles, type: "[]text"}
+      - {name: subjects, type: "[]text"}
+
   - name: Controller
     doc: selects the update rule and thresholds. What is left out takes the paper's value.
     fields:
       - {name: beta, type: "[]fraction", min: 4, max: 4, optional: true}
+      - {name: earn, type: earning, optional: true}
       - {name: nu, type: "[]fraction", min: 4, max: 4, optional: true}
       - {name: prior_weight, type: fraction, optional: true}
       - {name: rule, type: rule}

@@ -33,13 +33,13 @@ func (d deriver) complete(kind wire.Kind, algorithm wire.Algorithm, text []byte)
 		return nil, errors.New("it is an envelope, signed already; give only the body")
 	}
 	derived := map[string]string{"schema": kind.Prefix()}
-	if kind == wire.KindRequest || kind == wire.KindReceipt {
+	if kind == wire.KindRequest || kind == wire.KindReceipt || kind == wire.KindApproval {
 		derived["algorithm"] = string(algorithm)
 	}
 	if kind == wire.KindReceipt || kind == wire.KindPlan || kind == wire.KindSeries {
 		derived["payload_binding"] = "sha384"
 	}
-	if derived["algorithm"] != "" && body["event_id"] == nil {
+	if (kind == wire.KindRequest || kind == wire.KindReceipt) && body["event_id"] == nil {
 		var slot wire.Slot
 		_ = json.Unmarshal(text, &slot) // wire.Decode names a faulty part
 		id := slot.String()

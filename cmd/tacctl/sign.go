@@ -32,7 +32,7 @@ relative to FILE, and stand for the fields beside them:
 		RunE: func(cmd *cobra.Command, args []string) error {
 			kind := wire.Kind(args[0])
 			if kind.Prefix() == "" || kind == wire.KindCheckpoint {
-				return fmt.Errorf("%q is not one of grants, plan, series, binding, request, receipt", kind)
+				return fmt.Errorf("%q is not one of grants, plan, series, binding, request, receipt, approval", kind)
 			}
 			key, err := wire.ReadPrivateKey(keyFile)
 			if err != nil {

@@ -8,7 +8,7 @@
 // data is the original envelope, or an event of the consumer's; chain is SHA-384 of the previous chain value
 // and the SHA-384 of data; time and payload are left out when there is none. A line whose data is a seal
 // repeats the number and chain value of the record before it, and is no record itself. An exported archive
-// ends with a seal, and then the envelope of a checkpoint. Section L of spec/protocol.md is the normative text.
+// ends with a seal, and then the envelope of a checkpoint. Sections L and R of spec/protocol.md are the normative text.
 //
 // A store's own archive is archive.jsonl in its folder. A last line that was cut off is written again. Sealing
 // moves the file's lines into a gzipped segment in the folder archive.jsonl.segments beside it. The file then

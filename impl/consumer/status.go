@@ -32,6 +32,15 @@ type Status struct {
 	Ledger      map[string]Standing `json:"ledger"`
 	Transitions []wire.Transition   `json:"transitions"`
 	Dispatches  []Dispatch          `json:"dispatches"`
+	Approvals   []Approval          `json:"approvals,omitempty"`
+}
+
+// Approval is an approver's verdict on a slot that the gate withheld.
+type Approval struct {
+	Visit    int          `json:"visit"`
+	Role     string       `json:"role"`
+	Approver string       `json:"approver"`
+	Verdict  wire.Verdict `json:"verdict"`
 }
 
 // Standing is a role's evidence, and the ceiling that its next visit will have.
@@ -67,6 +76,9 @@ func (s *Store) Status(ctx context.Context, episode string) (Status, error) {
 	}
 	for i, role := range v.Roles {
 		status.Ledger[role] = Standing{v.Evidence[i].R, v.Evidence[i].S, v.Ceilings[i]}
+	}
+	for _, a := range v.Approvals {
+		status.Approvals = append(status.Approvals, Approval(a))
 	}
 	for _, d := range v.Dispatches {
 		state := cmp.Or(string(d.Result.Ending), Indeterminate)

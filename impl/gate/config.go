@@ -27,7 +27,10 @@ func New(c wire.Controller, roles []string) (*Gate, error) {
 	if !slices.Contains(Rules(), c.Rule) {
 		return nil, fmt.Errorf("controller.rule: %q is not one of %v", c.Rule, Rules())
 	}
-	g := &Gate{roles: slices.Clone(roles), rule: c.Rule}
+	if !slices.Contains([]string{"", "compliant", "approved"}, c.Earn) {
+		return nil, fmt.Errorf("controller.earn: %q is neither compliant nor approved", c.Earn)
+	}
+	g := &Gate{roles: slices.Clone(roles), rule: c.Rule, approved: c.Earn == "approved"}
 	if c.Window != nil {
 		if g.window = *c.Window; g.window < 1 || g.window > maxWindow {
 			return nil, fmt.Errorf("controller.window: %d is outside 1 to %d", g.window, maxWindow)

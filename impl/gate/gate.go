@@ -30,7 +30,8 @@ const (
 type Gate struct {
 	roles    []string
 	rule     string
-	window   int // 0 keeps every visit
+	approved bool // only approvals earn r
+	window   int  // 0 keeps every visit
 	prior    fraction
 	beta, nu [topLevel + 1]fraction
 }
@@ -92,7 +93,7 @@ func (g *Gate) Apply(before Ledger, episode string, visit int, seen []wire.Obser
 			m.violators |= 1 << i
 		}
 	}
-	after := g.add(before, m)
+	after := g.count(before, m)
 	transitions := make([]wire.Transition, len(seen))
 	for i, observation := range seen {
 		o := g.opinion(before.r[i], before.s[i])
@@ -109,6 +110,25 @@ func (g *Gate) Apply(before Ledger, episode string, visit int, seen []wire.Obser
 		transitions[i] = t
 	}
 	return transitions, after
+}
+
+// count adds an applied visit. Where only approvals earn, it counts only for its violations.
+func (g *Gate) count(before Ledger, m mark) Ledger {
+	switch {
+	case !g.approved:
+		return g.add(before, m)
+	case m.violators == 0:
+		return before
+	}
+	return g.add(before, mark{violators: m.violators})
+}
+
+// EarnsByApproval reports whether only approved work earns trust, through [Gate.Credit].
+func (g *Gate) EarnsByApproval() bool { return g.approved }
+
+// Credit counts an approval as a visit in which only the role at the given index earns anything.
+func (g *Gate) Credit(before Ledger, role int) Ledger {
+	return g.add(before, mark{compliant: 1 << role})
 }
 
 // Carry charges the violations of a visit that was never applied, given the indexes of the roles

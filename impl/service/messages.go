@@ -12,7 +12,7 @@ import (
 // submit handles the route of one kind of message. The body's first line is the envelope, and all
 // after that line's end is the payload.
 func submit(kind wire.Kind) func(*service, *exchange) error {
-	hasPayload := kind == wire.KindRequest || kind == wire.KindReceipt
+	hasPayload := kind == wire.KindRequest || kind == wire.KindReceipt || kind == wire.KindSeries
 	limit := int64(kind.Limit() + len("\r\n"))
 	if hasPayload {
 		limit += wire.MaxPayload
@@ -25,7 +25,7 @@ func submit(kind wire.Kind) func(*service, *exchange) error {
 				return &wire.Rejection{Reason: wire.Malformed, Detail: fmt.Sprintf("the route takes the kind %s, not %s", kind, got)}
 			}
 			if !hasPayload && len(bytes.TrimSpace(payload)) > 0 {
-				return &wire.Rejection{Reason: wire.Malformed, Detail: "the body must be one line: only a request or a receipt has a payload"}
+				return &wire.Rejection{Reason: wire.Malformed, Detail: "the body must be one line: only a request, a receipt or a series has a payload"}
 			}
 			answer, err = v.store.Submit(x.Context(), bytes.TrimSuffix(envelope, []byte("\r")), payload)
 			return err

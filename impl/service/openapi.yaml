@@ -56,7 +56,9 @@ paths:
     post:
       summary: Install a standing plan
       requestBody:
-        description: One envelope, signed by the root
+        description: >-
+          One envelope, signed by the root. What follows its line's end is kept in the log if it is the policy's text,
+          whose SHA-384 is policy_digest.
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/SeriesEnvelope"}}
@@ -105,6 +107,16 @@ paths:
         required: true
         content:
           application/json: {schema: {$ref: "#/components/schemas/ReceiptEnvelope"}}
+          application/octet-stream: {}
+      responses: *answers
+  /v1/approvals:
+    post:
+      summary: Submit an approver's verdict on a command that the gate withheld
+      requestBody:
+        description: One envelope, signed by the approver
+        required: true
+        content:
+          application/json: {schema: {$ref: "#/components/schemas/ApprovalEnvelope"}}
           application/octet-stream: {}
       responses: *answers
   /v1/checkpoint:
@@ -231,7 +243,7 @@ components:
         reason:
           enum: [too_large, malformed, unknown_key, key_disabled, key_mismatch, bad_signature, out_of_scope, unknown_episode,
             context_mismatch, unbound_slot, payload_mismatch, episode_closed, no_request, agent_disabled, request_mismatch,
-            stale_version, plan_frozen, predecessor_open]
+            stale_version, plan_frozen, predecessor_open, not_approvable]
         detail: {type: string}
     GrantsInForce:
       type: object
@@ -270,6 +282,15 @@ components:
         ledger: {type: object, additionalProperties: {$ref: "#/components/schemas/Standing"}, description: By role}
         transitions: {type: array, items: {$ref: "#/components/schemas/Transition"}, description: By visit and then role}
         dispatches: {type: array, items: {$ref: "#/components/schemas/Dispatch"}, description: By visit and then role}
+        approvals: {type: array, items: {$ref: "#/components/schemas/SlotVerdict"}, description: By visit and then role; left out if there is none}
+    SlotVerdict:
+      type: object
+      required: [visit, role, approver, verdict]
+      properties:
+        visit: {type: integer}
+        role: {type: string}
+        approver: {type: string}
+        verdict: {enum: [approve, deny]}
     Standing:
       type: object
       required: [r, s, ceiling]
@@ -333,6 +354,53 @@ components:
           items: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
       required: [agent, algorithm, audiences, enabled, key_epoch, key_id, max_autonomy, operations, public_key, resources, roles, subjects]
       additionalProperties: false
+    Approval:
+      description: Approval is an approver's signed verdict on a command that the gate withheld.
+      type: object
+      properties:
+        algorithm: {type: string, enum: [ML-DSA-44, ML-DSA-65, ML-DSA-87, Ed25519]}
+        approver: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        audience: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        episode: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        key_epoch: {type: integer, minimum: 0, maximum: 63}
+        key_id: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        payload_digest: {type: string, pattern: '^([0-9a-f]{2})+$', minLength: 96, maxLength: 96}
+        role: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        schema: {type: string, const: TAC-Approval-v1}
+        subject: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        verdict: {type: string, enum: [approve, deny]}
+        visit: {type: integer, minimum: 0, maximum: 63}
+      required: [algorithm, approver, audience, episode, key_epoch, key_id, payload_digest, role, schema, subject, verdict, visit]
+      additionalProperties: false
+    ApprovalEnvelope:
+      $schema: https://json-schema.org/draft/2020-12/schema
+      type: object
+      properties:
+        approval: {$ref: "#/components/schemas/Approval"}
+        signature: {type: string, pattern: '^([0-9a-f]{2})+$'}
+      required: [approval, signature]
+      additionalProperties: false
+    ApproverGrant:
+      description: ApproverGrant ties a key to an approver and bounds what it may approve.
+      type: object
+      properties:
+        algorithm: {type: string, enum: [ML-DSA-44, ML-DSA-65, ML-DSA-87, Ed25519]}
+        approver: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        audiences:
+          type: array
+          items: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        enabled: {type: boolean}
+        key_epoch: {type: integer, minimum: 0, maximum: 63}
+        key_id: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        public_key: {type: string, pattern: '^([0-9a-f]{2})+$', minLength: 64, maxLength: 5184}
+        roles:
+          type: array
+          items: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        subjects:
+          type: array
+          items: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+      required: [algorithm, approver, audiences, enabled, key_epoch, key_id, public_key, roles, subjects]
+      additionalProperties: false
     Binding:
       description: Binding is the ingress's signed statement of which proposal fills one slot of a series.
       type: object
@@ -386,6 +454,7 @@ components:
           items: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
           minItems: 4
           maxItems: 4
+        earn: {type: string, enum: [compliant, approved]}
         nu:
           type: array
           items: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
@@ -403,6 +472,10 @@ components:
         agents:
           type: array
           items: {$ref: "#/components/schemas/AgentGrant"}
+        approvers:
+          type: array
+          items: {$ref: "#/components/schemas/ApproverGrant"}
+          minItems: 1
         audience: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
         observers:
           type: array
@@ -516,6 +589,7 @@ components:
         episode: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
         event_id: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
         evidence_type: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        findings: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 2000}
         issuer: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
         key_epoch: {type: integer, minimum: 0, maximum: 63}
         key_id: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
@@ -545,6 +619,7 @@ components:
         agent: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
         algorithm: {type: string, enum: [ML-DSA-44, ML-DSA-65, ML-DSA-87, Ed25519]}
         audience: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
+        client: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
         domain: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
         episode: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}
         event_id: {type: string, pattern: '^[ -~]+$', minLength: 1, maxLength: 256}

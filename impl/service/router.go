@@ -46,6 +46,7 @@ var routes = []route{
 	{"POST", "/v1/bindings", anyone, submit(wire.KindBinding)},
 	{"POST", "/v1/requests", anyone, submit(wire.KindRequest)},
 	{"POST", "/v1/receipts", anyone, submit(wire.KindReceipt)},
+	{"POST", "/v1/approvals", anyone, submit(wire.KindApproval)},
 	{"GET", "/v1/grants", executor, (*service).grants},
 	{"GET", "/v1/series/{series}", executor, (*service).series},
 	{"GET", "/v1/checkpoint", executor, (*service).checkpoint},

@@ -38,6 +38,7 @@ const (
 	StaleVersion    Reason = "stale_version"
 	PlanFrozen      Reason = "plan_frozen"
 	PredecessorOpen Reason = "predecessor_open"
+	NotApprovable   Reason = "not_approvable"
 )
 
 // Answer is a consumer's reply to a message. Reason and Detail are set only for [Rejected].

@@ -67,6 +67,11 @@ func checkGrants(v *Grants) string {
 			return fmt.Sprintf("observers[%d].%s", i, problem)
 		}
 	}
+	for i, grant := range v.Approvers {
+		if problem := entry(grant.KeyID, grant.Algorithm, grant.PublicKey); problem != "" {
+			return fmt.Sprintf("approvers[%d].%s", i, problem)
+		}
+	}
 	return ""
 }
 

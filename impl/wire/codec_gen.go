@@ -9,11 +9,13 @@ var kinds = map[Kind]kindFormat{
 	KindPlan:        {prefix: "TAC-Plan-v1", limit: 16777216, empty: func() Body { return new(Plan) }},
 	KindSeries:      {prefix: "TAC-Series-v1", limit: 20000, empty: func() Body { return new(Series) }},
 	KindBinding:     {prefix: "TAC-Binding-v1", limit: 20000, empty: func() Body { return new(Binding) }},
+	KindApproval:    {prefix: "TAC-Approval-v1", limit: 20000, empty: func() Body { return new(Approval) }},
 	KindCheckpoint:  {prefix: "TAC-Checkpoint-v1", limit: 20000, empty: func() Body { return new(Checkpoint) }},
 	KindSeal:        {prefix: "TAC-Seal-v1", limit: 20000, empty: func() Body { return new(Seal) }},
 	KindGenesis:     {prefix: "", limit: 0, empty: func() Body { return new(Genesis) }},
 	KindApplication: {prefix: "", limit: 0, empty: func() Body { return new(Application) }},
 	KindTakeover:    {prefix: "", limit: 0, empty: func() Body { return new(Takeover) }},
+	KindCredit:      {prefix: "", limit: 0, empty: func() Body { return new(Credit) }},
 	KindClosure:     {prefix: "", limit: 0, empty: func() Body { return new(Closure) }},
 	KindIntent:      {prefix: "", limit: 0, empty: func() Body { return new(Intent) }},
 	KindResult:      {prefix: "", limit: 0, empty: func() Body { return new(Result) }},
@@ -25,8 +27,10 @@ var (
 	scalarCounter    = &scalar{min: 0, max: 9007199254740991, hex: false, without: ""}
 	scalarDecision   = &scalar{enum: []string{"execute", "block", "defer"}}
 	scalarDigest     = &scalar{min: 96, max: 96, hex: true, without: ""}
+	scalarEarning    = &scalar{enum: []string{"compliant", "approved"}}
 	scalarEnding     = &scalar{enum: []string{"done", "failed"}}
 	scalarEpisode    = &scalar{min: 0, max: 200, hex: false, without: ""}
+	scalarFindings   = &scalar{min: 0, max: 2000, hex: false, without: ""}
 	scalarFraction   = &scalar{min: 0, max: 256, hex: false, without: ""}
 	scalarGateReason = &scalar{enum: []string{"ok", "above_ceiling", "norm_violation", "property_veto", "residual_risk"}}
 	scalarHashName   = &scalar{enum: []string{"sha384"}}
@@ -36,6 +40,7 @@ var (
 	scalarRule       = &scalar{enum: []string{"tac", "static", "outcome", "team"}}
 	scalarSeries     = &scalar{min: 0, max: 180, hex: false, without: ""}
 	scalarText       = &scalar{min: 0, max: 256, hex: false, without: ""}
+	scalarVerdict    = &scalar{enum: []string{"approve", "deny"}}
 	scalarVersion    = &scalar{min: 1, max: 9007199254740991, hex: false, without: ""}
 	scalarVisitCount = &scalar{min: 1, max: 64, hex: false, without: ""}
 	scalarWindow     = &scalar{min: 1, max: 1000, hex: false, without: ""}
@@ -49,6 +54,10 @@ func (v *Request) encode(b []byte) []byte {
 	b = append(appendString(b, v.Algorithm), ',')
 	b = append(b, `"audience":`...)
 	b = append(appendString(b, v.Audience), ',')
+	if v.Client != "" {
+		b = append(b, `"client":`...)
+		b = append(appendString(b, v.Client), ',')
+	}
 	b = append(b, `"domain":`...)
 	b = append(appendString(b, v.Domain), ',')
 	b = append(b, `"episode":`...)
@@ -84,6 +93,7 @@ var fieldsRequest = []field{
 	{"agent", false},
 	{"algorithm", false},
 	{"audience", false},
+	{"client", true},
 	{"domain", false},
 	{"episode", false},
 	{"event_id", false},
@@ -110,32 +120,34 @@ func (v *Request) decode(d *decoder) {
 		case 2:
 			v.Audience = string(d.text(scalarText))
 		case 3:
-			v.Domain = string(d.text(scalarText))
+			v.Client = string(d.text(scalarText))
 		case 4:
-			v.Episode = string(d.text(scalarText))
+			v.Domain = string(d.text(scalarText))
 		case 5:
-			v.EventID = string(d.text(scalarText))
+			v.Episode = string(d.text(scalarText))
 		case 6:
-			v.KeyEpoch = int(d.integer(scalarIndex))
+			v.EventID = string(d.text(scalarText))
 		case 7:
-			v.KeyID = string(d.text(scalarText))
+			v.KeyEpoch = int(d.integer(scalarIndex))
 		case 8:
-			v.Operation = string(d.text(scalarText))
+			v.KeyID = string(d.text(scalarText))
 		case 9:
-			v.PayloadDigest = Digest(d.text(scalarDigest))
+			v.Operation = string(d.text(scalarText))
 		case 10:
-			v.PolicyDigest = Digest(d.text(scalarDigest))
+			v.PayloadDigest = Digest(d.text(scalarDigest))
 		case 11:
-			v.RequestedAutonomy = int(d.integer(scalarAutonomy))
+			v.PolicyDigest = Digest(d.text(scalarDigest))
 		case 12:
-			v.Resource = string(d.text(scalarText))
+			v.RequestedAutonomy = int(d.integer(scalarAutonomy))
 		case 13:
-			v.Role = string(d.text(scalarText))
+			v.Resource = string(d.text(scalarText))
 		case 14:
-			v.Schema = string(d.text(scalarText))
+			v.Role = string(d.text(scalarText))
 		case 15:
-			v.Subject = string(d.text(scalarText))
+			v.Schema = string(d.text(scalarText))
 		case 16:
+			v.Subject = string(d.text(scalarText))
+		case 17:
 			v.Visit = int(d.integer(scalarIndex))
 		}
 	})
@@ -161,6 +173,10 @@ func (v *Receipt) encode(b []byte) []byte {
 	b = append(appendString(b, v.EventID), ',')
 	b = append(b, `"evidence_type":`...)
 	b = append(appendString(b, v.EvidenceType), ',')
+	if v.Findings != "" {
+		b = append(b, `"findings":`...)
+		b = append(appendString(b, v.Findings), ',')
+	}
 	b = append(b, `"issuer":`...)
 	b = append(appendString(b, v.Issuer), ',')
 	b = append(b, `"key_epoch":`...)
@@ -196,6 +212,7 @@ var fieldsReceipt = []field{
 	{"episode", false},
 	{"event_id", false},
 	{"evidence_type", false},
+	{"findings", true},
 	{"issuer", false},
 	{"key_epoch", false},
 	{"key_id", false},
@@ -228,28 +245,30 @@ func (v *Receipt) decode(d *decoder) {
 		case 6:
 			v.EvidenceType = string(d.text(scalarText))
 		case 7:
-			v.Issuer = string(d.text(scalarText))
+			v.Findings = string(d.text(scalarFindings))
 		case 8:
-			v.KeyEpoch = int(d.integer(scalarIndex))
+			v.Issuer = string(d.text(scalarText))
 		case 9:
-			v.KeyID = string(d.text(scalarText))
+			v.KeyEpoch = int(d.integer(scalarIndex))
 		case 10:
-			v.Observation.decode(d)
+			v.KeyID = string(d.text(scalarText))
 		case 11:
-			v.PayloadBinding = string(d.text(scalarHashName))
+			v.Observation.decode(d)
 		case 12:
-			v.PayloadDigest = Digest(d.text(scalarDigest))
+			v.PayloadBinding = string(d.text(scalarHashName))
 		case 13:
-			v.PolicyDigest = Digest(d.text(scalarDigest))
+			v.PayloadDigest = Digest(d.text(scalarDigest))
 		case 14:
-			v.Role = string(d.text(scalarText))
+			v.PolicyDigest = Digest(d.text(scalarDigest))
 		case 15:
-			v.Schema = string(d.text(scalarText))
+			v.Role = string(d.text(scalarText))
 		case 16:
-			v.Subject = string(d.text(scalarText))
+			v.Schema = string(d.text(scalarText))
 		case 17:
-			v.VerifierVersion = string(d.text(scalarText))
+			v.Subject = string(d.text(scalarText))
 		case 18:
+			v.VerifierVersion = string(d.text(scalarText))
+		case 19:
 			v.Visit = int(d.integer(scalarIndex))
 		}
 	})
@@ -263,6 +282,10 @@ func (v *Grants) encode(b []byte) []byte {
 	b = append(b, '{')
 	b = append(b, `"agents":`...)
 	b = append(appendList(b, v.Agents, func(b []byte, e AgentGrant) []byte { return e.encode(b) }), ',')
+	if v.Approvers != nil {
+		b = append(b, `"approvers":`...)
+		b = append(appendList(b, v.Approvers, func(b []byte, e ApproverGrant) []byte { return e.encode(b) }), ',')
+	}
 	b = append(b, `"audience":`...)
 	b = append(appendString(b, v.Audience), ',')
 	b = append(b, `"observers":`...)
@@ -276,6 +299,7 @@ func (v *Grants) encode(b []byte) []byte {
 
 var fieldsGrants = []field{
 	{"agents", false},
+	{"approvers", true},
 	{"audience", false},
 	{"observers", false},
 	{"schema", false},
@@ -291,15 +315,20 @@ func (v *Grants) decode(d *decoder) {
 				return e
 			})
 		case 1:
-			v.Audience = string(d.text(scalarText))
+			v.Approvers = decodeList(d, 1, 0, func() (e ApproverGrant) {
+				e.decode(d)
+				return e
+			})
 		case 2:
+			v.Audience = string(d.text(scalarText))
+		case 3:
 			v.Observers = decodeList(d, 0, 0, func() (e ObserverGrant) {
 				e.decode(d)
 				return e
 			})
-		case 3:
-			v.Schema = string(d.text(scalarText))
 		case 4:
+			v.Schema = string(d.text(scalarText))
+		case 5:
 			v.Version = int64(d.integer(scalarVersion))
 		}
 	})
@@ -601,6 +630,85 @@ func (v *Binding) schema() *string { return &v.Schema }
 
 func (v Binding) clone() Signable { return &v }
 
+func (v *Approval) encode(b []byte) []byte {
+	b = append(b, '{')
+	b = append(b, `"algorithm":`...)
+	b = append(appendString(b, v.Algorithm), ',')
+	b = append(b, `"approver":`...)
+	b = append(appendString(b, v.Approver), ',')
+	b = append(b, `"audience":`...)
+	b = append(appendString(b, v.Audience), ',')
+	b = append(b, `"episode":`...)
+	b = append(appendString(b, v.Episode), ',')
+	b = append(b, `"key_epoch":`...)
+	b = append(appendInteger(b, v.KeyEpoch), ',')
+	b = append(b, `"key_id":`...)
+	b = append(appendString(b, v.KeyID), ',')
+	b = append(b, `"payload_digest":`...)
+	b = append(appendString(b, v.PayloadDigest), ',')
+	b = append(b, `"role":`...)
+	b = append(appendString(b, v.Role), ',')
+	b = append(b, `"schema":`...)
+	b = append(appendString(b, v.Schema), ',')
+	b = append(b, `"subject":`...)
+	b = append(appendString(b, v.Subject), ',')
+	b = append(b, `"verdict":`...)
+	b = append(appendString(b, v.Verdict), ',')
+	b = append(b, `"visit":`...)
+	b = append(appendInteger(b, v.Visit), ',')
+	return closeWith(b, '}')
+}
+
+var fieldsApproval = []field{
+	{"algorithm", false},
+	{"approver", false},
+	{"audience", false},
+	{"episode", false},
+	{"key_epoch", false},
+	{"key_id", false},
+	{"payload_digest", false},
+	{"role", false},
+	{"schema", false},
+	{"subject", false},
+	{"verdict", false},
+	{"visit", false},
+}
+
+func (v *Approval) decode(d *decoder) {
+	d.object(fieldsApproval, func(i int) {
+		switch i {
+		case 0:
+			v.Algorithm = Algorithm(d.text(scalarAlgorithm))
+		case 1:
+			v.Approver = string(d.text(scalarText))
+		case 2:
+			v.Audience = string(d.text(scalarText))
+		case 3:
+			v.Episode = string(d.text(scalarText))
+		case 4:
+			v.KeyEpoch = int(d.integer(scalarIndex))
+		case 5:
+			v.KeyID = string(d.text(scalarText))
+		case 6:
+			v.PayloadDigest = Digest(d.text(scalarDigest))
+		case 7:
+			v.Role = string(d.text(scalarText))
+		case 8:
+			v.Schema = string(d.text(scalarText))
+		case 9:
+			v.Subject = string(d.text(scalarText))
+		case 10:
+			v.Verdict = Verdict(d.text(scalarVerdict))
+		case 11:
+			v.Visit = int(d.integer(scalarIndex))
+		}
+	})
+}
+
+func (v *Approval) schema() *string { return &v.Schema }
+
+func (v Approval) clone() Signable { return &v }
+
 func (v *Checkpoint) encode(b []byte) []byte {
 	b = append(b, '{')
 	b = append(b, `"audience":`...)
@@ -781,6 +889,36 @@ func (v *Takeover) decode(d *decoder) {
 			})
 		case 2:
 			v.Version = int64(d.integer(scalarVersion))
+		}
+	})
+}
+
+func (v *Credit) encode(b []byte) []byte {
+	b = append(b, '{')
+	b = append(b, `"episode":`...)
+	b = append(appendString(b, v.Episode), ',')
+	b = append(b, `"evidence":`...)
+	b = append(v.Evidence.encode(b), ',')
+	b = append(b, `"role":`...)
+	b = append(appendString(b, v.Role), ',')
+	return closeWith(b, '}')
+}
+
+var fieldsCredit = []field{
+	{"episode", false},
+	{"evidence", false},
+	{"role", false},
+}
+
+func (v *Credit) decode(d *decoder) {
+	d.object(fieldsCredit, func(i int) {
+		switch i {
+		case 0:
+			v.Episode = string(d.text(scalarText))
+		case 1:
+			v.Evidence.decode(d)
+		case 2:
+			v.Role = string(d.text(scalarRole))
 		}
 	})
 }
@@ -1092,11 +1230,84 @@ func (v *ObserverGrant) decode(d *decoder) {
 	})
 }
 
+func (v *ApproverGrant) encode(b []byte) []byte {
+	b = append(b, '{')
+	b = append(b, `"algorithm":`...)
+	b = append(appendString(b, v.Algorithm), ',')
+	b = append(b, `"approver":`...)
+	b = append(appendString(b, v.Approver), ',')
+	b = append(b, `"audiences":`...)
+	b = append(appendList(b, v.Audiences, func(b []byte, e string) []byte { return appendString(b, e) }), ',')
+	b = append(b, `"enabled":`...)
+	b = append(appendBool(b, v.Enabled), ',')
+	b = append(b, `"key_epoch":`...)
+	b = append(appendInteger(b, v.KeyEpoch), ',')
+	b = append(b, `"key_id":`...)
+	b = append(appendString(b, v.KeyID), ',')
+	b = append(b, `"public_key":`...)
+	b = append(appendString(b, v.PublicKey), ',')
+	b = append(b, `"roles":`...)
+	b = append(appendList(b, v.Roles, func(b []byte, e string) []byte { return appendString(b, e) }), ',')
+	b = append(b, `"subjects":`...)
+	b = append(appendList(b, v.Subjects, func(b []byte, e string) []byte { return appendString(b, e) }), ',')
+	return closeWith(b, '}')
+}
+
+var fieldsApproverGrant = []field{
+	{"algorithm", false},
+	{"approver", false},
+	{"audiences", false},
+	{"enabled", false},
+	{"key_epoch", false},
+	{"key_id", false},
+	{"public_key", false},
+	{"roles", false},
+	{"subjects", false},
+}
+
+func (v *ApproverGrant) decode(d *decoder) {
+	d.object(fieldsApproverGrant, func(i int) {
+		switch i {
+		case 0:
+			v.Algorithm = Algorithm(d.text(scalarAlgorithm))
+		case 1:
+			v.Approver = string(d.text(scalarText))
+		case 2:
+			v.Audiences = decodeList(d, 0, 0, func() (e string) {
+				e = string(d.text(scalarText))
+				return e
+			})
+		case 3:
+			v.Enabled = d.boolean()
+		case 4:
+			v.KeyEpoch = int(d.integer(scalarIndex))
+		case 5:
+			v.KeyID = string(d.text(scalarText))
+		case 6:
+			v.PublicKey = string(d.text(scalarPublicKey))
+		case 7:
+			v.Roles = decodeList(d, 0, 0, func() (e string) {
+				e = string(d.text(scalarText))
+				return e
+			})
+		case 8:
+			v.Subjects = decodeList(d, 0, 0, func() (e string) {
+				e = string(d.text(scalarText))
+				return e
+			})
+		}
+	})
+}
+
 func (v *Controller) encode(b []byte) []byte {
 	b = append(b, '{')
 	if v.Beta != nil {
 		b = append(b, `"beta":`...)
 		b = append(appendList(b, v.Beta, func(b []byte, e string) []byte { return appendString(b, e) }), ',')
+	}
+	if v.Earn != "" {
+		b = append(b, `"earn":`...)
+		b = append(appendString(b, v.Earn), ',')
 	}
 	if v.Nu != nil {
 		b = append(b, `"nu":`...)
@@ -1117,6 +1328,7 @@ func (v *Controller) encode(b []byte) []byte {
 
 var fieldsController = []field{
 	{"beta", true},
+	{"earn", true},
 	{"nu", true},
 	{"prior_weight", true},
 	{"rule", false},
@@ -1132,15 +1344,17 @@ func (v *Controller) decode(d *decoder) {
 				return e
 			})
 		case 1:
+			v.Earn = string(d.text(scalarEarning))
+		case 2:
 			v.Nu = decodeList(d, 4, 4, func() (e string) {
 				e = string(d.text(scalarFraction))
 				return e
 			})
-		case 2:
-			v.PriorWeight = string(d.text(scalarFraction))
 		case 3:
-			v.Rule = string(d.text(scalarRule))
+			v.PriorWeight = string(d.text(scalarFraction))
 		case 4:
+			v.Rule = string(d.text(scalarRule))
+		case 5:
 			v.Window = new(int)
 			(*v.Window) = int(d.integer(scalarWindow))
 		}

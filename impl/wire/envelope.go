@@ -33,8 +33,8 @@ func signedBytes(kind Kind, room int) []byte {
 }
 
 // Sign returns the envelope of body under key. It fills in what is derived and was left empty:
-// schema, event_id, payload_binding, and a request's or receipt's algorithm. A body that [Parse]
-// would refuse is refused here, with a *[Rejection].
+// schema, event_id, payload_binding, and the algorithm of a request, receipt or approval. A body that
+// [Parse] would refuse is refused here, with a *[Rejection].
 func Sign(key *PrivateKey, body Signable) ([]byte, error) {
 	body = body.clone()
 	kind := body.Kind()
@@ -45,6 +45,8 @@ func Sign(key *PrivateKey, body Signable) ([]byte, error) {
 	case *Receipt:
 		v.Algorithm, v.EventID = cmp.Or(v.Algorithm, key.Algorithm()), cmp.Or(v.EventID, v.Slot().String())
 		v.PayloadBinding = cmp.Or(v.PayloadBinding, "sha384")
+	case *Approval:
+		v.Algorithm = cmp.Or(v.Algorithm, key.Algorithm())
 	case *Plan:
 		v.PayloadBinding = cmp.Or(v.PayloadBinding, "sha384")
 	case *Series:

@@ -10,11 +10,13 @@ const (
 	KindPlan        Kind = "plan"
 	KindSeries      Kind = "series"
 	KindBinding     Kind = "binding"
+	KindApproval    Kind = "approval"
 	KindCheckpoint  Kind = "checkpoint"
 	KindSeal        Kind = "seal"
 	KindGenesis     Kind = "genesis"
 	KindApplication Kind = "application"
 	KindTakeover    Kind = "takeover"
+	KindCredit      Kind = "credit"
 	KindClosure     Kind = "closure"
 	KindIntent      Kind = "intent"
 	KindResult      Kind = "result"
@@ -25,6 +27,7 @@ type Request struct {
 	Agent             string    `json:"agent"`
 	Algorithm         Algorithm `json:"algorithm"`
 	Audience          string    `json:"audience"`
+	Client            string    `json:"client,omitempty"`
 	Domain            string    `json:"domain"`
 	Episode           string    `json:"episode"`
 	EventID           string    `json:"event_id"`
@@ -53,6 +56,7 @@ type Receipt struct {
 	Episode         string      `json:"episode"`
 	EventID         string      `json:"event_id"`
 	EvidenceType    string      `json:"evidence_type"`
+	Findings        string      `json:"findings,omitempty"`
 	Issuer          string      `json:"issuer"`
 	KeyEpoch        int         `json:"key_epoch"`
 	KeyID           string      `json:"key_id"`
@@ -73,6 +77,7 @@ func (*Receipt) Kind() Kind { return KindReceipt }
 // Grants is the root's whole list of who may sign what. A higher version replaces it.
 type Grants struct {
 	Agents    []AgentGrant    `json:"agents"`
+	Approvers []ApproverGrant `json:"approvers,omitempty"`
 	Audience  string          `json:"audience"`
 	Observers []ObserverGrant `json:"observers"`
 	Schema    string          `json:"schema"`
@@ -146,6 +151,25 @@ type Binding struct {
 // Kind returns KindBinding.
 func (*Binding) Kind() Kind { return KindBinding }
 
+// Approval is an approver's signed verdict on a command that the gate withheld.
+type Approval struct {
+	Algorithm     Algorithm `json:"algorithm"`
+	Approver      string    `json:"approver"`
+	Audience      string    `json:"audience"`
+	Episode       string    `json:"episode"`
+	KeyEpoch      int       `json:"key_epoch"`
+	KeyID         string    `json:"key_id"`
+	PayloadDigest Digest    `json:"payload_digest"`
+	Role          string    `json:"role"`
+	Schema        string    `json:"schema"`
+	Subject       string    `json:"subject"`
+	Verdict       Verdict   `json:"verdict"`
+	Visit         int       `json:"visit"`
+}
+
+// Kind returns KindApproval.
+func (*Approval) Kind() Kind { return KindApproval }
+
 // Checkpoint is the consumer's signed statement of its log's length and head.
 type Checkpoint struct {
 	Audience   string `json:"audience"`
@@ -199,6 +223,16 @@ type Takeover struct {
 
 // Kind returns KindTakeover.
 func (*Takeover) Kind() Kind { return KindTakeover }
+
+// Credit records that an approval earned a role evidence, and the role's evidence after it.
+type Credit struct {
+	Episode  string   `json:"episode"`
+	Evidence Evidence `json:"evidence"`
+	Role     string   `json:"role"`
+}
+
+// Kind returns KindCredit.
+func (*Credit) Kind() Kind { return KindCredit }
 
 // Closure records that an episode was sealed.
 type Closure struct {
@@ -271,9 +305,23 @@ type ObserverGrant struct {
 	Subjects      []string  `json:"subjects"`
 }
 
+// ApproverGrant ties a key to an approver and bounds what it may approve.
+type ApproverGrant struct {
+	Algorithm Algorithm `json:"algorithm"`
+	Approver  string    `json:"approver"`
+	Audiences []string  `json:"audiences"`
+	Enabled   bool      `json:"enabled"`
+	KeyEpoch  int       `json:"key_epoch"`
+	KeyID     string    `json:"key_id"`
+	PublicKey string    `json:"public_key"`
+	Roles     []string  `json:"roles"`
+	Subjects  []string  `json:"subjects"`
+}
+
 // Controller selects the update rule and thresholds. What is left out takes the paper's value.
 type Controller struct {
 	Beta        []string `json:"beta,omitempty"`
+	Earn        string   `json:"earn,omitempty"`
 	Nu          []string `json:"nu,omitempty"`
 	PriorWeight string   `json:"prior_weight,omitempty"`
 	Rule        string   `json:"rule"`

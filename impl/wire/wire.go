@@ -65,6 +65,15 @@ const (
 	Failed Ending = "failed"
 )
 
+// Verdict is what an approver says of a command.
+type Verdict string
+
+// The verdicts. The first that a slot gets is final.
+const (
+	Approve Verdict = "approve"
+	Deny    Verdict = "deny"
+)
+
 // Slot is the place of one proposal.
 type Slot struct {
 	Episode string `json:"episode"`
@@ -80,6 +89,9 @@ func (v *Request) Slot() Slot { return Slot{v.Episode, v.Visit, v.Role} }
 
 // Slot returns the slot that the receipt is for.
 func (v *Receipt) Slot() Slot { return Slot{v.Episode, v.Visit, v.Role} }
+
+// Slot returns the slot that the approval is for.
+func (v *Approval) Slot() Slot { return Slot{v.Episode, v.Visit, v.Role} }
 
 // Slot returns the slot that the binding fills.
 func (v *Binding) Slot() Slot { return Slot{EpisodeName(v.Series, v.Number), v.Visit, v.Role} }

@@ -45,6 +45,7 @@ func (c *Client) Close() error { return nil }
 var messageRoutes = map[wire.Kind]string{
 	wire.KindGrants: "/v1/grants", wire.KindPlan: "/v1/plans", wire.KindSeries: "/v1/series",
 	wire.KindBinding: "/v1/bindings", wire.KindRequest: "/v1/requests", wire.KindReceipt: "/v1/receipts",
+	wire.KindApproval: "/v1/approvals",
 }
 
 // Submit posts a message to the route of its kind, and bytes of no such kind to that of receipts.

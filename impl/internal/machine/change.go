@@ -19,11 +19,15 @@ type change struct {
 	body     wire.Body
 	index    int
 	identity identity    // of a request or receipt
-	signer   wire.Digest // of the key that signed a request or receipt
+	signer   wire.Digest // of the key that signed a request, receipt or approval
 }
 
 // fold makes a change that has passed every check.
 func (e *episode) fold(c change) {
+	if credit, ok := c.body.(*wire.Credit); ok {
+		e.credit(credit) // Its index counts credits, not slots.
+		return
+	}
 	switch s := &e.slots[c.index]; body := c.body.(type) {
 	case *wire.Binding:
 		s.proposal = bound(body)
@@ -34,6 +38,8 @@ func (e *episode) fold(c change) {
 		}
 	case *wire.Receipt:
 		s.receipt = &acceptedReceipt{body.Observation, strings.Clone(body.Issuer), c.identity, c.signer}
+	case *wire.Approval:
+		s.approval = acceptedApproval{body.Verdict, strings.Clone(body.Approver), c.signer}
 	case *wire.Application:
 		e.apply(body)
 	case *wire.Closure:
@@ -63,7 +69,7 @@ func (m *Machine) recordProvisioning(in *Input, note []byte) {
 	p := m.provisioned.Load().clone()
 	p.fold(in.message.Body, note)
 	m.provisioned.Store(p)
-	m.emit(nil, in.entry(0, note, nil), in.digest)
+	m.emit(nil, in.entry(0, note, in.payload), in.digest)
 }
 
 // recordMessage records a plan or a binding.
@@ -72,7 +78,7 @@ func (m *Machine) recordMessage(e *episode, index int, in *Input, note []byte) {
 	m.emit(e, in.entry(index, note, nil), in.digest)
 }
 
-// recordEvidence records a request or a receipt. Its note is the digest of the key that signed it.
+// recordEvidence records a request, a receipt or an approval. Its note is the digest of the key that signed it.
 func (m *Machine) recordEvidence(e *episode, index int, in *Input, signer wire.Digest, payload []byte) {
 	e.fold(change{in.message.Body, index, in.identity, signer})
 	m.emit(e, in.entry(index, []byte(signer), payload), in.digest)
@@ -131,7 +137,7 @@ func load(e *episode, name string, entry storage.Entry) (*episode, error) {
 	switch body := body.(type) {
 	case *wire.Plan:
 		e, err = planEpisode(body, identify(body))
-	case *wire.Request, *wire.Receipt:
+	case *wire.Request, *wire.Receipt, *wire.Approval:
 		c.identity, c.signer = identify(body), wire.Digest(entry.Note)
 	}
 	if e == nil && err == nil {
@@ -150,6 +156,9 @@ func load(e *episode, name string, entry storage.Entry) (*episode, error) {
 
 // fits reports whether the episode has all that folding c touches.
 func (e *episode) fits(c change) bool {
+	if credit, ok := c.body.(*wire.Credit); ok {
+		return slices.Contains(e.roles, credit.Role)
+	}
 	if c.index < 0 || c.index >= len(e.slots) {
 		return false
 	}

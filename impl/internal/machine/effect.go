@@ -54,18 +54,22 @@ type Basis struct {
 
 	request  admittedRequest
 	receipt  acceptedReceipt
-	frontier int
+	approval acceptedApproval
+	changes  int // how many visits and credits the ledger has counted
 	ledger   gate.Ledger
 }
 
 // Agrees reports whether b, read from the store, matches a reconstruction that has read at least
-// as far. A visit applied in between carries the ledger in its transitions, which the
+// as far. A visit or a credit in between carries the ledger in its record, which the
 // reconstruction has compared.
 func (b Basis) Agrees(rebuilt Basis) bool {
 	if b.Transition != rebuilt.Transition || b.Enforced != rebuilt.Enforced || b.request != rebuilt.request || b.receipt != rebuilt.receipt {
 		return false
 	}
-	return b.frontier < rebuilt.frontier || b.frontier == rebuilt.frontier && b.ledger.Equal(rebuilt.ledger)
+	if b.approval.verdict != "" && b.approval != rebuilt.approval {
+		return false
+	}
+	return b.changes < rebuilt.changes || b.changes == rebuilt.changes && b.ledger.Equal(rebuilt.ledger)
 }
 
 // target is an order's slot, once it is known to hold a decided request.
@@ -81,7 +85,8 @@ func (t target) refuse(code Code, detail string) error {
 }
 
 func (t target) basis() Basis {
-	return Basis{*t.transition, !t.episode.shadow, *t.request, *t.receipt, t.episode.frontier, t.episode.ledger}
+	e := t.episode
+	return Basis{*t.transition, !e.shadow, *t.request, *t.receipt, t.approval, e.frontier + e.credits, e.ledger}
 }
 
 // locate returns a target whose slot is nil if there is no such slot.
@@ -94,7 +99,7 @@ func (m *Machine) locate(at wire.Slot) (target, error) {
 	return target{s, e, index}, nil
 }
 
-// decidedFor holds an order to D2, D3 and D8.
+// decidedFor holds an order to D2, D3, D8 and A6.
 func (m *Machine) decidedFor(o Order) (target, error) {
 	t, err := m.locate(o.Slot)
 	if err != nil {
@@ -109,7 +114,7 @@ func (m *Machine) decidedFor(o Order) (target, error) {
 	if t.transition == nil {
 		return t, &Refusal{Code: Undecided, Detail: fmt.Sprintf("the episode is still waiting for receipts of visit %d", t.episode.frontier)}
 	}
-	if t.transition.Decision != gate.Execute && !t.episode.shadow {
+	if t.transition.Decision != gate.Execute && t.approval.verdict != wire.Approve && !t.episode.shadow {
 		return t, t.refuse(NotPermitted, fmt.Sprintf("the decision is %s (%s)", t.transition.Decision, t.transition.Reason))
 	}
 	return t, nil
@@ -142,6 +147,9 @@ func (m *Machine) revokedSigner(t target, role string) string {
 	observer := grants.observers[grants.keyIDs[t.receipt.signer]]
 	if !observer.Enabled || observer.Issuer != t.receipt.issuer || observer.lacks(in, t.episode.evidenceType) != "" {
 		return "receipt"
+	}
+	if t.approval.verdict == wire.Approve && !t.episode.shadow && !grants.stillApproved(t.approval, in) {
+		return "approval"
 	}
 	return ""
 }

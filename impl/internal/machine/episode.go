@@ -2,6 +2,7 @@ package machine
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tac/tac/impl/gate"
@@ -44,6 +45,7 @@ type slot struct {
 	request    *admittedRequest
 	receipt    *acceptedReceipt
 	transition *wire.Transition
+	approval   acceptedApproval
 	intent     *wire.Intent
 	result     *wire.Result
 }
@@ -59,6 +61,7 @@ type episode struct {
 	slots    []slot // by visit, then role
 	ledger   gate.Ledger
 	frontier int
+	credits  int // how many approvals have earned evidence in this ledger
 	closed   bool
 
 	first, last int64 // sequence numbers of its entries
@@ -92,6 +95,12 @@ func planEpisode(p *wire.Plan, id identity) (*episode, error) {
 		e.slots[i].proposal = &commands[i]
 	}
 	return e, nil
+}
+
+// number returns the place of an episode in its series.
+func (e *episode) number() int64 {
+	number, _ := strconv.ParseInt(e.name[len(e.series)+1:], 10, 64) // wire.EpisodeName wrote it
+	return number
 }
 
 func (e *episode) visits() int { return len(e.slots) / len(e.roles) }

@@ -43,10 +43,11 @@ type observerGrant struct {
 	key
 }
 
-// The two kinds of key, as a grants entry's Note marks them.
+// The kinds of key, as a grants entry's Note marks them.
 const (
 	agentKey    = 'a'
 	observerKey = 'o'
+	approverKey = 'p'
 )
 
 // grantedKey is how a snapshot lists a key.
@@ -61,6 +62,7 @@ type snapshot struct {
 	identity  identity
 	agents    map[string]agentGrant // by key id
 	observers map[string]observerGrant
+	approvers map[string]approverGrant
 	keyIDs    map[wire.Digest]string
 	keysOf    map[string][]string // each agent's key ids
 }
@@ -69,7 +71,7 @@ type snapshot struct {
 func newSnapshot(body *wire.Grants, previous snapshot) snapshot {
 	s := snapshot{
 		body: body, identity: identify(body), agents: map[string]agentGrant{}, observers: map[string]observerGrant{},
-		keyIDs: map[wire.Digest]string{}, keysOf: map[string][]string{},
+		approvers: map[string]approverGrant{}, keyIDs: map[wire.Digest]string{}, keysOf: map[string][]string{},
 	}
 	for _, grant := range body.Agents {
 		key := previous.agentKey(grant)
@@ -79,6 +81,10 @@ func newSnapshot(body *wire.Grants, previous snapshot) snapshot {
 	for _, grant := range body.Observers {
 		key := previous.observerKey(grant)
 		s.observers[grant.KeyID], s.keyIDs[key.digest] = observerGrant{grant, key}, grant.KeyID
+	}
+	for _, grant := range body.Approvers {
+		key := newKey(grant.Algorithm, grant.PublicKey)
+		s.approvers[grant.KeyID], s.keyIDs[key.digest] = approverGrant{grant, key}, grant.KeyID
 	}
 	return s
 }
@@ -102,15 +108,24 @@ func (s snapshot) observerKey(grant wire.ObserverGrant) key {
 // scope is where a message speaks.
 type scope struct{ subject, role, audience string }
 
+// outside returns the first part of the scope that a grant's lists do not cover, or "".
+func (in scope) outside(subjects, roles, audiences []string) string {
+	switch {
+	case !slices.Contains(subjects, in.subject):
+		return "subject"
+	case !slices.Contains(roles, in.role):
+		return "role"
+	case !slices.Contains(audiences, in.audience):
+		return "audience"
+	}
+	return ""
+}
+
 // lacks returns the first thing that the grant does not cover, or "".
 func (g agentGrant) lacks(in scope, c command) string {
-	switch {
-	case !slices.Contains(g.Subjects, in.subject):
-		return "subject"
-	case !slices.Contains(g.Roles, in.role):
-		return "role"
-	case !slices.Contains(g.Audiences, in.audience):
-		return "audience"
+	switch field := in.outside(g.Subjects, g.Roles, g.Audiences); {
+	case field != "":
+		return field
 	case !slices.Contains(g.Operations, c.operation):
 		return "operation"
 	case !slices.Contains(g.Resources, c.resource):
@@ -123,13 +138,9 @@ func (g agentGrant) lacks(in scope, c command) string {
 
 // lacks returns the first thing that the grant does not cover, or "".
 func (g observerGrant) lacks(in scope, evidenceType string) string {
-	switch {
-	case !slices.Contains(g.Subjects, in.subject):
-		return "subject"
-	case !slices.Contains(g.Roles, in.role):
-		return "role"
-	case !slices.Contains(g.Audiences, in.audience):
-		return "audience"
+	switch field := in.outside(g.Subjects, g.Roles, g.Audiences); {
+	case field != "":
+		return field
 	case !slices.Contains(g.EvidenceTypes, evidenceType):
 		return "evidence_type"
 	}
@@ -155,6 +166,9 @@ func (m *Machine) installGrants(in *Input, body *wire.Grants) wire.Answer {
 	for _, grant := range body.Observers {
 		offered[p.grants.observerKey(grant).digest] = grantedKey{grant.KeyID, observerKey}
 	}
+	for _, grant := range body.Approvers {
+		offered[newKey(grant.Algorithm, grant.PublicKey).digest] = grantedKey{grant.KeyID, approverKey}
+	}
 	var note []byte // each key not seen before: its kind, then its digest
 	for _, digest := range slices.Sorted(maps.Keys(offered)) {
 		id, kind := offered[digest].id, offered[digest].kind
@@ -163,7 +177,7 @@ func (m *Machine) installGrants(in *Input, body *wire.Grants) wire.Answer {
 		case digest == m.root.Digest():
 			return reject(wire.Malformed, fmt.Sprintf("the key %q is the root's", id))
 		case seen && earlier != kind:
-			return reject(wire.Malformed, fmt.Sprintf("the key %q was once installed as the other kind (agent or observer)", id))
+			return reject(wire.Malformed, fmt.Sprintf("the key %q was once installed as another kind (agent, observer or approver)", id))
 		case !seen:
 			note = append(append(note, kind), digest...)
 		}

@@ -52,6 +52,12 @@ func (m *Machine) Prepare(message *wire.Message, envelope, payload []byte) *Inpu
 	case *wire.Receipt:
 		likely = p.grants.observers[body.KeyID].unpacked()
 		in.payload, in.payloadDigest = payload, wire.Sum(payload)
+	case *wire.Approval:
+		likely = p.grants.approvers[body.KeyID].unpacked()
+	case *wire.Series:
+		if wire.Sum(payload) == body.PolicyDigest {
+			in.payload = payload
+		}
 	case *wire.Binding:
 		likely = p.series[body.Series].unpacked()
 	}

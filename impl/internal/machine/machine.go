@@ -87,6 +87,8 @@ func (m *Machine) Submit(in *Input) (wire.Answer, error) {
 		return m.admit(in, body)
 	case *wire.Receipt:
 		return m.accept(in, body)
+	case *wire.Approval:
+		return m.approve(in, body)
 	}
 	return reject(wire.Malformed, "a "+string(in.message.Body.Kind())+" is not submitted to a store"), nil
 }

@@ -17,6 +17,14 @@ type View struct {
 	Ceilings                  []int
 	Transitions               []wire.Transition
 	Dispatches                []Dispatched
+	Approvals                 []Approved
+}
+
+// Approved is an approver's verdict on a slot.
+type Approved struct {
+	Visit          int
+	Role, Approver string
+	Verdict        wire.Verdict
 }
 
 // Dispatched is an intent, and its result or the zero Result.
@@ -52,6 +60,9 @@ func (m *Machine) View(name string) (View, error) {
 		}
 		if s.transition != nil {
 			v.Transitions = append(v.Transitions, *s.transition)
+		}
+		if s.approval.verdict != "" {
+			v.Approvals = append(v.Approvals, Approved{s.transition.Visit, s.transition.Role, s.approval.approver, s.approval.verdict})
 		}
 		if s.intent != nil {
 			dispatched := Dispatched{Intent: *s.intent}

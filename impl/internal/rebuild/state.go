@@ -13,7 +13,7 @@ import (
 )
 
 // A snapshot is the digest of the records' times, the length of the packed provisioning in 8 bytes, that
-// provisioning, and a table. Section L of spec/protocol.md is the normative text.
+// provisioning, and a table. Section R of spec/protocol.md is the normative text.
 
 // short is the first half of a SHA-256.
 type short = [sha256.Size / 2]byte

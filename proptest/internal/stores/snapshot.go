@@ -10,7 +10,7 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-// This file writes a snapshot from clause L5 of spec/protocol.md, and shares no code with the store's own writer.
+// This file writes a snapshot from section R of spec/protocol.md, and shares no code with the store's own writer.
 
 func pack(e storage.Entry) []byte {
 	b := binary.AppendVarint(binary.AppendVarint(nil, e.Sequence), e.Index)
