@@ -18,11 +18,14 @@ func mcpCommand() *cobra.Command {
 	var options mcp.Options
 	var observerKey string
 	cmd := &cobra.Command{
-		Use:   "mcp --store DIR [--policy FILE] -- SERVER [ARG...]",
+		Use:   "mcp [--supervised] [--store DIR] [--policy FILE] -- SERVER [ARG...]",
 		Short: "Guard an MCP server that speaks over standard input and output",
 		Long: `Guard an MCP server that speaks over standard input and output. Give this command to the client in
-place of the server's. The first run makes a store, keys and a commented policy in DIR.`,
-		Example: "  tacctl mcp --store guard -- npx @modelcontextprotocol/server-filesystem ./work",
+place of the server's. The first run makes a store, keys and a commented policy in DIR.
+
+With --supervised, a person approves each call that the agent has not earned, and only approved work earns.
+DIR then defaults to a folder for this server under ~/.local/state/tac.`,
+		Example: "  tacctl mcp --supervised -- npx @modelcontextprotocol/server-filesystem ./work",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if options.Server = args; observerKey != "" {
 				if options.ObserverKey, err = wire.ReadPublicKey(observerKey); err != nil {
@@ -32,7 +35,10 @@ place of the server's. The first run makes a store, keys and a commented policy 
 			// A client that has gone must not end the process before it has stopped the server.
 			_, restore := signal.NotifyContext(cmd.Context(), syscall.SIGPIPE)
 			defer restore()
-			err = mcp.Run(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), options)
+			// Nor must any signal, however often it comes.
+			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT)
+			defer stop()
+			err = mcp.Run(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), options)
 			if errors.Is(err, mcp.ErrServerEnded) {
 				return exit.Fail(err)
 			}
@@ -41,13 +47,14 @@ place of the server's. The first run makes a store, keys and a commented policy 
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
+	flags.BoolVar(&options.Supervised, "supervised", false, "make a store in which only work that a person approved earns trust")
 	flags.StringVar(&options.Store, "store", "", "the gateway's folder, `DIR`")
 	flags.StringVar(&options.Policy, "policy", "", "the policy, in `FILE`; made if it is missing and the store has had no call (default DIR/policy.yaml)")
 	flags.DurationVar(&options.Timeout, "timeout", mcp.DefaultTimeout, "the time that the server has for a call")
 	flags.StringVar(&options.ObserverURL, "observer", "", "the `URL` of a separate observer (see tacctl observe)")
 	flags.StringVar(&observerKey, "observer-key", "", "that observer's public key, `NAME.pub`")
 	cmd.MarkFlagsRequiredTogether("observer", "observer-key")
-	require(cmd, "store")
+	cmd.MarkFlagsOneRequired("store", "supervised")
 	return cmd
 }
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"sort"
 
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
@@ -122,20 +121,22 @@ func (r *repair) salvage(ctx context.Context, a *auditor, tx storage.Tx, shared 
 		legibleIn(r.archive.Name(), again)
 	}
 	if r.database != nil {
-		r.DatabaseRead = nil == r.database.Records(ctx, lastPruned(ctx, r.database), toTheEnd, func(record wire.Record) error {
-			again(record)
-			return nil
-		})
+		r.DatabaseRead = eachKept(ctx, r.database, again) == nil
 	}
 	return cmp.Or(err, ctx.Err())
 }
 
-// lastPruned returns the number of the last record that a log may have dropped, or 0.
-func lastPruned(ctx context.Context, log storage.Reader) int64 {
-	head, _ := log.Head(ctx) // A log that cannot be read has no records to give.
-	return int64(sort.Search(int(head.Sequence), func(after int) bool {
-		return !errors.Is(log.Records(ctx, int64(after), int64(after)+1, func(wire.Record) error { return nil }), storage.ErrPruned)
-	}))
+// eachKept calls each for the records that a log has not pruned.
+func eachKept(ctx context.Context, log storage.Reader, each func(wire.Record)) error {
+	for after := int64(0); ; after++ {
+		if err := log.Records(ctx, after, toTheEnd, func(record wire.Record) error {
+			after = record.Sequence
+			each(record)
+			return nil
+		}); !errors.Is(err, storage.ErrPruned) {
+			return err
+		}
+	}
 }
 
 // redoable leaves out intents and results, since no effect has followed an intent that a sound archive lacks, and

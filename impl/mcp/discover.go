@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tac/tac/impl/internal/policy"
+	"github.com/tac/tac/internal/jsonobject"
 )
 
 // discoveryTime allows for a server that must first be downloaded.
@@ -23,14 +25,26 @@ const (
 		`"io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/clientInfo":` + clientInfo + `}`
 )
 
-type listParams struct {
-	Cursor string          `json:"cursor,omitempty"`
-	Meta   json.RawMessage `json:"_meta,omitempty"`
-}
-
+// listing is a page of a server's tools. An empty cursor is a cursor like any other.
 type listing struct {
 	Tools []policy.Tool `json:"tools"`
-	Next  string        `json:"nextCursor"`
+	Next  *string       `json:"nextCursor"`
+}
+
+// listTools gets every page through ask, which returns a nil result for a request that is answered with an error.
+func listTools(meta json.RawMessage, ask func(method string, params []byte) (json.RawMessage, error)) (tools []policy.Tool, err error) {
+	const mostPages = 1000
+	params, followed := jsonobject.Members{"_meta": meta}, map[string]bool{}
+	for range mostPages {
+		result, err := ask("tools/list", params.Encode())
+		page := decode[listing](result)
+		if tools = append(tools, page.Tools...); err != nil || page.Next == nil || followed[*page.Next] {
+			return tools, err
+		}
+		followed[*page.Next] = true
+		params.SetText("cursor", *page.Next)
+	}
+	return tools, nil
 }
 
 // discover starts the server once, to ask for its tools. One that does not say in time has none.
@@ -44,49 +58,42 @@ func discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.To
 	defer s.stop(limited)
 	defer cancel()
 	context.AfterFunc(limited, func() { _ = s.out.SetReadDeadline(time.Now()) })
-	tools, err := s.listTools()
+
+	var tools []policy.Tool
+	meta := json.RawMessage(requestMeta)
+	greeting, err := s.ask("initialize", []byte(initialize))
+	if greeting != nil {
+		meta = nil
+		s.send([]byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
+	}
+	if err == nil {
+		tools, err = listTools(meta, s.ask)
+	}
 	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, fmt.Errorf("%w before it listed its tools", ErrServerEnded)
 	}
 	return tools, ctx.Err()
 }
 
-func (s *server) listTools() (tools []policy.Tool, err error) {
-	var params listParams
-	greeting, err := s.ask(1, "initialize", []byte(initialize))
-	if greeting == nil {
-		params.Meta = []byte(requestMeta)
-	} else {
-		err = s.send([]byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`), discoveryTime)
-	}
-	for id := 2; err == nil && id < 1000; id++ {
-		text, _ := json.Marshal(params) // it holds a string and valid JSON
-		var page *listing
-		if page, err = s.ask(id, "tools/list", text); page == nil {
-			break
-		}
-		if tools, params.Cursor = append(tools, page.Tools...), page.Next; page.Next == "" {
-			break
-		}
-	}
-	return tools, err
-}
+// ownID returns an id for a request of the gateway's own, which nobody else can guess.
+func ownID() json.RawMessage { return encode("tac-" + rand.Text()) }
 
-// ask returns a request's result, or nil if it was answered with an error.
-func (s *server) ask(id int, method string, params []byte) (*listing, error) {
-	err := s.send(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%d,"method":%q,"params":%s}`, id, method, params), discoveryTime)
-	for err == nil {
-		var line []byte
-		var answer struct {
-			ID     int      `json:"id"`
-			Method string   `json:"method"`
-			Result *listing `json:"result"`
-		}
-		line, err = readLine(s.lines, maxServerLine)
-		_ = json.Unmarshal(line, &answer) // noise has no id, and a tool of another shape gets no suggestion
-		if answer.ID == id && answer.Method == "" {
-			return answer.Result, nil
+// ask is for a server that has no client. It answers the server's own requests meanwhile, since some wait for that.
+func (s *server) ask(method string, params []byte) (json.RawMessage, error) {
+	id := ownID()
+	s.send(requestLine(id, method, params))
+	for {
+		line, err := readLine(s.lines, maxServerLine)
+		switch m := decode[serverMessage](line); {
+		case err != nil:
+			return nil, err
+		case m.Method == "" && idKey(m.ID) == idKey(id):
+			return m.Result, nil
+		case m.Method == "" || m.ID == nil:
+		case m.Method == "ping":
+			s.send(resultLine(m.ID, []byte("{}")))
+		default:
+			s.send(errorLine(m.ID, methodNotFound, "TAC is only asking for the tools"))
 		}
 	}
-	return nil, err
 }

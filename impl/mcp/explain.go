@@ -13,10 +13,15 @@ import (
 func explain(t wire.Transition, tool string, p *policy.Policy, findings []policy.Finding) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "the decision is %s (%s).", t.Decision, t.Reason)
-	if level := p.Level(tool); level > t.Ceiling {
+	if level := p.Level(tool); level > t.Ceiling && !p.Supervised() {
 		fmt.Fprintf(&text, " The tool %.80q needs autonomy level %d, and the ceiling is %d, with r = %s compliant calls and s = %s violations counted. %s",
 			tool, level, t.Ceiling, t.R, t.S, howToEarn(level, p))
 	}
+	return text.String() + explainRules(findings)
+}
+
+func explainRules(findings []policy.Finding) string {
+	var text strings.Builder
 	for _, f := range findings {
 		fmt.Fprintf(&text, " It breaks the %s rule %q", f.Kind, f.Rule)
 		if f.Detail != "" {

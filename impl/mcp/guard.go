@@ -5,7 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
+	"slices"
+	"sync/atomic"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
@@ -13,112 +14,139 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-// guard turns calls into visits. Only one goroutine may call permit.
+// guard turns calls into visits. Only the goroutine that takes the client's lines may judge calls.
 type guard struct {
 	logger         *log.Logger
-	lock           *os.File
 	store          *consumer.Store
 	dispatcher     *dispatch.Dispatcher
-	policy         *policy.Policy
+	policy         atomic.Pointer[policy.Policy]
 	agent, ingress *wire.PrivateKey
-	observe        func(ctx context.Context, request, payload []byte) (assessment, error)
+	observe        func(context.Context, question) (assessment, error)
+	catalogue      *catalogue
+	reach          *reach
 
-	next    int64 // counts the series' slots
-	resumed bool
-	lost    lostCalls
+	client    string
+	next      int64                        // counts the series' slots; negative until the store was asked
+	unsettled map[int64]policy.Fingerprint // of the unsettled requests, by their records' numbers
 }
 
-func (g *guard) close() (err error) {
-	if g.dispatcher != nil {
-		err = g.dispatcher.Close()
+// work is a call whose intent is committed and archived. It lasts through all of the call's rounds, or its task.
+type work struct {
+	slot wire.Slot
+	call policy.Call
+	line []byte // what the server gets
+	// findings are the rules that fired on the call, and that an approval or shadow has let pass.
+	findings   []policy.Finding
+	repeatable bool
+	// doubted is set once the client may have stopped waiting, so that it may never have seen the answer.
+	doubted bool
+}
+
+// permit judges a call. If it may not run, the error's text is for the agent.
+func (g *guard) permit(ctx context.Context, call policy.Call, line []byte) (*work, error) {
+	if g.policy.Load().Supervised() {
+		if w, err := g.recall(ctx, call, line); w != nil || err != nil {
+			return w, err
+		}
 	}
-	if g.store != nil {
-		err = errors.Join(err, g.store.Close())
+	if err := g.checkNotOpen(ctx, call, wire.Slot{}); err != nil {
+		return nil, err
 	}
-	if g.lock != nil {
-		err = errors.Join(err, g.lock.Close())
+	slot, findings, err := g.visit(ctx, call, line)
+	if err != nil {
+		return nil, err
 	}
+	w, err := g.claim(ctx, slot, call, line, findings)
+	refusal, refused := errors.AsType[*dispatch.Refusal](err)
+	if !refused || refusal.Code != dispatch.NotPermitted {
+		return w, err
+	}
+	if p := g.policy.Load(); !p.Supervised() || !approvable(findings) {
+		return nil, errors.New(explain(*refusal.Transition, call.Tool, p, findings))
+	}
+	return nil, g.putAside(slot, call, line, findings)
+}
+
+func approvable(findings []policy.Finding) bool {
+	return !slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Kind != policy.Risk })
+}
+
+func (g *guard) claim(ctx context.Context, slot wire.Slot, call policy.Call, line []byte, findings []policy.Finding) (*work, error) {
+	effect, err := g.dispatcher.Claim(ctx, dispatch.Command{Slot: slot, Operation: operation, Resource: resource, Payload: line}, "mcp server")
+	if err != nil {
+		return nil, err
+	}
+	// Another gateway may have sent the same call since this one looked.
+	if err := g.checkNotOpen(context.WithoutCancel(ctx), call, slot); err != nil {
+		g.settle(slot, wire.Failed)
+		return nil, err
+	}
+	return &work{slot: slot, call: call, line: effect.Payload, findings: findings, repeatable: g.policy.Load().Level(call.Tool) == 0}, nil
+}
+
+func (g *guard) settle(slot wire.Slot, ending wire.Ending) {
+	if err := g.dispatcher.Report(context.Background(), slot, ending); err != nil {
+		g.logger.Printf("the ending of %s was not recorded: %v", slot, err)
+	}
+}
+
+func (g *guard) setting(call policy.Call) policy.Setting {
+	if call.Fault != nil {
+		return policy.Setting{}
+	}
+	p := g.policy.Load()
+	tool, _ := g.catalogue.find(call.Tool)
+	return g.reach.setting(p, call, tool, unaccepted(p, g.catalogue.server, call.Method, call.Tool, tool))
+}
+
+// foresee returns the rules that would fire on a call now, and records nothing.
+func (g *guard) foresee(call policy.Call) []policy.Finding {
+	_, findings := g.policy.Load().Assess(call, g.setting(call))
+	return findings
+}
+
+// permitInput judges what a client adds to work that is under way, given as the call with that input. An input that
+// passes is part of the work's visit. One on which a further rule fires is refused, in a visit of its own.
+func (g *guard) permitInput(ctx context.Context, w *work, line []byte) error {
+	if err := g.refresh(ctx); err != nil {
+		return err
+	}
+	call := policy.ParseCall(line)
+	further := slices.DeleteFunc(g.foresee(call), func(f policy.Finding) bool { return slices.Contains(w.findings, f) })
+	if len(further) == 0 || g.policy.Load().Shadow && call.Fault == nil && g.setting(call).Findings == nil {
+		return nil
+	}
+	_, _, err := g.visit(ctx, call, line, policy.Finding{Kind: policy.Veto, Rule: "later input", Detail: "it adds to a call that is under way"})
 	return err
 }
 
-// permit judges a call. If it may run, its intent is committed and archived, and the effect holds the
-// bytes to send. Otherwise the error's text is for the agent.
-func (g *guard) permit(ctx context.Context, message []byte) (dispatch.Effect, error) {
-	call := policy.ParseCall(message)
-	if err := g.checkNotLost(ctx, call); err != nil {
-		return dispatch.Effect{}, err
+// mostTries bounds how often a call tries for a slot that other gateways keep taking.
+const mostTries = 100
+
+// visit fills a slot. It refuses, once that is done, a call that nothing may let pass.
+func (g *guard) visit(ctx context.Context, call policy.Call, line []byte, known ...policy.Finding) (wire.Slot, []policy.Finding, error) {
+	var slot wire.Slot
+	var setting policy.Setting
+	var assessed assessment
+	err := errStale
+	for try := 0; try < mostTries && errors.Is(err, errStale); try++ {
+		if err = nil; try > 0 || g.next < 0 {
+			err = g.resume(ctx)
+		}
+		if err == nil {
+			setting = g.setting(call)
+			setting.Findings = append(setting.Findings, known...)
+			slot, assessed, err = g.fill(ctx, question{payload: line, call: call, setting: setting})
+		}
 	}
-	slot, findings, err := g.visit(ctx, call, message)
-	if errors.Is(err, errClosed) {
-		slot, findings, err = g.visit(ctx, call, message)
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		g.logger.Print("a call could not be judged: ", err)
-		return dispatch.Effect{}, fmt.Errorf("it could not be judged, which is for the operator to mend: %w", err)
+		err = fmt.Errorf("it could not be judged, which is for the operator to mend: %w", err)
+	case call.Fault != nil:
+		err = fmt.Errorf("it is ambiguous, which counts as a violation: %w. Send it in a form with one reading", call.Fault)
+	case len(setting.Findings) > 0:
+		err = errors.New("it is refused." + explainRules(assessed.Findings))
 	}
-	if call.Fault != nil { // not even in shadow, since no one knows what it says
-		return dispatch.Effect{}, fmt.Errorf("it is ambiguous, which counts as a violation: %w. Send it in a form with one reading", call.Fault)
-	}
-	effect, err := g.dispatcher.Claim(ctx, dispatch.Command{Slot: slot, Operation: operation, Resource: resource, Payload: message}, "mcp server")
-	if refusal, ok := errors.AsType[*dispatch.Refusal](err); ok && refusal.Code == dispatch.NotPermitted {
-		err = errors.New(explain(*refusal.Transition, call.Tool, g.policy, findings))
-	}
-	return effect, err
-}
-
-// visit has a call assessed, and only then fills a slot, so that an observer that is down costs nothing.
-func (g *guard) visit(ctx context.Context, call policy.Call, payload []byte) (wire.Slot, []policy.Finding, error) {
-	if !g.resumed {
-		if err := g.resume(ctx); err != nil {
-			return wire.Slot{}, nil, err
-		}
-	}
-	b := &wire.Binding{
-		Audience: g.store.Audience(), Series: seriesName, Number: g.next / episodeVisits, Visit: int(g.next % episodeVisits), Role: role,
-		Agent: role, Operation: operation, Resource: resource, RequestedAutonomy: g.policy.Level(call.Tool), PayloadDigest: wire.Sum(payload),
-	}
-	slot := b.Slot()
-	binding := make(chan []byte, 1)
-	go func() {
-		envelope, _ := wire.Sign(g.ingress, b) // the request has the same fields, and submit refuses nil
-		binding <- envelope
-	}()
-	request, err := wire.Sign(g.agent, &wire.Request{
-		Audience: b.Audience, Episode: slot.Episode, Visit: slot.Visit, Role: role, Agent: role, KeyID: role,
-		Subject: subject, Domain: domain, PolicyDigest: g.policy.Digest,
-		Operation: operation, Resource: resource, RequestedAutonomy: b.RequestedAutonomy, PayloadDigest: b.PayloadDigest,
-	})
-	if err != nil {
-		return slot, nil, err
-	}
-	assessed, err := g.observe(ctx, request, payload)
-	if err != nil {
-		return slot, nil, fmt.Errorf("the observer: %w", err)
-	}
-	g.resumed = false // until the slot is whole
-	if err := g.submit(ctx, payload, <-binding, request, []byte(assessed.Receipt)); err != nil {
-		return slot, nil, err
-	}
-	g.next, g.resumed = g.next+1, true
-	return slot, assessed.Findings, nil
-}
-
-var errClosed = errors.New("the operator has closed the episode")
-
-// submit gives the store messages that must all be new, in one commit.
-func (g *guard) submit(ctx context.Context, payload []byte, envelopes ...[]byte) error {
-	messages := make([]consumer.Message, len(envelopes))
-	for i, envelope := range envelopes {
-		messages[i] = consumer.Message{Envelope: envelope, Payload: payload}
-	}
-	answers, err := g.store.SubmitAll(ctx, messages...)
-	for i, answer := range answers {
-		if answer.Reason == wire.EpisodeClosed {
-			return errClosed
-		}
-		if !answer.Held() || answer.Outcome == wire.Duplicate {
-			return fmt.Errorf("the store answers the %s with %s", wire.KindOf(envelopes[i]), answer)
-		}
-	}
-	return err
+	return slot, assessed.Findings, err
 }

@@ -2,7 +2,7 @@
 //
 // Each tools/call becomes one visit of a standing plan: a binding, a signed request, an observer's
 // signed receipt and a decision. The bound dispatcher then forwards the very bytes that were judged.
-// All other traffic passes unchanged. docs/gateway.md has the policy's format and the limits.
+// Under supervision, a person approves each call that the agent has not earned. docs/gateway.md has the policy's format and the limits.
 package mcp
 
 import (
@@ -11,7 +11,6 @@ import (
 	"errors"
 	"io"
 	"log"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -24,9 +23,12 @@ const DefaultTimeout = 10 * time.Minute
 // Options says what to guard.
 type Options struct {
 	// Store is the gateway's folder. The first run fills it with a store, keys and a policy.
+	// Several gateways may share it. A supervised one defaults to a folder in [Stores] for its server.
 	Store string
 	// Policy is the policy file. The default is policy.yaml in Store.
 	Policy string
+	// Supervised makes a new store one in which only approved work earns trust. Such a store stays so.
+	Supervised bool
 	// Server is the server's command and arguments.
 	Server []string
 	// Timeout is how long the server has for a call, which is indeterminate after that.
@@ -47,23 +49,26 @@ func Run(ctx context.Context, in io.Reader, out, diagnostics io.Writer, options 
 		return errors.New("the server's command is missing: give it after --")
 	case options.ObserverURL != "" && !strings.HasPrefix(options.ObserverURL, "http://") && !strings.HasPrefix(options.ObserverURL, "https://"):
 		return errors.New("the observer's address must start with http:// or https://")
+	case options.Store == "" && !options.Supervised:
+		return errors.New("the store's folder is missing: only a supervised gateway has a default")
 	case options.Timeout < 0:
 		return errors.New("the time limit cannot be negative")
 	case (options.ObserverURL == "") != (options.ObserverKey == nil):
 		return errors.New("a separate observer needs both its address and its public key")
 	}
-	options.Policy = cmp.Or(options.Policy, filepath.Join(options.Store, "policy.yaml"))
+	if err := options.locate(); err != nil {
+		return err
+	}
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	logger := log.New(diagnostics, "tacctl mcp: ", 0)
 	g, err := openGuard(ctx, options, logger)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, g.close()) }()
+	defer func() { err = errors.Join(err, g.dispatcher.Close(), g.store.Close()) }()
 	s, err := startServer(options.Server, diagnostics)
 	if err != nil {
 		return err
 	}
-	r := &relay{guard: g, server: s, out: out, logger: logger, timeout: options.Timeout, pending: map[string]*pending{}}
-	return r.run(ctx, in)
+	return newRelay(g, s, options.Timeout).run(ctx, in, out)
 }

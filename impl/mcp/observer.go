@@ -3,6 +3,7 @@ package mcp
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,8 +18,10 @@ import (
 )
 
 const (
-	assessPath   = "/v1/assess"
-	observerTime = 30 * time.Second
+	assessPath = "/v1/assess"
+	// settingHeader carries a [policy.Setting], as JSON in base64.
+	settingHeader = "TAC-Setting"
+	observerTime  = 30 * time.Second
 	// observerCalls bounds the calls that a separate observer holds in memory.
 	observerCalls = 8
 )
@@ -29,14 +32,16 @@ type assessment struct {
 	Findings []policy.Finding `json:"findings,omitempty"`
 }
 
-type observer struct {
-	key    *wire.PrivateKey
-	policy *policy.Policy
+// question is what an observer is asked about. The call is the payload, as it was parsed.
+type question struct {
+	request, payload []byte
+	call             policy.Call
+	setting          policy.Setting
 }
 
 // assess signs a receipt for what the payload itself says. It leaves the request's signature to the store.
-func (o observer) assess(_ context.Context, envelope, payload []byte) (assessment, error) {
-	message, err := wire.Parse(envelope)
+func assess(key *wire.PrivateKey, p *policy.Policy, q question) (assessment, error) {
+	message, err := wire.Parse(q.request)
 	if err != nil {
 		return assessment{}, err
 	}
@@ -44,23 +49,30 @@ func (o observer) assess(_ context.Context, envelope, payload []byte) (assessmen
 	if !ok {
 		return assessment{}, errors.New("the first line is no request")
 	}
-	if request.PolicyDigest != o.policy.Digest {
+	if request.PolicyDigest != p.Digest {
 		return assessment{}, errors.New("the gateway has another policy than the observer")
 	}
-	observation, findings := o.policy.Assess(policy.ParseCall(payload))
-	receipt, err := wire.Sign(o.key, &wire.Receipt{
+	observation, findings := p.Assess(q.call, q.setting)
+	receipt, err := wire.Sign(key, &wire.Receipt{
 		Audience: request.Audience, Episode: request.Episode, Visit: request.Visit, Role: role, Issuer: issuer, KeyID: issuer,
-		Subject: subject, Domain: domain, PolicyDigest: o.policy.Digest, PayloadDigest: wire.Sum(payload), Observation: observation,
+		Subject: subject, Domain: domain, PolicyDigest: p.Digest, PayloadDigest: wire.Sum(q.payload),
+		Observation: observation, Findings: policy.Summarize(findings),
 		DecisionClass: decisionClass, EvidenceType: evidenceType, VerifierVersion: verifierVersion,
 	})
 	return assessment{string(receipt), findings}, err
 }
 
-func (o observer) serveHTTP(w http.ResponseWriter, r *http.Request) {
+func serveAssessment(w http.ResponseWriter, r *http.Request, key *wire.PrivateKey, p *policy.Policy) {
+	var q question
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, int64(wire.KindRequest.Limit()+1+wire.MaxPayload)))
+	if setting := r.Header.Get(settingHeader); err == nil && setting != "" {
+		err = json.NewDecoder(base64.NewDecoder(base64.StdEncoding, strings.NewReader(setting))).Decode(&q.setting)
+	}
 	var assessed assessment
-	if envelope, payload, _ := bytes.Cut(body, []byte("\n")); err == nil {
-		assessed, err = o.assess(r.Context(), envelope, payload)
+	if err == nil {
+		q.request, q.payload, _ = bytes.Cut(body, []byte("\n"))
+		q.call = policy.ParseCall(q.payload)
+		assessed, err = assess(key, p, q)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -83,7 +95,7 @@ func ServeObserver(ctx context.Context, listener net.Listener, key *wire.Private
 		select {
 		case busy <- struct{}{}:
 			defer func() { <-busy }()
-			observer{key, p}.serveHTTP(w, r)
+			serveAssessment(w, r, key, p)
 		default:
 			http.Error(w, "the observer is busy", http.StatusServiceUnavailable)
 		}
@@ -96,14 +108,15 @@ func ServeObserver(ctx context.Context, listener net.Listener, key *wire.Private
 	return nil
 }
 
-func remoteObserver(url string) func(context.Context, []byte, []byte) (assessment, error) {
+func remoteObserver(url string) func(context.Context, question) (assessment, error) {
 	client := &http.Client{Timeout: observerTime}
-	return func(ctx context.Context, envelope, payload []byte) (assessed assessment, err error) {
-		body := bytes.Join([][]byte{envelope, payload}, []byte("\n"))
+	return func(ctx context.Context, q question) (assessed assessment, err error) {
+		body := bytes.Join([][]byte{q.request, q.payload}, []byte("\n"))
 		request, err := http.NewRequestWithContext(ctx, "POST", strings.TrimSuffix(url, "/")+assessPath, bytes.NewReader(body))
 		if err != nil {
 			return assessed, err
 		}
+		request.Header.Set(settingHeader, base64.StdEncoding.EncodeToString(encode(q.setting)))
 		response, err := client.Do(request)
 		if err != nil {
 			return assessed, err

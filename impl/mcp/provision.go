@@ -1,13 +1,16 @@
 package mcp
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/internal/policy"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -17,33 +20,35 @@ const (
 	subject    = "mcp"
 	role       = "agent" // also the agent and the id of its key
 	issuer     = "observer"
-	operation  = "tools/call"
+	operation  = policy.ToolCall
 	resource   = "server"
+	approver   = "operator"
 
 	domain, decisionClass, evidenceType, verifierVersion = "mcp", "tool-call", "policy-rules", "1"
 
 	episodeVisits = 64
 )
 
-// root is read only when something changes.
-func (g *guard) root() (*wire.PrivateKey, error) {
-	root, err := wire.ReadPrivateKey(filepath.Join(g.store.Dir(), "root.key"))
+// readRoot is called only when something changes.
+func readRoot(s *consumer.Store) (*wire.PrivateKey, error) {
+	root, err := readKey(s, rootKey)
 	if err != nil {
 		return nil, fmt.Errorf("the first call, new keys and a changed policy need the root's key in the store's folder: %w", err)
 	}
 	return root, nil
 }
 
-func (g *guard) install(ctx context.Context, body wire.Signable) error {
-	root, err := g.root()
+// submit signs a message that the store must then hold.
+func submit(ctx context.Context, s *consumer.Store, key *wire.PrivateKey, body wire.Signable, payload []byte) error {
+	envelope, err := wire.Sign(key, body)
 	if err != nil {
 		return err
 	}
-	envelope, err := wire.Sign(root, body)
-	if err != nil {
-		return err
+	answer, err := s.Submit(ctx, envelope, payload)
+	if err == nil && !answer.Held() {
+		return fmt.Errorf("the store answers the %s with %s", body.Kind(), answer)
 	}
-	return g.submit(ctx, nil, envelope)
+	return err
 }
 
 // grant installs the gateway's keys if they are new. It never undoes an operator's disabling or dropping of one.
@@ -70,66 +75,90 @@ func (g *guard) grant(ctx context.Context, observer *wire.PublicKey) error {
 			Subjects: []string{subject}, Roles: []string{role}, Audiences: []string{audience}, EvidenceTypes: []string{evidenceType},
 		}}
 	}
-	current.Version++
-	return g.install(ctx, current)
-}
-
-// plan returns the standing plan that the policy calls for, or nil if it is installed.
-func (g *guard) plan(ctx context.Context) (*wire.Series, error) {
-	want := &wire.Series{
-		Series: seriesName, Version: 1, Audience: g.store.Audience(), Subject: subject, Domain: domain, PolicyDigest: g.policy.Digest,
-		DecisionClass: decisionClass, EvidenceType: evidenceType, VerifierVersion: verifierVersion,
-		Controller: g.policy.Controller(), Roles: []string{role}, EpisodeVisits: episodeVisits, Shadow: &g.policy.Shadow,
-		IngressAlgorithm: g.ingress.Algorithm(), IngressKey: g.ingress.Public().Hex(),
+	if current.Version == 0 && g.policy.Load().Supervised() {
+		key, err := ownKey(g.store, approverKey)
+		if err != nil {
+			return err
+		}
+		current.Approvers = []wire.ApproverGrant{{
+			Approver: approver, KeyID: approverKey, Algorithm: key.Algorithm(), PublicKey: key.Public().Hex(), Enabled: true,
+			Subjects: []string{subject}, Roles: []string{role}, Audiences: []string{audience},
+		}}
 	}
-	current, _, err := g.store.Series(ctx, seriesName)
-	if errors.Is(err, consumer.ErrUnknownSeries) {
-		return want, nil
-	} else if err != nil {
-		return nil, err
-	}
-	window := 0
-	if current.Controller.Window != nil {
-		window = *current.Controller.Window
-	}
-	if window != int(*g.policy.Window) {
-		return nil, fmt.Errorf("this store's window is %d for life, and the policy says %d: another window needs a new store", window, *g.policy.Window)
-	}
-	if current.PolicyDigest == want.PolicyDigest && current.IngressKey == want.IngressKey {
-		return nil, nil
-	}
-	want.Version = current.Version + 1
-	return want, nil
-}
-
-// updatePlan installs a changed policy. The first waits for the first call, so that its window can be
-// edited until then.
-func (g *guard) updatePlan(ctx context.Context) error {
-	plan, err := g.plan(ctx)
-	if plan == nil {
-		return err
-	}
-	if plan.Version > 1 {
-		return g.install(ctx, plan)
-	}
-	_, err = g.root()
-	return err
-}
-
-// resume finds the slot for the next call. It closes the last episode, whose final slot a crash or a
-// failure may have left half filled, and the next one takes over its ledger.
-func (g *guard) resume(ctx context.Context) error {
-	plan, err := g.plan(ctx)
-	if plan != nil {
-		err = g.install(ctx, plan)
-	}
+	root, err := readRoot(g.store)
 	if err != nil {
 		return err
 	}
-	_, episodes, err := g.store.Series(ctx, seriesName)
-	if err == nil && episodes > 0 {
-		err = g.store.CloseEpisode(ctx, wire.EpisodeName(seriesName, episodes-1))
+	current.Version++
+	return submit(ctx, g.store, root, current, nil)
+}
+
+func supervised(series *wire.Series) bool { return series.Controller.Earn == "approved" }
+
+// nextPlan returns the standing plan that a policy calls for, or nil if that is installed. A nil ingress stays as it is.
+func nextPlan(ctx context.Context, s *consumer.Store, p *policy.Policy, ingress *wire.PublicKey) (*wire.Series, error) {
+	current, _, err := s.Series(ctx, seriesName)
+	if errors.Is(err, consumer.ErrUnknownSeries) {
+		current = &wire.Series{
+			Series: seriesName, Audience: s.Audience(), Subject: subject, Domain: domain, Controller: p.Controller(),
+			DecisionClass: decisionClass, EvidenceType: evidenceType, VerifierVersion: verifierVersion,
+			Roles: []string{role}, EpisodeVisits: episodeVisits,
+		}
+	} else if err != nil {
+		return nil, err
 	}
-	g.next, g.resumed = episodes*episodeVisits, err == nil
-	return err
+	if window := *cmp.Or(current.Controller.Window, new(0)); window != int(*p.Window) {
+		return nil, fmt.Errorf("this store's window is %d for life, and the policy says %d: another window needs a new store", window, *p.Window)
+	}
+	want := *current
+	want.Version, want.PolicyDigest, want.Shadow, want.Controller = current.Version+1, p.Digest, &p.Shadow, p.Controller()
+	if ingress != nil {
+		want.IngressAlgorithm, want.IngressKey = ingress.Algorithm(), ingress.Hex()
+	}
+	if want.PolicyDigest == current.PolicyDigest && want.IngressKey == current.IngressKey {
+		return nil, nil
+	}
+	return &want, nil
+}
+
+// installPlan puts a policy in force, with its text. An episode keeps the policy that it opened with, so the last is closed.
+func installPlan(ctx context.Context, s *consumer.Store, root *wire.PrivateKey, plan *wire.Series, p *policy.Policy) error {
+	if err := submit(ctx, s, root, plan, p.Text); err != nil {
+		return err
+	}
+	_, episodes, err := s.Series(ctx, seriesName)
+	if err != nil || episodes == 0 {
+		return err
+	}
+	return s.CloseEpisode(ctx, wire.EpisodeName(seriesName, episodes-1))
+}
+
+// policyInForce reads the text that the log keeps with the standing plan.
+func policyInForce(ctx context.Context, s *consumer.Store, series *wire.Series) (*policy.Policy, error) {
+	var entries []storage.Entry
+	if err := s.Inspect(ctx, func(log storage.Snapshot) (err error) {
+		entries, err = log.Provisioning(0)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	record, err := recordOf(ctx, s, entries, func(e storage.Entry) bool { return bytes.Equal(e.Body, wire.Encode(series)) })
+	if err != nil {
+		return nil, err
+	}
+	if wire.Sum(record.Payload) != series.PolicyDigest {
+		return nil, errors.New("the store does not hold the text of the policy that is in force")
+	}
+	return policy.Parse(record.Payload)
+}
+
+// recordOf reads the whole record of the entry that is wanted. If there is none, that is the zero record.
+func recordOf(ctx context.Context, s *consumer.Store, entries []storage.Entry, wanted func(storage.Entry) bool) (record wire.Record, err error) {
+	if at := slices.IndexFunc(entries, wanted); at >= 0 {
+		err = s.Log().Records(ctx, entries[at].Sequence-1, entries[at].Sequence, func(r wire.Record) error {
+			record = r
+			return nil
+		})
+	}
+	return record, err
 }

@@ -2,14 +2,11 @@ package mcp
 
 import (
 	"bufio"
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"log"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,38 +14,62 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-// relay carries lines between the client and the server. One goroutine takes the client's lines in
-// order, and does not wait for answers, so calls overlap at the server.
+// relay carries lines between the client and the server. One goroutine takes the client's lines in order, and does not
+// wait for answers, so calls overlap at the server. Another takes the server's.
 type relay struct {
 	guard   *guard
 	server  *server
+	client  *client
 	logger  *log.Logger
 	timeout time.Duration
-	listed  []policy.Tool // the pages so far of a tools/list
+	chores  chan func() // for the goroutine that takes the client's lines
+	ended   <-chan struct{}
 
-	writing sync.Mutex
-	out     io.Writer
+	// Only that goroutine uses these.
+	elicits, stateless bool
+	dialogs            map[string]*dialog
+	announced          wire.Digest // the policy under which the client last heard of the tools
 
-	mu      sync.Mutex
-	pending map[string]*pending // by idKey
-	awaited sync.WaitGroup      // the pending calls that the client still waits for
+	// settling is held from when the client is given an answer until its ending is recorded, since the client may
+	// send the same call again at once.
+	settling sync.Mutex
+
+	mu       sync.Mutex
+	requests map[string]*request // the client's and the gateway's own, by idKey
+	paused   map[policy.Fingerprint]round
+	tasks    map[string]*work
+	asked    map[string]*work // the server's requests that belong to a task, by idKey
+	awaited  sync.WaitGroup   // the calls that the client still waits for
 }
 
-type clientLine struct {
-	text []byte
-	err  error
+func newRelay(g *guard, s *server, timeout time.Duration) *relay {
+	return &relay{
+		guard: g, server: s, logger: g.logger, timeout: timeout, chores: make(chan func()), announced: g.policy.Load().Digest,
+		dialogs: map[string]*dialog{}, requests: map[string]*request{}, paused: map[policy.Fingerprint]round{},
+		tasks: map[string]*work{}, asked: map[string]*work{},
+	}
 }
 
-func (r *relay) run(ctx context.Context, in io.Reader) error {
+// idleTime is how soon the last result is published, and a new policy announced.
+const idleTime = time.Second
+
+func (r *relay) run(ctx context.Context, in io.Reader, out io.Writer) error {
 	ctx, stop := context.WithCancelCause(ctx)
+	r.ended, r.client = ctx.Done(), newClient(ctx, out)
+	defer r.client.close()
+	var reading, maintaining sync.WaitGroup
+	defer maintaining.Wait()
 	defer stop(nil)
-	var reading sync.WaitGroup
 	reading.Go(func() {
 		r.fromServer()
 		stop(ErrServerEnded)
 	})
-	context.AfterFunc(ctx, func() { _ = r.server.in.Close() }) // ends a write to a server that does not read
+	maintaining.Go(func() { r.maintain(ctx) })
+
 	err := r.fromClient(ctx, in)
+	for _, d := range r.dialogs {
+		r.release(d)
+	}
 	if err == nil {
 		answered := make(chan struct{})
 		go func() { r.awaited.Wait(); close(answered) }()
@@ -66,9 +87,47 @@ func (r *relay) run(ctx context.Context, in io.Reader) error {
 		return fmt.Errorf("%w (%s)", err, r.server.command.ProcessState)
 	}
 	if errors.Is(err, context.Cause(ctx)) {
-		return nil // the caller asked for the end
+		return nil // The caller asked for the end.
 	}
 	return err
+}
+
+func (r *relay) maintain(ctx context.Context) {
+	var last string
+	r.guard.dispatcher.Maintain(ctx, idleTime, func(err error) {
+		if err != nil && err.Error() != last {
+			r.logger.Print("the archive is not being kept up: ", err)
+		}
+		last = fmt.Sprint(err)
+		select {
+		case r.chores <- func() { r.announce(ctx) }:
+		default: // A gateway that is busy does it at a later turn.
+		}
+	})
+}
+
+// soon has the goroutine that takes the client's lines do something, unless the relay ends first.
+func (r *relay) soon(chore func()) {
+	select {
+	case r.chores <- chore:
+	case <-r.ended:
+	}
+}
+
+// announce tells the client that a new policy may hide other tools.
+func (r *relay) announce(ctx context.Context) {
+	if !r.guard.policy.Load().Supervised() || r.guard.refresh(ctx) != nil { // A call would report what is wrong.
+		return
+	}
+	if digest := r.guard.policy.Load().Digest; digest != r.announced && r.guard.client != "" && !r.stateless {
+		r.announced = digest
+		r.client.write([]byte(`{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`))
+	}
+}
+
+type clientLine struct {
+	text []byte
+	err  error
 }
 
 func (r *relay) fromClient(ctx context.Context, in io.Reader) error {
@@ -88,127 +147,62 @@ func (r *relay) fromClient(ctx context.Context, in io.Reader) error {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
+		case chore := <-r.chores:
+			chore()
 		case line := <-lines:
-			switch {
-			case errors.Is(line.err, errLongLine):
-				r.refuse(nil, invalidRequest, fmt.Errorf("a message may have at most %d bytes", wire.MaxPayload))
+			switch long, isLong := errors.AsType[*longLine](line.err); {
+			case isLong:
+				r.refuse(long.skimmer, invalidRequest, fmt.Errorf("a message may have at most %d bytes", wire.MaxPayload))
 			case errors.Is(line.err, io.EOF):
 				return nil
 			case line.err != nil:
 				return line.err
 			default:
-				if err := r.take(ctx, line.text); err != nil && ctx.Err() == nil {
-					return fmt.Errorf("%w, or does not read: %w", ErrServerEnded, err)
-				}
+				r.take(ctx, line.text)
 			}
 		}
 	}
 }
 
-// take handles one of the client's lines. Its error is that of writing to the server.
-func (r *relay) take(ctx context.Context, line []byte) error {
-	trimmed := bytes.TrimSpace(line)
-	if len(trimmed) == 0 {
-		return nil
-	}
-	if err := checkLine(line); err != nil {
-		r.refuse(nil, parseError, err)
-		return nil
-	}
-	if trimmed[0] == '[' {
-		return r.batch(line)
-	}
-	f, err := r.frame(line)
-	if err != nil {
-		r.refuse(f.id, invalidRequest, err)
-		return nil
-	}
-	if f.method != operation {
-		r.abandon(f.cancelled(), "")
-		return r.server.send(line, r.timeout)
-	}
-	effect, err := r.guard.permit(ctx, line)
-	if err != nil {
-		r.toClient(toolError(f.id, "TAC did not run this call: "+err.Error()))
-		return nil //nolint:nilerr // the client has been told
-	}
-	r.await(f.id, effect)
-	return r.server.send(effect.Payload, r.timeout)
+// client writes to the client, one line at a time. One that does not read cannot keep the gateway from ending.
+type client struct {
+	mu      sync.Mutex
+	lines   chan []byte
+	written chan error
+	givenUp context.Context
+	close   context.CancelFunc
 }
 
-func (r *relay) frame(text []byte) (frame, error) {
-	f, err := parseFrame(text)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err == nil && r.pending[idKey(f.id)] != nil {
-		// An answer under that id would be taken for the first call's.
-		return frame{}, fmt.Errorf("the id %.80s is that of a call that has not been answered", f.id)
-	}
-	return f, err
+func newClient(ctx context.Context, out io.Writer) *client {
+	c := &client{lines: make(chan []byte, 1), written: make(chan error, 1)}
+	c.givenUp, c.close = context.WithCancel(context.Background())
+	context.AfterFunc(ctx, func() { time.AfterFunc(4*time.Second, c.close) }) // The server has ended well before that.
+	go func() {
+		for {
+			select {
+			case line := <-c.lines:
+				_, err := out.Write(append(line, '\n'))
+				c.written <- err
+			case <-c.givenUp.Done():
+				return
+			}
+		}
+	}()
+	return c
 }
 
-// batch passes a batch on unless it holds a call. Only the version 2025-03-26 has batches.
-func (r *relay) batch(line []byte) error {
-	var members []json.RawMessage
-	_ = json.Unmarshal(line, &members) // the line is a valid array
-	var cause error
-	var ids []json.RawMessage
-	for _, member := range members {
-		f, err := r.frame(member)
-		if f.method == operation {
-			err = errors.New("a tools/call must be sent alone, not in a batch")
-		}
-		if err != nil {
-			cause = err
-		}
-		if f.id != nil {
-			ids = append(ids, f.id)
-		}
+// write reports whether the line has left.
+func (c *client) write(line []byte) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.givenUp.Err() != nil {
+		return false
 	}
-	if cause == nil {
-		return r.server.send(line, r.timeout)
-	}
-	if len(ids) == 0 {
-		r.refuse(nil, invalidRequest, cause)
-		return nil
-	}
-	var answers [][]byte
-	for _, id := range ids {
-		answers = append(answers, errorAnswer(id, invalidRequest, cause))
-	}
-	r.toClient(slices.Concat([]byte("["), bytes.Join(answers, []byte(",")), []byte("]")))
-	return nil
-}
-
-func (r *relay) refuse(id json.RawMessage, code int, cause error) {
-	r.logger.Print("refused a message: ", cause)
-	r.toClient(errorAnswer(id, code, cause))
-}
-
-func (r *relay) toClient(line []byte) {
-	r.writing.Lock()
-	defer r.writing.Unlock()
-	_, _ = r.out.Write(append(line, '\n')) // a client that has gone also ends its input
-}
-
-func (r *relay) fromServer() {
-	for {
-		line, err := readLine(r.server.lines, maxServerLine)
-		if errors.Is(err, errLongLine) {
-			r.logger.Printf("dropped a line of the server's that is over %d bytes", maxServerLine)
-			continue
-		} else if err != nil {
-			return
-		}
-		var m serverMessage
-		var batch []serverMessage
-		switch {
-		case json.Unmarshal(line, &m) == nil && m.Version != "":
-			r.answer(m, line)
-		case json.Unmarshal(line, &batch) == nil && len(batch) > 0 && batch[0].Version != "":
-			r.toClient(line)
-		case len(bytes.TrimSpace(line)) > 0:
-			r.logger.Printf("the server wrote what is no message: %.200q", line)
-		}
+	c.lines <- line
+	select {
+	case err := <-c.written:
+		return err == nil
+	case <-c.givenUp.Done():
+		return false
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -22,6 +23,8 @@ type server struct {
 	in, out *os.File
 	lines   *bufio.Reader
 	exited  chan struct{}
+	queued  atomic.Int64
+	last    atomic.Pointer[chan struct{}] // is closed once the last line that was queued is written
 }
 
 func startServer(argv []string, stderr io.Writer) (*server, error) {
@@ -35,7 +38,7 @@ func startServer(argv []string, stderr io.Writer) (*server, error) {
 		return nil, errors.Join(err, in.Close())
 	}
 	defer childOut.Close()
-	s := &server{exec.Command(argv[0], argv[1:]...), in, out, bufio.NewReaderSize(out, 64<<10), make(chan struct{})}
+	s := &server{command: exec.Command(argv[0], argv[1:]...), in: in, out: out, lines: bufio.NewReaderSize(out, 64<<10), exited: make(chan struct{})}
 	s.command.Stdin, s.command.Stdout, s.command.Stderr = childIn, childOut, stderr
 	s.command.SysProcAttr, s.command.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
 	if err := s.command.Start(); err != nil {
@@ -50,18 +53,39 @@ func startServer(argv []string, stderr io.Writer) (*server, error) {
 	return s, nil
 }
 
-func (s *server) send(line []byte, timeout time.Duration) error {
-	if err := s.in.SetWriteDeadline(time.Now().Add(timeout)); err != nil {
-		return err
-	}
-	_, err := s.in.Write(append(slices.Clip(line), '\n'))
-	return err
+// maxQueued bounds the bytes that wait for a server which is not reading.
+const maxQueued = 64 << 20
+
+// behind reports whether the server has fallen so far behind that no further request should be taken.
+func (s *server) behind() bool { return s.queued.Load() > maxQueued }
+
+// send queues a line, so that a server which is busy with one call holds up nothing else.
+func (s *server) send(line []byte) {
+	s.queued.Add(int64(len(line)))
+	s.inTurn(func() {
+		_, _ = s.in.Write(append(slices.Clip(line), '\n')) // A server that has ended is noticed by its output.
+		s.queued.Add(-int64(len(line)))
+	})
+}
+
+// inTurn does something with the server's input, after all that was queued before.
+func (s *server) inTurn(work func()) {
+	done := make(chan struct{})
+	before := s.last.Swap(&done)
+	go func() {
+		if before != nil {
+			<-*before
+		}
+		work()
+		close(done)
+	}()
 }
 
 // stop ends the server as the specification says: close its input, then SIGTERM, then SIGKILL. Until
 // ctx ends it is patient, since a server that is slow to start may still have requests to answer.
 func (s *server) stop(ctx context.Context) {
-	_ = s.in.Close()
+	s.inTurn(func() { _ = s.in.Close() })
+	defer s.in.Close() // This ends a write to a pipe that a child of the server holds open.
 	select {
 	case <-s.exited:
 	case <-ctx.Done():
@@ -76,29 +100,4 @@ func (s *server) stop(ctx context.Context) {
 	}
 	<-s.exited
 	_ = s.out.SetReadDeadline(time.Now().Add(time.Second))
-}
-
-var errLongLine = errors.New("the line is too long")
-
-// readLine returns a line without its line feed. It skips one that is over the limit.
-func readLine(r *bufio.Reader, limit int) ([]byte, error) {
-	var line []byte
-	for {
-		part, err := r.ReadSlice('\n')
-		if err == nil {
-			part = part[:len(part)-1]
-		}
-		if len(line) <= limit {
-			line = append(line, part...)
-		}
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-		case len(line) > limit:
-			return nil, errLongLine
-		case errors.Is(err, io.EOF) && len(line) > 0:
-			return line, nil
-		default:
-			return line, err
-		}
-	}
 }

@@ -7,10 +7,6 @@ import (
 	"io/fs"
 	"log"
 	"os"
-	"path/filepath"
-	"strings"
-	"syscall"
-	"time"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
@@ -21,151 +17,144 @@ import (
 
 // openGuard opens the gateway's folder, and on the first run makes what belongs in it.
 func openGuard(ctx context.Context, options Options, logger *log.Logger) (*guard, error) {
-	g := &guard{logger: logger}
+	lock, err := lockFolder(ctx, options.Store)
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	store, err := openStore(options.Store)
+	if err != nil {
+		return nil, err
+	}
+	g := &guard{
+		logger: logger, store: store, dispatcher: dispatch.New(store), next: -1,
+		catalogue: newCatalogue(options), reach: newReach(options, logger),
+	}
 	if err := g.open(ctx, options); err != nil {
-		return nil, errors.Join(err, g.close())
+		_ = g.dispatcher.Close() // Whatever keeps it from publishing is the error at hand.
+		return nil, errors.Join(err, store.Close())
 	}
 	return g, nil
 }
 
 func (g *guard) open(ctx context.Context, options Options) (err error) {
-	if g.lock, err = lockFolder(options.Store); err != nil {
+	if err := g.dispatcher.Publish(ctx); err != nil {
 		return err
 	}
-	if g.store, err = openStore(options.Store); err != nil {
+	var agentErr, ingressErr error
+	g.agent, agentErr = ownKey(g.store, role)
+	g.ingress, ingressErr = ownKey(g.store, "ingress")
+	observerKey, observerErr := g.chooseObserver(options)
+	if err := errors.Join(agentErr, ingressErr, observerErr); err != nil {
 		return err
 	}
-	if g.policy, err = g.readPolicy(ctx, options); err != nil {
+	if err := g.choosePolicy(ctx, options); err != nil {
 		return err
 	}
-	warn(options, g.policy, g.logger)
-	if g.agent, err = g.key("agent"); err != nil {
-		return err
-	}
-	if g.ingress, err = g.key("ingress"); err != nil {
-		return err
-	}
-	observerKey := options.ObserverKey
-	if g.observe = remoteObserver(options.ObserverURL); observerKey == nil {
-		key, err := g.key("observer")
-		if err != nil {
-			return err
-		}
-		observerKey, g.observe = key.Public(), observer{key, g.policy}.assess
-	}
-	dispatcher := dispatch.New(g.store)
-	if err := dispatcher.Publish(ctx); err != nil {
-		return err
-	}
-	g.dispatcher = dispatcher
 	if err := g.grant(ctx, observerKey); err != nil {
 		return err
 	}
-	if err := g.updatePlan(ctx); err != nil {
+	if err := g.signPolicy(ctx); err != nil {
 		return err
 	}
-	if err := g.findLost(ctx); err != nil {
+	g.warn(options)
+	if err := g.warnOfLost(ctx); err != nil {
 		return err
 	}
 	return g.dispatcher.CatchUp(ctx)
 }
 
-// lockFolder waits a moment, since a client that restarts its server may overlap the two.
-func lockFolder(dir string) (*os.File, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
+func (g *guard) chooseObserver(options Options) (*wire.PublicKey, error) {
+	if options.ObserverKey != nil {
+		g.observe = remoteObserver(options.ObserverURL)
+		return options.ObserverKey, nil
 	}
-	folder, err := os.Open(dir)
+	key, err := ownKey(g.store, issuer)
 	if err != nil {
 		return nil, err
 	}
-	for range 50 {
-		if err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
-			return folder, nil
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	return nil, errors.Join(fmt.Errorf("another gateway is using %s, and each needs its own store: %w", dir, err), folder.Close())
+	g.observe = func(_ context.Context, q question) (assessment, error) { return assess(key, g.policy.Load(), q) }
+	return key.Public(), nil
 }
 
-func openStore(dir string) (*consumer.Store, error) {
-	s, err := consumer.Open(dir)
-	if !errors.Is(err, consumer.ErrNoStore) {
-		return s, err
-	}
-	root, err := wire.GenerateKey(wire.MLDSA44)
-	if err != nil {
-		return nil, err
-	}
-	if s, err = consumer.Create(dir, root.Public(), ""); err != nil {
-		return nil, fmt.Errorf("the first run needs a new or empty folder (a policy of your own goes elsewhere, named by --policy): %w", err)
-	}
-	if err := root.WriteFiles(filepath.Join(dir, "root")); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
-}
-
-// key reads one of the gateway's keys, or makes it.
-func (g *guard) key(name string) (*wire.PrivateKey, error) {
-	name = filepath.Join(g.store.Dir(), name)
-	key, err := wire.ReadPrivateKey(name + ".key")
-	if errors.Is(err, fs.ErrNotExist) {
-		if key, err = wire.GenerateKey(wire.MLDSA44); err == nil {
-			err = key.WriteFiles(name)
-		}
-	}
-	return key, err
-}
-
-// readPolicy writes a missing policy only for a store that has had no call. Later on, a mistyped path
-// would drop every rule.
-func (g *guard) readPolicy(ctx context.Context, options Options) (*policy.Policy, error) {
-	_, _, unused := g.store.Series(ctx, seriesName)
-	if _, err := os.Stat(options.Policy); errors.Is(err, fs.ErrNotExist) && errors.Is(unused, consumer.ErrUnknownSeries) {
-		tools, err := discover(ctx, options.Server, g.logger.Writer())
+// choosePolicy takes the policy that a supervised store has in force, and otherwise the file's.
+func (g *guard) choosePolicy(ctx context.Context, options Options) error {
+	series, _, err := g.store.Series(ctx, seriesName)
+	unused := errors.Is(err, consumer.ErrUnknownSeries)
+	switch {
+	case unused:
+		return g.firstPolicy(ctx, options)
+	case err != nil:
+		return err
+	case supervised(series):
+		signed, err := policyInForce(ctx, g.store, series)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if err := durable.Write(options.Policy, policy.Template(tools)); err != nil {
-			return nil, err
+		if file, err := policy.Read(options.Policy); err != nil || file.With(signed.Pinned).Digest != signed.Digest {
+			g.logger.Printf("warning: %s is not the policy in force, and counts only after: tacctl policy apply", options.Policy)
+		}
+		g.policy.Store(signed)
+		return nil
+	case options.Supervised:
+		return fmt.Errorf("the store in %s earns trust without approvals, for life: supervision needs a new store", options.Store)
+	}
+	file, err := policy.Read(options.Policy)
+	g.policy.Store(file)
+	return err
+}
+
+// firstPolicy writes a missing policy. That is done only for a store that has none in force, since later on a
+// mistyped path would drop every rule.
+func (g *guard) firstPolicy(ctx context.Context, options Options) error {
+	_, err := os.Stat(options.Policy)
+	missing := errors.Is(err, fs.ErrNotExist)
+	var tools []policy.Tool
+	if missing || options.Supervised {
+		if tools, err = discover(ctx, options.Server, g.logger.Writer()); err != nil {
+			return err
+		}
+		if err := g.catalogue.save(tools); err != nil {
+			return err
+		}
+	}
+	if missing {
+		if err := durable.Write(options.Policy, policy.Template(tools, options.Supervised)); err != nil {
+			return err
 		}
 		g.logger.Printf("wrote %s, with levels for %d tools", options.Policy, len(tools))
 	}
-	return policy.Read(options.Policy)
+	p, err := policy.Read(options.Policy)
+	if err == nil && options.Supervised {
+		p = p.With(offering{Digest: g.catalogue.server, Tools: tools}.pins(p))
+	}
+	g.policy.Store(p)
+	return err
 }
 
-func warn(options Options, p *policy.Policy, logger *log.Logger) {
-	if len(p.Rules) == 0 {
-		logger.Printf("warning: %s has no rules, so after the warm-up every call passes", options.Policy)
+// signPolicy installs the policy that the gateway starts with, if it may. The first of an unsupervised store waits
+// for the first call, so that its window can be edited until then.
+func (g *guard) signPolicy(ctx context.Context) error {
+	p := g.policy.Load()
+	plan, err := nextPlan(ctx, g.store, p, g.ingress.Public())
+	if plan == nil {
+		return err
+	}
+	root, err := readRoot(g.store)
+	if err != nil || plan.Version == 1 && !p.Supervised() {
+		return err
+	}
+	return installPlan(ctx, g.store, root, plan, p)
+}
+
+func (g *guard) warn(options Options) {
+	p := g.policy.Load()
+	if p.Supervised() {
+		g.logger.Printf("calls wait for approval in %s", options.Store)
+	} else if len(p.Rules) == 0 {
+		g.logger.Printf("warning: %s has no rules, so after the warm-up every call passes", options.Policy)
 	}
 	if p.Shadow {
-		logger.Print("warning: the policy says shadow, so calls pass whatever is decided")
+		g.logger.Print("warning: the policy says shadow, so calls pass whatever is decided")
 	}
-	for _, argument := range options.Server[1:] {
-		if _, value, assigned := strings.Cut(argument, "="); assigned && strings.HasPrefix(argument, "-") {
-			argument = value
-		}
-		if inside(options.Store, argument) {
-			logger.Printf("warning: the store lies inside %s, which the server is given, so the agent may reach its keys", argument)
-		} else if inside(options.Policy, argument) {
-			logger.Printf("warning: the policy lies inside %s, which the server is given, so the agent may rewrite it", argument)
-		}
-	}
-}
-
-func inside(path, folder string) bool {
-	outer, err := os.Stat(folder)
-	if err == nil {
-		path, err = filepath.Abs(path)
-	}
-	if err == nil {
-		path, err = filepath.EvalSymlinks(path)
-	}
-	for previous := ""; err == nil && path != previous; previous, path = path, filepath.Dir(path) {
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, outer) {
-			return true
-		}
-	}
-	return false
 }

@@ -58,8 +58,8 @@ type Reader interface {
 	Head(ctx context.Context) (Head, error)
 
 	// Records calls each for the records numbered above after and up to last, in order, until it returns
-	// an error or ctx ends. A record is each's to keep, and each may use the log. If the first of them may
-	// have been pruned, the error wraps [ErrPruned].
+	// an error or ctx ends. A record is each's to keep, and each may use the log. At a record that
+	// was pruned, the error wraps [ErrPruned].
 	Records(ctx context.Context, after, last int64, each func(wire.Record) error) error
 
 	// Episodes tallies at most limit episodes, oldest first. They are those that began after the one

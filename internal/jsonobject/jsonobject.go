@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 )
 
 // Members is an object's values, unread, by their keys.
@@ -47,4 +49,22 @@ func (m Members) Text(key string) string {
 // SetText makes a member a string.
 func (m Members) SetText(key, text string) {
 	m[key], _ = json.Marshal(text) // a string always encodes
+}
+
+// Only returns a copy with just the given keys.
+func (m Members) Only(keys ...string) Members {
+	kept := maps.Clone(m)
+	maps.DeleteFunc(kept, func(key string, _ json.RawMessage) bool { return !slices.Contains(keys, key) })
+	return kept
+}
+
+// Encode writes the object, with its keys sorted and its values as they stand.
+func (m Members) Encode() json.RawMessage {
+	var members [][]byte
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		if quoted, _ := json.Marshal(key); m[key] != nil { // A string always encodes.
+			members = append(members, slices.Concat(quoted, []byte(":"), m[key]))
+		}
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
 }

@@ -1,9 +1,9 @@
-// Package policy reads the gateway's policy file, and judges a tools/call message by it.
+// Package policy reads the gateway's policy file, and judges calls by it.
 package policy
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,13 +11,15 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"time"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/ext"
 	"go.yaml.in/yaml/v3"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/tac/tac/impl/wire"
 )
@@ -26,8 +28,6 @@ const (
 	// DefaultWindow makes one violation cost level 3 for the next seven calls.
 	DefaultWindow = 7
 	topLevel      = 3
-	// rulesTime is what all rules together have for one call. A loop that is still running then is an error.
-	rulesTime = 2 * time.Second
 )
 
 // The kinds of rule.
@@ -44,6 +44,11 @@ type Policy struct {
 	Tools  map[string]*Whole `yaml:"tools"`
 	Rules  []Rule            `yaml:"rules"`
 
+	Ask    []string `yaml:"ask,omitempty"`
+	Pinned *Pins    `yaml:"pinned,omitempty"`
+
+	// Text is what the file says, without its comments and layout, and Digest is that text's.
+	Text   []byte      `yaml:"-"`
 	Digest wire.Digest `yaml:"-"`
 }
 
@@ -66,7 +71,9 @@ type Rule struct {
 	When    string   `yaml:"when"`
 	Message string   `yaml:"message"`
 
-	program cel.Program
+	program    cel.Program
+	reads      []way
+	readsPaths bool
 }
 
 // Read reads a policy file. Its error names the line, tool or rule at fault.
@@ -75,19 +82,40 @@ func Read(file string) (*Policy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := parse(text)
+	p, err := Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return p, nil
 }
 
-// bareNot finds an expression that starts with an unquoted "!". YAML would drop it as a tag.
-var bareNot = regexp.MustCompile(`(?m)^[^#\n]*\bwhen["']?\s*:\s*!`)
+// checkTags refuses an expression that starts with an unquoted "!", which YAML would drop as a tag. A lone one leaves
+// no trace in what is parsed, so each is given a name first.
+func checkTags(text []byte) error {
+	var check func(*yaml.Node) error
+	check = func(node *yaml.Node) (err error) {
+		if node.Style&yaml.TaggedStyle != 0 && !slices.Contains([]string{"!!str", "!!int", "!!bool"}, node.Tag) {
+			return fmt.Errorf("line %d: an expression that starts with ! must be in quotes", node.Line)
+		}
+		for _, child := range node.Content {
+			err = cmp.Or(err, check(child))
+		}
+		return err
+	}
+	var document yaml.Node
+	if err := yaml.Unmarshal(loneMark.ReplaceAll(text, []byte("!not$1")), &document); err != nil {
+		return err
+	}
+	return check(&document)
+}
 
-func parse(text []byte) (*Policy, error) {
-	if at := bareNot.FindIndex(text); at != nil {
-		return nil, fmt.Errorf("line %d: an expression that starts with ! must be in quotes", 1+bytes.Count(text[:at[1]], []byte("\n")))
+var loneMark = regexp.MustCompile(`!([\s\x{85}\x{2028}\x{2029}])`)
+
+// Parse reads a policy's text.
+func Parse(text []byte) (*Policy, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err := cmp.Or(err, checkTags(text)); err != nil {
+		return nil, err
 	}
 	p := &Policy{}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
@@ -109,6 +137,11 @@ func parse(text []byte) (*Policy, error) {
 			return nil, fmt.Errorf("tools: %q needs a level from 0 to 3", tool)
 		}
 	}
+	for _, tool := range p.Ask {
+		if p.Tools[tool] == nil {
+			return nil, fmt.Errorf("ask: %q is not listed under the policy's tools", tool)
+		}
+	}
 	env, err := environment()
 	if err != nil {
 		return nil, err
@@ -118,16 +151,15 @@ func parse(text []byte) (*Policy, error) {
 			return nil, fmt.Errorf("rule %d (%s): %w", i+1, p.Rules[i].Name, err)
 		}
 	}
-	// The digest is of what the file says, so that comments and layout do not count.
-	canonical, err := yaml.Marshal(p)
-	p.Digest = wire.Sum(canonical)
-	return p, err
+	return p.With(p.Pinned), nil
 }
 
 func environment() (*cel.Env, error) {
 	clean := cel.UnaryBinding(func(v ref.Val) ref.Val { return types.String(path.Clean(string(v.(types.String)))) })
 	return cel.NewEnv(
 		cel.Variable("tool", cel.StringType), cel.Variable("args", cel.MapType(cel.StringType, cel.DynType)),
+		cel.Variable("level", cel.IntType), cel.Variable("length", cel.IntType), cel.Variable("paths", cel.ListType(cel.StringType)),
+		cel.Variable("input", cel.MapType(cel.StringType, cel.DynType)),
 		cel.Function("clean", cel.Overload("clean_string", []*cel.Type{cel.StringType}, cel.StringType, clean)),
 		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), ext.Strings(),
 	)
@@ -145,15 +177,17 @@ func (r *Rule) compile(env *cel.Env, p *Policy) error {
 			return fmt.Errorf("tools: %q is not listed under the policy's tools", tool)
 		}
 	}
-	ast, issues := env.Compile(r.When)
+	checked, issues := env.Compile(r.When)
 	if issues.Err() != nil {
 		return issues.Err()
 	}
-	if t := ast.OutputType(); t != cel.BoolType && t != cel.DynType {
+	if t := checked.OutputType(); t != cel.BoolType && t != cel.DynType {
 		return fmt.Errorf("when: it gives a %s, not true or false", t)
 	}
+	tree := ast.NavigateAST(checked.NativeRep())
+	r.reads, r.readsPaths = waysIn(tree, map[string]way{"args": nil}), len(waysIn(tree, map[string]way{"paths": nil})) > 0
 	var err error
-	r.program, err = env.Program(ast, cel.InterruptCheckFrequency(10), cel.EvalOptions(cel.OptOptimize))
+	r.program, err = env.Program(checked, cel.InterruptCheckFrequency(10), cel.EvalOptions(cel.OptOptimize))
 	return err
 }
 
@@ -165,58 +199,32 @@ func (p *Policy) Level(tool string) int {
 	return topLevel
 }
 
-// Unknown lists the tools that a rule names and that are not among a server's.
-func (p *Policy) Unknown(tools []Tool) (names []string) {
-	for _, r := range p.Rules {
-		for _, name := range r.Tools {
-			if !slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name }) {
-				names = append(names, name)
-			}
-		}
-	}
-	return names
-}
-
 // Controller is the controller of the gateway's standing plan.
 func (p *Policy) Controller() wire.Controller {
-	if *p.Window == 0 {
-		return wire.Controller{Rule: "tac"}
+	controller := wire.Controller{Rule: "tac"}
+	if *p.Window > 0 {
+		controller.Window = new(int(*p.Window))
 	}
-	return wire.Controller{Rule: "tac", Window: new(int(*p.Window))}
+	if p.Supervised() {
+		controller.Earn = "approved"
+	}
+	return controller
 }
 
-// Finding is a rule that fired.
-type Finding struct {
-	Kind   string `json:"kind"`
-	Rule   string `json:"rule"`
-	Detail string `json:"detail,omitempty"`
+// Pins is what the operator of a supervised gateway has accepted: digests of the server's command and of its tools.
+type Pins struct {
+	Server wire.Digest       `yaml:"server"`
+	Tools  map[string]string `yaml:"tools"`
 }
 
-// Assess judges a call. A rule that cannot be evaluated fires, and an ambiguous call breaks the norms.
-func (p *Policy) Assess(call Call) (wire.Observation, []Finding) {
-	ctx, cancel := context.WithTimeout(context.Background(), rulesTime)
-	defer cancel()
-	var findings []Finding
-	if call.Fault != nil {
-		findings = append(findings, Finding{Norm, "one reading", call.Fault.Error()})
-	}
-	for _, r := range p.Rules {
-		if call.Fault != nil || len(r.Tools) > 0 && !slices.Contains(r.Tools, call.Tool) {
-			continue
-		}
-		switch value, _, err := r.program.ContextEval(ctx, map[string]any{"tool": call.Tool, "args": call.arguments}); {
-		case err != nil:
-			findings = append(findings, Finding{r.Kind, r.Name, fmt.Sprintf("it could not be evaluated: %.200s", err)})
-		case value == types.True:
-			findings = append(findings, Finding{r.Kind, r.Name, r.Message})
-		case value != types.False:
-			findings = append(findings, Finding{r.Kind, r.Name, "it gave neither true nor false"})
-		}
-	}
-	found := func(kind string) bool {
-		return slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == kind })
-	}
-	return wire.Observation{
-		Compliant: !found(Norm), PropertyVeto: found(Veto), RiskBelowThreshold: !found(Risk), RequestedAutonomy: p.Level(call.Tool),
-	}, findings
+// Supervised reports whether only approved work earns trust, and only what is pinned may be used.
+func (p *Policy) Supervised() bool { return p.Pinned != nil }
+
+// With returns the policy with other pins, or with nil an unsupervised one.
+func (p *Policy) With(pins *Pins) *Policy {
+	other := *p
+	other.Pinned = pins
+	other.Text, _ = yaml.Marshal(&other) // It holds only what YAML can say.
+	other.Digest = wire.Sum(other.Text)
+	return &other
 }

@@ -22,7 +22,7 @@ func TestAFaultyPolicyNamesItsCause(t *testing.T) {
 		"rules: [{name: r, kind: norm, when: 'true', tools: [wirte]}]": `"wirte" is not listed`,
 		"rules: [{name: r, kind: norm, when: 'tool.matches(\"(\")'}]":  "missing closing )",
 	} {
-		if _, err := parse([]byte(text)); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v, want %s", text, err, cause)
 		}
 	}
@@ -31,7 +31,7 @@ func TestAFaultyPolicyNamesItsCause(t *testing.T) {
 func TestOnlyWhatAPolicySaysChangesItsDigest(t *testing.T) {
 	digests := map[string]int{}
 	for _, text := range []string{"tools: {a: 1, b: 0}", "# note\r\ntools:\r\n  b: 0\r\n\r\n  a: 1\r\nwindow: 7\r\n", "tools: {a: 1, b: 1}"} {
-		p, err := parse([]byte(text))
+		p, err := Parse([]byte(text))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -44,18 +44,18 @@ func TestOnlyWhatAPolicySaysChangesItsDigest(t *testing.T) {
 
 func TestAToolsNameCannotWriteThePolicy(t *testing.T) {
 	name := "x\": 0\nshadow: true #\u2028é😀"
-	p, err := parse(Template([]Tool{{Name: name}, {Name: name}}))
+	p, err := Parse(Template([]Tool{{Name: name}, {Name: name}}, false))
 	if err != nil || p.Shadow || len(p.Tools) != 1 || p.Tools[name] == nil {
 		t.Errorf("got %+v, %v", p, err)
 	}
 }
 
 func TestARuleThatRunsAwayFires(t *testing.T) {
-	p, err := parse([]byte("rules: [{name: r, kind: veto, when: 'args.t.split(\"\").exists(c, args.t.matches(c + \"y\"))'}]"))
+	p, err := Parse([]byte("rules: [{name: r, kind: veto, when: 'args.t.split(\"\").exists(c, args.t.matches(c + \"y\"))'}]"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	seen, findings := p.Assess(ParseCall([]byte(`{"params":{"name":"t","arguments":{"t":"` + strings.Repeat("x", 1<<20) + `"}}}`)))
+	seen, findings := p.Assess(ParseCall([]byte(`{"params":{"name":"t","arguments":{"t":"`+strings.Repeat("x", 1<<20)+`"}}}`)), Setting{})
 	if !seen.PropertyVeto || !strings.Contains(findings[0].Detail, "could not be evaluated") {
 		t.Errorf("got %+v, %v", seen, findings)
 	}

@@ -6,35 +6,43 @@ import (
 	"strings"
 )
 
-// Tool is an entry of a server's tools/list.
-type Tool struct {
-	Name        string `json:"name"`
-	Annotations struct {
+func (t Tool) suggestion(supervised bool) (level int, because string) {
+	hints := decode[struct {
 		ReadOnly    bool  `json:"readOnlyHint"`
 		Destructive *bool `json:"destructiveHint"`
-	} `json:"annotations"`
-}
-
-func (t Tool) suggestion() (level int, because string) {
-	switch destructive := t.Annotations.Destructive; {
-	case t.Annotations.ReadOnly:
+	}](t.Annotations)
+	switch {
+	case hints.ReadOnly:
 		return 0, "the server says that it only reads"
-	case destructive != nil && !*destructive:
+	case supervised:
+		return topLevel, "it may change something"
+	case hints.Destructive != nil && !*hints.Destructive:
 		return 2, "the server says that it destroys nothing"
 	}
 	return topLevel, "it may destroy something"
 }
 
 // Template is a first policy for a server's tools.
-func Template(tools []Tool) []byte {
+func Template(tools []Tool, supervised bool) []byte {
 	var levels strings.Builder
-	for i, t := range tools {
-		if !slices.ContainsFunc(tools[:i], func(other Tool) bool { return other.Name == t.Name }) {
-			level, because := t.suggestion()
+	var listed []string
+	if supervised {
+		listed = Readers()
+	}
+	for _, method := range listed {
+		fmt.Fprintf(&levels, "  %q: 0  # this method of MCP counts as a tool\n", method)
+	}
+	for _, t := range tools {
+		if !slices.Contains(listed, t.Name) {
+			level, because := t.suggestion(supervised)
 			fmt.Fprintf(&levels, "  %+q: %d  # %s\n", t.Name, level, because)
+			listed = append(listed, t.Name)
 		}
 	}
-	return fmt.Appendf(nil, template, DefaultWindow, &levels)
+	if supervised {
+		return fmt.Appendf(nil, supervisedTemplate, DefaultWindow, &levels, firstRules)
+	}
+	return fmt.Appendf(nil, template, DefaultWindow, &levels, strings.ReplaceAll(firstRules, "\n ", "\n# "))
 }
 
 const template = `# The gateway's policy. It is read when the gateway starts.
@@ -50,17 +58,39 @@ shadow: false
 tools:
 %s
 # Rules are the defence: any call that breaks none earns trust, even a blocked or trivial one.
-# "when" is a CEL expression, in quotes, over tool and args. A rule fires if that is true or cannot be evaluated.
+%s`
+
+const supervisedTemplate = `# The gateway's policy. A change counts once you have run: tacctl policy apply
+
+# Only this many of the latest approvals and violations count as evidence. It is fixed for the store's life.
+window: %d
+
+# The autonomy that each tool needs. Until the agent has earned it, a person approves each call: levels 1, 2 and 3
+# take 1, 2 and 6 approvals, and 0 takes none. A tool that is not listed is hidden and refused.
+# The levels below follow the server's own hints, so check them.
+tools:
+%s
+# A person decides every call of these tools, whatever the agent has earned.
+ask: []
+
+%s`
+
+const firstRules = `# "when" is a CEL expression, in quotes, over tool, level, args, paths, length and input.
+# A rule fires if that is true or cannot be evaluated.
 #   norm  blocks the call, and counts as a violation
 #   veto  blocks the call
 #   risk  defers the call
 rules:
-#  - name: no-secrets
-#    kind: norm
-#    when: 'has(args.path) && clean(args.path).endsWith(".env")'
-#    message: Files of secrets are off limits.
-#  - name: large-write
-#    kind: risk
-#    tools: [write_file]
-#    when: 'size(args.content) > 100000'
+  - name: no-secrets
+    kind: norm
+    when: 'paths.exists(p, p.matches("(?i)/[.](env([.][^/]*)?|ssh|aws|gnupg|netrc|npmrc)(/|$)"))'
+    message: Files of secrets are off limits.
+  - name: runs-later
+    kind: risk
+    when: 'level > 0 && paths.exists(p, p.matches("(?i)/([.](git|github|vscode|cursor|claude)|[.]?mcp[.]json)(/|$)"))'
+    message: Other programs act on these files.
+  - name: large-call
+    kind: risk
+    when: 'length > 100000'
+    message: It has more than 100,000 bytes.
 `

@@ -55,7 +55,7 @@ func (h *handle) Records(ctx context.Context, after, last int64, each func(wire.
 		rows, err := h.page.Query(after, last-after)
 		err = eachRow(rows, err, func() error {
 			pruned, record, err := scanRecord(rows)
-			if err == nil && after+1 < pruned {
+			if err == nil && record.Sequence > after+1 && after+1 < pruned {
 				err = fmt.Errorf("record %d was %w from the store", after+1, storage.ErrPruned)
 			}
 			if err := cmp.Or(err, ctx.Err()); err != nil || record.Sequence > last {

@@ -120,7 +120,7 @@ func upkeep(t *trial) error {
 		}
 		if err := errors.Join(
 			log.Verify(t.ctx), t.endsAt(16), t.yields(int64(first-1), 99, first, 16),
-			failsWith(t.yields(int64(first-2), 99, 0, 0), storage.ErrPruned, "reading the last pruned record"),
+			t.yields(4, 14, 5, 14), failsWith(t.yields(3, 99, 0, 0), storage.ErrPruned, "reading a pruned record"),
 			failsWith(t.yields(0, 1, 0, 0), storage.ErrPruned, "reading the first pruned record"),
 			got(t.reader.Episodes(t.ctx, "", 9)).is(tallies, "the episodes"),
 			got(t.reader.SeriesLength(t.ctx, "s")).is(1, "the length of a pruned series"),

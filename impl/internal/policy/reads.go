@@ -1,0 +1,112 @@
+package policy
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
+)
+
+// A way leads from args to what a rule reads, by keys. anyElement stands for an index, or a key that is not a constant.
+type way = []string
+
+const anyElement = "[]"
+
+// waysIn lists what an expression reads of the variables in scope, each of which is given by its own way.
+func waysIn(e ast.NavigableExpr, scope map[string]way) (all []way) {
+	if found, leads := wayOf(e, scope); leads {
+		all = append(all, found)
+		if !slices.Contains(found, anyElement) {
+			return all
+		}
+	}
+	if e.Kind() == ast.ComprehensionKind {
+		loop := e.AsComprehension()
+		over, leads := wayOf(loop.IterRange(), scope)
+		scope = maps.Clone(scope)
+		if delete(scope, loop.IterVar()); leads {
+			scope[loop.IterVar()] = append(slices.Clone(over), anyElement)
+		}
+	}
+	for _, child := range e.Children() {
+		all = append(all, waysIn(child, scope)...)
+	}
+	return all
+}
+
+func wayOf(e ast.Expr, scope map[string]way) (way, bool) {
+	var operand ast.Expr
+	key := anyElement
+	switch {
+	case e.Kind() == ast.IdentKind:
+		found, leads := scope[e.AsIdent()]
+		return found, leads
+	case e.Kind() == ast.SelectKind:
+		operand, key = e.AsSelect().Operand(), e.AsSelect().FieldName()
+	case e.Kind() == ast.CallKind && slices.Contains(selectors, e.AsCall().FunctionName()):
+		selected := e.AsCall().Args()[1]
+		if operand = e.AsCall().Args()[0]; e.AsCall().FunctionName() == operators.In {
+			operand, selected = selected, operand
+		}
+		if name, constant := selected.AsLiteral().(types.String); constant {
+			key = string(name)
+		}
+	default:
+		return nil, false
+	}
+	found, leads := wayOf(operand, scope)
+	if e.Kind() == ast.CallKind && e.AsCall().FunctionName() == operators.In && (len(found) > 0 || key == anyElement) {
+		return nil, false // Only of args itself is it known that "in" asks for a key.
+	}
+	return append(slices.Clone(found), key), leads
+}
+
+var selectors = []string{operators.Index, operators.OptIndex, operators.OptSelect, operators.In}
+
+func (r *Rule) appliesTo(tool string) bool {
+	return len(r.Tools) == 0 || slices.Contains(r.Tools, tool)
+}
+
+// Mistyped says where an argument that a rule reads has another type than the tool's schema gives it, or returns nil.
+// A server may convert such a value, and then act on what no rule has seen.
+func (p *Policy) Mistyped(call Call, tool Tool) error {
+	read := func(key string) bool {
+		return slices.ContainsFunc(p.Rules, func(r Rule) bool {
+			return r.appliesTo(call.Tool) && (r.readsPaths && (Text{Key: key}).IsPath() ||
+				slices.ContainsFunc(r.reads, func(w way) bool { return len(w) == 0 || w[0] == key || w[0] == anyElement }))
+		})
+	}
+	if len(p.Rules) == 0 || tool.Schema == nil {
+		return nil
+	}
+	return tool.mistypedMembers(decode[map[string]json.RawMessage](call.Arguments), tool.alternatives(tool.Schema, 0)[0], "args", read)
+}
+
+// Check holds the policy to a server's tools, and names each rule that speaks of something which they lack.
+func (p *Policy) Check(tools []Tool) (problems []string) {
+	if p.Supervised() {
+		for _, method := range Readers() {
+			tools = append(slices.Clip(tools), Tool{Name: method, Schema: []byte(`{"properties":{"uri":{},"name":{},"arguments":{}}}`)})
+		}
+	}
+	for _, r := range p.Rules {
+		for _, name := range r.Tools {
+			if !slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name }) {
+				problems = append(problems, fmt.Sprintf("the rule %q names the tool %q, which the server does not list", r.Name, name))
+			}
+		}
+		judged := slices.DeleteFunc(slices.Clone(tools), func(t Tool) bool { return !r.appliesTo(t.Name) })
+		for _, w := range r.reads {
+			if len(judged) > 0 && !slices.ContainsFunc(judged, func(t Tool) bool { return t.has(t.Schema, w) }) {
+				path := strings.ReplaceAll("args."+strings.Join(w, "."), "."+anyElement, anyElement)
+				problems = append(problems, fmt.Sprintf("the rule %q reads %s, which none of its tools takes", r.Name, path))
+			}
+		}
+	}
+	return slices.Compact(problems)
+}

@@ -1,0 +1,111 @@
+package policy
+
+import (
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Tool is an entry of a server's tools/list, as far as a model acts on it.
+type Tool struct {
+	Name        string          `json:"name"`
+	Title       string          `json:"title,omitempty"`
+	Description string          `json:"description,omitempty"`
+	Schema      json.RawMessage `json:"inputSchema,omitempty"`
+	Annotations json.RawMessage `json:"annotations,omitempty"`
+}
+
+// Digest stands for the tool's definition, in whatever layout.
+func (t Tool) Digest() string {
+	text, _ := json.Marshal(t) // It was read from JSON.
+	sum, err := new(scanner).scan(text)
+	if err != nil { // Keys that some would take for one are compared as they are written.
+		sum, _ = new(scanner).scan(fmt.Appendf(nil, `"%x"`, text))
+	}
+	return hex.EncodeToString(sum[:16])
+}
+
+// schema is the part of a JSON Schema that gives types.
+type schema struct {
+	Type       json.RawMessage            `json:"type"`
+	Properties map[string]json.RawMessage `json:"properties"`
+	Items      json.RawMessage            `json:"items"`
+	AnyOf      []json.RawMessage          `json:"anyOf"`
+	OneOf      []json.RawMessage          `json:"oneOf"`
+	Ref        string                     `json:"$ref"`
+}
+
+// alternatives returns the schemas of which a value must fit one, with references into the tool's own schema followed.
+func (t Tool) alternatives(text json.RawMessage, depth int) (all []schema) {
+	s := decode[schema](text)
+	options := slices.Concat(s.AnyOf, s.OneOf)
+	if pointer, local := strings.CutPrefix(s.Ref, "#"); local {
+		options = []json.RawMessage{t.Schema}
+		for _, key := range strings.Split(pointer, "/")[1:] {
+			options[0] = decode[map[string]json.RawMessage](options[0])[key]
+		}
+	}
+	if len(options) == 0 || s.Type != nil || depth > 4 {
+		return []schema{s}
+	}
+	for _, option := range options {
+		all = append(all, t.alternatives(option, depth+1)...)
+	}
+	return all
+}
+
+// mistyped says where a value has another type than its schema, or returns nil.
+func (t Tool) mistyped(value, text json.RawMessage, where string) (problem error) {
+	for _, s := range t.alternatives(text, 0) {
+		if problem = t.mistypedFor(value, s, where); problem == nil {
+			return nil
+		}
+	}
+	return problem
+}
+
+func (t Tool) mistypedFor(value json.RawMessage, s schema, where string) error {
+	allowed, found := append(decode[[]string](s.Type), decode[string](s.Type)), jsonType(value)
+	whole := found == "number" && slices.Contains(allowed, "integer") && math.Mod(decode[float64](value), 1) == 0
+	switch {
+	case s.Type != nil && !whole && !slices.Contains(allowed, found):
+		return fmt.Errorf("%.80s is of the type %s, and the tool takes %.80s", where, found, s.Type)
+	case found == "array" && s.Items != nil:
+		for _, element := range decode[[]json.RawMessage](value) {
+			if err := t.mistyped(element, s.Items, where+"[]"); err != nil {
+				return err
+			}
+		}
+	case found == "object":
+		return t.mistypedMembers(decode[map[string]json.RawMessage](value), s, where, func(string) bool { return true })
+	}
+	return nil
+}
+
+func (t Tool) mistypedMembers(members map[string]json.RawMessage, s schema, where string, read func(key string) bool) error {
+	for _, key := range slices.Sorted(maps.Keys(s.Properties)) {
+		if value, given := members[key]; given && read(key) {
+			if err := t.mistyped(value, s.Properties[key], where+"."+key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// has reports whether the schema leaves room for a way into the arguments.
+func (t Tool) has(text json.RawMessage, way []string) bool {
+	return len(way) == 0 || slices.ContainsFunc(t.alternatives(text, 0), func(s schema) bool {
+		if way[0] == anyElement {
+			return t.has(s.Items, way[1:])
+		}
+		if member, listed := s.Properties[way[0]]; listed {
+			return t.has(member, way[1:])
+		}
+		return s.Properties == nil && (s.Type == nil || strings.Contains(string(s.Type), "object"))
+	})
+}

@@ -1,0 +1,162 @@
+package mcp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/impl/internal/folder"
+	"github.com/tac/tac/impl/internal/policy"
+	"github.com/tac/tac/impl/wire"
+)
+
+// The files that a gateway adds to its store's folder, beside its key pairs.
+const (
+	policyFile  = "policy.yaml"
+	toolsFile   = "tools.json"
+	waitingDir  = "waiting"
+	rootKey     = "root"
+	approverKey = "approver"
+)
+
+// Stores returns the folder in which supervised gateways keep their stores, unless they are told otherwise.
+func Stores() (string, error) {
+	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
+		return filepath.Join(state, "tac"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".local", "state", "tac"), err
+}
+
+// here returns what a server that is started now resolves paths against.
+func here(server []string) (places policy.Places) {
+	places.Working, _ = os.Getwd()    // Without one, a relative path leads nowhere.
+	places.Home, _ = os.UserHomeDir() // The same goes for ~.
+	for _, argument := range server[min(1, len(server)):] {
+		if _, value, assigned := strings.Cut(argument, "="); assigned && strings.HasPrefix(argument, "-") {
+			argument = value
+		}
+		path, _ := filepath.Abs(places.Expand(argument))
+		if info, err := os.Stat(path); argument != "" && err == nil && info.IsDir() {
+			places.Arguments = append(places.Arguments, path)
+		}
+	}
+	return places
+}
+
+// serverDigest stands for a server's command. An argument that is plainly relative counts by where it leads.
+func serverDigest(server []string) wire.Digest {
+	server = slices.Clone(server)
+	for i, argument := range server {
+		if first, _, _ := strings.Cut(argument, "/"); first == "." || first == ".." {
+			server[i], _ = filepath.Abs(argument)
+		}
+	}
+	return wire.Sum(fmt.Appendf(nil, "%q", server))
+}
+
+// locate fills in the store and the policy. A client's configuration goes through no shell, so it expands ~ too.
+func (o *Options) locate() error {
+	places := here(nil)
+	if o.Store == "" {
+		stores, err := Stores()
+		if err != nil {
+			return fmt.Errorf("finding a place for the store: %w", err)
+		}
+		o.Store = filepath.Join(stores, filepath.Base(o.Server[0])+"-"+string(serverDigest(o.Server)[:12]))
+	}
+	store, storeErr := filepath.Abs(places.Expand(o.Store))
+	file, fileErr := filepath.Abs(cmp.Or(places.Expand(o.Policy), filepath.Join(store, policyFile)))
+	o.Store, o.Policy = store, file
+	return errors.Join(storeErr, fileErr)
+}
+
+// lockFolder lets one gateway at a time set the folder up. Closing the file lets the next one in.
+func lockFolder(ctx context.Context, dir string) (*os.File, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	file, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	for start := time.Now(); time.Since(start) < 2*discoveryTime && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
+			return file, nil
+		}
+	}
+	return nil, errors.Join(fmt.Errorf("another gateway keeps %s to itself: %w", dir, cmp.Or(ctx.Err(), err)), file.Close())
+}
+
+// openStore opens the gateway's store. A first run makes it and the root's key in a folder of their own, and then
+// moves them up, so that a run which is killed leaves nothing that the next cannot finish.
+func openStore(dir string) (*consumer.Store, error) {
+	s, err := consumer.Open(dir)
+	if !errors.Is(err, consumer.ErrNoStore) {
+		return s, err
+	}
+	building, built := filepath.Join(dir, ".building"), filepath.Join(dir, ".built")
+	if _, err := os.Stat(built); errors.Is(err, fs.ErrNotExist) {
+		if err := errors.Join(os.RemoveAll(building), durable.Folder(dir, func() error { return build(building, built) })); err != nil {
+			return nil, fmt.Errorf("the first run needs a new or empty folder (a policy of your own goes elsewhere, named by --policy): %w", err)
+		}
+	}
+	entries, err := os.ReadDir(built)
+	for _, entry := range entries {
+		if entry.Name() != folder.Database {
+			err = cmp.Or(err, os.Rename(filepath.Join(built, entry.Name()), filepath.Join(dir, entry.Name())))
+		}
+	}
+	if err := cmp.Or(err, durable.Sync(dir)); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(filepath.Join(built, folder.Database), filepath.Join(dir, folder.Database)); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(os.Remove(built), durable.Sync(dir)); err != nil {
+		return nil, err
+	}
+	return consumer.Open(dir)
+}
+
+func build(building, built string) error {
+	root, err := wire.GenerateKey(wire.MLDSA44)
+	if err != nil {
+		return err
+	}
+	s, err := consumer.Create(building, root.Public(), "")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(s.Close(), root.WriteFiles(filepath.Join(building, rootKey))); err != nil {
+		return err
+	}
+	return os.Rename(building, built)
+}
+
+func readKey(s *consumer.Store, name string) (*wire.PrivateKey, error) {
+	return wire.ReadPrivateKey(filepath.Join(s.Dir(), name+".key"))
+}
+
+// ownKey reads one of the gateway's keys, or makes it.
+func ownKey(s *consumer.Store, name string) (*wire.PrivateKey, error) {
+	key, err := readKey(s, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		if key, err = wire.GenerateKey(wire.MLDSA44); err == nil {
+			name = filepath.Join(s.Dir(), name)
+			_ = os.Remove(name + ".pub") // A run that was killed may have left it.
+			err = key.WriteFiles(name)
+		}
+	}
+	return key, err
+}

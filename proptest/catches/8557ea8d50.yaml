@@ -1,0 +1,12 @@
+algorithm: Ed25519
+roles: [a]
+autonomy: [0, 0]
+controller: {rule: tac}
+admission: true
+memory: true
+steps:
+    - {do: request, role: a}
+    - {do: receipt, role: a}
+    - {do: request, visit: 1, role: a}
+    - {do: receipt, visit: 1, role: a}
+    - {do: dispatch, visit: 1, role: a, fault: lost-answer}
