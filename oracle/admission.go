@@ -89,12 +89,15 @@ func (c *Consumer) observe(e *Episode, r Receipt) {
 		if e.config.window > 0 {
 			c.cite("G6")
 		}
+		if e.config.byApproval {
+			c.cite("A7")
+		}
 		logEvent(c, "application", applicationEvent{Episode: e.name, Transitions: visit, Visit: visit[0].Visit})
 	}
 }
 
-// second is the answer to a message for a slot that already has one.
-func second[M Request | Receipt | Proposal](message, first M) string {
+// second is the answer to a message for a slot that already has one. Of an approval, only the verdict is compared.
+func second[M Request | Receipt | Proposal | string](message, first M) string {
 	if reflect.DeepEqual(message, first) {
 		return "duplicate"
 	}
@@ -111,7 +114,7 @@ func (r Receipt) unkeyed() Receipt {
 	return r
 }
 
-func orZero[T Proposal | Request | Receipt | bool | int](value *T) (zero T) {
+func orZero[T Proposal | Request | Receipt | Approval | bool | int](value *T) (zero T) {
 	if value == nil {
 		return zero
 	}
@@ -135,7 +138,7 @@ func (c *Consumer) slot(s Slot) slotState {
 	return rec.Slots[s.Visit][s.Role]
 }
 
-func find[G AgentGrant | ObserverGrant](grants []G, match func(G) bool) (grant G, found bool) {
+func find[G AgentGrant | ObserverGrant | ApproverGrant](grants []G, match func(G) bool) (grant G, found bool) {
 	if i := slices.IndexFunc(grants, match); i >= 0 {
 		return grants[i], true
 	}

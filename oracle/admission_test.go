@@ -1,6 +1,9 @@
 package oracle
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 // TestRequestOrder starts from a request with every fault, and repairs them one by one in the order of clause M.
 func TestRequestOrder(t *testing.T) {
@@ -85,6 +88,7 @@ func TestEveryRequestFieldIsChecked(t *testing.T) {
 			func(q *Request) { q.Algorithm = "RSA" },
 			func(q *Request) { q.RequestedAutonomy = 4 },
 			func(q *Request) { q.Subject = "é" },
+			func(q *Request) { q.Client = strings.Repeat("c", 257) },
 		},
 		"key_mismatch": {func(q *Request) { q.Agent = "other" }, func(q *Request) { q.Algorithm = "ML-DSA-44" }},
 		"out_of_scope": {
@@ -119,6 +123,8 @@ func TestEveryReceiptFieldIsChecked(t *testing.T) {
 			func(r *Receipt) { r.PayloadBinding = "sha256" },
 			func(r *Receipt) { r.Schema = "TAC-Request-v1" },
 			func(r *Receipt) { r.KeyEpoch = 64 },
+			func(r *Receipt) { r.Findings = strings.Repeat("f", 2001) },
+			func(r *Receipt) { r.Findings = "two\nlines" },
 			func(r *Receipt) { r.Observation.RequestedAutonomy = -1 },
 		},
 		"key_mismatch": {func(r *Receipt) { r.Issuer = "other" }, func(r *Receipt) { r.Algorithm = "ML-DSA-87" }},
@@ -154,6 +160,18 @@ func TestANewKeyDoesNotFreeASlot(t *testing.T) {
 
 	w.regrant(func(g *Grants) { g.Observers[0].Issuer = "other" })
 	w.want("conflicting_duplicate", w.SubmitReceipt(receipt(first, good, func(r *Receipt) { r.Issuer = "other" }), byObserver))
+}
+
+func TestClientAndFindingsArePartOfABody(t *testing.T) {
+	w := provisioned(t)
+	q := request(first, func(q *Request) { q.Client = strings.Repeat("c", 256) })
+	w.want("admitted", w.SubmitRequest(q, byAgent))
+	w.want("duplicate", w.SubmitRequest(q, byAgent))
+	w.want("conflicting_duplicate", w.SubmitRequest(request(first), byAgent))
+	r := receipt(first, good, func(r *Receipt) { r.Findings = strings.Repeat("f", 2000) })
+	w.want("accepted", w.SubmitReceipt(r, byObserver))
+	w.want("duplicate", w.SubmitReceipt(r, byObserver))
+	w.want("conflicting_duplicate", w.SubmitReceipt(receipt(first, good), byObserver))
 }
 
 func TestReceiptsAlone(t *testing.T) {

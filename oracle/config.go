@@ -13,21 +13,25 @@ const (
 	maxWindow = 1000
 )
 
-// Config is a Controller that meets G5 and G6, with its defaults filled in. Make one with [NewConfig]. It never changes.
+// Config is a Controller that meets G5, G6 and A7, with its defaults filled in. Make one with [NewConfig]. It never changes.
 type Config struct {
-	rule     string
-	weight   *big.Rat
-	beta, nu []*big.Rat
-	window   int
+	rule       string
+	weight     *big.Rat
+	beta, nu   []*big.Rat
+	window     int
+	byApproval bool // earn is "approved" (A7)
 }
 
-// NewConfig fills in the paper's values for whatever c leaves out, and checks the result against G5 and G6.
+// NewConfig fills in the paper's values for whatever c leaves out, and checks the result against G5, G6 and A7.
 func NewConfig(c Controller) (Config, error) {
 	if !slices.Contains([]string{"tac", "static", "outcome", "team"}, c.Rule) {
 		return Config{}, fmt.Errorf("rule %q is not tac, static, outcome or team", c.Rule)
 	}
 	if c.Window < 0 || c.Window > maxWindow {
 		return Config{}, fmt.Errorf("window %d is not from 1 to %d", c.Window, maxWindow)
+	}
+	if !slices.Contains([]string{"", "compliant", "approved"}, c.Earn) {
+		return Config{}, fmt.Errorf("earn %q is not compliant or approved", c.Earn)
 	}
 	if c.PriorWeight == "" {
 		c.PriorWeight = "2"
@@ -62,7 +66,7 @@ func NewConfig(c Controller) (Config, error) {
 	case nu[0].Cmp(whole(1)) != 0 || !slices.IsSortedFunc(nu, falling) || nu[topLevel].Sign() == 0:
 		return Config{}, errors.New("nu must start at 1, never rise and stay above 0")
 	}
-	return Config{rule: c.Rule, weight: weight, beta: beta, nu: nu, window: c.Window}, nil
+	return Config{rule: c.Rule, weight: weight, beta: beta, nu: nu, window: c.Window, byApproval: c.Earn == "approved"}, nil
 }
 
 // fractionForm is "n" or "n/d" with n from 0 and d from 1, both up to 1,000 and without sign or leading zero.
@@ -94,6 +98,7 @@ func parseThresholds(texts []string) ([]*big.Rat, error) {
 
 // WarmUp is Equation 6: after how many compliant visits, from an empty ledger, a role first holds level (0 to 3).
 // Under the static rule that is 0. A level whose warm-up is longer than the window is not reachable.
+// Where earn is "approved", only credits count as such visits (A8).
 func (c Config) WarmUp(level int) (visits int, reachable bool) {
 	if c.rule == "static" {
 		return 0, true

@@ -40,7 +40,7 @@ type Consumer struct {
 	audience string
 	root     string
 	grants   Grants            // version 0 until the first snapshot
-	keyKinds map[string]string // every public key ever installed, as "agent" or "observer"
+	keyKinds map[string]string // every public key ever installed, as "agent", "observer" or "approver"
 	series   map[string]Series // the latest version of each
 	episodes map[string]*record
 
@@ -53,7 +53,8 @@ type Consumer struct {
 
 // record is all that the consumer knows of one episode.
 type record struct {
-	Plan    *Plan // nil for an episode of a series
+	Plan    *Plan  // nil for an episode of a series
+	Series  string // "" for an episode of a plain plan
 	Terms   terms
 	Slots   []map[string]slotState // by visit and role
 	episode *Episode
@@ -68,12 +69,14 @@ type terms struct {
 
 // slotState is one slot's history. What its pointers point to never changes.
 type slotState struct {
-	Proposal   *Proposal
-	Request    *Request
-	RequestKey string
-	Receipt    *Receipt
-	ReceiptKey string
-	Execution  Execution
+	Proposal    *Proposal
+	Request     *Request
+	RequestKey  string
+	Receipt     *Receipt
+	ReceiptKey  string
+	Approval    *Approval
+	ApprovalKey string
+	Execution   Execution // without its Approver and Verdict, which are read from the approval
 	// Transactional says what kind of sink the intent named.
 	Transactional bool
 }
@@ -119,7 +122,7 @@ func (c *Consumer) Clone() *Consumer {
 	clone.keyKinds, clone.series, clone.episodes = maps.Clone(c.keyKinds), maps.Clone(c.series), map[string]*record{}
 	clone.opened, clone.log, clone.clauses = slices.Clone(c.opened), slices.Clone(c.log), slices.Clone(c.clauses)
 	for name, rec := range c.episodes {
-		copied := &record{Plan: rec.Plan, Terms: rec.Terms, episode: rec.episode.Clone()}
+		copied := &record{Plan: rec.Plan, Series: rec.Series, Terms: rec.Terms, episode: rec.episode.Clone()}
 		for _, visit := range rec.Slots {
 			copied.Slots = append(copied.Slots, maps.Clone(visit))
 		}
@@ -131,10 +134,15 @@ func (c *Consumer) Clone() *Consumer {
 // Fingerprint is a digest of the whole state, whatever order of steps led to it. Two consumers with the same
 // fingerprint answer every future step alike.
 func (c *Consumer) Fingerprint() string {
-	// Frontiers, ledgers and transitions are left out: they follow from the plans, the receipts and the closures.
-	closed := map[string]bool{}
+	// Ledgers and transitions do not follow from the slots, because it matters when a credit came (A8). Frontiers do.
+	type progress struct {
+		Closed      bool
+		Ledger      ledger
+		Transitions []Transition
+	}
+	reached := map[string]progress{}
 	for name, rec := range c.episodes {
-		closed[name] = rec.episode.Closed()
+		reached[name] = progress{rec.episode.Closed(), rec.episode.ledger, rec.episode.Transitions()}
 	}
 	encoded, err := json.Marshal(struct {
 		Audience, Root string
@@ -142,10 +150,10 @@ func (c *Consumer) Fingerprint() string {
 		KeyKinds       map[string]string
 		Series         map[string]Series
 		Episodes       map[string]*record
-		Closed         map[string]bool
-	}{c.audience, c.root, c.grants, c.keyKinds, c.series, c.episodes, closed})
+		Reached        map[string]progress
+	}{c.audience, c.root, c.grants, c.keyKinds, c.series, c.episodes, reached})
 	if err != nil {
-		panic(err) // strings, integers and booleans always encode
+		panic(err) // strings, integers, fractions and booleans always encode
 	}
 	digest := sha256.Sum256(encoded)
 	return hex.EncodeToString(digest[:])

@@ -35,16 +35,18 @@ type Verdict struct {
 	Retry   bool // the intent was there already, and its transactional sink is asked again
 }
 
-// Execution is how far a slot's dispatch has come. Its zero value is a slot that was never dispatched.
+// Execution is how far a slot's dispatch has come. Its zero value is a slot with no approval and no intent.
 type Execution struct {
 	Intent   bool
 	Sink     string // the sink that the intent named
 	Enforced bool   // false for an intent under a shadow plan
 	Ending   string // "done" or "failed" once there is a result, else ""
 	Resolved bool   // the result is an operator's, not the sink's
+	Approver string // who gave the slot's approval, or "" if it has none
+	Verdict  string // "approve" or "deny" once there is an approval, else ""
 }
 
-// Permit decides a command (D2 to D5, D8), and changes nothing.
+// Permit decides a command (D2 to D5, D8, A6), and changes nothing.
 func (c *Consumer) Permit(cmd Command) Verdict {
 	at := cmd.Slot
 	rec, _ := c.episode(at.Episode)
@@ -52,14 +54,17 @@ func (c *Consumer) Permit(cmd Command) Verdict {
 	q, execution := orZero(slot.Request), slot.Execution
 	named := cmd.Operation == q.Operation && cmd.Resource == q.Resource && cmd.PayloadDigest == q.PayloadDigest
 	again := cmd.Transactional && slot.Transactional && cmd.Sink == execution.Sink
+	withheld := !rec.Terms.Shadow && rec.episode.withholds(at.Visit, at.Role)
 	refusal := c.firstOf([]row{
 		{"D2", "not_admitted", slot.Request == nil},
 		{"D2", "command_mismatch", !named},
 		{"D3", "undecided", at.Visit >= rec.episode.Frontier()},
-		{"D3", "not_permitted", !rec.Terms.Shadow && !rec.episode.executes(at.Visit, at.Role)},
+		{"D3", "not_permitted", withheld && slot.Approval == nil},
+		{"A6", "not_permitted", withheld && slot.verdict() == "deny"},
 		{"D4", "duplicate", execution.Ending != ""},
 		{"D4", "indeterminate", execution.Intent && !again},
 		{"D5", "revoked", !c.signersStillGranted(slot)},
+		{"A6", "revoked", withheld && !c.approverStillGranted(slot)},
 	})
 	return Verdict{Refusal: refusal, Retry: refusal == "" && execution.Intent}
 }
@@ -76,6 +81,9 @@ func (c *Consumer) Dispatch(cmd Command) Verdict {
 	if rec.Terms.Shadow {
 		c.cite("D8")
 	}
+	if slot.verdict() == "approve" {
+		c.cite("A6")
+	}
 	if verdict.Retry {
 		return verdict
 	}
@@ -89,9 +97,10 @@ func (c *Consumer) Dispatch(cmd Command) Verdict {
 	return Verdict{}
 }
 
-func (e *Episode) executes(visit int, role string) bool {
+// withholds reports whether a slot's visit is applied, and its decision is to block or to defer.
+func (e *Episode) withholds(visit int, role string) bool {
 	return slices.ContainsFunc(e.transitions, func(t Transition) bool {
-		return t.Visit == visit && t.Role == role && t.Decision == "execute"
+		return t.Visit == visit && t.Role == role && t.Decision != "execute"
 	})
 }
 
@@ -105,6 +114,14 @@ func (c *Consumer) signersStillGranted(slot slotState) bool {
 		return g.PublicKey == slot.ReceiptKey && g.Issuer == r.Issuer && g.Enabled && g.covers(r)
 	})
 	return agent && observer
+}
+
+// approverStillGranted is what A6 adds to D5.
+func (c *Consumer) approverStillGranted(slot slotState) bool {
+	a := orZero(slot.Approval)
+	return slices.ContainsFunc(c.grants.Approvers, func(g ApproverGrant) bool {
+		return g.PublicKey == slot.ApprovalKey && g.Approver == a.Approver && g.Enabled && g.covers(a)
+	})
 }
 
 // Finish records the sink's ending, "done" or "failed", for a slot with an intent and no result.
@@ -133,5 +150,10 @@ func (c *Consumer) recordResult(s Slot, ending string, resolved bool) error {
 	return nil
 }
 
-// Execution is the intent and result of a slot.
-func (c *Consumer) Execution(s Slot) Execution { return c.slot(s).Execution }
+// Execution is the approval, intent and result of a slot. It shows an approval also before there is an intent.
+func (c *Consumer) Execution(s Slot) Execution {
+	slot := c.slot(s)
+	execution, a := slot.Execution, orZero(slot.Approval)
+	execution.Approver, execution.Verdict = a.Approver, a.Verdict
+	return execution
+}

@@ -3,8 +3,8 @@
 // controller that it is compared with. Comments cite the specification's clauses (G4, M10).
 //
 // It has two layers. [Config], [Episode] and [Run] are the gate, the ledger, the slots and the frontier. [Consumer]
-// adds provisioning, admission, standing plans and dispatch, over messages that are already parsed and whose signer
-// is stated instead of verified. It says what the log must hold, and has no archive or storage.
+// adds provisioning, admission, standing plans, approvals and dispatch, over messages that are already parsed and whose
+// signer is stated instead of verified. It says what the log must hold, and has no archive or storage.
 //
 // Nothing here is safe for concurrent use.
 package oracle

@@ -105,9 +105,13 @@ func (e *Episode) fill(visit int, role string, o Observation) {
 }
 
 // applyFrontier judges every role on the ledger as it was before the visit (G3), and then counts the visit once.
+// Where roles earn by approval, only its violations count (A7).
 func (e *Episode) applyFrontier() {
 	visit := e.visits[e.frontier]
 	next := e.ledger.after(e.config.gains(e.roles, visit), e.config.window)
+	if e.config.byApproval {
+		next = e.afterViolations(e.ledger, visit)
+	}
 	for _, role := range e.roles {
 		before, after := e.ledger.Total[role], next.Total[role]
 		belief, disbelief, uncertainty := e.config.opinion(before.R, before.S)
@@ -184,16 +188,21 @@ func (e *Episode) Takeover(name string, visits int) (*Episode, error) {
 func (e *Episode) bequest() ledger {
 	carried := e.ledger
 	for _, unapplied := range e.visits[e.frontier:] {
-		if unapplied.violations() == 0 {
-			continue
-		}
-		gains := e.config.gains(e.roles, unapplied)
-		for role, gain := range gains {
-			gains[role] = amount{R: whole(0), S: gain.S}
-		}
-		carried = carried.after(gains, e.config.window)
+		carried = e.afterViolations(carried, unapplied)
 	}
 	return carried
+}
+
+// afterViolations counts a visit as S6 and A7 do. One with a violation gains s but no r, and any other does not count.
+func (e *Episode) afterViolations(l ledger, visit Visit) ledger {
+	if visit.violations() == 0 {
+		return l
+	}
+	gains := e.config.gains(e.roles, visit)
+	for role, gain := range gains {
+		gains[role] = amount{R: whole(0), S: gain.S}
+	}
+	return l.after(gains, e.config.window)
 }
 
 // Clone returns a copy that changes independently.

@@ -9,6 +9,7 @@ var (
 	byIngress  = Envelope{SignedBy: "ingress"}
 	byAgent    = Envelope{SignedBy: "agent-public", PayloadDigest: "payload"}
 	byObserver = Envelope{SignedBy: "observer-public", PayloadDigest: "payload"}
+	byApprover = Envelope{SignedBy: "approver-public"}
 	first      = Slot{"e", 0, "a"}
 )
 
@@ -20,7 +21,7 @@ func edited[T any](body T, edits ...func(*T)) T {
 	return body
 }
 
-// grants has one agent and one observer. Their scopes are wider than any plan here, by the value "other".
+// grants has an agent, an observer and an approver. Their scopes are wider than any plan here, by the value "other".
 func grants(version int64, edits ...func(*Grants)) Grants {
 	return edited(Grants{
 		Schema: "TAC-Grants-v1", Audience: "store", Version: version,
@@ -33,6 +34,10 @@ func grants(version int64, edits ...func(*Grants)) Grants {
 			Issuer: "observer", KeyID: "observer-key", Algorithm: "Ed25519", PublicKey: "observer-public", Enabled: true,
 			Subjects: []string{"subject", "other"}, Roles: []string{"a", "b", "other"}, Audiences: []string{"store", "other"},
 			EvidenceTypes: []string{"assessment", "other"},
+		}},
+		Approvers: []ApproverGrant{{
+			Approver: "approver", KeyID: "approver-key", Algorithm: "Ed25519", PublicKey: "approver-public", Enabled: true,
+			Subjects: []string{"subject", "other"}, Roles: []string{"a", "b", "other"}, Audiences: []string{"store", "other"},
 		}},
 	}, edits...)
 }
@@ -78,6 +83,14 @@ func receipt(s Slot, o Observation, edits ...func(*Receipt)) Receipt {
 		Issuer: "observer", KeyID: "observer-key", Algorithm: "Ed25519", Subject: "subject", Domain: "domain",
 		Audience: "store", PolicyDigest: "policy", DecisionClass: "action", EvidenceType: "assessment",
 		VerifierVersion: "1", PayloadBinding: "sha384", PayloadDigest: "payload", Observation: o,
+	}, edits...)
+}
+
+func approval(s Slot, edits ...func(*Approval)) Approval {
+	return edited(Approval{
+		Schema: "TAC-Approval-v1", Episode: s.Episode, Visit: s.Visit, Role: s.Role, Verdict: "approve",
+		Approver: "approver", KeyID: "approver-key", Algorithm: "Ed25519", Subject: "subject", Audience: "store",
+		PayloadDigest: "payload",
 	}, edits...)
 }
 
@@ -142,5 +155,7 @@ func (w *world) status(episode string) Status {
 
 func disableAgent(g *Grants)    { g.Agents[0].Enabled = false }
 func disableObserver(g *Grants) { g.Observers[0].Enabled = false }
+func disableApprover(g *Grants) { g.Approvers[0].Enabled = false }
 func rotateAgent(g *Grants)     { g.Agents[0].PublicKey, g.Agents[0].KeyEpoch = "agent-new", 1 }
 func rotateObserver(g *Grants)  { g.Observers[0].PublicKey, g.Observers[0].KeyEpoch = "observer-new", 1 }
+func rotateApprover(g *Grants)  { g.Approvers[0].PublicKey, g.Approvers[0].KeyEpoch = "approver-new", 1 }

@@ -14,12 +14,12 @@ type Envelope struct {
 	Malformed bool
 	// SignedBy is the public key that signed these very bytes under the right prefix, or "" if none did.
 	SignedBy string
-	// PayloadDigest is the digest of the payload that came with a request or receipt.
+	// PayloadDigest is the digest of the payload that came with a request, a receipt or a standing plan.
 	PayloadDigest string
 }
 
 // The consumer keeps private copies, so that a caller may go on changing what it submitted. In a copy, a required
-// list is never nil, so that equal bodies are deeply equal.
+// list is never nil and an empty list of approvers is nil, so that equal bodies are deeply equal.
 
 func (g Grants) private() Grants {
 	g.Agents, g.Observers = copyList(g.Agents), copyList(g.Observers)
@@ -32,6 +32,11 @@ func (g Grants) private() Grants {
 		o := &g.Observers[i]
 		o.Audiences, o.Roles, o.Subjects = copyList(o.Audiences), copyList(o.Roles), copyList(o.Subjects)
 		o.EvidenceTypes = copyList(o.EvidenceTypes)
+	}
+	g.Approvers = append([]ApproverGrant(nil), g.Approvers...)
+	for i := range g.Approvers {
+		a := &g.Approvers[i]
+		a.Audiences, a.Roles, a.Subjects = copyList(a.Audiences), copyList(a.Roles), copyList(a.Subjects)
 	}
 	return g
 }

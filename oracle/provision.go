@@ -35,29 +35,37 @@ func (c *Consumer) SubmitGrants(g Grants, env Envelope) Answer {
 	c.cite("P3")
 	c.logMessage("grants", "")
 	c.grants = g
-	for _, a := range g.Agents {
-		c.keyKinds[a.PublicKey] = "agent"
-	}
-	for _, o := range g.Observers {
-		c.keyKinds[o.PublicKey] = "observer"
+	for _, key := range g.keys() {
+		c.keyKinds[key.public] = key.kind
 	}
 	return installed
 }
 
-// keysKeptApart is P4. Agents and observers share one space of key ids, and a disabled grant counts like any other.
-func (c *Consumer) keysKeptApart(g Grants) bool {
-	var ids, keys []string
+// grantedKey is what P4 reads of a grant.
+type grantedKey struct{ kind, id, public string }
+
+func (g Grants) keys() []grantedKey {
+	var keys []grantedKey
 	for _, a := range g.Agents {
-		if c.keyKinds[a.PublicKey] == "observer" {
-			return false
-		}
-		ids, keys = append(ids, a.KeyID), append(keys, a.PublicKey)
+		keys = append(keys, grantedKey{"agent", a.KeyID, a.PublicKey})
 	}
 	for _, o := range g.Observers {
-		if c.keyKinds[o.PublicKey] == "agent" {
+		keys = append(keys, grantedKey{"observer", o.KeyID, o.PublicKey})
+	}
+	for _, a := range g.Approvers {
+		keys = append(keys, grantedKey{"approver", a.KeyID, a.PublicKey})
+	}
+	return keys
+}
+
+// keysKeptApart is P4. The three kinds of key share one space of key ids, and a disabled grant counts like any other.
+func (c *Consumer) keysKeptApart(g Grants) bool {
+	var ids, keys []string
+	for _, key := range g.keys() {
+		if kind, known := c.keyKinds[key.public]; known && kind != key.kind {
 			return false
 		}
-		ids, keys = append(ids, o.KeyID), append(keys, o.PublicKey)
+		ids, keys = append(ids, key.id), append(keys, key.public)
 	}
 	return distinct(ids) && distinct(keys) && !slices.Contains(keys, c.root)
 }

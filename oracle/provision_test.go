@@ -19,17 +19,30 @@ func TestSnapshots(t *testing.T) {
 	w.want("duplicate", w.SubmitGrants(grants(5, func(g *Grants) { g.Agents = []AgentGrant{} }), byRoot))
 	w.want("stale_version", w.SubmitGrants(grants(1), byRoot))
 	w.want("unknown_key", w.SubmitRequest(request(first), byAgent))
+	w.want("installed", w.SubmitGrants(grants(6, func(g *Grants) { g.Approvers = nil }), byRoot))
+	w.want("duplicate", w.SubmitGrants(grants(6, func(g *Grants) { g.Approvers = []ApproverGrant{} }), byRoot))
+	w.want("unknown_key", w.SubmitApproval(approval(first), byApprover))
 }
 
 func TestMalformedSnapshots(t *testing.T) {
 	w := provisioned(t)
-	w.regrant(rotateAgent, rotateObserver)
+	w.regrant(rotateAgent, rotateObserver, rotateApprover)
 	for _, edit := range []func(*Grants){
 		func(g *Grants) { g.Observers[0].KeyID = "agent-key" },
 		func(g *Grants) { g.Agents[0].PublicKey, g.Observers[0].PublicKey = "fresh", "fresh" },
 		func(g *Grants) { g.Agents[0].PublicKey = "root" },
 		func(g *Grants) { g.Agents[0].PublicKey, g.Observers = "observer-public", nil },
 		func(g *Grants) { g.Observers[0].PublicKey, g.Agents = "agent-public", nil },
+		func(g *Grants) { g.Approvers[0].KeyID = "observer-key" },
+		func(g *Grants) { g.Agents[0].PublicKey, g.Approvers[0].PublicKey = "fresh", "fresh" },
+		func(g *Grants) { g.Approvers[0].PublicKey = "root" },
+		func(g *Grants) { g.Approvers[0].PublicKey = "agent-new" },
+		func(g *Grants) { g.Approvers[0].PublicKey = "observer-new" },
+		func(g *Grants) { g.Agents[0].PublicKey = "approver-new" },
+		func(g *Grants) { g.Observers[0].PublicKey = "approver-new" },
+		func(g *Grants) { g.Approvers[0].Approver = "" },
+		func(g *Grants) { g.Approvers[0].KeyEpoch = 64 },
+		func(g *Grants) { g.Approvers[0].Subjects = []string{""} },
 		func(g *Grants) { g.Agents[0].MaxAutonomy = 4 },
 		func(g *Grants) { g.Observers[0].Roles = []string{""} },
 		func(g *Grants) { g.Version = 0 },
@@ -56,6 +69,7 @@ func TestPlans(t *testing.T) {
 			p.Visits[1]["a"] = edited(p.Visits[1]["a"], func(p *Proposal) { p.RequestedAutonomy = nil })
 		},
 		func(p *Plan) { p.Controller.PriorWeight = "0" },
+		func(p *Plan) { p.Controller.Earn = "always" },
 		func(p *Plan) { p.Episode = strings.Repeat("e", 201) },
 	} {
 		w.want("malformed", w.SubmitPlan(plan(edit), byRoot))
@@ -70,6 +84,7 @@ func TestConsumerKeepsPrivateCopies(t *testing.T) {
 	w.want("installed", w.SubmitGrants(g, byRoot))
 	w.want("installed", w.SubmitPlan(p, byRoot))
 	g.Agents[0].Roles[0], g.Observers[0].Enabled, p.Roles[0] = "x", false, "x"
+	g.Approvers[0].Roles[0], g.Approvers[0].Enabled = "x", false
 	*p.Visits[0]["a"].RequestedAutonomy = 3
 	w.changed(false)
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // SubmitSeries answers a standing plan (S1). Roles and controller are compared as written, so another order of the
-// roles, or "4/2" for "2", is a change.
+// roles, "4/2" for "2", or a default that is spelled out is a change. The log keeps the payload if it is the policy (L1).
 func (c *Consumer) SubmitSeries(s Series, env Envelope) Answer {
 	s = s.private()
 	current, exists := c.series[s.Series]
@@ -26,7 +26,11 @@ func (c *Consumer) SubmitSeries(s Series, env Envelope) Answer {
 	}
 	c.series[s.Series] = s
 	c.cite("S1")
-	c.logMessage("series", "")
+	if env.PayloadDigest == s.PolicyDigest {
+		c.logMessage("series", env.PayloadDigest)
+	} else {
+		c.logMessage("series", "")
+	}
 	return installed
 }
 
@@ -80,6 +84,7 @@ func (c *Consumer) open(series Series, number int64) *record {
 		}
 	}
 	rec := newRecord(series.terms(), episode)
+	rec.Series = series.Series
 	c.add(rec)
 	logEvent(c, "takeover", takeoverEvent{Episode: name, Ledger: episode.Ledger(), Version: series.Version})
 	return rec
@@ -89,6 +94,15 @@ func (c *Consumer) open(series Series, number int64) *record {
 func (c *Consumer) inSeries(series string, number int64) bool {
 	rec, exists := c.episodes[seriesEpisode(series, number)]
 	return exists && rec.Plan == nil
+}
+
+// latest is the newest episode of a record's series. For a plain plan it is the record itself.
+func (c *Consumer) latest(rec *record) *record {
+	if rec.Plan != nil {
+		return rec
+	}
+	_, episodes, _ := c.Series(rec.Series)
+	return c.episodes[seriesEpisode(rec.Series, episodes-1)]
 }
 
 func seriesEpisode(series string, number int64) string { return fmt.Sprintf("%s#%d", series, number) }

@@ -24,6 +24,9 @@ func TestSeriesVersions(t *testing.T) {
 	w.want("stale_version", w.SubmitSeries(series(2, windowed), byRoot))
 	w.want("plan_frozen", w.SubmitSeries(series(3, windowed), byRoot))
 	w.want("plan_frozen", w.SubmitSeries(series(3, func(s *Series) { s.Roles = []string{"b", "a"} }), byRoot))
+	for _, earn := range []string{"approved", "compliant"} {
+		w.want("plan_frozen", w.SubmitSeries(series(3, func(s *Series) { s.Controller.Earn = earn }), byRoot))
+	}
 
 	w.bind("installed", 0, 0, "a")
 	newer := series(3, func(s *Series) { s.IngressKey, s.Domain, s.EpisodeVisits = "next", "other", 3 })
@@ -35,6 +38,14 @@ func TestSeriesVersions(t *testing.T) {
 	w.seal("s#0")
 	w.want("installed", w.SubmitBinding(binding(1, 2, "a"), byNext))
 	w.want("context_mismatch", w.SubmitRequest(request(Slot{"s#1", 2, "a"}), byAgent))
+}
+
+func TestOnlyThePolicyIsKeptWithAStandingPlan(t *testing.T) {
+	for sent, kept := range map[string]string{"policy": "policy", "other": "", "": ""} {
+		w := provisioned(t)
+		w.want("installed", w.SubmitSeries(series(1), Envelope{SignedBy: "root", PayloadDigest: sent}))
+		w.logEndsWith(Record{Kind: "series", PayloadDigest: kept})
+	}
 }
 
 func TestBindingOrder(t *testing.T) {

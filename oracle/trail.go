@@ -65,7 +65,7 @@ func (c *Consumer) logMessage(kind, payloadDigest string) {
 }
 
 type event interface {
-	applicationEvent | takeoverEvent | closureEvent | intentEvent | resultEvent
+	applicationEvent | takeoverEvent | creditEvent | closureEvent | intentEvent | resultEvent
 }
 
 // logEvent relies on the fields of an event standing in the order of their names.

@@ -10,13 +10,14 @@ import (
 // G5 and P5.
 
 const (
-	maxText    = 256
-	maxEpisode = 200
-	maxSeries  = 180
-	maxRole    = 32
-	maxVisits  = 64
-	maxIndex   = 63
-	maxCounter = 1<<53 - 1
+	maxText     = 256
+	maxFindings = 2000
+	maxEpisode  = 200
+	maxSeries   = 180
+	maxRole     = 32
+	maxVisits   = 64
+	maxIndex    = 63
+	maxCounter  = 1<<53 - 1
 )
 
 func validString(text string, limit int) bool {
@@ -27,6 +28,8 @@ func validString(text string, limit int) bool {
 func validTexts(texts ...string) bool {
 	return !slices.ContainsFunc(texts, func(text string) bool { return !validString(text, maxText) })
 }
+
+func validOptional(text string, limit int) bool { return text == "" || validString(text, limit) }
 
 func validIndex(n int) bool     { return n >= 0 && n <= maxIndex }
 func validAutonomy(n int) bool  { return n >= 0 && n <= topLevel }
@@ -73,6 +76,13 @@ func (g Grants) wellFormed() bool {
 	for _, o := range g.Observers {
 		scope := slices.Concat(o.Audiences, o.EvidenceTypes, o.Roles, o.Subjects)
 		if !validTexts(o.Issuer) || !validKeyName(o.KeyID, o.Algorithm, o.KeyEpoch) || o.PublicKey == "" ||
+			!validTexts(scope...) {
+			return false
+		}
+	}
+	for _, a := range g.Approvers {
+		scope := slices.Concat(a.Audiences, a.Roles, a.Subjects)
+		if !validTexts(a.Approver) || !validKeyName(a.KeyID, a.Algorithm, a.KeyEpoch) || a.PublicKey == "" ||
 			!validTexts(scope...) {
 			return false
 		}
@@ -126,12 +136,18 @@ func (q Request) wellFormed() bool {
 	return validTexts(q.EventID, q.Episode, q.Role) && validIndex(q.Visit) &&
 		validKeyName(q.KeyID, q.Algorithm, q.KeyEpoch) && validAutonomy(q.RequestedAutonomy) &&
 		validTexts(q.Agent, q.Audience, q.Domain, q.Operation, q.Resource, q.Subject) &&
-		q.PayloadDigest != "" && q.PolicyDigest != ""
+		q.PayloadDigest != "" && q.PolicyDigest != "" && validOptional(q.Client, maxText)
 }
 
 func (r Receipt) wellFormed() bool {
 	return validTexts(r.EventID, r.Episode, r.Role) && validIndex(r.Visit) &&
 		validKeyName(r.KeyID, r.Algorithm, r.KeyEpoch) && validAutonomy(r.Observation.RequestedAutonomy) &&
 		validTexts(r.Issuer, r.Audience, r.DecisionClass, r.Domain, r.EvidenceType, r.Subject, r.VerifierVersion) &&
-		r.PayloadDigest != "" && r.PolicyDigest != ""
+		r.PayloadDigest != "" && r.PolicyDigest != "" && validOptional(r.Findings, maxFindings)
+}
+
+func (a Approval) wellFormed() bool {
+	return validTexts(a.Episode, a.Role) && validIndex(a.Visit) && validKeyName(a.KeyID, a.Algorithm, a.KeyEpoch) &&
+		validTexts(a.Approver, a.Audience, a.Subject) && a.PayloadDigest != "" &&
+		(a.Verdict == "approve" || a.Verdict == "deny")
 }
