@@ -22,6 +22,8 @@ const (
 	Window        Feature = "Window"
 	Shadow        Feature = "Shadow"
 
+	Approval      Feature = "Approval"
+	Remarks       Feature = "Client and findings"
 	Resolving     Feature = "POST /v1/episodes/{episode}/resolve"
 	ReadingGrants Feature = "GET /v1/grants"
 	ReadingSeries Feature = "GET /v1/series/{series}"
@@ -56,9 +58,13 @@ func probe(ctx context.Context, command remote.Command) (lacks []Feature, err er
 		}
 		windowed, shadowed := w.Plan(w.Compliant("window", 1, 0)), w.Plan(w.Compliant("shadow", 1, 0))
 		windowed.Controller.Window, shadowed.Shadow = new(2), new(true)
+		earning, remarked := w.Plan(w.Compliant("earn", 1, 0)), w.Request(w.Compliant("none", 1, 0)[0])
+		earning.Controller.Earn, remarked.Client = "approved", "conform"
 		try(StandingPlans, submit(w.Series("series", 1)))
 		try(Window, submit(windowed))
 		try(Shadow, submit(shadowed))
+		try(Approval, submit(earning))
+		try(Remarks, submit(remarked))
 
 		// The route is asked about an episode that exists, so that 404 can only mean that it is absent.
 		_ = submit(w.Plan(w.Compliant("e", 1, 0)))

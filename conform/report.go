@@ -22,7 +22,10 @@ var unseen = map[string]string{
 	"D1": "over HTTP the executor holds the bytes",
 	"D6": "no route gives out the archive",
 	"D7": "no route gives out the archive",
+	"R1": aboutFiles, "R2": aboutFiles, "R3": aboutFiles, "R4": aboutFiles, "R5": aboutFiles,
 }
+
+const aboutFiles = "it is about the store's files"
 
 // partlySeen says which part of a clause cannot be seen over HTTP.
 var partlySeen = map[string]string{

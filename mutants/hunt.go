@@ -178,11 +178,39 @@ func (h *hunt) search(ctx context.Context, what string, list []*quarry, names []
 		if err := h.try(ctx, q, h.likeliest(q, h.shrunkSoFar())); err != nil || q.verdict != Survived {
 			return err
 		}
-		if err := h.try(ctx, q, h.likeliest(q, runs)); err != nil || !h.Save {
+		if err := h.try(ctx, q, h.likeliest(q, runs)); err != nil {
+			return err
+		}
+		if err := h.tryUnderFailures(ctx, q, calls, runs); err != nil || !h.Save {
 			return err
 		}
 		return h.shrink(ctx, q)
 	})
+}
+
+// tryUnderFailures gives a mutant that has survived so far more runs in which a call of its own function fails.
+func (h *hunt) tryUnderFailures(ctx context.Context, q *quarry, calls []*quarry, runs []*baseline) error {
+	const most = 12 // for each call
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run *baseline) bool { return run.failing != nil })
+	for _, call := range calls {
+		if call.function() != q.function() || q.excuse != nil && !h.Full {
+			continue
+		}
+		likely := h.likeliest(call, runs)
+		for _, run := range likely[:min(most, len(likely))] {
+			if q.verdict != Survived {
+				return nil
+			}
+			failed, err := h.withFailure(ctx, run, &call.Mutant)
+			if err == nil {
+				err = h.try(ctx, q, changedBy(q, []*baseline{failed}))
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // changedBy keeps the runs in which the mutant would make a difference. A run with a failing call

@@ -38,17 +38,15 @@ func (c *Consumer) SubmitApproval(a Approval, env Envelope) Answer {
 }
 
 // credit counts an approval on an episode's ledger (A8). The event names that episode, which need not be the slot's.
-// Under the static rule an approval earns nothing, so L1 has no event for it.
 func (c *Consumer) credit(e *Episode, role string) {
 	c.cite("A8")
-	if e.config.rule == "static" {
-		return
-	}
 	if e.config.window > 0 {
 		c.cite("G6")
 	}
 	gains := emptyTally(e.roles)
-	gains[role] = amount{R: whole(1), S: whole(0)}
+	if e.config.rule != "static" {
+		gains[role] = amount{R: whole(1), S: whole(0)}
+	}
 	e.ledger = e.ledger.after(gains, e.config.window)
 	logEvent(c, "credit", creditEvent{Episode: e.name, Evidence: e.Ledger()[role], Role: role})
 }

@@ -60,3 +60,9 @@ func runCase(ctx context.Context, c check.Case) error {
 	}
 	return errors.Join(c.Run(ctx, dir), os.RemoveAll(dir))
 }
+
+// whole keeps the mutation campaign from taking a property apart, because its cases are too slow to run for each mutant.
+func whole(p property) property {
+	p.cases = nil
+	return p
+}

@@ -1,8 +1,6 @@
 package proptest
 
 import (
-	"context"
-
 	"github.com/tac/tac/proptest/internal/crash"
 	"github.com/tac/tac/proptest/internal/stores"
 )
@@ -22,14 +20,6 @@ var storageProperties = []property{
 	listed("restoring", "A restored store knows of every effect, or is not made.", stores.Restoring),
 	listed("repairing", "Either copy is rebuilt from the other, and nothing changes if neither is whole.", stores.Repairing),
 	recoveryProperty,
-	traced("crash-points", "A kill at any write or sync tears no commit and repeats no effect.", "kills", crash.Survives),
-	traced("sync-before-answer", "No answer and no effect comes before its sync.", "system calls", crash.SyncsFirst),
-}
-
-func traced(name, claim, unit string, count func(context.Context) (int, error)) property {
-	return property{name: name, claim: claim, run: func(ctx context.Context, _ Options, result *Result) (err error) {
-		result.Unit = unit
-		result.Cases, err = count(ctx)
-		return err
-	}}
+	whole(listed("crash-points", "A kill at any write or sync tears no commit, loses no record and repeats no effect.", crash.Survives)),
+	listed("sync-before-answer", "No answer and no effect comes before its sync.", crash.SyncsFirst),
 }

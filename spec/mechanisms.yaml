@@ -711,3 +711,168 @@
   property: series
   lemma: series/only_signed_shadow_overrides
   stopped_by: not_permitted
+
+- id: approval-signature
+  area: approval
+  clause: A1
+  summary: An approval's signature is not checked.
+  mutant: |
+    machine.Machine.approve: !in.signedBy(grant.unpacked()) => false
+  property: approvals
+  lemma: approval/approval_is_authentic
+  stopped_by: bad_signature
+
+- id: approver-enabled
+  area: approval
+  clause: A1
+  summary: An approval counts under a key that is disabled.
+  mutant: |
+    machine.Machine.approve: !grant.Enabled => false
+  property: approvals
+  lemma: approval/approver_is_granted
+  stopped_by: key_disabled
+
+- id: approver-scope
+  area: approval
+  clause: A2
+  summary: An approver may approve outside the scope of its grant.
+  mutant: |
+    machine.Machine.approve: field != "" => false
+  property: approvals
+
+- id: approval-digest
+  area: approval
+  clause: A3
+  summary: An approval may name other bytes than its slot's request.
+  mutant: |
+    machine.slot.checkApproval: a.PayloadDigest != s.request.digest => false
+  property: approvals
+  lemma: approval/approval_names_its_command
+  stopped_by: payload_mismatch
+
+- id: final-verdict
+  area: approval
+  clause: A4
+  summary: A slot takes a second verdict.
+  mutant: |
+    machine.slot.checkApproval: s.approval.verdict != "" => false
+  property: approvals
+  masked_by: unique-slot
+  lemma: approval/denial_is_final
+  stopped_by: conflicting_duplicate
+
+- id: approvable-only
+  area: approval
+  clause: A5
+  summary: An approval overrides a violation or a veto.
+  mutant: |
+    machine.slot.checkApproval: !s.receipt.observation.Compliant => false
+    machine.slot.checkApproval: s.receipt.observation.PropertyVeto => false
+  property: approvals
+  lemma: approval/approval_overrides_no_violation
+  stopped_by: not_approvable
+
+- id: denial-stops
+  area: approval
+  clause: A6
+  summary: A denied command runs.
+  mutant: |
+    machine.Machine.decidedFor: t.approval.verdict != wire.Approve => t.approval.verdict == ""
+  property: approvals
+  lemma: approval/effect_is_executed_or_approved
+  stopped_by: not_permitted
+
+- id: current-approver
+  area: approval
+  clause: A6
+  summary: A dispatch does not ask whether the approver's key is still granted.
+  mutant: |
+    machine.Machine.revokedSigner: !grants.stillApproved(t.approval, in) => false
+  property: approvals
+  lemma: approval/effect_needs_current_approver
+  stopped_by: revoked
+
+- id: earned-by-approval
+  area: approval
+  clause: A7
+  summary: A compliant visit earns trust although nobody has approved it.
+  mutant: |
+    gate.Gate.count: !g.approved => true
+  property: approvals
+  lemma: approval/nobody_gets_there_without_an_approver
+  stopped_by: not_earned
+
+- id: denial-earns-nothing
+  area: approval
+  clause: A8
+  summary: A denial earns trust.
+  mutant: |
+    machine.Machine.approve: a.Verdict == wire.Approve => true
+  property: approvals
+  lemma: approval/nobody_gets_there_without_an_approver
+  stopped_by: not_earned
+
+- id: lost-record
+  area: recovery
+  clause: D7
+  summary: The reconstruction is asked only for the decision, and not whether the slot has run or its keys are revoked.
+  mutant: |
+    dispatch.attempt.confirm: m.Permit(a.order) => a.basis, nil
+    dispatch.attempt.commit: a.confirmed == before => true
+  property: recovery
+
+- id: whole-lines
+  area: recovery
+  clause: R1
+  summary: A publisher that fails cuts the archive back to its own mark, past lines that another has synced.
+  mutant: |
+    archivefile.Publisher.extend: p.takeUp(ctx, file, size, base) => func(own Mark) error { err := cmp.Or(p.takeUp(ctx, file, size, base), ctx.Err()); if err != nil && own.Base == base && own.Size < size { p.end = own; _ = file.Truncate(own.Size) }; return err }(p.end)
+  property: recovery
+
+- id: sealed-times
+  area: recovery
+  clause: R2
+  summary: A seal does not cover the times of its records.
+  mutant: |
+    rebuild.summary.add: s.times = sha256.Sum256(binary.BigEndian.AppendUint64(s.times[:], uint64… => dropped
+  property: sealing
+
+- id: seal-signature
+  area: recovery
+  clause: R3
+  summary: A dispatcher goes on from a snapshot that its consumer has not signed.
+  mutant: |
+    rebuild.Rebuilder.takeSeal: !l.message.Verify(r.Consumer) => false
+  property: sealing
+
+- id: sealed-fingerprint
+  area: recovery
+  clause: R3
+  summary: The store's older records of an episode count without the snapshot's fingerprint.
+  mutant: |
+    rebuild.Rebuilder.sealedHistory: found != want => false
+  property: sealing
+
+- id: restore-keeps-link
+  area: recovery
+  clause: R4
+  summary: A restored store does not go on publishing to the archive that is kept elsewhere.
+  mutant: |
+    archive.restoration.placeArchive: export (3) => true
+  property: recovery
+
+- id: checked-backup
+  area: recovery
+  clause: R4
+  summary: A check, a backup or an export passes a database that lacks what its archive has.
+  mutant: |
+    archive.comparison.flush: len(want) > 0 => false
+  property: checking
+
+- id: checked-prune
+  area: recovery
+  clause: R5
+  summary: Records are pruned although no sound segment holds them.
+  mutant: |
+    archive.Prune: Check(ctx, s) => 0, nil
+  property: pruning

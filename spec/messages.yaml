@@ -35,7 +35,7 @@ answers:
   outcomes: [installed, admitted, accepted, duplicate, conflicting_duplicate, rejected]
   reasons: [too_large, malformed, unknown_key, key_disabled, key_mismatch, bad_signature, out_of_scope,
     unknown_episode, context_mismatch, unbound_slot, payload_mismatch, episode_closed, no_request, agent_disabled,
-    request_mismatch, stale_version, plan_frozen, predecessor_open]
+    request_mismatch, stale_version, plan_frozen, predecessor_open, not_approvable]
   refusals: [not_admitted, command_mismatch, undecided, not_permitted, duplicate, indeterminate, revoked,
     unpublished, diverged]
 
@@ -186,7 +186,7 @@ objects:
       - {name: role, type: text, symbol: "$slot"}
       - {name: schema, type: text, symbol: "-"}
       - {name: subject, type: text, symbol: "-"}
-      - {name: verdict, type: verdict, symbol: "verdict"}
+      - {name: verdict, type: verdict, symbol: "$verdict"}
       - {name: visit, type: index, symbol: "$slot"}
 
   - name: Checkpoint

@@ -238,9 +238,9 @@ func TestCallsOverlapAndAHungOneIsNotRunAgain(t *testing.T) {
 	}
 
 	c = s.start("--timeout", "300ms")
-	c.ask(call(1, "hang", `{"a":3,"b":4}`), refused, "did not answer", "tacctl resolve --store DIR 'mcp#1' 0 agent")
+	c.ask(call(1, "hang", `{"a":3,"b":4}`), refused, "did not answer", "tacctl resolve --store DIR 'mcp#0' 4 agent")
 	c.ask(call(2, "hang", `{"b":4, "a":3}`), refused, "never answered")
-	tacctl(t, "resolve", "--store", s.path("store"), "mcp#1", "0", "agent", "failed")
+	tacctl(t, "resolve", "--store", s.path("store"), "mcp#0", "4", "agent", "failed")
 	c.ask(call(3, "hang", `{"b":4, "a":3}`), refused, "did not answer")
 	c.end()
 	if hangs := strings.Count(s.read("received"), "hang"); hangs != 4 || s.audit().Indeterminate != 2 {
@@ -292,7 +292,7 @@ func TestARuleForAnUnlistedToolDrawsAWarning(t *testing.T) {
 	c := newSite(t, "{tools: {read: 0, wirte: 3}, rules: [{name: r, kind: veto, tools: [read, wirte], when: 'true'}]}").start()
 	c.ask(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, "nextCursor")
 	c.ask(`{"jsonrpc":"2.0","id":2,"method":"tools/list","params":{"cursor":"2"}}`, "write")
-	if stderr := c.end(); !strings.Contains(stderr, `the tools ["wirte"], which`) {
+	if stderr := c.end(); !strings.Contains(stderr, `the tool "wirte", which`) {
 		t.Errorf("got %q", stderr)
 	}
 }

@@ -15,7 +15,7 @@ import (
 func init() { commands = append(commands, policyCommand) }
 
 func policyCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "policy", Short: "Check, try, apply or show a gateway's policy", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "policy", Short: "Check, try, apply or show a gateway's policy", Example: "  tacctl policy check", Args: cobra.NoArgs}
 	cmd.RunE = func(*cobra.Command, []string) error { return errors.New("say what to do: check, test, apply or show") }
 	cmd.AddCommand(policyCheckCommand(), policyTestCommand(), policyApplyCommand(), policyShowCommand())
 	return cmd

@@ -16,6 +16,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -57,15 +58,13 @@ func Export(ctx context.Context, s *consumer.Store, path string) error {
 			return err
 		}
 		return check(ctx, s, write, func(a *auditor) error {
-			checkpoint, err := store.SignCheckpoint(key, s.Log().Identity(), a.Head())
+			checkpoint, checkpointErr := store.SignCheckpoint(key, s.Log().Identity(), a.Head())
 			var seal []byte
-			if err == nil && a.Head().Sequence > 0 {
+			if a.Head().Sequence > 0 {
 				seal, _, err = a.Seal(key)
 			}
-			if err == nil {
-				_, err = w.Write(append(append(seal, checkpoint...), '\n'))
-			}
-			return err
+			_, writeErr := w.Write(append(append(seal, checkpoint...), '\n'))
+			return cmp.Or(checkpointErr, err, writeErr)
 		})
 	})
 }

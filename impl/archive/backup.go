@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -83,8 +82,8 @@ func checkKeyPair(dir string) error {
 }
 
 func isLink(path string) bool {
-	info, _ := os.Lstat(path)
-	return info != nil && info.Mode()&fs.ModeSymlink != 0
+	target, _ := os.Readlink(path) // Anything else has none.
+	return target != ""
 }
 
 // realPath returns the absolute path of a file, without links.

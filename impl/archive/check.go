@@ -42,10 +42,10 @@ func check(ctx context.Context, s *consumer.Store, each func(storage.Entry) erro
 	})
 	err := a.readArchive(ctx, s.Archive())
 	if due := int64(len(a.Due())); err == nil && due > 0 { // Another publisher is in the middle of a commit.
-		err = s.Log().Records(ctx, a.Head().Sequence, a.Head().Sequence+due, a.Take)
+		err = public(s.Log().Records(ctx, a.Head().Sequence, a.Head().Sequence+due, a.Take))
 	}
-	if _, ok := errors.AsType[*Fault](public(err)); ok {
-		return fmt.Errorf("%s is %w: %w", s.Archive().Name(), storage.ErrDamaged, public(err))
+	if _, ok := errors.AsType[*Fault](err); ok {
+		return fmt.Errorf("%s is %w: %w", s.Archive().Name(), storage.ErrDamaged, err)
 	} else if err != nil {
 		return err
 	}

@@ -56,8 +56,10 @@ func Repair(ctx context.Context, dir string, root *wire.PublicKey) (Repaired, er
 		archive: storage.ArchiveFile(filepath.Join(dir, folder.Archive)),
 	}
 	database := filepath.Join(dir, folder.Database)
-	rebuilt := database + ".repaired" + r.suffix
-	defer os.Remove(rebuilt)
+	rebuilt := database + ".repaired"
+	if err := os.RemoveAll(rebuilt); err != nil { // A repair that was cut short may have left it.
+		return Repaired{}, err
+	}
 	if err := r.rebuild(ctx, database, rebuilt); err != nil {
 		return Repaired{}, err
 	}

@@ -100,7 +100,7 @@ func (s *Store) SubmitAll(ctx context.Context, messages ...Message) ([]wire.Answ
 		for _, input := range inputs {
 			answer, err := m.Submit(input)
 			answers = append(answers, answer)
-			if err != nil || !answer.Held() {
+			if !answer.Held() { // None is, after an error.
 				return err
 			}
 		}

@@ -35,7 +35,7 @@ func (s *Store) Permit(ctx context.Context, order Order) (basis Basis, at storag
 // and after, which are the same if the order resumes the intent of a transactional sink.
 func (s *Store) Intend(ctx context.Context, order Order) (before, after storage.Head, err error) {
 	if err := store.CheckSinkName(order.Sink); err != nil {
-		return before, after, err
+		return storage.Head{}, storage.Head{}, err
 	}
 	err = s.core.Update(ctx, func(m *machine.Machine) error {
 		before = m.Head()

@@ -100,11 +100,13 @@ func (s *Store) Episodes(ctx context.Context) ([]Summary, error) {
 // first if after is empty. The error for a name that no episode has wraps [ErrUnknownEpisode].
 func (s *Store) EpisodesAfter(ctx context.Context, after string, limit int) ([]Summary, error) {
 	tallies, err := s.Log().Episodes(ctx, after, max(limit, 0))
-	if err == nil && len(tallies) == 0 && after != "" {
-		_, err = s.Status(ctx, after)
-	}
 	if err != nil {
 		return nil, err
+	}
+	if len(tallies) == 0 && after != "" {
+		if _, err := s.Status(ctx, after); err != nil {
+			return nil, err
+		}
 	}
 	summaries := make([]Summary, len(tallies))
 	for i, t := range tallies {

@@ -34,7 +34,7 @@ func load(tree fs.FS) ([]*model, error) {
 		return nil, err
 	}
 	var models []*model
-	for _, name := range []string{player.Composed, player.Series} {
+	for _, name := range []string{player.Composed, player.Series, player.Approval} {
 		at := slices.IndexFunc(theories, func(t *suite.Theory) bool { return t.Name == name })
 		if at < 0 {
 			return nil, fmt.Errorf("%s has no theory %s", suite.Dir, name)

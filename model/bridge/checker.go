@@ -77,6 +77,9 @@ func (m *model) check(log abstract.Log) (int, error) {
 	if err != nil {
 		return 0, err
 	}
+	if slices.ContainsFunc(entries, func(e abstract.Entry) bool { return e.Body.Kind() == wire.KindApproval }) {
+		return 0, nil // The composed theory has no approvals.
+	}
 	steps := 0
 	for _, roles := range abstract.RoleLists(entries) {
 		run, err := abstract.Composed(m.parsed, roles, log)

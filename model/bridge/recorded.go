@@ -15,7 +15,7 @@ import (
 type Recorded struct {
 	// Mechanism is the row of the table whose theory mutant the attack breaks.
 	spec.Mechanism
-	// Extensions names what a target needs beyond the paper's protocol: "series", and perhaps "window".
+	// Extensions names what a target needs beyond the paper's protocol, as [spec.Clause] names it.
 	Extensions []string
 	// Story has one line for each step.
 	Story []string
@@ -44,11 +44,12 @@ func RecordedAttacks(tree fs.FS) ([]Recorded, error) {
 			return nil, fmt.Errorf("%s: %w", m.job.Name(), err)
 		}
 		recorded := Recorded{Mechanism: table[row], Story: attack.story, script: attack.Script}
-		if m.Name == player.Series {
-			recorded.Extensions = append(recorded.Extensions, "series")
+		recorded.Extensions = map[string][]string{player.Series: {"Standing plans"}, player.Approval: {"Approval"}}[m.Name]
+		if recorded.Clause == "D8" {
+			recorded.Extensions = append(recorded.Extensions, "Shadow")
 		}
 		if attack.NeedsWindow() {
-			recorded.Extensions = append(recorded.Extensions, "window")
+			recorded.Extensions = append(recorded.Extensions, "Window")
 		}
 		attacks = append(attacks, recorded)
 	}

@@ -36,8 +36,11 @@ type Witness struct {
 }
 
 func (m *model) events(playback player.Playback) (abstract.Run, error) {
-	if m.Name == player.Series {
+	switch m.Name {
+	case player.Series:
 		return abstract.Series(m.parsed, playback.Logs...)
+	case player.Approval:
+		return abstract.Approval(m.parsed, playback.Logs...)
 	}
 	return abstract.Composed(m.parsed, abstract.Roles(), playback.Logs...)
 }

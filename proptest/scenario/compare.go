@@ -58,7 +58,8 @@ func (r *run) compareEpisode(ctx context.Context, episode string) error {
 		r.same("the frontier", got.Frontier, want.Frontier, "F1", "F2", "F3"),
 		r.same("the number of transitions", len(got.Transitions), len(want.Transitions), "F3"),
 		r.same("the list of missing roles", got.Missing, want.Missing, "F1"),
-		r.same("the ledger", got.Ledger, want.Ledger, "G4", "G1", "G6", "S5", "S6"),
+		r.same("the ledger", got.Ledger, want.Ledger, "G4", "G1", "G6", "S5", "S6", "A7", "A8"),
+		r.same("the list of approvals", got.Approvals, want.Approvals, "A4"),
 		r.same("the list of dispatches", got.Dispatches, want.Dispatches, "D4", "D8", "D9"),
 		r.same("the summary", got.Summary, want.Summary, "M10", "F4", "D4"),
 		r.same("the episode", got, want, "P5", "S1"),
@@ -75,7 +76,7 @@ func (r *run) compareTransition(got, want wire.Transition) error {
 		r.same("the evidence"+of, texts{got.R, got.S}, texts{want.R, want.S}, "G3"),
 		r.same("the ceiling"+of, got.Ceiling, want.Ceiling, "G1", "G2"),
 		r.same("the decision"+of, texts{got.Decision, got.Reason}, texts{want.Decision, want.Reason}, "G3"),
-		r.same("the new evidence"+of, texts{got.RAfter, got.SAfter}, texts{want.RAfter, want.SAfter}, "G4", "G6"),
+		r.same("the new evidence"+of, texts{got.RAfter, got.SAfter}, texts{want.RAfter, want.SAfter}, "G4", "G6", "A7"),
 		r.same("the transition"+of, got, want, "G2"),
 	)
 }
@@ -97,6 +98,9 @@ func (r *run) status(episode string) (consumer.Status, bool) {
 	for _, t := range state.Transitions {
 		status.Transitions = append(status.Transitions, wire.Transition(t))
 		e := r.model.Execution(oracle.Slot{Episode: episode, Visit: t.Visit, Role: t.Role})
+		if e.Verdict != "" {
+			status.Approvals = append(status.Approvals, consumer.Approval{Visit: t.Visit, Role: t.Role, Approver: e.Approver, Verdict: wire.Verdict(e.Verdict)})
+		}
 		if !e.Intent {
 			continue
 		}

@@ -40,7 +40,9 @@ func Goals() []Goal {
 	answers, scalars := formats().Answers, formats().Scalars
 	var clauses []string
 	for _, clause := range spec.Clauses() {
-		clauses = append(clauses, clause.ID)
+		if clause.ID[0] != 'R' { // Section R is about files, and has properties of its own.
+			clauses = append(clauses, clause.ID)
+		}
 	}
 	return []Goal{
 		{outcomes, answers.Outcomes},

@@ -30,20 +30,21 @@ const (
 )
 
 var (
-	signed   = []Action{Grants, Plan, Series, Bind, Request, Receipt}
-	slotted  = []Action{Bind, Request, Receipt}
+	signed   = []Action{Grants, Plan, Series, Bind, Request, Receipt, Approval}
+	slotted  = []Action{Bind, Request, Receipt, Approval}
+	keyed    = []Action{Request, Receipt, Approval}
 	evidence = []Action{Request, Receipt}
 	commands = []Action{Request, Dispatch}
 
 	overLimit = sync.OnceValue(func() []byte { return make([]byte, wire.MaxPayload+1) })
-	asDeputy  = Fields{"agent": deputy, "issuer": deputy, "key_id": keyID(deputy, 0), "key_epoch": 0}
+	asDeputy  = Fields{"agent": deputy, "issuer": deputy, "approver": deputy, "key_id": keyID(deputy, 0), "key_epoch": 0}
 )
 
 var faults = []fault{
 	{name: "forged", of: signed, before: signedBy("stranger")},
 	{name: "observer-key", of: []Action{Request}, before: signedBy(keyID(target.Observer, 0))},
 	{name: "other-agent", of: []Action{Request}, before: signedBy(keyID(deputy, 0)), set: asDeputy},
-	{name: "agent-key", of: []Action{Receipt}, before: signedBy(keyID(deputy, 0)), set: asDeputy},
+	{name: "agent-key", of: []Action{Receipt, Approval}, before: signedBy(keyID(deputy, 0)), set: asDeputy},
 	{name: "other-prefix", of: signed, truth: unsigned, before: func(d *draft) { d.prefix = wire.KindCheckpoint.Prefix() }},
 	{name: "cut-signature", of: signed, truth: unsigned, after: func(e []byte) []byte { return append(e[:len(e)-4], `"}`...) }},
 	{name: "flipped-signature", of: signed, truth: unsigned, after: flipDigit},
@@ -64,9 +65,9 @@ var faults = []fault{
 	{name: "other-event-id", of: evidence, set: Fields{"event_id": other}},
 	{name: "other-schema", of: evidence, set: Fields{"schema": other}},
 	{name: "unknown-key", of: slotted, set: Fields{"key_id": other, "series": other}},
-	{name: "other-name", of: evidence, set: Fields{"agent": other, "issuer": other}},
-	{name: "other-epoch", of: evidence, set: Fields{"key_epoch": 63}},
-	{name: "other-subject", of: evidence, set: Fields{"subject": other}},
+	{name: "other-name", of: keyed, set: Fields{"agent": other, "issuer": other, "approver": other}},
+	{name: "other-epoch", of: keyed, set: Fields{"key_epoch": 63}},
+	{name: "other-subject", of: keyed, set: Fields{"subject": other}},
 	{name: "other-domain", of: append(evidence, Plan), set: Fields{"domain": other}},
 	{name: "other-policy", of: evidence, set: Fields{"policy_digest": digestOf + other}},
 	{name: "other-operation", of: commands, set: Fields{"operation": other}},
@@ -75,7 +76,7 @@ var faults = []fault{
 	{name: "other-verifier", of: []Action{Receipt}, set: Fields{"verifier_version": other}},
 	{name: "other-class", of: []Action{Receipt}, set: Fields{"decision_class": other}},
 	{name: "other-evidence", of: []Action{Receipt}, set: Fields{"evidence_type": "hearsay"}},
-	{name: "other-algorithm", of: evidence, before: func(d *draft) {
+	{name: "other-algorithm", of: keyed, before: func(d *draft) {
 		all := wire.Algorithms()
 		d.set["algorithm"] = string(all[(slices.Index(all, d.Algorithm)+1)%len(all)])
 	}},
@@ -87,6 +88,8 @@ var faults = []fault{
 	{name: "same-version", of: []Action{Grants, Series}, before: func(d *draft) { d.set["version"] = int(d.body["version"].(float64)) - 1 }},
 	{name: "first-version", of: []Action{Grants, Series}, set: Fields{"version": 1}},
 	{name: "other-controller", of: []Action{Plan, Series}, set: Fields{"controller.prior_weight": "999"}},
+	{name: "with-policy", of: []Action{Series}, before: func(d *draft) { d.payload = []byte("policy") }},
+	{name: "with-other-policy", of: []Action{Series}, before: func(d *draft) { d.payload = []byte(other) }},
 	{name: "root-as-observer", of: []Action{Grants}, before: func(d *draft) { grantObserver(d, "root") }},
 	{name: "agent-turns-observer", of: []Action{Grants}, before: func(d *draft) {
 		grantObserver(d, keyID(deputy, 0))

@@ -24,6 +24,7 @@ type Profile struct {
 	Revocations, Provisioning             float64
 	Closures, Restarts                    float64
 	Dispatches, Audits                    float64
+	Approvals                             float64
 }
 
 // Generator makes a property's scenarios, one after another.
@@ -58,14 +59,21 @@ func (g *Generator) Next(rng *rand.Rand) Scenario {
 		Memory:     n%4 != 3,
 		Cache:      []int{0, 1, 24}[n%3],
 	}
+	if g.Approvals > 0 {
+		g.s.Approvers, g.s.Controller.Earn = true, []string{"approved", "approved", "", "approved", "compliant"}[n%5]
+		g.s.Series = g.s.Series && n%2 == 0
+	}
 	for range g.Visits - rng.Intn((g.Visits+1)/2) {
 		level := rng.Intn(2) * rng.Intn(4)
+		if g.Approvals > 0 {
+			level = rng.Intn(4)
+		}
 		if g.TopLevel {
 			level = 3
 		}
 		g.s.Autonomy = append(g.s.Autonomy, level)
 	}
-	for episode := range max(g.Episodes, 1) {
+	for episode := 0; episode == 0 || g.s.Series && episode < g.Episodes; episode++ {
 		g.episode(episode)
 	}
 	return g.s
@@ -102,7 +110,11 @@ func (g *Generator) emit(steps ...Step) {
 
 // vary gives one field of a step another value.
 func (g *Generator) vary(step Step) Step {
-	return pick(g.rng, g.s.variants(step, pick(g.rng, g.s.variable(step)...))...)
+	// A schedule keeps to the paper's fields unless it is about approvals, so that it runs on any target.
+	places := slices.DeleteFunc(g.s.variable(step), func(p place) bool {
+		return !g.s.Approvers && slices.Contains([]string{"client", "findings", "earn"}, p.Name)
+	})
+	return pick(g.rng, g.s.variants(step, pick(g.rng, places...))...)
 }
 
 // spoil gives a step the next fault of its deck.
@@ -235,6 +247,9 @@ func (g *Generator) revoked(step Step) {
 	} else {
 		change.Change, change.Role = pick(g.rng, "disable", "drop", "narrow", "disable-both", "disable-both"), pick(g.rng, step.Role, "")
 	}
+	if g.s.Approvers && change.Set == nil && (step.Do == Approval || step.Do == Dispatch) {
+		change.Role, change.Approver = "", true
+	}
 	g.emit(change, step, Step{Do: Grants, Change: "restore"})
 }
 
@@ -250,6 +265,9 @@ func (g *Generator) interlude(sent []Step) {
 	}
 	if g.chance(g.Provisioning) {
 		g.provision(latest)
+	}
+	if g.Approvals > 0 && g.chance(g.Approvals) {
+		g.approve(sent)
 	}
 	if g.chance(g.Dispatches) {
 		g.dispatch(sent)
@@ -292,12 +310,33 @@ func (g *Generator) varyProvisioning(latest Step) {
 	}
 }
 
-// dispatch mostly picks a slot of the last complete visit, which is decided and may be new.
-func (g *Generator) dispatch(sent []Step) {
+// approve gives a slot one verdict or two, perhaps in an earlier episode, and then tries its effect.
+func (g *Generator) approve(sent []Step) {
+	at := g.decided(sent)
+	if g.chance(0.2) {
+		at.Episode = g.rng.Intn(at.Episode + 1)
+	}
+	for first := true; first || g.chance(0.3); first = false {
+		g.send(Step{Do: Approval, Episode: at.Episode, Visit: at.Visit, Role: at.Role, Key: g.rng.Intn(2), Deny: g.chance(0.25)})
+	}
+	effect := Step{Do: Dispatch, Episode: at.Episode, Visit: at.Visit, Role: at.Role}
+	if g.chance(2 * g.Revocations) {
+		g.revoked(effect)
+	}
+	g.emit(effect)
+}
+
+// decided mostly picks a slot of the last complete visit, which is decided and may be new.
+func (g *Generator) decided(sent []Step) Step {
 	at := pick(g.rng, sent...)
 	if roles := len(g.s.Roles); len(sent) >= roles && g.chance(0.85) {
 		at = sent[len(sent)/roles*roles-1-len(sent)%roles]
 	}
+	return at
+}
+
+func (g *Generator) dispatch(sent []Step) {
+	at := g.decided(sent)
 	step := func(action Action, fault string) Step {
 		return Step{
 			Do: action, Episode: at.Episode, Visit: at.Visit, Role: at.Role, Fault: fault,

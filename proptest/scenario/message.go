@@ -62,7 +62,7 @@ func (d *draft) edit() {
 			delete(p.in, p.Name)
 		}
 		// Every key is of the scenario's algorithm, and so has the wrong length for any other.
-		wrongLength := p.Type == "algorithm" && d.payload == nil && value != string(d.Algorithm)
+		wrongLength := p.Type == "algorithm" && d.body["key_id"] == nil && value != string(d.Algorithm)
 		d.truth.Malformed = d.truth.Malformed || wrongLength || !p.allows(value)
 	}
 }
@@ -71,7 +71,7 @@ var standIn = regexp.MustCompile(`"(` + keyOf + `|` + digestOf + `)[^"\\]*"`)
 
 // encode writes the body with encoding/json, so that neither it nor the oracle depends on the codec under test.
 func (d *draft) encode() []byte {
-	if _, given := d.set["event_id"]; !given && d.payload != nil {
+	if _, given := d.set["event_id"]; !given && (d.kind == wire.KindRequest || d.kind == wire.KindReceipt) {
 		d.body["event_id"] = fmt.Sprint(d.body["episode"], ":", d.body["visit"], ":", d.body["role"])
 	}
 	var text bytes.Buffer
@@ -129,6 +129,8 @@ func (s Scenario) message(step Step, p provisioned) message {
 		m.predict = predictor((*oracle.Consumer).SubmitSeries, body, truth)
 	case Bind:
 		m.predict = predictor((*oracle.Consumer).SubmitBinding, body, truth)
+	case Approval:
+		m.predict = predictor((*oracle.Consumer).SubmitApproval, body, truth)
 	case Request:
 		m.predict = predictor((*oracle.Consumer).SubmitRequest, body, truth)
 	default:

@@ -76,12 +76,18 @@ func (l *reading) record(m *wire.Message) error {
 		return l.take(body.Slot(), body, "Proposition 1", slices.ContainsFunc(l.grants.Observers, func(g wire.ObserverGrant) bool {
 			return g.Enabled && g.KeyID == body.KeyID && slices.Contains(g.Roles, body.Role) && l.signed(m, g.PublicKey)
 		}))
+	case *wire.Approval:
+		return l.take(body.Slot(), body, "clause A1", slices.ContainsFunc(l.grants.Approvers, func(g wire.ApproverGrant) bool {
+			return g.Enabled && g.KeyID == body.KeyID && slices.Contains(g.Roles, body.Role) && l.signed(m, g.PublicKey)
+		}))
 	case *wire.Application:
 		return l.application(body, l.episodes[body.Episode])
 	case *wire.Intent:
 		slot, h := wire.Slot{Episode: body.Episode, Visit: body.Visit, Role: body.Role}, l.episodes[body.Episode]
+		approval, _ := l.taken[slotRecord{slot, wire.KindApproval}].(*wire.Approval)
+		approved := approval != nil && approval.Verdict == wire.Approve
 		return l.take(slot, body, "Proposition 4", h.Admission && slices.ContainsFunc(h.applied, func(t wire.Transition) bool {
-			return t.Visit == slot.Visit && t.Role == slot.Role && (t.Decision == "execute" || h.Shadow != nil && *h.Shadow)
+			return t.Visit == slot.Visit && t.Role == slot.Role && (t.Decision == "execute" || approved || h.Shadow != nil && *h.Shadow)
 		}))
 	}
 	return nil
@@ -132,7 +138,7 @@ func (l *reading) application(a *wire.Application, h *history) error {
 
 // preserved holds an episode that starts from the empty ledger to the unsigned controller, and to Equation 6.
 func (h *history) preserved() error {
-	if h.inherits || len(h.visits) == 0 {
+	if h.inherits || h.Controller.Earn == "approved" || len(h.visits) == 0 {
 		return nil
 	}
 	var controller oracle.Controller

@@ -25,6 +25,7 @@ type Scenario struct {
 	Admission  bool           `yaml:"admission"`
 	Series     bool           `yaml:"series,omitempty"`
 	Shadow     bool           `yaml:"shadow,omitempty"`
+	Approvers  bool           `yaml:"approvers,omitempty"` // every snapshot grants the approver's keys too
 	// Memory keeps the store of [Scenario.Run] in memory, and not in SQLite. Cache bounds the slots that it holds
 	// ready: with 1, every episode is read back from the log each time that it is used.
 	Memory bool   `yaml:"memory,omitempty"`
@@ -45,10 +46,11 @@ type Controller struct {
 	Beta        []string `yaml:"beta,omitempty"`
 	Nu          []string `yaml:"nu,omitempty"`
 	Window      int      `yaml:"window,omitempty"`
+	Earn        string   `yaml:"earn,omitempty"`
 }
 
 func (c Controller) wire() wire.Controller {
-	w := wire.Controller{Rule: c.Rule, PriorWeight: c.PriorWeight, Beta: c.Beta, Nu: c.Nu}
+	w := wire.Controller{Rule: c.Rule, PriorWeight: c.PriorWeight, Beta: c.Beta, Nu: c.Nu, Earn: c.Earn}
 	if c.Window != 0 {
 		w.Window = &c.Window
 	}
@@ -66,6 +68,7 @@ const (
 	Bind     Action = "bind"
 	Request  Action = "request"
 	Receipt  Action = "receipt"
+	Approval Action = "approval"
 	Close    Action = "close"
 	Restart  Action = "restart"
 	Dispatch Action = "dispatch"
@@ -74,7 +77,7 @@ const (
 	Audit    Action = "audit"
 )
 
-var actions = []Action{Grants, Plan, Series, Bind, Request, Receipt, Close, Restart, Dispatch, Report, Resolve, Audit}
+var actions = []Action{Grants, Plan, Series, Bind, Request, Receipt, Approval, Close, Restart, Dispatch, Report, Resolve, Audit}
 
 // Step is one event. Fields that its action has no use for are ignored.
 type Step struct {
@@ -82,12 +85,13 @@ type Step struct {
 	Episode int    `yaml:"episode,omitempty"`
 	Visit   int    `yaml:"visit,omitempty"`
 	Role    string `yaml:"role,omitempty"`
-	// Key chooses between the two keys of an agent, the observer or the ingress.
+	// Key chooses between the two keys of an agent, the observer, the approver or the ingress.
 	Key int `yaml:"key,omitempty"`
 	// Fault names what is wrong with the message, the dispatch or the archive.
 	Fault string `yaml:"fault,omitempty"`
-	// Change is what a snapshot does to a key of Role's agent or, with no Role, of the observer.
-	Change string `yaml:"change,omitempty"`
+	// Change is what a snapshot does to a key of Role's agent or, with no Role, of the observer or the Approver.
+	Change   string `yaml:"change,omitempty"`
+	Approver bool   `yaml:"approver,omitempty"`
 	// Set changes fields of the message before it is signed. A dispatch, report or resolution takes its
 	// command from the request, and so has the request's fields.
 	Set Fields `yaml:"set,omitempty"`
@@ -97,6 +101,7 @@ type Step struct {
 	Violation bool `yaml:"violation,omitempty"`
 	Veto      bool `yaml:"veto,omitempty"`
 	Risky     bool `yaml:"risky,omitempty"`
+	Deny      bool `yaml:"deny,omitempty"`
 
 	// Sink chooses between two names, each of which an external and a transactional sink bear.
 	Sink          int  `yaml:"sink,omitempty"`
@@ -139,7 +144,10 @@ func Parse(text []byte) (Scenario, error) {
 // Extensions lists the extensions of the protocol that the scenario needs, as [spec.Clause] names them.
 func (s Scenario) Extensions() (needed []string) {
 	text := s.String()
-	for _, signs := range [][]string{{"Standing plans", "series", "do: bind"}, {"Window", "window"}, {"Shadow", "shadow"}} {
+	for _, signs := range [][]string{
+		{"Standing plans", "series", "do: bind"}, {"Window", "window"}, {"Shadow", "shadow"},
+		{"Approval", "approv", "earn"}, {"Client and findings", "client", "findings"},
+	} {
 		if slices.ContainsFunc(signs[1:], func(sign string) bool { return strings.Contains(text, sign) }) {
 			needed = append(needed, signs[0])
 		}
@@ -170,7 +178,7 @@ func (s Scenario) Check() error {
 }
 
 func (s Scenario) checkStep(step Step) error {
-	needsRole := slices.Contains([]Action{Bind, Request, Receipt, Dispatch, Report, Resolve}, step.Do)
+	needsRole := slices.Contains([]Action{Bind, Request, Receipt, Approval, Dispatch, Report, Resolve}, step.Do)
 	switch {
 	case !slices.Contains(actions, step.Do):
 		return fmt.Errorf("do: %q is not one of %v", step.Do, actions)

@@ -18,6 +18,14 @@ func Sweep() map[string]func() Scenario {
 			Admission: true, Memory: true, Series: action == Series || action == Bind,
 		}
 		honest := Step{Do: action, Role: "a"}
+		if action == Approval {
+			s.Approvers, s.Controller = true, Controller{Rule: "tac", Earn: "approved"}
+			for _, p := range s.variable(Step{Do: Grants, Role: "a"}) {
+				if strings.HasPrefix(p.path, "approvers.") {
+					all["grants."+p.path] = func() Scenario { return s.trials(s.variants(Step{Do: Grants, Role: "a"}, p)) }
+				}
+			}
+		}
 		for _, p := range s.variable(honest) {
 			all[string(action)+"."+p.path] = func() Scenario { return s.trials(s.variants(honest, p)) }
 		}
@@ -46,7 +54,8 @@ func (s Scenario) variable(step Step) []place {
 		}
 		list, _, _ := strings.Cut(p.path, ".")
 		own, isList := map[string]string{
-			"agents": keyID(step.Role, step.Key), "observers": keyID(target.Observer, step.Key), "visits": "0." + step.Role,
+			"agents": keyID(step.Role, step.Key), "observers": keyID(target.Observer, step.Key),
+			"approvers": keyID(approver, step.Key), "visits": "0." + step.Role,
 		}[list]
 		return isList && p.path != list+"."+own+"."+p.Name
 	})
@@ -95,8 +104,15 @@ func (s Scenario) trial(spoiled Step) []Step {
 	}
 	wide, again := spoiled, spoiled
 	wide.Key, again.Fault = 1, "same-version"
+	withheld := []Step{at(Plan), at(Request), at(Receipt)}
+	withheld[2].Risky = true
 	switch spoiled.Do {
+	case Approval:
+		return slices.Concat([]Step{spoiled}, withheld, []Step{spoiled, wide, at(Dispatch), at(Approval), at(Dispatch), spoiled})
 	case Grants:
+		if s.Approvers {
+			return slices.Concat(withheld, []Step{spoiled}, both(Approval), []Step{at(Grants), at(Approval), spoiled, at(Dispatch), at(Grants), at(Dispatch)})
+		}
 		// Without the second keys, nothing else covers what the spoiled grant does not.
 		steps := append(opening, Step{Do: Grants, Change: "drop", Key: 1}, Step{Do: Grants, Change: "drop", Key: 1, Role: spoiled.Role})
 		for _, action := range []Action{Request, Receipt} {

@@ -18,7 +18,8 @@ const (
 	// other is a name that no honest message has, and that each holder's second key is granted in every list.
 	other = "other"
 	// deputy is an agent that is granted every role, and that no plan expects.
-	deputy = "deputy"
+	deputy   = "deputy"
+	approver = target.Approver
 )
 
 func agentOf(role string) string { return "agent " + role }
@@ -69,7 +70,9 @@ func (p provisioned) after(step Step) provisioned {
 		p.seriesVersion++
 	case Grants:
 		holder, changed := cmp.Or(step.Role, target.Observer), map[string]string{}
-		maps.Copy(changed, p.changed)
+		if maps.Copy(changed, p.changed); step.Approver {
+			holder = approver
+		}
 		switch step.Change {
 		case "":
 		case "restore":
@@ -107,6 +110,10 @@ func (s Scenario) body(step Step, p provisioned) (body wire.Signable, signer str
 		b := world.Binding(seriesName, int64(step.Episode), at)
 		b.Agent, b.Resource = agentOf(step.Role), resourceOf(step.Role)
 		return b, keyID("ingress", step.Key)
+	case Approval:
+		a := world.Approval(at, map[bool]wire.Verdict{false: wire.Approve, true: wire.Deny}[step.Deny])
+		a.Algorithm, a.KeyID, a.KeyEpoch = s.Algorithm, keyID(approver, step.Key), step.Key
+		return a, a.KeyID
 	case Receipt:
 		r := world.Receipt(at)
 		r.Algorithm, r.KeyID, r.KeyEpoch = s.Algorithm, keyID(target.Observer, step.Key), step.Key
@@ -156,6 +163,11 @@ func (s Scenario) grants(p provisioned) *wire.Grants {
 		}
 		switch {
 		case p.changed[id] == "drop":
+		case holder == approver:
+			grants.Approvers = append(grants.Approvers, wire.ApproverGrant{
+				Approver: name, KeyID: id, KeyEpoch: key, Algorithm: g.Algorithm, PublicKey: g.PublicKey, Enabled: g.Enabled,
+				Subjects: g.Subjects, Roles: g.Roles, Audiences: g.Audiences,
+			})
 		case holder != target.Observer:
 			grants.Agents = append(grants.Agents, g)
 		default:
@@ -171,6 +183,9 @@ func (s Scenario) grants(p provisioned) *wire.Grants {
 			grant(role, agentOf(role), key, role)
 		}
 		grant(target.Observer, target.Observer, key, s.Roles...)
+		if s.Approvers {
+			grant(approver, approver, key, s.Roles...)
+		}
 	}
 	return grants
 }

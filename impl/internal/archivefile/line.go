@@ -44,8 +44,8 @@ var errLine = errors.New(`the line is not {"sequence":N,["time":N,]"chain":"…"
 func ParseLine(line []byte) (wire.Record, error) {
 	var r wire.Record
 	rest, opens := bytes.CutPrefix(line, []byte(sequenceKey))
-	number, rest, numbered := bytes.Cut(rest, []byte(chainKey))
-	if !opens || !numbered || len(rest) < 2*len(r.Chain) {
+	number, rest, _ := bytes.Cut(rest, []byte(chainKey)) // Without it, nothing is left.
+	if !opens || len(rest) < 2*len(r.Chain) {
 		return r, errLine
 	}
 	chain, rest := rest[:2*len(r.Chain)], rest[2*len(r.Chain):]

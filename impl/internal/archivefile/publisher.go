@@ -89,11 +89,8 @@ func (p *Publisher) extend(ctx context.Context, file storage.File) error {
 		end.Size, end.Head = end.Size+int64(n), headOf(r)
 		return err
 	})
-	if err == nil && end.Head != head {
-		err = damaged(head.Sequence)
-	}
-	if errors.Is(err, storage.ErrDamaged) { // a log that was rolled back does not fit the chain either
-		err = cmp.Or(p.demand(ctx, p.end), err)
+	if end.Head != head { // A log that was rolled back does not fit the chain either.
+		err = cmp.Or(p.demand(ctx, p.end), err, damaged(head.Sequence))
 	}
 	if err := cmp.Or(err, p.writer.Flush()); err != nil {
 		return err

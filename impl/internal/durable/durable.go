@@ -4,7 +4,6 @@ package durable
 import (
 	"bufio"
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -68,9 +67,8 @@ func streamed(fill func(io.Writer) error) func(string) error {
 
 // Link replaces a file with a symbolic link to target. A crash leaves the one or the other.
 func Link(path, target string) error {
-	partial := filepath.Join(filepath.Dir(path), ".partial-"+rand.Text())
-	defer os.Remove(partial)
-	if err := os.Symlink(target, partial); err != nil {
+	partial := filepath.Join(filepath.Dir(path), ".partial-link")
+	if err := cmp.Or(os.RemoveAll(partial), os.Symlink(target, partial)); err != nil {
 		return err
 	}
 	if err := os.Rename(partial, path); err != nil {

@@ -1,6 +1,6 @@
 // Package player carries out a trace of a theory on a real consumer.
 //
-// It knows what each rule of the composed and series theories means, and nothing about any mutant:
+// It knows what each rule of the composed, series and approval theories means, and nothing about any mutant:
 // keys, messages and their order all come from the trace.
 package player
 
@@ -24,6 +24,7 @@ import (
 const (
 	Composed = "composed"
 	Series   = "series"
+	Approval = "approval"
 )
 
 // The codes for a step that the code does not refuse, but simply does not take.
@@ -31,6 +32,7 @@ const (
 	NotApplied   = "not_applied"   // the visit was not applied, or not again
 	PrivateCopy  = "private_copy"  // the effect used the checked bytes, not the caller's later ones
 	SinkIdentity = "sink_identity" // the sink knew the slot, and did nothing
+	NotEarned    = "not_earned"    // the gate withheld a command that the trace has it execute
 	OtherLedger  = "other_ledger"  // the episode opened, but not with the ledger that the trace has
 )
 
@@ -91,6 +93,8 @@ type store struct {
 	dir      string
 	integers *dispatch.Integers
 	grants   []*grant
+	// snapshot is the last that was sent, in the approval theory.
+	snapshot *wire.Grants
 	// sent holds the messages that the store took.
 	sent []submission
 	seen abstract.Seen
@@ -160,6 +164,15 @@ var meanings = map[string]map[string]func(p *player, ctx context.Context, s *sto
 		"Close_Episode":  (*player).closeEpisode,
 		"Dispatch":       (*player).dispatchBound,
 	},
+	Approval: {
+		"Grant_Approver":   (*player).grantApprover,
+		"Disable_Approver": (*player).grantApprover,
+		"Withhold":         (*player).decide,
+		"Execute":          (*player).decide,
+		"Accept_Approval":  (*player).approve,
+		"Run_Approved":     (*player).runDecided,
+		"Run_Earned":       (*player).runDecided,
+	},
 }
 
 func (p *player) play(ctx context.Context) error {
@@ -168,13 +181,13 @@ func (p *player) play(ctx context.Context) error {
 	case "Make_Root", "Make_Key", "Reveal_Key":
 		return nil // a key follows from its name
 	case "Sign_Agent_Grant", "Sign_Observer_Grant", "Sign_Plan", "Sign_Proposal", "Sign_Request", "Sign_Receipt",
-		"Sign_Series", "Sign_Binding":
+		"Sign_Series", "Sign_Binding", "Sign_Approval":
 		return nil // a message is signed when it is sent
 	case "Adopt_Proposal":
 		p.demandRead(p.at) // it went with its plan
 		return nil
-	case "Abandon_Visit", "Carry_Violations":
-		return nil // the code works out a ledger when it hands it on
+	case "Abandon_Visit", "Carry_Violations", "Credit":
+		return nil // the code works out a ledger by itself
 	case "Violate_Norms":
 		p.violations = append(p.violations, wire.Sum(p.bytes(move.Did["payload"])))
 		return nil
@@ -182,6 +195,12 @@ func (p *player) play(ctx context.Context) error {
 		return p.create(ctx)
 	}
 	meaning, s := meanings[p.Theory][move.Rule], p.stores[move.store()]
+	if s == nil && p.Theory == Approval { // That theory has one store, and no rule for it.
+		if err := p.create(ctx); err != nil {
+			return err
+		}
+		s = p.order[0]
+	}
 	switch {
 	case meaning == nil:
 		p.cannotExpress("the rule %s of the theory %s", move.Rule, p.Theory)
@@ -203,8 +222,11 @@ func (p *player) create(ctx context.Context) (err error) {
 		return err
 	}
 	p.stores[s.Audience], p.order = s, append(p.order, s)
-	if p.Theory == Series {
+	switch p.Theory {
+	case Series:
 		return p.grantAll(ctx, s)
+	case Approval:
+		return p.planDecisions(ctx, s)
 	}
 	return nil
 }

@@ -27,12 +27,15 @@ var builders = []string{"errors.New", "errors.Join", "errors.Unwrap", "fmt.Error
 func (w *walker) fail(call *ast.CallExpr, stack []ast.Node) {
 	results := resultsOf(w.TypesInfo.TypeOf(call))
 	canFail := len(results) > 0 && len(results) <= 4 && results[len(results)-1] == types.Universe.Lookup("error").Type()
-	if !canFail || w.TypesInfo.Types[call.Fun].IsType() || w.builds(call) || w.isPassedOn(call, stack) {
+	if !canFail || w.TypesInfo.Types[call.Fun].IsType() || w.builds(call) || w.reports(call) || w.isPassedOn(call, stack) {
 		return
 	}
 	id := w.add(Failure, call, w.name(w.source(call), "fails"), w.source(call)+" /* fails */")
 	w.wrap(call, fmt.Sprintf("_m.Of%d(", len(results)), fmt.Sprintf(").Fail%d(%d)", len(results), id))
 }
+
+// reports tells a call that only says how things stand, and so cannot fail by itself.
+func (w *walker) reports(call *ast.CallExpr) bool { return w.callee(call) == "(context.Context).Err" }
 
 func resultsOf(t types.Type) (results []types.Type) {
 	tuple, several := t.(*types.Tuple)
@@ -46,12 +49,15 @@ func resultsOf(t types.Type) (results []types.Type) {
 }
 
 // isPassedOn reports whether a call's error needs no handling here: it is returned as it is, or added
-// to another, or the call is deferred.
+// to another, or the call is deferred, or the code says with a blank that it has no use for it.
 func (w *walker) isPassedOn(call *ast.CallExpr, stack []ast.Node) bool {
 	for _, outer := range slices.Backward(stack) {
 		switch outer := outer.(type) {
 		case *ast.ReturnStmt:
 			return true
+		case *ast.AssignStmt:
+			last, _ := outer.Lhs[len(outer.Lhs)-1].(*ast.Ident)
+			return last != nil && last.Name == "_"
 		case *ast.DeferStmt:
 			return outer.Call == call
 		case *ast.GoStmt:

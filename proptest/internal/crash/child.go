@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 )
@@ -34,8 +35,16 @@ func init() {
 
 // child marks the start and the answer of its task by a line each on standard output.
 func child(t task, dir string) error {
+	if t == migrate || t == repair {
+		fmt.Println("start")
+		defer fmt.Println("done")
+	}
+	if t == repair {
+		_, err := archive.Repair(context.Background(), dir, root())
+		return err
+	}
 	s, err := open(dir)
-	if err != nil {
+	if err != nil || t == migrate {
 		return err
 	}
 	fmt.Println("start")
@@ -79,6 +88,10 @@ func (s *site) perform(ctx context.Context, t task) (string, error) {
 		}
 		answer, err := s.Submit(ctx, envelope, command(1).Payload)
 		return string(answer.Outcome), err
+	}
+	if t == prune {
+		_, err := archive.Prune(ctx, s.Store, filepath.Join(s.Dir(), "cold"))
+		return "done", err
 	}
 	var sink dispatch.Sink = s.integers
 	if t == dispatchExternal {

@@ -1,9 +1,9 @@
-// Package crash watches a real process's system calls while it consumes a receipt or dispatches a
-// command. It kills the process at each write and sync in turn, and checks the order of the calls.
+// Package crash watches a real process's system calls while it consumes a receipt, dispatches a command, or
+// migrates, prunes or repairs a store. It kills the process at each write and sync in turn, and checks the order of the calls.
 package crash
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,7 +15,9 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/sqlitedb"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/internal/stores"
 	"github.com/tac/tac/target"
 )
 
@@ -26,11 +28,14 @@ type task string
 
 const (
 	consume               task = "consume"
-	dispatchExternal      task = "dispatch to an external sink"
-	dispatchTransactional task = "dispatch to a transactional sink"
+	dispatchExternal      task = "external-sink"
+	dispatchTransactional task = "transactional-sink"
+	migrate               task = "migrate"
+	prune                 task = "prune" // which seals too
+	repair                task = "repair"
 )
 
-var tasks = []task{consume, dispatchExternal, dispatchTransactional}
+var tasks = []task{consume, dispatchExternal, dispatchTransactional, migrate, prune, repair}
 
 const role = "a"
 
@@ -38,23 +43,28 @@ func command(visit int) dispatch.Command {
 	return dispatch.Command{Slot: wire.Slot{Episode: "e", Visit: visit, Role: role}, Operation: "add", Resource: role, Payload: target.Add(role, 7)}
 }
 
+func world() *target.World { return target.NamedWorld(wire.MLDSA44, role) }
+
+func root() *wire.PublicKey { return world().Root.Public() }
+
 // event is a system call between the child's start and its answer, or that answer.
 type event struct {
-	call string // "write", "sync" or "answer"
+	call string // "write", "sync", "name" or "answer"
 	file string
+	from string // the earlier name of a file that gets one
 }
 
 func (e event) String() string {
 	if e.call == "answer" {
 		return "the answer"
 	}
-	return fmt.Sprintf("a %s of %s", e.call, e.file)
+	return fmt.Sprintf("a %s of %s", e.call, filepath.Base(e.file))
 }
 
 // prepare makes a store of three visits: the first is applied, the second lacks its receipt, and the
 // third waits behind it.
-func prepare(ctx context.Context, dir string) error {
-	w := target.NewWorld(wire.MLDSA44, role)
+func prepare(ctx context.Context, t task, dir string) error {
+	w := world()
 	store, err := w.Create(ctx, dir)
 	if err != nil {
 		return err
@@ -75,73 +85,94 @@ func prepare(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	return s.close()
-}
-
-// copier makes fresh copies of the prepared store.
-type copier func() (string, error)
-
-// eachTask calls examine with the events of each task when it runs undisturbed.
-func eachTask(ctx context.Context, examine func(task, []event, copier) error) error {
-	base, err := os.MkdirTemp("", "tac-crash-")
-	if err != nil {
+	if t == prune || t == repair {
+		_, err = s.perform(ctx, dispatchExternal)
+		err = errors.Join(err, s.CloseEpisode(ctx, "e"))
+	}
+	if err := errors.Join(err, s.close()); err != nil {
 		return err
 	}
-	defer os.RemoveAll(base)
-	template := filepath.Join(base, "template")
-	if err := prepare(ctx, template); err != nil {
-		return err
-	}
-	fresh := func() (string, error) {
-		dir, err := os.MkdirTemp(base, "")
-		if err != nil {
-			return "", err
-		}
-		return dir, os.CopyFS(dir, os.DirFS(template))
-	}
-	for _, t := range tasks {
-		dir, err := fresh()
+	switch published := filepath.Join(dir, "archive.jsonl"); t {
+	case repair:
+		return os.WriteFile(published, []byte("damaged\n"), 0o600)
+	case migrate:
+		db, err := sqlitedb.Open(filepath.Join(dir, "store.db"), nil)
 		if err != nil {
 			return err
 		}
-		events, err := trace(t, dir, -1)
-		if err != nil {
-			return err
-		}
-		if !slices.ContainsFunc(events, func(e event) bool { return e.call == "write" }) || events[len(events)-1].call != "answer" {
-			return fmt.Errorf("%s: the tracer saw no write and answer", t)
-		}
-		if err := examine(t, events, fresh); err != nil {
-			return fmt.Errorf("%s: %w", t, err)
-		}
+		_, err = db.Exec(stores.Version1 + "; PRAGMA journal_mode = WAL")
+		return errors.Join(err, db.Close(), os.Remove(published))
+	case dispatchExternal:
+		return os.Remove(published)
 	}
 	return nil
 }
 
-// SyncsFirst checks that no answer is given, and no external effect starts, while a file has writes
-// that are not synced. It returns how many system calls it saw.
-func SyncsFirst(ctx context.Context) (calls int, err error) {
-	err = eachTask(ctx, func(_ task, events []event, _ copier) error {
+// examine makes a case for each task, which is given the task's events when it runs undisturbed, and a way to get
+// another copy of the store that it started from.
+func examine(look func(ctx context.Context, t task, events []event, fresh func() (string, error)) error) (cases []check.Case) {
+	for _, t := range tasks {
+		cases = append(cases, check.Case{Name: string(t), Run: func(ctx context.Context, base string) error {
+			base, err := filepath.EvalSymlinks(base)
+			template := filepath.Join(base, "template")
+			if err := cmp.Or(err, prepare(ctx, t, template)); err != nil {
+				return err
+			}
+			fresh := func() (string, error) {
+				dir, err := os.MkdirTemp(base, "")
+				return dir, cmp.Or(err, os.CopyFS(dir, os.DirFS(template)))
+			}
+			dir, err := fresh()
+			if err != nil {
+				return err
+			}
+			events, err := trace(t, dir, -1)
+			if err != nil {
+				return err
+			}
+			if !slices.ContainsFunc(events, func(e event) bool { return e.call == "write" }) || events[len(events)-1].call != "answer" {
+				return errors.New("the tracer saw no write and answer")
+			}
+			return look(ctx, t, events, fresh)
+		}})
+	}
+	return cases
+}
+
+// SyncsFirst demands that no answer is given, and no external effect starts, while a file has writes or a folder has
+// names that are not synced, and that no file gets its name before its content is on disk.
+func SyncsFirst() []check.Case {
+	return examine(func(_ context.Context, _ task, events []event, _ func() (string, error)) error {
 		dirty := map[string]bool{}
 		for _, e := range events {
-			calls++
-			if (e.call == "answer" || e == event{"write", effectsFile}) && len(dirty) > 0 {
-				return check.Violated("%s comes while %v has writes that are not synced", e, slices.Sorted(maps.Keys(dirty)))
+			switch {
+			case (e.call == "answer" || e.call == "write" && filepath.Base(e.file) == effectsFile) && len(dirty) > 0:
+				return check.Violated("%s comes while %v has changes that are not synced", e, slices.Sorted(maps.Keys(dirty)))
+			case e.call == "name" && dirty[e.from]:
+				return check.Violated("%s comes before its content is synced", e)
+			case e.call == "name":
+				dirty[filepath.Dir(e.file)] = true
+			case e.call == "write":
+				// The archive is new, so its name is not on disk either.
+				dirty[filepath.Dir(e.file)] = dirty[filepath.Dir(e.file)] || e == events[0] && filepath.Base(e.file) == "archive.jsonl"
+				dirty[e.file] = true
+			case e.call == "sync":
+				dirty[e.file] = false
 			}
-			if dirty[e.file] = true; e.call != "write" {
-				delete(dirty, e.file)
-			}
+			maps.DeleteFunc(dirty, func(_ string, is bool) bool { return !is })
 		}
 		return nil
 	})
-	return calls, err
 }
 
-// Survives kills a process before each of its writes and syncs, and before its answer. Each time the
-// store must be whole, and a second try must finish the work without repeating any of it.
-func Survives(ctx context.Context) (kills int, err error) {
-	err = eachTask(ctx, func(t task, events []event, fresh copier) error {
+// Survives kills a process before its writes, syncs and names, and before its answer. Each time the store must be
+// whole, and a second try must finish the work without repeating any of it.
+func Survives() []check.Case {
+	return examine(func(ctx context.Context, t task, events []event, fresh func() (string, error)) error {
 		for at, e := range events {
+			if e.call == "write" && (t == prune || t == repair) && at%32 != 0 { // These write whole databases.
+				continue
+			}
 			dir, err := fresh()
 			if err != nil {
 				return err
@@ -149,40 +180,41 @@ func Survives(ctx context.Context) (kills int, err error) {
 			if seen, err := trace(t, dir, at); err != nil || len(seen) != at+1 {
 				return errors.Join(err, fmt.Errorf("the process was not killed at call %d", at+1))
 			}
-			kills++
-			if err := checkRecovery(ctx, t, dir); err != nil {
+			if err := cmp.Or(checkRecovery(ctx, t, dir), os.RemoveAll(dir), ctx.Err()); err != nil {
 				return fmt.Errorf("killed at call %d of %d, %s: %w", at+1, len(events), e, err)
 			}
 		}
-		return ctx.Err()
+		return nil
 	})
-	return kills, err
 }
 
 func checkRecovery(ctx context.Context, t task, dir string) (err error) {
+	if t == repair {
+		if _, err := archive.Repair(ctx, dir, root()); err != nil {
+			return check.Violated("the second repair fails: %v", err)
+		}
+	}
 	s, err := open(dir)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.close()) }()
-	if t == consume {
+	switch t {
+	case consume, migrate:
 		err = s.checkConsumed(ctx)
-	} else {
+	case prune:
+		_, err = s.perform(ctx, prune)
+		err = cmp.Or(err, s.checkDispatched(ctx, dispatchExternal))
+	case repair:
+		err = s.checkDispatched(ctx, dispatchExternal)
+	default:
 		err = s.checkDispatched(ctx, t)
 	}
 	if err != nil {
 		return err
 	}
-	path, err := archive.Publish(ctx, s.Store)
-	if err != nil {
-		return err
-	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if _, err := archive.Audit(ctx, bytes.NewReader(text), archive.Pins{Root: s.Root()}); err != nil {
-		return check.Violated("the archive fails its audit: %v", err)
+	if _, err := archive.Check(ctx, s.Store); err != nil {
+		return check.Violated("the store fails its check: %v", err)
 	}
 	return nil
 }

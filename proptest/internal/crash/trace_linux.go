@@ -1,6 +1,7 @@
 package crash
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -24,6 +25,7 @@ type syscallInfo struct {
 var callNames = map[uint64]string{
 	unix.SYS_WRITE: "write", unix.SYS_PWRITE64: "write", unix.SYS_WRITEV: "write", unix.SYS_PWRITEV: "write", unix.SYS_FTRUNCATE: "write",
 	unix.SYS_FSYNC: "sync", unix.SYS_FDATASYNC: "sync",
+	unix.SYS_RENAMEAT: "name", unix.SYS_RENAMEAT2: "name", unix.SYS_LINKAT: "name", unix.SYS_MKDIRAT: "folder",
 }
 
 // trace runs a task in a child, and returns its events. It kills the child on entering the event with
@@ -121,17 +123,46 @@ func (tr *tracer) note() error {
 	call, fd := callNames[info.number], info.args[0]
 	switch {
 	case info.op != unix.PTRACE_SYSCALL_INFO_ENTRY || call == "":
+	case call == "name" || call == "folder":
+		return tr.noteName(call, info.args)
 	case fd == 1 && !tr.started:
 		tr.started = true
 	case fd == 1:
 		tr.events = append(tr.events, event{call: "answer"})
 	case tr.started:
 		path, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/%d", tr.pid, fd))
+		if info.number == unix.SYS_FTRUNCATE && strings.HasSuffix(path, "-wal") {
+			return err // SQLite empties its log only once all of it is in the database.
+		}
 		// Neither SQLite's shared memory nor a nameless scratch file is storage.
 		if filepath.IsAbs(path) && !strings.HasSuffix(path, "-shm") && !strings.HasSuffix(path, " (deleted)") {
-			tr.events = append(tr.events, event{call, filepath.Base(path)})
+			tr.events = append(tr.events, event{call: call, file: path})
 		}
 		return err
 	}
 	return nil
+}
+
+// noteName records a call that gives a file a name, or makes a folder. The child names everything by absolute paths.
+func (tr *tracer) noteName(call string, args [6]uint64) error {
+	from, fromErr := tr.text(args[1])
+	to, toErr := from, error(nil)
+	if call == "name" {
+		to, toErr = tr.text(args[3])
+	}
+	if tr.started {
+		tr.events = append(tr.events, event{call: "name", file: to, from: from})
+	}
+	return errors.Join(fromErr, toErr)
+}
+
+// text reads a string from the child's memory.
+func (tr *tracer) text(address uint64) (string, error) {
+	var text []byte
+	for word := make([]byte, 8); !bytes.Contains(text, []byte{0}); text = append(text, word...) {
+		if _, err := unix.PtracePeekData(tr.pid, uintptr(address)+uintptr(len(text)), word); err != nil {
+			return "", err
+		}
+	}
+	return string(text[:bytes.IndexByte(text, 0)]), nil
 }

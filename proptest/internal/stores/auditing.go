@@ -95,6 +95,7 @@ func Auditing() (cases []check.Case) {
 		{"no-time", inLine(3, `:1003,`, `:x,`), 3, altered, form},
 		{"no-chain", inLine(3, `"chain"`, `"chair"`), 3, altered, form},
 		{"short-chain", func(*site) string { return `{"sequence":0,"chain":"00"}` + "\n" }, 0, altered, form},
+		{"chain-alone", func(*site) string { return `{"sequence":0,"chain":"` + string(target.Policy) + "\n" }, 0, altered, form},
 		{"no-hex", func(s *site) string { return swap(s.text(), string(s.records()[3].Chain.Digest()[90:]), "zzzzzz") }, 3, altered, form},
 		{"no-base64", inLine(3, `"payload":"e`, `"payload":"!`), 3, altered, form},
 		{"no-data", inLine(2, `","data":`, ""), 2, altered, form},

@@ -11,7 +11,6 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
-	"github.com/tac/tac/target"
 	"github.com/tac/tac/target/forge"
 )
 
@@ -39,8 +38,30 @@ func Checking() (cases []check.Case) {
 	return append(cases,
 		onDisk("archive-altered", func(s *site) {
 			s.history()
+			s.offDisk()
 			s.rewrite(inLine(5, `"execute"`, `"execuTe"`)(s))
 			s.unsound("archive.jsonl is damaged: record 5 is altered")
+		}),
+		onDisk("sealed-by-a-stranger", func(s *site) {
+			s.episode("e", 1)
+			s.publish()
+			s.rewrite(s.text() + sealLine(s.Root, s.records()[5], s.snapshot(), nil))
+			s.unsound("not signed by this consumer's key")
+			s.repair(nil, archive.Repaired{Records: 5, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
+		onDisk("one-unsettled-of-several", func(s *site) {
+			e, f := s.episode("e", 2), s.episode("f", 1)
+			must(errors.Join(s.claim(e[0]), s.claim(f[0]), s.claim(e[1])))
+			s.tamper("DELETE FROM unsettled WHERE key = 1")
+			s.unsound("every dispatch that has no result")
+		}),
+		onDisk("more-than-fits-in-memory", func(s *site) {
+			from := s.backUp()
+			s.spill()
+			s.sound(11)
+			get(s.audit(s.text(), s.pins()))
+			s.restore(from)
+			s.repair(nil, archive.Repaired{Records: 11, DatabaseRead: true}, "store.db")
 		}),
 		inMemory("in-use", checkInUse),
 		inMemory("large", checkLarge),
@@ -112,5 +133,4 @@ func export(s *site) {
 	s.making("", func() { fails(archive.Export(s.ctx, s.Store, path), fs.ErrExist) })
 	fails(archive.Export(s.ctx, s.Store, s.beside("no/export")), fs.ErrNotExist, "making "+s.beside("no/export")+": no such")
 	equal("the folder", names(s.root), "export")
-	must(target.Submit(s.ctx, s, target.Sign(s.Root, s.Grants(2)), nil))
 }

@@ -25,10 +25,18 @@ func Dispatching() []check.Case {
 		}),
 		decided(inMemory, "sink-name", func(s *site, p target.Position) {
 			fails(errorOf(s.dispatcher.Claim(s.ctx, s.Compliant("none", 1, 0)[0].Command(), "")), dispatch.ErrSinkName)
-			_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Sink: "näme"})
+			_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Sink: "näme"})
 			fails(err, dispatch.ErrSinkName)
 			says(s.dispatcher.Report(s.ctx, p.Slot, "maybe"), `not as "maybe"`)
 		}),
+		decided(inMemory, "heads", func(s *site, p target.Position) {
+			order := consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"}
+			_, at, permitErr := s.Permit(s.ctx, order)
+			before, after, err := s.Intend(s.ctx, order)
+			must(errors.Join(permitErr, err))
+			equal("the ends of the log", []int64{at.Sequence, before.Sequence, after.Sequence}, []int64{5, 5, 6})
+		}),
+		decided(onDisk, "archive-lacks-the-request", archiveLacksTheRequest),
 		decided(inMemory, "cancelled", cancelledDispatch),
 		decided(inMemory, "unpublished-intent", unpublishedIntent),
 		decided(inMemory, "sink-answers", sinkAnswers),
@@ -201,6 +209,15 @@ func lostEvidence(s *site, p target.Position) {
 		s.tamper("DELETE FROM log WHERE sequence IN (" + rows + ")")
 		refused(s.claim(p), dispatch.Diverged, "does not find")
 	}
+}
+
+// archiveLacksTheRequest has the store find a slot in records of another episode, while the log goes on.
+func archiveLacksTheRequest(s *site, p target.Position) {
+	s.tamper("UPDATE episodes SET name = 'other'")
+	other := s.another()
+	s.at("Lock 1", func() { must(s.Run(s.ctx, other, s.Compliant("f", 1, 0))) })
+	p.Episode = "other"
+	refused(s.run(p), dispatch.Diverged, "no admitted request")
 }
 
 // lostUnderADispatch has the store lose a revocation that came after the reconstruction had agreed.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"strings"
 	"syscall"
@@ -14,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/sqlitedb"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target"
 )
@@ -58,6 +60,20 @@ func Opening() (cases []check.Case) {
 			fails(errorOf(consumer.Open(s.dir)), consumer.ErrDamaged, "malformed")
 		}),
 		script("log-file", logFile),
+		onDisk("newer-with-a-log-of-its-own", newerUntouched),
+		onDisk("migrated-by-two", migratedByTwo),
+		onDisk("full", func(s *site) { // SQLite says the same of a table that has used up its numbers.
+			s.tamper(`CREATE TABLE full (n INTEGER PRIMARY KEY AUTOINCREMENT); INSERT INTO full VALUES (9223372036854775807);
+				CREATE TRIGGER fill AFTER INSERT ON log BEGIN INSERT INTO full VALUES (NULL); END`)
+			fails(target.Submit(s.ctx, s, target.Sign(s.Root, s.Grants(2)), nil), syscall.ENOSPC)
+		}),
+		onDisk("without-write-ahead-log", func(s *site) {
+			must(s.stop())
+			s.tamper("PRAGMA journal_mode = DELETE")
+			db := get(sqlitedb.Open(s.beside("memory"), url.Values{"mode": {"memory"}}))
+			s.later(db.Close)
+			says(sqlitedb.UseWAL(db), `journal mode "memory"`)
+		}),
 		onDisk("rolled-back", rolledBack),
 	)
 }
@@ -113,6 +129,28 @@ func migrated(s *site) {
 	s.episode("f", 1)
 	s.sound(19)
 	get(os.Stat(s.path("store.db-wal")))
+}
+
+// newerUntouched leaves a commit in the write-ahead log, which opening and closing the database would move.
+func newerUntouched(s *site) {
+	execute(s.path("store.db"), "PRAGMA user_version = 3; PRAGMA wal_checkpoint(TRUNCATE); CREATE TABLE newer (x)")
+	copied := s.beside("copy")
+	must(os.CopyFS(copied, os.DirFS(s.dir)))
+	before := names(copied) + read(copied+"/store.db")
+	fails(errorOf(consumer.Open(copied)), consumer.ErrNewerStore)
+	demand(names(copied)+read(copied+"/store.db") == before, "the store has changed")
+}
+
+// migratedByTwo has two processes find the old schema, and then wait for their turns.
+func migratedByTwo(s *site) {
+	must(s.stop())
+	execute(s.path("store.db"), Version1+"; PRAGMA journal_mode = WAL")
+	db := get(sqlitedb.Open(s.path("store.db"), url.Values{"_txlock": {"immediate"}}))
+	s.later(db.Close)
+	writer := get(db.Begin())
+	open := func() error { return get(consumer.Open(s.dir)).Close() }
+	first, second := meanwhile(open), meanwhile(open)
+	must(errors.Join(writer.Rollback(), first(), second()))
 }
 
 func logFile(s *site) {

@@ -34,37 +34,47 @@ func Pruning() []check.Case {
 				fails(errorOf(s.Status(s.ctx, "e")), storage.ErrDamaged, "a pruned episode")
 			}
 		}),
+		onDisk("stops-at-damage", func(s *site) {
+			s.episode("e", 1)
+			execute(s.path("store.db"), "UPDATE log SET note = x'00' WHERE sequence = 3")
+			fails(s.Log().(storage.Upkeep).Prune(s.ctx, 6, []string{"e"}), storage.ErrDamaged)
+			s.episode("f", 1)
+			equal("the count of records", len(s.records()), 10)
+		}),
 		inMemory("unable", func(s *site) {
-			store := get(consumer.OpenWith(s.dir, consumer.Options{Log: s.log, Archive: s.file}))
+			store := get(consumer.OpenWith(s.dir, consumer.Options{Log: s.log, Archive: s.file, Key: consumerKey()}))
 			s.later(store.Close)
 			fails(errorOf(archive.Prune(s.ctx, store, s.beside("cold"))), errors.ErrUnsupported)
+			equal("the last record checked", get(archive.Check(s.ctx, store)), 1)
 		}),
 	}
 }
 
 func answersStay(s *site) {
 	s.history()
-	cold, open, closed := s.beside("cold"), s.Compliant("open", 2, 0), s.Compliant("closed", 2, 0)
+	cold, open, closed := get(filepath.Rel(get(filepath.EvalSymlinks(get(os.Getwd()))), s.beside("cold"))), s.Compliant("open", 2, 0), s.Compliant("closed", 2, 0)
 	s.install(s.Plan(open))
 	behind := s.another()
 	s.install(s.Plan(closed))
 	must(errors.Join(s.Deliver(s.ctx, s, open[0], closed[0]), s.CloseEpisode(s.ctx, "closed")))
+	request, _ := s.Pair(open[1])
+	must(target.Submit(s.ctx, s, request, open[1].Payload))
 	before := get(s.Episodes(s.ctx))
-	equal("what is pruned", get(archive.Prune(s.ctx, s.Store, cold)), archive.Pruned{Sealed: 24, Segments: 1, Episodes: 2})
-	equal("what is pruned again", get(archive.Prune(s.ctx, s.Store, cold)), archive.Pruned{Sealed: 24, Episodes: 2})
+	equal("what is pruned", get(archive.Prune(s.ctx, s.Store, cold)), archive.Pruned{Sealed: 25, Segments: 1, Episodes: 2})
+	equal("what is pruned again", get(archive.Prune(s.ctx, s.Store, cold)), archive.Pruned{Sealed: 25, Episodes: 2})
 	equal("the other folder", names(cold), s.segments()[0])
 	link := filepath.Join(s.file.Name()+storage.SegmentsSuffix, s.segments()[0])
-	equal("the link", get(os.Readlink(link)), get(filepath.EvalSymlinks(filepath.Join(cold, s.segments()[0]))))
+	equal("the link", get(os.Readlink(link)), get(filepath.EvalSymlinks(filepath.Join(s.beside("cold"), s.segments()[0]))))
 	fails(s.Records(s.ctx, 0, func(wire.Record) error { return nil }), consumer.ErrPruned)
-	s.sound(24)
+	s.sound(25)
 
 	must(os.Rename(cold, s.beside("away"))) // A store in use does not need it.
-	must(s.Deliver(s.ctx, behind, open[1]))
+	must(target.Submit(s.ctx, behind, target.Sign(s.Observer, s.Receipt(open[1])), open[1].Payload))
 	s.restart()
-	before[2].Frontier, before[2].Requests, before[2].Receipts = 2, 2, 2
+	before[2].Frontier, before[2].Receipts = 2, 2
 	equal("the episodes", get(s.Episodes(s.ctx)), before)
 	old := s.Compliant("e", 1, 0)
-	request, _ := s.Pair(old[0])
+	request, _ = s.Pair(old[0])
 	equal("the answer to an old request", get(s.Submit(s.ctx, request, old[0].Payload)).Outcome, wire.Duplicate)
 	equal("the answer to a new plan", get(s.Submit(s.ctx, target.Sign(s.Root, s.Plan(s.Compliant("e", 2, 0))), nil)).Reason, wire.PlanFrozen)
 	refused(s.run(old[0]), dispatch.Duplicate)

@@ -28,6 +28,8 @@ func Publishing() []check.Case {
 			s.publish()
 			s.rewrite(s.text() + "\n")
 			fails(s.dispatcher.Publish(s.ctx), storage.ErrDamaged, "its last line", "in memory")
+			s.rewrite("\n")
+			fails(s.dispatcher.Publish(s.ctx), storage.ErrDamaged, "its last line")
 		}),
 		onDisk("log-rolled-back", logRolledBack),
 		onDisk("log-damaged", logDamaged),
@@ -99,6 +101,8 @@ func failedWrite(s *site) {
 	s.publish()
 	s.episode("e", 1)
 	s.failAt("WriteAt 1")
+	fails(s.dispatcher.Seal(s.ctx), errFault)
+	s.failAt("WriteAt 1")
 	fails(s.dispatcher.Publish(s.ctx), errFault)
 	s.failAt("SyncName 1")
 	fails(s.dispatcher.Publish(s.ctx), errFault)
@@ -140,6 +144,7 @@ func replacedFile(s *site) {
 	sealed := s.text()
 	s.rewrite(sealed[:len(sealed)-1] + strings.Repeat(" ", size-len(sealed)) + "\n")
 	s.making("Lock SyncName Sync", s.publish)
+	s.making("Lock", s.publish)
 }
 
 func logRolledBack(s *site) {

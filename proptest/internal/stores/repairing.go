@@ -44,6 +44,15 @@ func Repairing() []check.Case {
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 4")
 			s.repair(nil, archive.Repaired{Records: 5, DatabaseRead: true}, "store.db")
 		}),
+		withHistory("archive-ends-in-a-checkpoint", func(s *site) {
+			s.rewrite(s.text() + string(get(s.Checkpoint(s.ctx))) + "\n{}\n")
+			s.episode("f", 1)
+			s.repair(nil, archive.Repaired{Records: 19, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
+		withHistory("database-unreadable", func(s *site) {
+			execute(s.path("store.db"), "ALTER TABLE log DROP COLUMN time; ALTER TABLE log ADD COLUMN time TEXT DEFAULT 'never'")
+			s.repair(nil, archive.Repaired{Records: 15}, "store.db")
+		}),
 		withHistory("both-damaged", bothDamaged),
 		withHistory("stale-file-after-a-prune", staleFileAfterAPrune),
 		withHistory("segment-damaged", func(s *site) {
@@ -88,8 +97,11 @@ func databaseLost(s *site) {
 	must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
 	fails(s.irreparable(s.ctx, nil), archive.ErrNoRoot, "does not open")
 	fails(s.irreparable(s.ctx, s.Ingress.Public()), archive.ErrNoRoot, "another root key")
-	write(s.path("store.db-wal"), "left over")
-	s.repair(s.Root.Public(), archive.Repaired{Records: 15}, "store.db-wal")
+	for _, name := range []string{"store.db-wal", "store.db-shm", "store.db.repaired"} {
+		write(s.path(name), "left over")
+	}
+	s.repair(s.Root.Public(), archive.Repaired{Records: 15}, "store.db-wal store.db-shm")
+	demand(!strings.Contains(names(s.dir), "repaired"), "the folder has %s", names(s.dir))
 	refused(s.run(s.Compliant("e", 1, 0)[0]), dispatch.Duplicate)
 }
 
@@ -122,13 +134,16 @@ func bothDamaged(s *site) {
 // staleFileAfterAPrune leaves records in the segments alone, which a file that looks sound knows nothing of.
 func staleFileAfterAPrune(s *site) {
 	stale := strings.Join(lines(s.text())[:2], "")
+	long := s.Compliant("long", 1, 0)
+	long[0].Payload = make([]byte, 64<<10)
+	must(s.Run(s.ctx, s, long))
 	get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
 	s.episode("f", 1)
 	s.rewrite(stale)
 	must(os.Rename(s.beside("cold"), s.beside("away")))
 	fails(s.irreparable(s.ctx, nil), storage.ErrPruned, "both copies", "no such file")
 	must(os.Rename(s.beside("away"), s.beside("cold")))
-	s.repair(nil, archive.Repaired{Records: 19, DatabaseRead: true}, "archive.jsonl store.db")
+	s.repair(nil, archive.Repaired{Records: 23, DatabaseRead: true}, "archive.jsonl store.db")
 }
 
 // badRecordInBoth has a damaged store publish a payload that is not its request's. No effect can have come after it.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target"
+	"github.com/tac/tac/target/forge"
 )
 
 // Sealing holds segments and snapshots to their format, and a dispatcher to trusting only what the consumer signed.
@@ -219,7 +221,7 @@ func overtakenSealing(s *site) {
 		must(other.dispatcher.Publish(s.ctx))
 	})
 	s.seal()
-	equal("the count of lines", len(lines(s.text())), 2)
+	equal("the file after its seal", lines(s.text())[1:], lines(string(forge.Archive(s.records())))[31:])
 	s.sound(31)
 }
 
@@ -238,7 +240,7 @@ func sealingCutShort(s *site) {
 	}
 	s.episode("f", 1)
 	s.seal()
-	for _, stray := range []string{"000000000009-000000000009-x", "000000000000-000000000009", ".partial-1"} {
+	for _, stray := range []string{"+9-9-x", "+10-9-x", "+0-9", ".partial-1"} { // All of these sort first.
 		must(s.file.AddSegment(stray, filling("")))
 	}
 	s.sound(9)
@@ -296,17 +298,23 @@ func maintained(s *site) {
 	equal("the turns that sealed, and the last that was reported", append(sealedAt, turn), []int{2, 60, 61})
 }
 
+// spill installs ten plans that take more than a reconstruction buffers.
+func (s *site) spill() {
+	for i := range 10 {
+		s.install(s.Plan(s.Compliant(fmt.Sprint("large ", i), 64, 0)))
+	}
+}
+
 // spills gives a reconstruction more episodes than it keeps, and more bytes of them than it buffers.
 func spills(s *site) {
 	s.options.CachedSlots = 1
 	s.restart()
 	first := s.episode("e", 2)
-	for i := range 10 {
-		s.install(s.Plan(s.Compliant(fmt.Sprint("large ", i), 64, 0)))
-	}
-	before := len(get(os.ReadDir("/dev/fd")))
+	s.spill()
+	must(os.Remove(s.dir))
+	fails(s.claim(first[0]), fs.ErrNotExist, ".rebuild-")
+	must(os.Mkdir(s.dir, 0o700))
 	must(errors.Join(s.claim(first[0]), s.claim(s.episode("f", 1)[0]), s.claim(first[1])))
-	equal("the count of open files", len(get(os.ReadDir("/dev/fd"))) > before, true)
 	equal("the folder", names(s.dir), "")
 	s.seal()
 	s.sound(25)
