@@ -109,8 +109,9 @@ func (w *walker) leaveOut(value ast.Expr, stack []ast.Node) {
 	if field == nil || isZero(given) {
 		return
 	}
+	// A constant or a shift takes its type from where it stands.
 	explicit := ""
-	if given.Value != nil || !types.Identical(given.Type, field.Type()) {
+	if _, computed := value.(*ast.BinaryExpr); computed || given.Value != nil || !types.Identical(given.Type, field.Type()) {
 		explicit = "[" + w.typeName(field.Type()) + "]"
 	}
 	id := w.add(Field, value, w.name(field.Name()+": "+w.source(value), "left out"), "/* left out */")
