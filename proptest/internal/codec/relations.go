@@ -64,7 +64,7 @@ func otherEventIDs(d drawing) (varied []drawing) {
 	return varied
 }
 
-var grantPlaces = []string{".agents[0]", ".agents[1]", ".observers[0]", ".observers[1]"}
+var grantPlaces = []string{".agents[0]", ".agents[1]", ".observers[0]", ".observers[1]", ".approvers[0]", ".approvers[1]"}
 
 func repeatedInGrants(typ, field string) func(drawing) []drawing {
 	return func(d drawing) (varied []drawing) {

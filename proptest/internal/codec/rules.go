@@ -12,15 +12,15 @@ var publicKeyBytes = map[string]int{"ML-DSA-44": 1312, "ML-DSA-65": 1952, "ML-DS
 
 // related holds the fields, of any kind of body, that a rule relates to others.
 type related struct {
-	Schema, Episode, Role string
-	Visit                 int
-	EventID               string `json:"event_id"`
-	Agents, Observers     []grantedKey
-	IngressAlgorithm      string `json:"ingress_algorithm"`
-	IngressKey            string `json:"ingress_key"`
-	Admission             bool
-	Roles                 []string
-	Visits                []map[string]map[string]json.RawMessage
+	Schema, Episode, Role        string
+	Visit                        int
+	EventID                      string `json:"event_id"`
+	Agents, Observers, Approvers []grantedKey
+	IngressAlgorithm             string `json:"ingress_algorithm"`
+	IngressKey                   string `json:"ingress_key"`
+	Admission                    bool
+	Roles                        []string
+	Visits                       []map[string]map[string]json.RawMessage
 }
 
 type grantedKey struct {
@@ -63,11 +63,13 @@ func keyFault(path, algorithm, key string) *fault {
 }
 
 func (body related) grantsFault() *fault {
-	all := slices.Concat(body.Agents, body.Observers)
+	all := slices.Concat(body.Agents, body.Observers, body.Approvers)
 	for i, grant := range all {
 		path := fmt.Sprintf("grants.agents[%d]", i)
-		if i >= len(body.Agents) {
-			path = fmt.Sprintf("grants.observers[%d]", i-len(body.Agents))
+		if n := i - len(body.Agents); n >= len(body.Observers) {
+			path = fmt.Sprintf("grants.approvers[%d]", n-len(body.Observers))
+		} else if n >= 0 {
+			path = fmt.Sprintf("grants.observers[%d]", n)
 		}
 		if slices.ContainsFunc(all[:i], func(earlier grantedKey) bool { return earlier.ID == grant.ID }) {
 			return faultAt(path+".key_id", "%q is listed twice", grant.ID)
