@@ -22,6 +22,9 @@ func (r Report) Print(w io.Writer, stories bool) {
 			fmt.Fprintf(table, "  mutant\t%s\t%s\t%s\n", mutant.ID, mutant.shownVerdict(), mutant.Origin)
 		}
 		table.Flush()
+		for _, note := range theory.Notes {
+			fmt.Fprintln(w, "  note:", note)
+		}
 		fmt.Fprintln(w)
 	}
 	r.runs(func(name string, run Run) {
@@ -41,7 +44,7 @@ func (l Lemma) shownVerdict() string {
 	if l.Verdict == l.Expected || l.Verdict == string(NotRun) {
 		return l.Verdict
 	}
-	return strings.ToUpper(l.Verdict)
+	return strings.TrimSuffix(strings.ToUpper(l.Verdict)+": "+l.Doubt, ": ")
 }
 
 func (m Mutant) shownVerdict() string {

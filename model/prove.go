@@ -173,8 +173,12 @@ func (r *runner) run(ctx context.Context, t *task) outcome {
 	}
 	result.Tamarin, result.Maude = result.record.Tamarin, result.record.Maude
 	result.Problems = append(t.Judge(result.record), t.Unwaived(result.record)...)
-	if !t.Own {
-		result.Problems = append(result.Problems, t.CheckTraces(result.record)...)
+	result.Problems = append(result.Problems, t.CheckTraces(result.record)...)
+	if _, err := t.Checker(); err != nil {
+		result.Notes = append(result.Notes, "the traces are not checked: "+err.Error())
+	}
+	for _, warning := range result.record.Warnings {
+		result.Notes = append(result.Notes, warning.Error())
 	}
 	if len(result.Problems) == 0 && r.prover != nil && t.recordedAs == t.Job {
 		result.Problems = r.keepRecord(t.Job, result.record)

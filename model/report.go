@@ -39,6 +39,8 @@ type Run struct {
 	Seconds  float64  `json:"seconds,omitempty"`
 	Lemmas   []Lemma  `json:"lemmas"`
 	Problems []string `json:"problems,omitempty"`
+	// Notes holds the prover's warnings, waived or not, and says what was not checked.
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Theory is the proof of a theory, and those of its mutants.
@@ -62,9 +64,11 @@ type Lemma struct {
 	// Kind is universal, witness or helper.
 	Kind    string `json:"kind"`
 	Meaning string `json:"meaning,omitempty"`
-	// Verdict is verified, falsified, incomplete or not run, and Expected is what it should be.
+	// Verdict is verified, falsified, incomplete, unproved or not run, and Expected is what it should be.
 	Verdict  string `json:"verdict"`
 	Expected string `json:"expected"`
+	// Doubt says why the lemma is unproved, although Tamarin calls it verified.
+	Doubt string `json:"doubt,omitempty"`
 	// Story tells the attack or the witness, one step a line.
 	Story []string `json:"story,omitempty"`
 	// FallsTo names the mutants that were shown to falsify a theory's lemma.
@@ -103,14 +107,20 @@ func lemmasOf(job *suite.Job, record suite.Record) []Lemma {
 		lemma := Lemma{Name: goal.Name, Kind: string(suite.KindOf(goal.Heading)), Meaning: goal.Meaning,
 			Verdict: string(NotRun), Expected: string(goal.Want)}
 		if entry, ok := record.Lemma(goal.Name); ok {
-			lemma.Verdict, lemma.Story = string(entry.Verdict), storyOf(job, entry)
+			lemma.Verdict, lemma.Story = string(entry.Verdict), storyOf(job, goal, entry)
+		}
+		if lemma.Doubt = job.Doubt(record, goal); lemma.Doubt != "" {
+			lemma.Verdict, lemma.Story = "unproved", nil
 		}
 		lemmas = append(lemmas, lemma)
 	}
 	return lemmas
 }
 
-func storyOf(job *suite.Job, entry suite.Entry) []string {
+func storyOf(job *suite.Job, goal suite.Goal, entry suite.Entry) []string {
+	if len(entry.Trace) == 0 && len(entry.Story) == 0 && entry.Verdict == prover.Falsified && !goal.Witness && !job.IsDiff() {
+		return trace.PlainStory(nil)
+	}
 	if len(entry.Trace) == 0 {
 		return entry.Story
 	}

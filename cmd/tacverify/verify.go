@@ -21,9 +21,9 @@ func rootCommand(env *environment) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "tacverify",
 		Short: "Verify the TAC protocol and its implementation",
-		Long: `With no command, tacverify runs every stage: the mechanism table, the proofs, the properties, the
-mutants, the bridge between model and code, the conformance of tacctl serve, a replay, and the experiments
-E1 to E7. It needs Go on PATH.
+		Long: `With no command, tacverify runs every stage: the mechanism table, the proofs, the theories' mutants, the
+properties, the code's mutants, the bridge between model and code, the conformance of tacctl serve, a replay, and
+the experiments E1 to E7. It needs Go on PATH.
 
 Exit status: 0 holds, 1 a check failed, 2 wrong use or unreadable input.`,
 		Example: "  tacverify\n  tacverify --corpus calls.jsonl.gz --require-tamarin",

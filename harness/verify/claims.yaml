@@ -21,6 +21,8 @@
 - claim: A standing plan binds each slot once, and hands each ledger on exactly once.
   lemmas: [series/binding_is_authentic, series/binding_never_changes, series/ledger_is_taken_over, series/ledger_taken_over_once]
   checks: [series]
+- claim: While the database or the archive is whole, no effect repeats and no revoked command runs.
+  checks: [recovery, repairing, restoring]
 - claim: An answer is on disk before it is given, and a crash tears nothing.
   checks: [crash-points, sync-before-answer]
 - claim: Given a checkpoint, the audit notices a rewritten archive.
@@ -31,6 +33,8 @@
   checks: [conform]
 - claim: No small change to the code that decides or stores goes unnoticed, unless a stated reason excuses it.
   checks: [generated]
+- claim: No small change to a theory goes unnoticed by its lemmas, unless a stated reason excuses it or says why it is undecided.
+  checks: [theories]
 - claim: Signatures cannot be forged, and SHA-384 has no findable collision.
 - claim: The root, the ingress, the store's host and its disk are honest, and a sync really reaches the disk.
 - claim: Observers report truthfully. A false report under a granted key is accepted, and can lead to an effect.

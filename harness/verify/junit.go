@@ -33,6 +33,8 @@ func (r *Report) addChecks(s *junit.Suite) {
 				addLemmas(s, theory.Name+" without "+mutant.ID, mutant.Run)
 			}
 		}
+	case s.Name == "theories":
+		r.addTheories(s)
 	case s.Name == "properties" && r.Properties != nil:
 		for _, p := range r.Properties.Results {
 			s.Add(p.Name, p.Verdict == proptest.Passed, p.Verdict != proptest.NotRun, p.Detail+"\n"+p.Counterexample)

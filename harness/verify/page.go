@@ -20,12 +20,13 @@ var pageHTML string
 
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 	"tone": tone,
+	"has":  slices.Contains[[]string],
 	"next": func(i int) int { return i + 1 },
 	// As an image, a drawing with a corpus's names in it can run no script.
 	"image": func(svg []byte) template.URL {
 		return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(svg))
 	},
-}).Parse(pageHTML + generatedHTML))
+}).Parse(pageHTML + generatedHTML + theoriesHTML))
 
 // tone colours a verdict. What it does not know is never green.
 func tone(verdict string) string {

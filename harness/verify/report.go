@@ -16,6 +16,7 @@ import (
 	"github.com/tac/tac/harness/replay"
 	"github.com/tac/tac/model"
 	"github.com/tac/tac/model/bridge"
+	"github.com/tac/tac/model/campaign"
 	"github.com/tac/tac/mutants"
 	"github.com/tac/tac/proptest"
 	"github.com/tac/tac/spec"
@@ -51,6 +52,7 @@ type Report struct {
 
 	Mechanisms  []spec.Mechanism         `json:"mechanisms"`
 	Proofs      *model.Report            `json:"proofs"`
+	Theories    []*campaign.Report       `json:"theories"`
 	Properties  *proptest.Report         `json:"properties"`
 	Mutants     *mutants.Report          `json:"mutants"`
 	Generated   *mutants.GeneratedReport `json:"generated"`

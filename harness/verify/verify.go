@@ -51,8 +51,8 @@ type stage struct {
 func Run(ctx context.Context, options Options) (*Report, error) {
 	r := &run{Options: options, Report: &Report{Environment: options.Lab.Environment}}
 	stages := []stage{
-		{"table", r.table}, {"proofs", r.proofs}, {"properties", r.properties}, {"mutants", r.mutants},
-		{"generated", r.generated}, {"bridge", r.bridge}, {"conform", r.conform}, {"replay", r.replay},
+		{"table", r.table}, {"proofs", r.proofs}, {"theories", r.theories}, {"properties", r.properties},
+		{"mutants", r.mutants}, {"generated", r.generated}, {"bridge", r.bridge}, {"conform", r.conform}, {"replay", r.replay},
 	}
 	for _, id := range experiment.IDs() {
 		stages = append(stages, stage{id, func(ctx context.Context, _ *Stage) (string, error) { return r.experiment(ctx, id) }})

@@ -106,7 +106,7 @@ func (c *campaign) proveBase(ctx context.Context) error {
 	c.problems = slices.Concat(c.base.Judge(record), c.base.CheckTraces(record), c.base.Unwaived(record))
 	for _, goal := range c.base.Goals {
 		switch entry, _ := record.Lemma(goal.Name); {
-		case entry.Verdict != prover.Verified:
+		case entry.Verdict != prover.Verified || c.base.Doubt(record, goal) != "":
 		case goal.Witness:
 			c.witnesses[goal.Name] = entry.Trace
 		case suite.KindOf(goal.Heading) == suite.Universal && !goal.Sources:

@@ -152,6 +152,15 @@ func (p *Prover) Check(ctx context.Context, input Input) ([]Warning, error) {
 	return out.warnings(), out.failure()
 }
 
+// List returns the lemmas that Tamarin would prove, and proves none.
+func (p *Prover) List(ctx context.Context, input Input) ([]Finding, error) {
+	out, err := p.onTheory(ctx, input, p.derivationCheck(false))
+	if err != nil {
+		return nil, err
+	}
+	return out.verdicts()
+}
+
 // Expand returns a theory as plain rules, with its includes, conditions and processes resolved.
 func (p *Prover) Expand(ctx context.Context, input Input) (string, error) {
 	out, err := p.onTheory(ctx, input, "--output-module=msr", p.derivationCheck(false))

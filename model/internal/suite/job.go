@@ -142,7 +142,7 @@ func (j *Job) Record(result prover.Result) (Record, error) {
 		}
 	}
 	record := Record{Hash: j.hash(), Versions: result.Versions, Warnings: result.Warnings}
-	theory, outsideSubset := j.Source.Parse()
+	theory, outsideSubset := j.Checker()
 	for _, goal := range j.Goals {
 		finding := findings[goal.Name]
 		entry := Entry{Name: goal.Name, Verdict: finding.Verdict}
@@ -150,7 +150,7 @@ func (j *Job) Record(result prover.Result) (Record, error) {
 		if err == nil {
 			entry.Trace, err = trace.Steps(theory, finding.Trace)
 		}
-		if err != nil {
+		if err != nil && finding.HasTrace() && !j.IsDiff() {
 			entry.Story = trace.PlainStory(finding.Trace)
 		}
 		record.Lemmas = append(record.Lemmas, entry)
@@ -175,7 +175,18 @@ func (j *Job) Judge(record Record) []string {
 }
 
 // Checker returns the theory as the trace checker reads it, or says why that cannot.
-func (j *Job) Checker() (*spthy.Theory, error) { return j.Source.Parse() }
+func (j *Job) Checker() (*spthy.Theory, error) {
+	switch {
+	case j.IsDiff():
+		return nil, errors.New("the prover writes none for a diff theory")
+	case len(j.added) > 0:
+		return nil, errors.New("--auto-sources has changed the rules")
+	}
+	return j.Source.Parse()
+}
+
+// IsDiff reports whether the theory is read as a diff theory.
+func (j *Job) IsDiff() bool { return slices.Contains(j.Flags, prover.Diff) }
 
 // CheckTraces runs each attack and witness through the trace checker, and names those that do not
 // show their verdict.

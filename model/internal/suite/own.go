@@ -58,8 +58,25 @@ func Own(ctx context.Context, p *prover.Prover, file string, reading Reading) (*
 		return nil, err
 	}
 	job.Err = job.reconcile()
+	if reading.Diff || reading.AutoSources {
+		if err := job.addImplied(ctx, p); err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+	}
 	job.setGoals()
 	return job, nil
+}
+
+// addImplied adds the lemmas that Tamarin writes itself: the equivalence of a diff theory, and a sources lemma.
+func (j *Job) addImplied(ctx context.Context, p *prover.Prover) error {
+	listed, err := p.List(ctx, j.Input)
+	for _, lemma := range listed {
+		if _, written := j.Outline.Lemma(lemma.Name); !written {
+			j.added = append(j.added, spthy.Heading{Name: lemma.Name, Sources: strings.HasPrefix(lemma.Name, "AUTO_typing")})
+		}
+	}
+	j.Outline.Lemmas = append(j.Outline.Lemmas, j.added...)
+	return err
 }
 
 // reconcile makes sure that Tamarin has read all that is written. It stops without a word at the first
@@ -82,15 +99,4 @@ func (j *Job) reconcile() error {
 		j.Outline, j.Outline.Translated = read, true
 	}
 	return nil
-}
-
-// Unwaived names each warning that the user has not waived.
-func (j *Job) Unwaived(record Record) []string {
-	var problems []string
-	for _, warning := range record.Warnings {
-		if !slices.Contains(j.waived, warning.Name) {
-			problems = append(problems, fmt.Sprintf("%v (to accept that, add --waive %s)", warning, warning.Name))
-		}
-	}
-	return problems
 }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,10 +12,11 @@ import (
 
 var placeholder = regexp.MustCompile(`\{\w+\}`)
 
-// Story tells a run in one line a step, by each rule's `story:` comment.
+// Story tells a run in one line a step, by each rule's `story:` comment. Without any, it is the [PlainStory].
 func Story(theory *spthy.Theory, steps []Step) ([]string, error) {
 	var lines []string
-	teller := newTeller()
+	var instances []Instance
+	teller, commented := newTeller(), false
 	for i, step := range steps {
 		instance, err := step.Instance(theory)
 		if err != nil {
@@ -25,98 +27,89 @@ func Story(theory *spthy.Theory, steps []Step) ([]string, error) {
 			name := mark[1 : len(mark)-1]
 			return plain(step.With.Term(rule.Lets.Term(spthy.Atom(spthy.Message, name))))
 		})
-		if line == "" {
-			line = byActions(instance)
-		}
-		lines = append(lines, line+teller.origins(instance, i+1))
+		commented, instances = commented || line != "", append(instances, instance)
+		lines = append(lines, cmp.Or(line, byFacts(instance))+teller.origins(instance, i+1, line != ""))
+	}
+	if !commented {
+		return PlainStory(instances), nil
 	}
 	return lines, nil
 }
 
-// PlainStory tells a run of any theory, by each step's actions.
+// PlainStory tells a run of any theory, by what each step does and sends. It leaves out mere set-up.
 func PlainStory(instances []Instance) []string {
+	if len(instances) == 0 {
+		return []string{"no rule has to run: the attacker needs nothing from the protocol"}
+	}
 	var lines []string
 	teller := newTeller()
 	for i, instance := range instances {
-		lines = append(lines, byActions(instance)+teller.origins(instance, i+1))
+		if i == len(instances)-1 || !isSetUp(instance) {
+			lines = append(lines, byFacts(instance)+teller.origins(instance, len(lines)+1, false))
+		}
 	}
 	return lines
 }
 
-func byActions(instance Instance) string {
-	var actions []string
-	for _, action := range instance.Actions {
-		if len(action.Args) != 2 || !action.Args[0].Equal(action.Args[1]) { // an equality check says nothing
-			actions = append(actions, action.String())
+// isSetUp reports whether a step has no action and no input, and sends only what is meant to be public.
+func isSetUp(instance Instance) bool {
+	return len(instance.Actions)+len(messages(instance.Premises, "In")) == 0 &&
+		!slices.ContainsFunc(messages(instance.Conclusions, "Out"), func(m *spthy.Term) bool { return !isPublic(m) })
+}
+
+func isPublic(m *spthy.Term) bool {
+	return m.Is("pk") || m.Kind == spthy.Public || m.Kind == spthy.Constant || m.Is("pair") && isPublic(m.Args[0]) && isPublic(m.Args[1])
+}
+
+func messages(facts []spthy.Fact, name string) (found []*spthy.Term) {
+	for _, fact := range facts {
+		if fact.Name == name {
+			found = append(found, fact.Args[0])
 		}
 	}
-	if len(actions) == 0 {
-		return instance.Rule
+	return found
+}
+
+var equalityCheck = regexp.MustCompile(`(?i)^eq(uals?|uality)?$`)
+
+func byFacts(instance Instance) string {
+	var parts []string
+	for _, action := range instance.Actions {
+		if !equalityCheck.MatchString(action.Name) || len(action.Args) != 2 || !action.Args[0].Equal(action.Args[1]) {
+			parts = append(parts, action.Name+"("+written(", ", action.Args...)+")")
+		}
 	}
-	return instance.Rule + ": " + strings.Join(actions, ", ")
+	if sent := messages(instance.Conclusions, "Out"); len(sent) > 0 {
+		parts = append(parts, "sends "+written(" and ", sent...))
+	}
+	return strings.TrimSuffix(instance.Rule+": "+strings.Join(parts, ", "), ": ")
+}
+
+// infix holds the operators that Tamarin's traces give by name.
+var infix = map[string]string{"exp": "^", "Mult": "*", "Union": " ++ ", "Xor": " XOR ", "NatPlus": " %+ "}
+
+// written spells terms as a theory does.
+func written(separator string, terms ...*spthy.Term) string {
+	texts := make([]string, len(terms))
+	for i, t := range terms {
+		switch operator := infix[t.Name]; {
+		case t.Kind != spthy.Function:
+			texts[i] = t.String()
+		case len(t.Args) == 0:
+			texts[i] = t.Name
+		case t.Is("pair"):
+			texts[i] = "<" + written(", ", t.Items()...) + ">"
+		case operator == "":
+			texts[i] = t.Name + "(" + written(", ", t.Args...) + ")"
+		case strings.Contains(separator, ",") || separator == "":
+			texts[i] = written(operator, t.Args...)
+		default:
+			texts[i] = "(" + written(operator, t.Args...) + ")"
+		}
+	}
+	return strings.Join(texts, separator)
 }
 
 var marks = strings.NewReplacer("~", "", "$", "", "'", "")
 
 func plain(term *spthy.Term) string { return marks.Replace(term.String()) }
-
-// teller remembers which step sent each message, and which first received it.
-type teller struct {
-	sent, received map[string]int
-}
-
-func newTeller() teller { return teller{map[string]int{}, map[string]int{}} }
-
-// origins says where a step's inputs came from. It says nothing of an unsigned input to a
-// step that sends: that is only the adversary's choice of what is sent.
-func (t teller) origins(instance Instance, number int) string {
-	var notes []string
-	sends := slices.ContainsFunc(instance.Conclusions, func(f spthy.Fact) bool { return f.Name == "Out" })
-	for _, premise := range instance.Premises {
-		if premise.Name == "In" && (!sends || signatureIn(premise.Args[0]) != nil) {
-			notes = append(notes, t.origin(premise.Args[0], number))
-		}
-	}
-	for _, conclusion := range instance.Conclusions {
-		if conclusion.Name != "Out" {
-			continue
-		}
-		conclusion.Args[0].Walk(func(part *spthy.Term) {
-			if t.sent[part.String()] == 0 {
-				t.sent[part.String()] = number
-			}
-		})
-	}
-	if len(notes) == 0 {
-		return ""
-	}
-	return " (" + strings.Join(notes, "; ") + ")"
-}
-
-func (t teller) origin(message *spthy.Term, number int) string {
-	text := message.String()
-	signature := signatureIn(message)
-	if first := t.received[text]; first > 0 && signature != nil {
-		return fmt.Sprintf("the same message as in step %d", first)
-	}
-	t.received[text] = number
-	switch {
-	case signature == nil && t.sent[text] > 0 && message.Kind == spthy.Function:
-		return fmt.Sprintf("sent in step %d", t.sent[text])
-	case signature == nil:
-		return "unsigned, from the attacker"
-	case t.sent[signature.String()] > 0:
-		return fmt.Sprintf("with the signature of step %d", t.sent[signature.String()])
-	default:
-		return "signed by the attacker with key " + plain(signature.Args[1])
-	}
-}
-
-func signatureIn(message *spthy.Term) *spthy.Term {
-	for _, item := range message.Items() {
-		if item.Is("sign") {
-			return item
-		}
-	}
-	return nil
-}

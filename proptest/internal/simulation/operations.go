@@ -13,6 +13,7 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/internal/seam"
 	"github.com/tac/tac/target"
 )
 
@@ -151,7 +152,22 @@ func (s *sink) check(slot wire.Slot) error {
 	if s.struck != kill && !s.archived(intent) {
 		return check.Violated("%s runs, and its intent is not on disk in the archive", slot)
 	}
+	if s.struck != kill {
+		s.actedOn = intent
+	}
 	return nil
+}
+
+// keepsIntent demands that no operation takes the last effect's intent out of the archive again.
+func (w *world) keepsIntent() error {
+	if w.actedOn == nil || w.damaged != "" || w.pruned {
+		return nil
+	}
+	content, err := seam.Read(w.archive())
+	if err == nil && !bytes.Contains(content, w.actedOn) {
+		return check.Violated("an effect has run, and the archive has lost its intent: %s", w.actedOn)
+	}
+	return err
 }
 
 func (w *world) archived(data []byte) bool {

@@ -50,6 +50,7 @@ type world struct {
 	version            int64
 	acknowledged       map[string]bool
 	revocation         *[]byte // the last snapshot, if it has disabled a key and was acknowledged
+	actedOn            []byte  // the intent of the last effect
 	effects, committed map[wire.Slot]bool
 }
 
@@ -111,7 +112,7 @@ func (w *world) step(step Step) error {
 			a.begin(operation, step.N)
 		}
 		a.advance(step.Calls, step.Fault)
-		return cmp.Or(w.failure, w.ctx.Err())
+		return cmp.Or(w.failure, w.ctx.Err(), w.keepsIntent())
 	}
 	if err := w.stop(); err != nil {
 		return err
