@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/proptest/scenario"
 )
@@ -31,6 +32,8 @@ type Options struct {
 	Runs int // scenarios for each sampled property
 	// Long tries all 40,320 delivery orders of two visits and four roles, not the 720 of three roles.
 	Long bool
+	// OnPostgres plays every scenario on the server that TAC_DATABASE names, and not on SQLite or in memory.
+	OnPostgres bool
 	// Log, if set, is given the log of every run that passed, from several goroutines.
 	Log      func(root *wire.PublicKey, records []wire.Record)
 	Progress func(line string)
@@ -55,6 +58,9 @@ func Run(ctx context.Context, options Options) (Report, error) {
 		if !slices.Contains(Names(), name) {
 			return Report{}, fmt.Errorf("%q is not one of %s", name, strings.Join(Names(), ", "))
 		}
+	}
+	if options.OnPostgres {
+		ctx = scenario.OnPostgres(ctx)
 	}
 	chosen := slices.DeleteFunc(slices.Clone(properties), func(p property) bool {
 		return len(options.Only) > 0 && !slices.Contains(options.Only, p.name)
@@ -105,7 +111,7 @@ func (r *Result) judge(err error) {
 		return
 	case errors.As(err, new(*check.Violation)):
 		r.Verdict = Failed
-	case errors.Is(err, check.ErrUnavailable):
+	case errors.Is(err, check.ErrUnavailable), errors.Is(err, postgres.ErrNone):
 		r.Verdict = NotRun
 	}
 	r.Verdict, r.Detail = cmp.Or(r.Verdict, Broken), err.Error()

@@ -5,6 +5,9 @@ import (
 	"github.com/tac/tac/proptest/internal/stores"
 )
 
+// Postgres is the one property that needs a server, and is not run without one.
+const Postgres = "postgres"
+
 // storageProperties are about what reaches the disk, and what comes back from it.
 var storageProperties = []property{
 	listed("log", "Each implementation of the log keeps the contract of package storage.", stores.Logs),
@@ -19,6 +22,7 @@ var storageProperties = []property{
 	listed("checking", "Damage to either copy is named, and no backup or export succeeds on it.", stores.Checking),
 	listed("restoring", "A restored store knows of every effect, or is not made.", stores.Restoring),
 	listed("repairing", "Either copy is rebuilt from the other, and nothing changes if neither is whole.", stores.Repairing),
+	listed(Postgres, "On PostgreSQL the log keeps its contract, a lost answer is found out, and a lost commit is restored.", stores.Postgres),
 	recoveryProperty,
 	whole(listed("crash-points", "A kill at any write or sync tears no commit, loses no record and repeats no effect.", crash.Survives)),
 	listed("sync-before-answer", "No answer and no effect comes before its sync.", crash.SyncsFirst),

@@ -2,14 +2,17 @@ package target
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/internal/sqlitedb"
 )
 
@@ -90,7 +93,7 @@ func (l *Local) Restart(context.Context) error {
 // Share makes l a [Sharer].
 func (l *Local) Share(context.Context) (Target, error) { return With(l.options, l.Dir()) }
 
-// Abort makes l an [Aborter], by a fault of its log in memory or a trigger in its database.
+// Abort makes l an [Aborter], by a fault of its log in memory or a rule in its database.
 func (l *Local) Abort(kind wire.Kind) (mend func() error, err error) {
 	if log, ok := l.options.Log.(*storage.MemoryLog); ok {
 		log.Inject(storage.LogFaults{Append: func(e storage.Entry) error {
@@ -101,8 +104,23 @@ func (l *Local) Abort(kind wire.Kind) (mend func() error, err error) {
 		}})
 		return func() error { log.Inject(storage.LogFaults{}); return nil }, nil
 	}
+	if node, err := os.ReadFile(filepath.Join(l.Dir(), "database.json")); err == nil {
+		return abortOnPostgres(node, kind)
+	}
 	const trigger = "CREATE TRIGGER fault AFTER INSERT ON log WHEN '%s' IN ('', new.kind) BEGIN SELECT RAISE(ABORT, 'injected'); END"
 	return func() error { return l.execute("DROP TRIGGER fault") }, l.execute(fmt.Sprintf(trigger, kind))
+}
+
+func abortOnPostgres(node []byte, kind wire.Kind) (mend func() error, err error) {
+	var database struct{ URL string }
+	if err := json.Unmarshal(node, &database); err != nil {
+		return nil, err
+	}
+	alter := func(how string) error {
+		return postgres.Execute(context.Background(), database.URL, "ALTER TABLE tac_log "+how)
+	}
+	return func() error { return alter("DROP CONSTRAINT injected") },
+		alter(fmt.Sprintf("ADD CONSTRAINT injected CHECK ('%s' NOT IN ('', kind)) NOT VALID", kind))
 }
 
 func (l *Local) execute(statement string) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 
 	"github.com/spf13/cobra"
 
@@ -35,16 +36,22 @@ func restoreCommand() *cobra.Command {
 	var from archive.Sources
 	var dir, checkpointFile string
 	cmd := &cobra.Command{
-		Use:   "restore --backup BACKUP --archive ARCHIVE --store DIR",
+		Use:   "restore [--backup BACKUP] --archive ARCHIVE --store DIR",
 		Short: "Make a store from a backup, rolled forward through the archive",
 		Long: `Make a store from a backup, rolled forward through an archive that is audited first.
 
 Every intent is in the lost store's archive.jsonl before its effect, so with that file no effect is
 repeated. The lost store must never run again. If it kept its archive elsewhere through a link, so
-does the new one.`,
+does the new one.
+
+Without --backup, DIR is a node of a store on PostgreSQL, and its database is rolled forward. Give it the
+longest archive that any node has.`,
 		Example: "  tacctl restore --backup backup-monday --archive lost/archive.jsonl --store store",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if from.Backup == "" {
+				return rollForward(cmd, dir, from.Archive)
+			}
 			if from.Checkpoint, err = readCheckpoint(checkpointFile); err != nil {
 				return err
 			}
@@ -68,10 +75,29 @@ does the new one.`,
 	}
 	cmd.Flags().StringVar(&from.Backup, "backup", "", "the folder that backup wrote, `BACKUP`")
 	cmd.Flags().StringVar(&from.Archive, "archive", "", "the lost store's archive.jsonl, `ARCHIVE`")
-	cmd.Flags().StringVar(&dir, "store", "", "a new or empty folder, `DIR`")
+	cmd.Flags().StringVar(&dir, "store", "", "a new or empty folder, or a node, `DIR`")
 	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "refuse an archive that does not reach the checkpoint in `FILE`")
 	cmd.Flags().BoolVar(&from.TrustExport, "trust-export", false, "take an export as ARCHIVE, vouching that nothing was dispatched after it")
 	cmd.Flags().BoolVar(&from.Link, "link", false, "go on publishing to ARCHIVE, through a symbolic link")
-	require(cmd, "backup", "archive", "store")
+	require(cmd, "archive", "store")
 	return cmd
+}
+
+func rollForward(cmd *cobra.Command, dir, from string) error {
+	for _, name := range []string{"checkpoint", "trust-export", "link"} {
+		if cmd.Flags().Changed(name) {
+			return fmt.Errorf("--%s goes with --backup", name)
+		}
+	}
+	restored, err := archive.RollForward(cmd.Context(), dir, from)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("%w\n(only a node of a store on PostgreSQL is restored without --backup)", err)
+	case errors.Is(err, consumer.ErrRolledBack), errors.As(err, new(*archive.Fault)):
+		return exit.Fail(err)
+	case err != nil:
+		return err
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "restored to record %d, from a database that ended at %d\n", restored.To, restored.From)
+	return err
 }

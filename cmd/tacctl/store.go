@@ -47,7 +47,7 @@ func (f *storeFlags) read(ctx context.Context, use func(*consumer.Store) error) 
 // explain makes damage a failed check, and says how to mend it.
 func explain(err error) error {
 	if errors.Is(err, consumer.ErrRolledBack) || errors.Is(err, consumer.ErrDamaged) || errors.Is(err, consumer.ErrPruned) {
-		return exit.Fail(fmt.Errorf("%w\n(`tacctl check --repair` mends one copy from the other)", err))
+		return exit.Fail(fmt.Errorf("%w\n(`tacctl check --repair` mends one copy from the other, and `tacctl restore` a database on PostgreSQL)", err))
 	}
 	return err
 }

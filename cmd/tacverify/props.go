@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/proptest"
 )
 
@@ -17,7 +18,7 @@ func init() { commands = append(commands, propsCommand) }
 
 func propsCommand(env *environment) *cobra.Command {
 	options := proptest.Options{Progress: env.progress}
-	var scenario, out string
+	var scenario, out, database string
 	command := &cobra.Command{
 		Use:   "props [PROPERTY...]",
 		Short: "Check the real controller against the oracle",
@@ -32,6 +33,11 @@ func propsCommand(env *environment) *cobra.Command {
 			}
 			if options.Only = args; scenario != "" && len(args) > 0 {
 				return errors.New("--replay makes every assertion on one scenario, and takes no property")
+			}
+			if options.OnPostgres = database != ""; options.OnPostgres {
+				if err := os.Setenv(postgres.Variable, database); err != nil {
+					return err
+				}
 			}
 			report, err := runProps(cmd, options, scenario)
 			if err != nil {
@@ -50,6 +56,8 @@ func propsCommand(env *environment) *cobra.Command {
 	sampling(command, &options.Seed, &options.Runs)
 	flags.BoolVar(&options.Long, "long", false, "try all 40,320 delivery orders of two visits and four roles")
 	flags.StringVar(&scenario, "replay", "", "run only the scenario in `FILE`")
+	flags.StringVar(&database, "database", "", "play the scenarios on the PostgreSQL database at `URL`, each in a schema of its own")
+	command.MarkFlagsMutuallyExclusive("database", "replay")
 	flags.StringVar(&out, "out", latestReports, "the `folder` for counterexamples")
 	return command
 }

@@ -42,6 +42,9 @@ var ErrNoRoot = errors.New("the root's public key is needed")
 // could be repeated, so the error wraps [storage.ErrDamaged] and nothing changes. The root's key is needed only
 // if the database cannot give it, and may otherwise be nil.
 func Repair(ctx context.Context, dir string, root *wire.PublicKey) (Repaired, error) {
+	if folder.IsNode(dir) {
+		return Repaired{}, errors.New("a store on PostgreSQL is mended otherwise: restore its database, or move a damaged archive aside")
+	}
 	key, err := wire.ReadPublicKey(filepath.Join(dir, folder.PublicKey))
 	if err != nil {
 		return Repaired{}, err

@@ -34,7 +34,7 @@ var ErrExport = errors.New("the archive is an export, which knows nothing of lat
 
 // Restored says how far a store was rolled forward.
 type Restored struct {
-	From int64 `json:"from"` // the backup's last record
+	From int64 `json:"from"` // the last record of the backup, or of the database
 	To   int64 `json:"to"`
 	// Linked is the file that the new store's archive links to. If it is empty, the store has an archive of its
 	// own, and the one that it came from must never be restored from again.

@@ -28,6 +28,7 @@ var (
 	ErrClosed         = store.ErrClosed
 	ErrRolledBack     = storage.ErrRolledBack
 	ErrDamaged        = storage.ErrDamaged
+	ErrUnavailable    = storage.ErrUnavailable
 	ErrPruned         = storage.ErrPruned
 	ErrUnknownEpisode = machine.ErrUnknownEpisode
 	ErrUnknownSeries  = errors.New("no such series")

@@ -15,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/pglog"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
 )
@@ -28,7 +29,7 @@ import (
 //		Key:     key,
 //	})
 type Options struct {
-	// Log takes the place of store.db. The store closes it, even if it fails to open.
+	// Log takes the place of store.db or database.json. The store closes it, even if it fails to open.
 	Log storage.Log
 	// Archive takes the place of archive.jsonl.
 	Archive storage.Archive
@@ -50,18 +51,24 @@ const (
 // Create makes and opens a store that trusts root. The folder must be empty or not exist. An empty
 // audience gets a random one; never reuse an audience, as a new store would accept every old message.
 func Create(dir string, root *wire.PublicKey, audience string) (*Store, error) {
+	return CreateOn("", dir, root, audience)
+}
+
+// CreateOn is [Create] for a store whose log is in the PostgreSQL database at url, or in its folder if url is
+// empty. Each copy of the folder is then another node of the same store. The URL must hold no password.
+func CreateOn(url, dir string, root *wire.PublicKey, audience string) (*Store, error) {
 	identity := storage.Identity{Audience: cmp.Or(audience, "consumer-"+strings.ToLower(rand.Text())), Root: root}
 	if _, err := wire.Decode(wire.KindGenesis, identity.Genesis().Body); err != nil {
 		return nil, fmt.Errorf("the audience %q is not usable: %w", audience, err)
 	}
-	if err := durable.Folder(dir, func() error { return furnish(dir, identity) }); err != nil {
+	if err := durable.Folder(dir, func() error { return furnish(dir, url, identity) }); err != nil {
 		return nil, err
 	}
 	return Open(dir)
 }
 
 // furnish writes a new store's files. The database comes last, since it is what makes the folder a store.
-func furnish(dir string, identity storage.Identity) error {
+func furnish(dir, url string, identity storage.Identity) error {
 	key, err := wire.GenerateKey(identity.Root.Algorithm())
 	if err != nil {
 		return err
@@ -74,7 +81,13 @@ func furnish(dir string, identity storage.Identity) error {
 			return err
 		}
 	}
-	return sqlitelog.Create(filepath.Join(dir, folder.Database), identity, nil)
+	if url == "" {
+		return sqlitelog.Create(filepath.Join(dir, folder.Database), identity, nil)
+	}
+	if err := pglog.Create(url, identity, nil); err != nil {
+		return err
+	}
+	return folder.WriteRemote(dir, url, identity)
 }
 
 // Open opens the store in dir.
@@ -84,10 +97,15 @@ func Open(dir string) (*Store, error) { return OpenWith(dir, Options{}) }
 // nameless scratch file of a dispatcher whose archive has outgrown its memory.
 func OpenWith(dir string, options Options) (_ *Store, err error) {
 	release := func() error { return nil }
-	if options.Log == nil {
-		if options.Log, release, err = openDatabase(dir); err != nil {
-			return nil, err
-		}
+	switch {
+	case options.Log != nil:
+	case folder.IsNode(dir):
+		options.Log, err = openRemote(dir)
+	default:
+		options.Log, release, err = openDatabase(dir)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if options.Archive == nil {
 		options.Archive = storage.ArchiveFile(filepath.Join(dir, folder.Archive))
@@ -103,6 +121,14 @@ func OpenWith(dir string, options Options) (_ *Store, err error) {
 		return nil, errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), release())
 	}
 	return &Store{dir, options, core, release}, nil
+}
+
+func openRemote(dir string) (storage.Log, error) {
+	url, identity, err := folder.ReadRemote(dir)
+	if err != nil {
+		return nil, err
+	}
+	return pglog.Open(url, identity)
 }
 
 func openDatabase(dir string) (_ storage.Log, release func() error, err error) {

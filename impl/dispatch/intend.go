@@ -52,7 +52,9 @@ func (a *attempt) check(ctx context.Context) (err error) {
 		return a.doubt(ctx, err)
 	}
 	staged, err := a.publisher.Stage(ctx)
-	if err != nil {
+	if errors.Is(err, storage.ErrUnavailable) {
+		return err
+	} else if err != nil {
 		return cmp.Or[error](ctx.Err(), a.refuse(Unpublished, err))
 	}
 	return a.confirm(ctx, staged.Head)

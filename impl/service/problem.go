@@ -43,7 +43,11 @@ func problemOf(err error) *problem {
 			return &problem{cause.status, cause.code, err.Error()}
 		}
 	}
-	return &problem{status: http.StatusInternalServerError, Detail: "the store could not answer" + diagnosis(err) + "; sending this again is safe"}
+	status := http.StatusInternalServerError
+	if errors.Is(err, consumer.ErrUnavailable) {
+		status = http.StatusServiceUnavailable
+	}
+	return &problem{status: status, Detail: "the store could not answer" + diagnosis(err) + "; sending this again is safe"}
 }
 
 // diagnosis names the kind of a failure, and none of its paths or records.
@@ -51,6 +55,8 @@ func diagnosis(err error) string {
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
 		return " (the disk is full)"
+	case errors.Is(err, consumer.ErrUnavailable):
+		return " (its database is unavailable)"
 	case errors.Is(err, consumer.ErrDamaged):
 		return " (it is damaged)"
 	case errors.Is(err, consumer.ErrRolledBack):

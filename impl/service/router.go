@@ -3,6 +3,7 @@ package service
 import (
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -90,7 +92,7 @@ func (v *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if err := v.route(x); err != nil {
 		p := problemOf(err)
-		if p.status == http.StatusInternalServerError {
+		if p.status == http.StatusInternalServerError || errors.Is(err, consumer.ErrUnavailable) {
 			v.logger.Error("the store failed", "route", x.pattern, "error", err)
 		}
 		_ = reply(x, p.status, p)

@@ -1,8 +1,8 @@
 // Package storage defines what a store needs of the two places that keep its records: a [Log], which
 // decides their order, and an [Archive], which is a second copy as text.
 //
-// By default they are a SQLite file (package sqlitelog) and an [ArchiveFile]. [MemoryLog] and
-// [MemoryArchive] are their twins for tests, and can be made to fail. The comments on the interfaces
+// By default they are a SQLite file (package sqlitelog) and an [ArchiveFile]. Package pglog keeps the log in
+// PostgreSQL. [MemoryLog] and [MemoryArchive] are for tests, and can be made to fail. The comments on the interfaces
 // are their contract. An interface never gains a method: a new ability will be an interface of its own.
 package storage
 
@@ -23,6 +23,8 @@ var (
 	ErrPruned = errors.New("pruned")
 	// ErrNewer means that a later release wrote the log, which is left untouched.
 	ErrNewer = errors.New("the store is from a newer release")
+	// ErrUnavailable means that the log's server gave no answer, and may give one later.
+	ErrUnavailable = errors.New("the database is unavailable")
 )
 
 // Log is a handle on one store's entries, which start with its identity's genesis and never change.
@@ -30,7 +32,7 @@ var (
 // its Reader methods may be called at any moment from any goroutine.
 //
 // A log does not interpret bodies or check chain values. It may keep the byte slices that it is given,
-// except a Payload, and nobody changes those of the entries that it gives out.
+// a Payload only until the transaction ends, and nobody changes those of the entries that it gives out.
 type Log interface {
 	Reader
 
@@ -114,8 +116,8 @@ type Snapshot interface {
 type Tx interface {
 	Snapshot
 
-	// Append adds entries, whose numbers must go on from the head. It fails on one that repeats the
-	// Sequence of another, or its Stream, Kind and Index, or that begins an episode for the second time.
-	// The caller must then abandon the transaction.
+	// Append adds entries, whose numbers must go on from the head. On one that repeats the Sequence of
+	// another, or its Stream, Kind and Index, or that begins an episode for the second time, it fails, or a
+	// later call or the commit does. The caller must then abandon the transaction.
 	Append(entries ...Entry) error
 }

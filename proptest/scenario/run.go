@@ -14,6 +14,7 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/internal/scratch"
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/proptest/internal/check"
@@ -54,7 +55,8 @@ type run struct {
 	Scenario
 	result      Result
 	dir         string
-	own         bool // the target is this repository's store, as the scenario describes it
+	own         bool         // the target is this repository's store, as the scenario describes it
+	dropSchema  func() error // is set if it is on PostgreSQL
 	handles     [2]target.Target
 	model       *oracle.Consumer
 	due         []wire.Record // the log that the oracle calls for, without its chain
@@ -71,13 +73,24 @@ type run struct {
 // Run is [Scenario.RunOn] for this repository's store.
 func (s Scenario) Run(ctx context.Context) (Result, error) { return s.RunOn(ctx, nil) }
 
-func (s Scenario) start(_ context.Context, dir string, root *wire.PublicKey, audience string) (target.Target, error) {
-	options := consumer.Options{CachedSlots: s.Cache, Key: s.key("consumer")}
-	if s.Memory {
+type onPostgres struct{}
+
+// OnPostgres returns a context under which this repository's store keeps its log in PostgreSQL.
+func OnPostgres(ctx context.Context) context.Context {
+	return context.WithValue(ctx, onPostgres{}, true)
+}
+
+func (r *run) start(ctx context.Context, dir string, root *wire.PublicKey, audience string) (_ target.Target, err error) {
+	options, url := consumer.Options{CachedSlots: r.Cache, Key: r.key("consumer")}, ""
+	if ctx.Value(onPostgres{}) != nil {
+		if url, r.dropSchema, err = postgres.Schema(ctx); err != nil {
+			return nil, err
+		}
+	} else if r.Memory {
 		options.Log, options.Archive = storage.NewMemoryLog(storage.Identity{Audience: audience, Root: root}), new(storage.MemoryArchive)
 		return target.With(options, filepath.Dir(dir))
 	}
-	store, err := consumer.Create(dir, root, audience)
+	store, err := consumer.CreateOn(url, dir, root, audience)
 	if err == nil {
 		err = store.Close()
 	}
@@ -111,13 +124,17 @@ func (s Scenario) with(ctx context.Context, start target.Start, play func(*run) 
 	root := s.key("root").Public()
 	r := &run{Scenario: s, model: oracle.NewConsumer(audience, root.Hex()), effects: map[wire.Slot]int{}}
 	if r.own = start == nil; r.own {
-		start = s.start
+		start = r.start
 	}
 	r.result = Result{Root: root, Reached: Coverage{}, NotRun: map[string]string{}}
 	if r.dir, err = scratch.Dir(); err != nil {
 		return r.result, err
 	}
-	defer func() { err = errors.Join(err, r.end()) }()
+	defer func() {
+		if err = errors.Join(err, r.end()); r.dropSchema != nil {
+			err = errors.Join(err, r.dropSchema())
+		}
+	}()
 	if r.handles[0], err = start(ctx, filepath.Join(r.dir, "target"), root, audience); err != nil {
 		return r.result, err
 	}

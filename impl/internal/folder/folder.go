@@ -12,6 +12,7 @@ import (
 // The files. The consumer's key pair is KeyPair with ".key" and ".pub".
 const (
 	Database      = "store.db"
+	Remote        = "database.json" // takes the place of Database for a log on a server
 	Archive       = "archive.jsonl"
 	KeyPair       = "consumer"
 	PrivateKey    = KeyPair + ".key"

@@ -160,7 +160,7 @@ func (s *sink) check(slot wire.Slot) error {
 
 // keepsIntent demands that no operation takes the last effect's intent out of the archive again.
 func (w *world) keepsIntent() error {
-	if w.actedOn == nil || w.damaged != "" || w.pruned {
+	if w.actedOn == nil || w.damaged != "" || bytes.Contains(w.disk.Former, w.actedOn) { // It may be in a segment.
 		return nil
 	}
 	content, err := seam.Read(w.archive())

@@ -16,16 +16,20 @@ func Logs() (cases []check.Case) {
 	for _, c := range storagetest.Cases() {
 		on := func(name string, create func(dir string) storagetest.Create) check.Case {
 			return check.Case{Name: name + "-" + c.Name, Run: func(ctx context.Context, dir string) error {
-				err := c.Run(ctx, create(dir))
-				if errors.Is(err, storagetest.ErrBreach) {
-					return check.Violated("%v", err)
-				}
-				return err
+				return judged(c.Run(ctx, create(dir)))
 			}}
 		}
 		cases = append(cases, on("memory", memoryLog), on("sqlite", sqliteLog))
 	}
 	return cases
+}
+
+// judged makes a breach of the log's contract a failed assertion.
+func judged(err error) error {
+	if errors.Is(err, storagetest.ErrBreach) {
+		return check.Violated("%v", err)
+	}
+	return err
 }
 
 func memoryLog(string) storagetest.Create {

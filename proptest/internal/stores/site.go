@@ -13,6 +13,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/pglog"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/sqlitedb"
@@ -29,6 +30,7 @@ type site struct {
 	root, dir string
 	options   consumer.Options // of the handles that are opened from now on
 	log       storage.Log      // nil unless the store is in memory
+	url       string           // empty unless it is on PostgreSQL
 	file      storage.Archive
 	disk      seam.Disk
 	closers   []func() error
@@ -65,13 +67,17 @@ func inMemory(name string, run func(*site)) check.Case {
 // onDisk is inMemory for a store in its folder.
 func onDisk(name string, run func(*site)) check.Case {
 	return script(name, func(s *site) {
-		must(get(consumer.Create(s.dir, s.Root.Public(), s.Audience)).Close())
-		key := s.path("consumer")
-		must(errors.Join(os.Remove(key+".key"), os.Remove(key+".pub"), consumerKey().WriteFiles(key)))
-		s.file = storage.ArchiveFile(s.path("archive.jsonl"))
-		s.start()
+		s.create()
 		run(s)
 	})
+}
+
+func (s *site) create() {
+	must(get(consumer.CreateOn(s.url, s.dir, s.Root.Public(), s.Audience)).Close())
+	key := s.path("consumer")
+	must(errors.Join(os.Remove(key+".key"), os.Remove(key+".pub"), consumerKey().WriteFiles(key)))
+	s.file = storage.ArchiveFile(s.path("archive.jsonl"))
+	s.start()
 }
 
 func (s *site) identity() storage.Identity {
@@ -96,7 +102,9 @@ func (s *site) start() {
 // another opens one more handle.
 func (s *site) another() *handle {
 	h, options := &handle{traps: map[string]func() error{}}, s.options
-	if options.Log = s.log; s.log == nil {
+	if options.Log = s.log; s.url != "" {
+		options.Log = get(pglog.Open(s.url, s.identity()))
+	} else if s.log == nil {
 		options.Log = get(sqlitelog.Open(s.path("store.db")))
 	}
 	options.Log, options.Archive = seam.Log{Log: options.Log, Hook: h.hook}, seam.Archive{Archive: s.file, Hook: h.hook, Disk: &s.disk}

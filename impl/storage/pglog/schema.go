@@ -1,0 +1,47 @@
+package pglog
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// version is that of the schema, and is kept with each log.
+const version = 1
+
+// schema makes the tables unless they are there. Names are bytes, since a caller may ask for any. A row's writer
+// is a number that its transaction drew, by which that can tell later whether its commit took place.
+const schema = `DO $$ BEGIN
+PERFORM pg_advisory_xact_lock(x'54414331'::bigint);
+IF to_regclass('tac_stores') IS NOT NULL THEN RETURN; END IF;
+CREATE TABLE tac_stores (
+	id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY, audience text NOT NULL UNIQUE, version integer NOT NULL
+);
+CREATE TABLE tac_log (
+	sequence bigint, stream bigint NOT NULL, key bigint NOT NULL, time bigint NOT NULL, writer bigint NOT NULL,
+	store integer, kind text NOT NULL, chain bytea NOT NULL, note bytea, body bytea NOT NULL, signature bytea, payload bytea,
+	PRIMARY KEY (store, sequence), UNIQUE (store, stream, kind, key)
+) WITH (toast_tuple_target = 8160);
+CREATE TABLE tac_episodes (store integer, name bytea, stream bigint NOT NULL, PRIMARY KEY (store, name), UNIQUE (store, stream));
+CREATE TABLE tac_unsettled (store integer, stream bigint, key bigint, PRIMARY KEY (store, stream, key));
+END $$`
+
+const (
+	insertStore = "INSERT INTO tac_stores (audience, version) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id"
+	selectStore = "SELECT id, version FROM tac_stores WHERE audience = $1"
+	// selectUnsafe gives the settings with which a commit is answered before it is stored where it should be.
+	selectUnsafe = `SELECT concat_ws(' and ', CASE WHEN current_setting('fsync') = 'off' THEN 'fsync = off' END,
+		CASE WHEN commits = 'off' OR commits = 'local' AND current_setting('synchronous_standby_names') <> ''
+			THEN 'synchronous_commit = ' || commits END) FROM current_setting('synchronous_commit') AS commits`
+)
+
+var errUnsafe = errors.New("the server could lose a commit that it has answered")
+
+func refuseUnsafe(row pgx.Row) error {
+	var settings string
+	if err := row.Scan(&settings); err != nil || settings == "" {
+		return err
+	}
+	return fmt.Errorf("%w: it has %s", errUnsafe, settings)
+}

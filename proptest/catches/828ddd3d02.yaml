@@ -1,0 +1,16 @@
+algorithm: Ed25519
+roles: [a, b]
+autonomy: [3]
+controller: {rule: tac}
+admission: true
+series: true
+approvers: true
+memory: true
+steps:
+    - {do: bind, role: b}
+    - {do: request, role: b}
+    - {do: receipt, role: b, violation: true}
+    - {do: bind, role: a}
+    - {do: request, role: a}
+    - {do: receipt, role: a}
+    - {do: bind, episode: 1, role: a}
