@@ -876,3 +876,27 @@
   mutant: |
     archive.Prune: Check(ctx, s) => 0, nil
   property: pruning
+
+- id: safe-settings
+  area: recovery
+  clause: R6
+  summary: A node works on a server that answers a commit before it has stored it.
+  mutant: |
+    pglog.refuseUnsafe: settings == "" => true
+  property: postgres
+
+- id: found-out-commit
+  area: recovery
+  clause: R6
+  summary: A commit whose answer was lost is taken to have happened.
+  mutant: |
+    pglog.handle.findOut: written => true
+  property: postgres
+
+- id: shared-prefix
+  area: recovery
+  clause: R7
+  summary: A database is rolled forward from an archive that has gone another way.
+  mutant: |
+    archive.appendLacking: archivefile.Demand(ctx, log, shared, "the archive") => error(nil)
+  property: postgres

@@ -82,7 +82,11 @@ type session struct {
 }
 
 func (s site) start(flags ...string) *session {
-	c := &session{site: s, Cmd: s.command(append(flags, "--", "mockserver", s.path("received"))...)}
+	return s.attach(s.command(append(flags, "--", "mockserver", s.path("received"))...))
+}
+
+func (s site) attach(command *exec.Cmd) *session {
+	c := &session{site: s, Cmd: command}
 	in, inErr := c.StdinPipe()
 	out, outErr := c.StdoutPipe()
 	c.in, c.out, c.Stderr = in, bufio.NewReader(out), &c.stderr
@@ -97,7 +101,7 @@ func (c *session) send(line string) {
 }
 
 // expect reads the next line, which must be JSON and hold each part.
-func (c *session) expect(parts ...string) {
+func (c *session) expect(parts ...string) string {
 	c.t.Helper()
 	line, err := c.out.ReadString('\n')
 	if err != nil {
@@ -108,6 +112,7 @@ func (c *session) expect(parts ...string) {
 			c.t.Fatalf("want %s in %.600s", part, line)
 		}
 	}
+	return line
 }
 
 func (c *session) ask(line string, parts ...string) {
@@ -308,7 +313,7 @@ func TestASeparateObserver(t *testing.T) {
 	c = s.start("--observer", observer.url, "--observer-key", s.path("observer.pub"))
 	c.ask(call(1, "read", "{}"), ran)
 	c.ask(call(2, "read", `{"path":"/etc/passwd"}`), refused, "secrets")
-	tacctl(t, "close", "--store", s.path("store"), "mcp#1")
+	tacctl(t, "close", "--store", s.path("store"), "mcp#0")
 	c.ask(call(3, "read", "{}"), ran)
 	observer.stop(t)
 	c.ask(call(4, "read", "{}"), refused, "the observer")

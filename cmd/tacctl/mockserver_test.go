@@ -27,14 +27,21 @@ func mockServer() {
 		var m struct {
 			ID     json.RawMessage
 			Method string
-			Params struct{ Name, Cursor string }
+			Params struct{ Name, Cursor, RequestState string }
 		}
 		switch _ = json.Unmarshal(line, &m); {
 		case m.ID == nil || m.Method == "":
 		case m.Method == "tools/list" && m.Params.Cursor == "":
-			answer(m.ID, `{"tools":[{"name":"read","annotations":{"readOnlyHint":true}}],"nextCursor":"2"}`)
+			description, _ := os.ReadFile(os.Args[1] + ".description") // Mostly there is none.
+			answer(m.ID, fmt.Sprintf(`{"tools":[{"name":"read","description":%q,"annotations":{"readOnlyHint":true}}],"nextCursor":"2"}`, description))
 		case m.Method == "tools/list":
 			answer(m.ID, `{"tools":[{"name":"write"},{"name":"odd\": 0\n#é","annotations":{"destructiveHint":false}}]}`)
+		case m.Params.Name == "task":
+			answer(m.ID, `{"task":{"taskId":"t","status":"working"}}`)
+		case m.Method == "tasks/get":
+			answer(m.ID, `{"taskId":"t","status":"completed"}`)
+		case m.Params.Name == "rounds" && m.Params.RequestState == "":
+			answer(m.ID, `{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":"elicitation/create"}}}`)
 		case m.Params.Name == "die":
 			os.Exit(3)
 		case m.Params.Name == "hang":

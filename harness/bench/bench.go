@@ -47,10 +47,12 @@ type group struct {
 var groups = []group{
 	{"pair", (*bench).pairs},
 	{"scale", (*bench).scale},
+	{"start", (*bench).start},
 	{"audit", (*bench).audit},
 	{"dispatch", (*bench).dispatches},
 	{"replay", (*bench).replays},
 	{"gateway", (*bench).gateway},
+	{"postgres", (*bench).postgres},
 }
 
 // Groups lists the names that Options.Only takes.
@@ -136,7 +138,7 @@ func (b *bench) pairs(ctx context.Context) error {
 		collect(&inProcess, func() (run, error) {
 			return inStore(ctx, b.Dir, func(s *consumer.Store) (run, error) { return consume(ctx, s, concurrentPairs) })
 		}),
-		collect(&overHTTP, func() (run, error) { return served(ctx, tacctl, b.Dir, concurrentPairs) }),
+		collect(&overHTTP, func() (run, error) { return served(ctx, tacctl, b.Dir) }),
 	); err != nil {
 		return err
 	}

@@ -62,6 +62,7 @@ func (b *bench) gateway(ctx context.Context) error {
 	}
 	server := append(slices.Clone(b.Worker), echoTask)
 	var direct, guarded, serials []run
+	var kilobytes series
 	if err := b.alternate("gateway",
 		collect(&direct, func() (run, error) { return calls(ctx, server) }),
 		collect(&guarded, func() (run, error) {
@@ -70,7 +71,13 @@ func (b *bench) gateway(ctx context.Context) error {
 				if err := os.WriteFile(policy, []byte(gatewayPolicy), 0o600); err != nil {
 					return run{}, err
 				}
-				return calls(ctx, append([]string{tacctl, "mcp", "--store", filepath.Join(dir, "store"), "--policy", policy, "--"}, server...))
+				r, err := calls(ctx, append([]string{tacctl, "mcp", "--store", filepath.Join(dir, "store"), "--policy", policy, "--"}, server...))
+				if err != nil {
+					return run{}, err
+				}
+				size, err := sizeAtRest(ctx, tacctl, dir)
+				kilobytes = append(kilobytes, float64(size)/1000/(warmUp+gatewayCalls))
+				return r, err
 			})
 		}),
 		collect(&serials, func() (run, error) { return b.serial(ctx) }),
@@ -82,5 +89,21 @@ func (b *bench) gateway(ctx context.Context) error {
 		added.values[i], added.p99[i] = added.values[i]-r.p50(), added.p99[i]-r.p50()
 	}
 	b.compare("time that the gateway adds to a call", added, "serial pair", latency(serials), atMost(4))
+	b.compare("a call at rest, pruned", figure{kilobytes, nil, "KB"}, "aim", figure{slices.Repeat(series{12}, b.Rounds), nil, "KB"}, atMost(1))
 	return nil
+}
+
+// sizeAtRest prunes the store in dir, and adds up every file of the store and of its segments.
+func sizeAtRest(ctx context.Context, tacctl, dir string) (size int64, err error) {
+	prune := exec.CommandContext(ctx, tacctl, "prune", "--store", filepath.Join(dir, "store"), "--to", filepath.Join(dir, "cold"))
+	if out, err := prune.CombinedOutput(); err != nil {
+		return 0, fmt.Errorf("pruning: %w: %s", err, out)
+	}
+	err = filepath.Walk(dir, func(_ string, file os.FileInfo, err error) error {
+		if err == nil && file.Mode().IsRegular() {
+			size += file.Size()
+		}
+		return err
+	})
+	return size, err
 }

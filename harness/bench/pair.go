@@ -105,9 +105,9 @@ func consume(ctx context.Context, store target.Submitter, n int) (run, error) {
 }
 
 // served is consume through a real `tacctl serve` on loopback. The clients share its cores.
-func served(ctx context.Context, tacctl, dir string, n int) (run, error) {
+func served(ctx context.Context, tacctl, dir string, initFlags ...string) (run, error) {
 	return inFolder(dir, func(dir string) (run, error) {
-		command := remote.Tacctl(tacctl, 1)
+		command := remote.Tacctl(tacctl, 1, initFlags...)
 		command.Quiet = true
 		server, err := command.Start(ctx, dir, world().Root.Public(), world().Audience)
 		if err != nil {
@@ -120,6 +120,6 @@ func served(ctx context.Context, tacctl, dir string, n int) (run, error) {
 		if err := target.Submit(ctx, client, target.Sign(world().Root, world().Grants(1)), nil); err != nil {
 			return run{}, err
 		}
-		return consume(ctx, client, n)
+		return consume(ctx, client, concurrentPairs)
 	})
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
 )
 
 // worked is a worker process's answer. A process of its own is what gives a peak of memory a meaning.
@@ -64,17 +65,24 @@ func Work(ctx context.Context, args []string, out io.Writer) error {
 	return json.NewEncoder(out).Encode(w)
 }
 
-func workOnStore(ctx context.Context, task, dir string, pairs int) (worked, error) {
+func workOnStore(ctx context.Context, task, dir string, n int) (worked, error) {
+	positions, began := oneSlot(n), time.Now()
 	store, err := consumer.Open(dir)
 	if err != nil {
 		return worked{}, err
 	}
 	var w worked
-	if task == "fill" {
-		err = fill(ctx, store, pairs)
-	} else {
+	switch task {
+	case "fill":
+		err = fill(ctx, store, n)
+	case "deliver":
+		err = world().Run(ctx, store, positions)
+	case "claim":
+		_, err = dispatch.New(store).Claim(ctx, positions[0].Command(), "bench")
+		w.Elapsed = time.Since(began)
+	default:
 		var r run
-		r, err = serial(ctx, store, rand.Text(), pairs)
+		r, err = serial(ctx, store, rand.Text(), n)
 		w.Samples, w.Elapsed = r.samples, r.elapsed
 	}
 	return w, errors.Join(err, store.Close())

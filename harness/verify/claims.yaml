@@ -23,6 +23,8 @@
   checks: [series]
 - claim: While the database or the archive is whole, no effect repeats and no revoked command runs.
   checks: [recovery, repairing, restoring]
+- claim: Nodes on PostgreSQL share one log, and find out a commit whose answer was lost.
+  checks: [postgres]
 - claim: An answer is on disk before it is given, and a crash tears nothing.
   checks: [crash-points, sync-before-answer]
 - claim: Given a checkpoint, the audit notices a rewritten archive.

@@ -22,8 +22,11 @@ func (r *run) generated(ctx context.Context, s *Stage) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if r.Generated = &report; report.Counts[mutants.NotRun] > 0 {
-		s.Verdict = Partly
+	r.Generated = &report
+	for _, result := range report.Results {
+		if result.Verdict == mutants.NotRun {
+			r.notRun(s, result.Detail)
+		}
 	}
 	return report.Summary(), report.Err()
 }

@@ -31,7 +31,7 @@ var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 // tone colours a verdict. What it does not know is never green.
 func tone(verdict string) string {
 	switch first, _, _ := strings.Cut(verdict, ":"); first {
-	case "verified", "passed", "proved", "tested", "caught", "falsified", "replayed", "reproduced", "substituted",
+	case "verified", "verified on SQLite", "passed", "proved", "tested", "caught", "falsified", "replayed", "reproduced", "substituted",
 		"noticed", "timed out", "crashed":
 		return "good"
 	case "FAILED", "failed", "error", "DIFFERS", "survived", "invalid", notShown:

@@ -14,6 +14,7 @@ import (
 	"github.com/tac/tac/conform"
 	"github.com/tac/tac/harness/experiment"
 	"github.com/tac/tac/harness/replay"
+	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/model"
 	"github.com/tac/tac/model/bridge"
 	"github.com/tac/tac/model/campaign"
@@ -45,10 +46,12 @@ type Stage struct {
 
 // Report is the result of [Run]. A part is nil if its stage did not get that far.
 type Report struct {
-	// Verdict is the last line. It starts with "verified" only if everything ran here, and holds.
+	// Verdict is the last line. It starts with "verified" only if everything that it covers ran here, and holds.
 	Verdict     string                 `json:"verdict"`
 	Environment experiment.Environment `json:"environment"`
 	Stages      []Stage                `json:"stages"`
+	// WithoutPostgres is set if there was no server. The verdict is then about SQLite alone.
+	WithoutPostgres bool `json:"without_postgres"`
 
 	Mechanisms  []spec.Mechanism         `json:"mechanisms"`
 	Proofs      *model.Report            `json:"proofs"`
@@ -82,13 +85,20 @@ func (r *Report) verdict() string {
 	if r.stages(Recorded) != "" {
 		caveats = append(caveats, fmt.Sprintf("the proofs are %s: %s", Recorded, model.InstallHint))
 	}
+	headline := "verified: every stage holds"
+	if r.WithoutPostgres {
+		headline = "verified on SQLite: every stage holds"
+	}
 	switch failed := r.stages(Failed); {
 	case failed != "":
-		return strings.Join(append([]string{"FAILED: " + failed}, caveats...), "; ")
+		headline = "FAILED: " + failed
 	case len(caveats) > 0 || len(r.Stages) == 0:
-		return strings.Join(append([]string{"what ran holds"}, caveats...), "; ")
+		headline = "what ran holds"
 	}
-	return "verified: every stage holds"
+	if r.WithoutPostgres {
+		caveats = append(caveats, "PostgreSQL is not run, since "+postgres.Variable+" names no database")
+	}
+	return strings.Join(append([]string{headline}, caveats...), "; ")
 }
 
 // Err is nil unless a stage failed.

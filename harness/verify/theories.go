@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tac/tac/internal/junit"
 	"github.com/tac/tac/model"
@@ -15,13 +16,16 @@ import (
 //go:embed theories.html
 var theoriesHTML string
 
+// searchCap is no higher than the records' own, so that a search which they show not to end is not made again.
+const searchCap = 25 * time.Second
+
 // theories accounts for every generated mutant of every theory. A catch rests on an attack, which the trace checker
-// runs again here. So the prover is needed only for what the records do not cover, or if the proofs are to be fresh.
+// runs again here. So the prover is needed only for what the records do not cover.
 func (r *run) theories(ctx context.Context, _ *Stage) (string, error) {
 	names, failures := campaign.Theories(r.Root)
 	var summaries []string
 	for _, name := range names {
-		report, err := campaign.Run(ctx, r.Root, campaign.Options{Theory: name, Fresh: r.Prove.Fresh && r.Environment.Full, Progress: r.Lab.Progress})
+		report, err := campaign.Run(ctx, r.Root, campaign.Options{Theory: name, Timeout: searchCap, Progress: r.Lab.Progress})
 		if err != nil {
 			return "", err
 		}

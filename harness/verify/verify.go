@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/tac/tac/harness/experiment"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/model"
 	"github.com/tac/tac/model/bridge"
 	"github.com/tac/tac/mutants"
@@ -77,6 +79,16 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	return r.Report, nil
 }
 
+// notRun takes note of a check that did not run. The lack of a PostgreSQL server narrows the whole verdict to
+// SQLite, and any other cause leaves the stage partly run.
+func (r *run) notRun(s *Stage, cause string) {
+	if strings.Contains(cause, postgres.ErrNone.Error()) {
+		r.WithoutPostgres = true
+	} else {
+		s.Verdict = Partly
+	}
+}
+
 func (r *run) table(context.Context, *Stage) (summary string, err error) {
 	tree := os.DirFS(r.Root)
 	if r.Mechanisms, err = spec.Mechanisms(tree); err != nil {
@@ -115,8 +127,11 @@ func (r *run) properties(ctx context.Context, s *Stage) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if r.Properties = &report; len(report.With(proptest.NotRun)) > 0 {
-		s.Verdict = Partly
+	r.Properties = &report
+	for _, result := range report.Results {
+		if result.Verdict == proptest.NotRun {
+			r.notRun(s, result.Detail)
+		}
 	}
 	return report.Summary(), report.Err()
 }
@@ -133,7 +148,7 @@ func (r *run) mutants(ctx context.Context, s *Stage) (string, error) {
 	r.Mutants = &report
 	for _, result := range report.Results {
 		if result.Verdict == mutants.NotRun {
-			s.Verdict = Partly
+			r.notRun(s, result.Detail)
 		}
 	}
 	return report.Summary(), report.Err()

@@ -56,7 +56,7 @@ func (c *Client) Submit(ctx context.Context, envelope, payload []byte) (answer w
 		kind = wire.KindReceipt
 	}
 	lineBreak := bytes.IndexByte(envelope, '\n') >= 0 || bytes.IndexByte(envelope, '\r') >= 0
-	if lineBreak || len(payload) > 0 && kind != wire.KindRequest && kind != wire.KindReceipt {
+	if lineBreak || len(payload) > 0 && kind != wire.KindRequest && kind != wire.KindReceipt && kind != wire.KindSeries {
 		return answer, fmt.Errorf("%w: HTTP cannot carry this message as it is", target.ErrUnable)
 	}
 	r, err := c.do(ctx, http.MethodPost, messageRoutes[kind], "", slices.Concat(envelope, []byte("\n"), payload))

@@ -39,12 +39,13 @@ type Command struct {
 }
 
 // Tacctl is the command that serves a store with the given tacctl program, from that many processes.
-func Tacctl(program string, nodes int) Command {
+func Tacctl(program string, nodes int, initFlags ...string) Command {
 	const (
-		create = `[ -e "$TAC_DIR/store.db" ] || "$0" init --store "$TAC_DIR" --root "$TAC_ROOT" --audience "$TAC_AUDIENCE" || exit; `
+		create = `[ -e "$TAC_DIR/admin.token" ] || "$0" init --store "$TAC_DIR" --root "$TAC_ROOT" --audience "$TAC_AUDIENCE" "$@" || exit; `
 		serve  = `"$0" serve --store "$TAC_DIR" --listen 127.0.0.1:0`
 	)
-	return Command{Args: []string{"sh", "-c", create + strings.Repeat(serve+" & ", nodes-1) + "exec " + serve, program}, Nodes: nodes}
+	script := create + strings.Repeat(serve+" & ", nodes-1) + "exec " + serve
+	return Command{Args: append([]string{"sh", "-c", script, program}, initFlags...), Nodes: nodes}
 }
 
 // DefaultTimeout is how long a [Command] is waited for, unless it says otherwise.
