@@ -42,3 +42,22 @@ func TestStoresAndArchivesOfFormat1Open(t *testing.T) {
 		}
 	}
 }
+
+// The same holds for testdata/format2, a supervised gateway's store that is sealed and pruned.
+func TestStoresAndArchivesOfFormat2Open(t *testing.T) {
+	dir := t.TempDir()
+	copyErr := os.CopyFS(dir, os.DirFS("testdata/format2"))
+	store, err := consumer.Open(dir)
+	if err := errors.Join(copyErr, err); err != nil {
+		t.Fatal(err)
+	}
+	defer store.Close()
+
+	if last, err := archive.Check(t.Context(), store); err != nil || last != 66 {
+		t.Errorf("the check ends at record %d: %v", last, err)
+	}
+	status, err := store.Status(t.Context(), "mcp#0")
+	if err != nil || len(status.Approvals) != 6 || status.Ledger["agent"] != (consumer.Standing{R: "6", S: "1", Ceiling: 2}) {
+		t.Errorf("%+v, %v", status, err)
+	}
+}
