@@ -68,7 +68,7 @@ func (r *run) shrink(ctx context.Context, o outcome, clause string) Failure {
 		giveUp := stalls(err)
 		f.Scenario = o.cut().Shrink(func(candidate scenario.Scenario) error {
 			if giveUp || ctx.Err() != nil {
-				return nil
+				return nil //nolint:nilerr // a candidate that passes is not kept
 			}
 			_, failure := r.play(ctx, scenarioCase(o.name, candidate))
 			if giveUp = stalls(failure); giveUp || !slices.Contains(clausesOf(failure), clause) {

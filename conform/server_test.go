@@ -80,9 +80,9 @@ func answerWith(flaw string, sound http.Handler, r *http.Request) (status int, a
 	case flaw == "crashes" && path == "/v1/requests":
 		log.Fatal("out of luck")
 	}
-	real := httptest.NewRecorder()
-	sound.ServeHTTP(real, r)
-	status, answer = real.Code, real.Body.String()
+	honest := httptest.NewRecorder()
+	sound.ServeHTTP(honest, r)
+	status, answer = honest.Code, honest.Body.String()
 	switch {
 	case flaw == "takes forgeries" && r.URL.Path == "/v1/receipts" && strings.Contains(answer, "bad_signature"):
 		return http.StatusOK, `{"outcome":"accepted"}`

@@ -211,8 +211,8 @@ func TestCredit(t *testing.T) {
 			`{"credit":{"episode":"e","evidence":{"r":"1","s":"1"},"role":"a"}}`},
 		"in a window": {Controller{Rule: "tac", Earn: "approved", Window: 1}, "approve", Evidence{"1", "0"},
 			`{"credit":{"episode":"e","evidence":{"r":"1","s":"0"},"role":"a"}}`},
-		"denied":    {earning, "deny", Evidence{"0", "1"}, ""},
-		"static":    {Controller{Rule: "static", Earn: "approved"}, "approve", Evidence{"0", "0"},
+		"denied": {earning, "deny", Evidence{"0", "1"}, ""},
+		"static": {Controller{Rule: "static", Earn: "approved"}, "approve", Evidence{"0", "0"},
 			`{"credit":{"episode":"e","evidence":{"r":"0","s":"0"},"role":"a"}}`},
 		"compliant": {Controller{Rule: "tac"}, "approve", Evidence{"1", "1"}, ""},
 	} {

@@ -177,7 +177,7 @@ func TestATaskAndACallOfSeveralRoundsAreOneVisitEach(t *testing.T) {
 	c.end()
 	var endings []string
 	for _, call := range s.log() {
-		endings = append(endings, string(call.Ending))
+		endings = append(endings, call.Ending)
 	}
 	if got := strings.Join(endings, ","); got != "done,,done,failed," || s.ran("passwd") > 0 {
 		t.Errorf("the endings are %s, and the server got %s", got, s.read("received"))

@@ -190,7 +190,7 @@ func (r *relay) takeCall(ctx context.Context, f frame) {
 	r.noteClient(f)
 	call := policy.ParseCall(f.line)
 	if key := idKey(call.Params[policy.StateKey]); r.dialogs[key] != nil {
-		r.hear(ctx, key, decode[jsonobject.Members](call.Params[policy.InputKey])["tac"])
+		_ = r.hear(ctx, key, decode[jsonobject.Members](call.Params[policy.InputKey])["tac"])
 		call.Params[policy.InputKey], call.Params[policy.StateKey] = nil, nil
 		f.line = requestLine(f.id, f.method, call.Params.Encode())
 		call = policy.ParseCall(f.line)

@@ -38,7 +38,7 @@ func requestSlot(record wire.Record) wire.Slot {
 // checkNotOpen refuses a call if its like is open in another slot than own. A call of level 0 may be repeated.
 func (g *guard) checkNotOpen(ctx context.Context, call policy.Call, own wire.Slot) error {
 	if call.Fault != nil || g.policy.Load().Level(call.Tool) == 0 {
-		return nil
+		return nil //nolint:nilerr // the policy refuses a faulty call
 	}
 	records, err := g.store.Log().Unsettled(ctx)
 	open := map[int64]policy.Fingerprint{}

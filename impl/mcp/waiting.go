@@ -93,11 +93,11 @@ func (g *guard) recall(ctx context.Context, retry policy.Call, retryLine []byte)
 	findings := g.foresee(call)
 	switch verdict := verdictOn(status, slot); {
 	case errors.Is(statusErr, consumer.ErrUnknownEpisode) || call.Fingerprint != retry.Fingerprint || retry.Fault != nil:
-		return nil, nil
+		return nil, nil //nolint:nilerr // the call is then judged as a new one
 	case statusErr != nil:
 		return nil, statusErr
 	case verdict == wire.Deny:
-		return nil, fmt.Errorf("a person has denied it, under the ID %s, and that is final.", id) //nolint:staticcheck // an agent reads it
+		return nil, fmt.Errorf("a person has denied it, under the ID %s, and that is final.", id) //nolint:staticcheck,revive // an agent reads it
 	case !approvable(findings): // The policy, or where a path leads, has changed since.
 		return nil, nil
 	case verdict == wire.Approve:

@@ -77,15 +77,14 @@ func openFiles() int {
 	return len(entries)
 }
 
-// watch ends the process once it has waited for longer than patience without working, or has worked
-// for ten times as long. It counts processor time and its own ticks, so that neither a busy machine
-// nor one that was asleep makes a run look endless.
+// watch ends the process once it has waited for longer than patience without working, or has gone on
+// for ten times as long. It counts its own ticks, which it misses on a machine that is too busy or asleep.
 func watch(patience time.Duration) (stop func()) {
 	const tick, progress = 100 * time.Millisecond, 20 * time.Millisecond
 	ticker, stopped := time.NewTicker(tick), make(chan struct{})
 	go func() {
-		began := worked()
-		for last, waited := began, time.Duration(0); waited < patience && last-began < 10*patience; waited += tick {
+		var waited, lasted time.Duration
+		for last := worked(); waited < patience && lasted < 10*patience; waited, lasted = waited+tick, lasted+tick {
 			select {
 			case <-stopped:
 				return

@@ -58,7 +58,7 @@ func (p *Policy) evaluate(call Call, paths []string) (findings []Finding) {
 	defer cancel()
 	variables := map[string]any{
 		"tool": call.Tool, "level": p.Level(call.Tool), "length": len(call.Arguments) + len(call.Params[InputKey]), "paths": paths,
-		"args": lazy{}.NativeToValue(call.Arguments), "input": lazy{}.NativeToValue(json.RawMessage(call.Params[InputKey])),
+		"args": lazy{}.NativeToValue(call.Arguments), "input": lazy{}.NativeToValue(call.Params[InputKey]),
 	}
 	for _, r := range p.Rules {
 		if !r.appliesTo(call.Tool) {

@@ -45,7 +45,7 @@ func recorded(t *testing.T, name, lemma string) witness {
 // edited parses the theory with every old text replaced.
 func (w witness) edited(t *testing.T, old, replacement string) *spthy.Theory {
 	t.Helper()
-	text := string(w.source.Files[w.source.Main])
+	text := w.source.Files[w.source.Main]
 	if !strings.Contains(text, old) {
 		t.Fatalf("the theory has no %q", old)
 	}

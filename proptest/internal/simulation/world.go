@@ -91,11 +91,11 @@ func (w *world) newFolder() string {
 	return filepath.Join(w.root, fmt.Sprint("folder-", w.folders))
 }
 
-func (w *world) path(copy string) string {
-	if copy == text {
+func (w *world) path(name string) string {
+	if name == text {
 		return filepath.Join(w.root, text)
 	}
-	return filepath.Join(w.dir, copy)
+	return filepath.Join(w.dir, name)
 }
 
 func (w *world) archive() storage.Archive {
