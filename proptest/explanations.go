@@ -13,7 +13,7 @@ import (
 // so these are no scenarios for other targets.
 func explanations() (cases []check.Case) {
 	const (
-		setting = "{algorithm: Ed25519, roles: [a], autonomy: [1], controller: {rule: static}, admission: true, memory: true, steps: [%s]}"
+		setting = "{algorithm: Ed25519, roles: [a], autonomy: [1], controller: {rule: static}, admission: true, approvers: true, memory: true, steps: [%s]}"
 		request = "{do: request, role: a}, "
 		decided = request + "{do: receipt, role: a}, "
 	)
@@ -30,6 +30,13 @@ func explanations() (cases []check.Case) {
 		{"observer-scope", "{do: receipt, role: a, fault: other-evidence}", `"observer/0" does not cover this evidence_type`},
 		{"observer-episode", "{do: receipt, role: a, episode: 1}", `no episode "e1"`},
 		{"observer-is-root", "{do: grants, fault: root-as-observer}", `"newcomer" is the root's`},
+		{"approver-disabled", "{do: grants, change: disable, approver: true}, {do: approval, role: a}", `"approver/0" is disabled`},
+		{"approver-name", "{do: approval, role: a, fault: other-name}", `"approver/0" is granted to "approver", with Ed25519 and epoch 0`},
+		{"approver-signature", "{do: approval, role: a, fault: forged}", `the key "approver/0"`},
+		{"approver-scope", "{do: approval, role: a, fault: other-subject}", `"approver/0" does not cover this subject`},
+		{"approver-episode", "{do: approval, role: a, episode: 1}", `no episode "e1"`},
+		{"approver-is-root", "{do: grants, set: {approvers.approver/0.public_key: key of root}}", `"approver/0" is the root's`},
+		{"observer-subject", "{do: receipt, role: a, fault: other-subject}", `"observer/0" does not cover this subject`},
 		{"no-such-visit", "{do: dispatch, role: a, set: {visit: -1}}", `"e0:-1:a" has no admitted request`},
 		{"other-command", request + "{do: dispatch, role: a, fault: other-payload}", "not those of the admitted request"},
 		{"undecided", request + "{do: dispatch, role: a}", "waiting for receipts of visit 0"},

@@ -55,7 +55,7 @@ func Repair(ctx context.Context, dir string, root *wire.PublicKey) (Repaired, er
 	}
 	defer lock.Close()
 	r := &repair{
-		dir: dir, pins: Pins{Root: root, Consumer: key}, suffix: "-" + rand.Text()[:8],
+		pins: Pins{Root: root, Consumer: key}, suffix: "-" + rand.Text()[:8],
 		archive: storage.ArchiveFile(filepath.Join(dir, folder.Archive)),
 	}
 	database := filepath.Join(dir, folder.Database)
@@ -80,9 +80,9 @@ func Repair(ctx context.Context, dir string, root *wire.PublicKey) (Repaired, er
 
 type repair struct {
 	Repaired
-	dir, suffix string
-	pins        Pins
-	archive     storage.Archive
+	suffix  string
+	pins    Pins
+	archive storage.Archive
 
 	database     storage.Log // nil if it does not open
 	unopened     error       // says why

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
@@ -23,7 +24,7 @@ func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
 	identity := storage.Identity{Root: r.pins.Root}
 	var causes error
 	for _, read := range []func(context.Context, *auditor) error{r.fromArchive, r.fromSegments, r.fromDatabase} {
-		a := newAuditor(r.pins, r.dir, auditSlots)
+		a := newAuditor(r.pins, "", auditSlots)
 		a.Each = func(_ storage.Entry, body wire.Body) error {
 			if genesis, ok := body.(*wire.Genesis); ok {
 				identity.Audience, identity.Format = genesis.Audience, genesis.Format
@@ -67,7 +68,7 @@ func (r *repair) fromDatabase(ctx context.Context, a *auditor) error {
 
 // transcribe fills the new database from each source in turn, as far as that is sound.
 func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
-	a := newAuditor(r.pins, r.dir, auditSlots)
+	a := newAuditor(r.pins, filepath.Dir(r.archive.Name()), auditSlots)
 	defer a.Close()
 	var unwritten error
 	a.also(func(entry storage.Entry) error {

@@ -116,7 +116,7 @@ func (s *Integers) Apply(_ context.Context, e Effect) error {
 		if err != nil {
 			return err
 		}
-		if rows, err := inserted.RowsAffected(); err != nil || rows == 0 {
+		if rows, err := inserted.RowsAffected(); rows == 0 {
 			return cmp.Or(err, ErrApplied)
 		}
 		return update(tx, e.Command, value)

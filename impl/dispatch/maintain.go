@@ -32,7 +32,7 @@ func (d *Dispatcher) Maintain(ctx context.Context, interval time.Duration, repor
 		case <-time.After(interval):
 		}
 		published, err := d.publisher.Publish(ctx)
-		if published == previous || turn%busyTurns == 0 {
+		if err == nil && (published == previous || turn%busyTurns == 0) {
 			err = d.Seal(ctx)
 		}
 		if previous = published; ctx.Err() == nil {

@@ -2,6 +2,7 @@ package schemata
 
 import (
 	"errors"
+	"io"
 	"sync/atomic"
 )
 
@@ -56,6 +57,12 @@ func Of4[A, B, C any](a A, b B, c C, err error) Results[A, B, C] {
 // Fail4 returns the results, or zeros and [ErrInjected] if this call is to fail.
 func (r Results[A, B, C]) Fail4(id int) (A, B, C, error) {
 	if fails(id, r.err) {
+		switch held := any(r.a).(type) { // A call that fails holds nothing.
+		case io.Closer:
+			_ = held.Close()
+		case interface{ Release() }:
+			held.Release()
+		}
 		r = Results[A, B, C]{err: ErrInjected}
 	}
 	return r.a, r.b, r.c, r.err

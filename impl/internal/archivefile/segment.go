@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 
@@ -120,13 +121,11 @@ func Rotate(archive storage.Archive, base, size int64, seal []byte) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	current, baseErr := Base(file)
-	end, sizeErr := file.Size()
-	if err := cmp.Or(baseErr, sizeErr); err != nil || current != base {
+	if current, err := Base(file); err != nil || current != base {
 		return err
 	}
 	return file.Replace(func(w io.Writer) error {
-		_, err := io.Copy(w, io.MultiReader(bytes.NewReader(seal), io.NewSectionReader(file, size, max(end-size, 0))))
+		_, err := io.Copy(w, io.MultiReader(bytes.NewReader(seal), io.NewSectionReader(file, size, math.MaxInt64)))
 		return err
 	})
 }

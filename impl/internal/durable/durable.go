@@ -77,12 +77,18 @@ func Link(path, target string) error {
 	return Sync(filepath.Dir(path))
 }
 
-// MakeFolder makes a folder, mode 0700, unless it exists.
+// MakeFolder makes a folder and those above it, mode 0700, unless they exist.
 func MakeFolder(path string) error {
+	parent := filepath.Dir(filepath.Clean(path))
+	if _, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist) {
+		if err := MakeFolder(parent); err != nil {
+			return err
+		}
+	}
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return err
 	}
-	return Sync(filepath.Dir(filepath.Clean(path)))
+	return Sync(parent)
 }
 
 // Write is Build for content in memory.

@@ -51,7 +51,7 @@ func (h *handle) sendTo(ctx context.Context, to sender, b *batch) error {
 	bounded, cancel := context.WithTimeout(ctx, h.patience)
 	defer cancel()
 	err := to.SendBatch(bounded, &b.Batch).Close()
-	if err != nil && ctx.Err() != nil {
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return explain(err)

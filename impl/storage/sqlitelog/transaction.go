@@ -87,9 +87,11 @@ func (tx *transaction) run(begin *sql.Stmt, work func() error) error {
 	if err := work(); err != nil {
 		return err
 	}
-	_, err := tx.commit.Exec()
-	committed = err == nil
-	return explain(err)
+	if _, err := tx.commit.Exec(); err != nil {
+		return explain(err)
+	}
+	committed = true
+	return nil
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

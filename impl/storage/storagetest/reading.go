@@ -189,6 +189,7 @@ func unsettled(t *trial) error {
 	t.next(wire.KindIntent, "e", 3)
 	t.next(wire.KindIntent, "e", 2)
 	t.next(wire.KindResult, "e", 2)
+	t.next(wire.KindApplication, "e", 3)
 	if err := t.commit(t.entries[1:]...); err != nil {
 		return err
 	}

@@ -46,7 +46,9 @@ func repeats(t *trial) error {
 	next := t.next(wire.KindRequest, "e", 2)
 	sequence, foreignSequence, slot, episode := next, next, next, next
 	sequence.Sequence, foreignSequence.Sequence, slot.Index, episode.Stream = 2, 3, 1, next.Sequence
-	for _, e := range []storage.Entry{sequence, foreignSequence, slot, episode} {
+	intent := sequence
+	intent.Kind = wire.KindIntent
+	for _, e := range []storage.Entry{sequence, foreignSequence, slot, episode, intent} {
 		if t.commit(e) == nil {
 			return fmt.Errorf("%w: it takes record %d of stream %d with index %d again", ErrBreach, e.Sequence, e.Stream, e.Index)
 		}

@@ -29,7 +29,7 @@ func pure(name string, run func() error) check.Case {
 }
 
 func onWire(c oracle.Controller) wire.Controller {
-	controller := wire.Controller{Rule: c.Rule, PriorWeight: c.PriorWeight, Beta: c.Beta, Nu: c.Nu}
+	controller := wire.Controller{Rule: c.Rule, PriorWeight: c.PriorWeight, Beta: c.Beta, Nu: c.Nu, Earn: c.Earn}
 	if c.Window != 0 {
 		controller.Window = &c.Window
 	}

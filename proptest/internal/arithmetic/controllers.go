@@ -23,6 +23,13 @@ var fractions = []string{
 func controllers() []check.Case {
 	cases := []check.Case{
 		pure("rules", knownRules), pure("windows", windows), pure("numbers of roles", numbersOfRoles),
+		pure("ways to earn", func() error {
+			var all []error
+			for _, earn := range []string{"", "compliant", "approved", "Approved", "always"} {
+				all = append(all, judged("earn", oracle.Controller{Rule: "tac", Earn: earn}))
+			}
+			return errors.Join(all...)
+		}),
 		pure("prior weights", func() error {
 			var all []error
 			for _, text := range fractions {

@@ -90,7 +90,7 @@ func (s *site) perform(ctx context.Context, t task) (string, error) {
 		return string(answer.Outcome), err
 	}
 	if t == prune {
-		_, err := archive.Prune(ctx, s.Store, filepath.Join(s.Dir(), "cold"))
+		_, err := archive.Prune(ctx, s.Store, filepath.Join(s.Dir(), "far", "cold"))
 		return "done", err
 	}
 	var sink dispatch.Sink = s.integers

@@ -87,6 +87,8 @@ func Damage() []check.Case {
 		damaged("intent-without-request", damage{}, strayIntent(2)),
 		damaged("intent-without-slot", damage{}, strayIntent(3)),
 		on("later-archive", 0, laterArchive),
+		on("later-approval", 0, laterApproval),
+		on("later-credit", 1, laterCredit),
 		on("notes-of-keys", 0, notesOfKeys),
 		on("nothing-installed", 0, nothingInstalled),
 	}
@@ -129,14 +131,10 @@ func laterArchive(b *bench) {
 	plan.Controller.Rule = "static"
 	b.install(b.Root, b.Grants(1))
 	b.install(b.Root, plan)
-	order := consumer.Order{Slot: positions[0].Slot, Operation: "add", Resource: "a", Digest: wire.Sum(positions[0].Payload), Sink: "sink"}
 	var bases [2]consumer.Basis
 	for i, p := range positions {
 		b.deliver(p)
-		b.do(func() (err error) {
-			bases[i], _, err = b.store.Permit(b.ctx, order)
-			return err
-		})
+		bases[i] = b.basis(positions[0])
 	}
 	b.demand(bases[0].Agrees(bases[1]), "a permission disagrees with the same one a visit later")
 	b.demand(!bases[1].Agrees(bases[0]), "a permission agrees with a reconstruction that lacks one of its visits")
@@ -146,8 +144,9 @@ func laterArchive(b *bench) {
 func notesOfKeys(b *bench) {
 	want := []string{"a" + string(b.Agents["a"].Public().Digest()), "o" + string(b.Observer.Public().Digest())}
 	slices.SortFunc(want, func(x, y string) int { return strings.Compare(x[1:], y[1:]) })
+	want = append(want, "p"+string(approver().Public().Digest()))
 	b.install(b.Root, b.Grants(1))
-	b.install(b.Root, b.Grants(2))
+	b.install(b.Root, b.withApprover(2))
 	var notes []byte
 	b.do(func() error {
 		return b.View(func(s storage.Snapshot) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"testing/iotest"
@@ -98,6 +99,7 @@ func Auditing() (cases []check.Case) {
 		{"chain-alone", func(*site) string { return `{"sequence":0,"chain":"` + string(target.Policy) + "\n" }, 0, altered, form},
 		{"no-hex", func(s *site) string { return swap(s.text(), string(s.records()[3].Chain.Digest()[90:]), "zzzzzz") }, 3, altered, form},
 		{"no-base64", inLine(3, `"payload":"e`, `"payload":"!`), 3, altered, form},
+		{"no-payload-key", inLine(3, `","payload":"`, ""), 3, altered, form},
 		{"no-data", inLine(2, `","data":`, ""), 2, altered, form},
 		{"no-closing", inLine(3, "}\n", "]\n"), 3, altered, form},
 		{"no-message", inLine(3, `"agent"`, `"agend"`), 3, altered, "agend"},
@@ -133,6 +135,13 @@ func Auditing() (cases []check.Case) {
 	return append(cases,
 		inMemory("report", auditReport), inMemory("checkpoints", auditCheckpoints), inMemory("unreadable", auditUnreadable),
 		inMemory("many-lines", auditManyLines), inMemory("limits", auditLimits),
+		onDisk("file-without-a-name", func(s *site) {
+			s.publish()
+			file := get(os.Open(s.file.Name()))
+			s.later(file.Close)
+			must(os.Remove(file.Name()))
+			get(archive.Audit(s.ctx, file, s.pins()))
+		}),
 	)
 }
 
@@ -177,6 +186,7 @@ func auditCheckpoints(s *site) {
 		{sign(func(c *wire.Checkpoint) { c.RootDigest = target.Policy }), 0, 9, forged, "another store"},
 		{sign(func(c *wire.Checkpoint) { c.Sequence = 10 }), 10, 10, misplaced, "its tail was cut"},
 		{sign(func(c *wire.Checkpoint) { c.Head = target.Policy }), 9, 9, altered, "not the one that the checkpoint signs"},
+		{sign(func(c *wire.Checkpoint) { c.Sequence = 0 }), 0, 1, altered, "not the one that the checkpoint signs"},
 		{sign(func(c *wire.Checkpoint) { c.Sequence = 3 }), 3, 4, altered, "not the one that the checkpoint signs"},
 	} {
 		pins.Checkpoint = c.checkpoint

@@ -49,6 +49,11 @@ func Checking() (cases []check.Case) {
 			s.unsound("not signed by this consumer's key")
 			s.repair(nil, archive.Repaired{Records: 5, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
+		onDisk("cut-under-a-check", func(s *site) {
+			s.history()
+			s.at("Open 1", func() { execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 15") })
+			fails(errorOf(archive.Check(s.ctx, s.Store)), storage.ErrDamaged, "record 15 is damaged in the store")
+		}),
 		onDisk("one-unsettled-of-several", func(s *site) {
 			e, f := s.episode("e", 2), s.episode("f", 1)
 			must(errors.Join(s.claim(e[0]), s.claim(f[0]), s.claim(e[1])))
@@ -58,13 +63,13 @@ func Checking() (cases []check.Case) {
 		onDisk("more-than-fits-in-memory", func(s *site) {
 			from := s.backUp()
 			s.spill()
-			s.sound(11)
+			s.sound(12)
 			get(s.audit(s.text(), s.pins()))
 			s.restore(from)
-			s.repair(nil, archive.Repaired{Records: 11, DatabaseRead: true}, "store.db")
+			s.repair(nil, archive.Repaired{Records: 12, DatabaseRead: true}, "store.db")
 		}),
 		inMemory("in-use", checkInUse),
-		inMemory("large", checkLarge),
+		onDisk("large", checkLarge),
 		inMemory("read", func(s *site) {
 			s.history()
 			var records []wire.Record

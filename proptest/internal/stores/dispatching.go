@@ -76,6 +76,14 @@ func Dispatching() []check.Case {
 			refused(s.run(p), dispatch.Diverged, "has lost record 5")
 			must(s.run(p))
 		}),
+		decided(inMemory, "line-under-way", func(s *site, p target.Position) {
+			s.at("Open 1", func() { s.rewrite(s.text() + `{"sequence":6`) })
+			must(s.run(p))
+		}),
+		decided(inMemory, "log-unavailable", func(s *site, p target.Position) {
+			s.at("Head 1", func() { must(storage.ErrUnavailable) })
+			fails(s.run(p), storage.ErrUnavailable)
+		}),
 		decided(inMemory, "archive-unreadable", func(s *site, p target.Position) {
 			s.failAt("Open 1")
 			fails(s.run(p), errFault)

@@ -31,6 +31,11 @@ func Integers() []check.Case {
 			execute(s.beside("sink.db"), "DROP TABLE resources")
 			fails(sink.Apply(s.ctx, integerEffect(0, "add", "a", 1)), dispatch.ErrIndeterminate, "no such table")
 			equal("the commands", get(sink.Applied(s.ctx)), nil)
+			execute(s.beside("sink.db"), `DROP TABLE effects;
+				CREATE TABLE effects AS SELECT '' episode, 'none' visit, '' role, '' operation, '' resource, '' payload`)
+			for range 2 { // The first must not keep the sink's connection.
+				says(errorOf(sink.Applied(s.ctx)), "visit")
+			}
 		}),
 	}
 }

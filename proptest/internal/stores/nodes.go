@@ -1,6 +1,7 @@
 package stores
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target"
@@ -19,6 +21,14 @@ func nodes() []check.Case {
 	return []check.Case{
 		onNode("node", secondNode), onNode("node-file", nodeFile), onNode("failover", lossyFailover), onNode("fork", forkedDatabase),
 		onNode("lost-database", lostServer), onServer("migrate", migration), onServer("migrate-again", migrationAgain),
+		onServer("migrate-format-1", func(s *site, url string) {
+			s.create()
+			old := s.identity()
+			old.Format = 1
+			must(errors.Join(s.stop(), os.Remove(s.path("store.db")), sqlitelog.Create(s.path("store.db"), old, nil)))
+			get(archive.Migrate(s.ctx, s.dir, url))
+			must(get(consumer.Open(s.dir)).Close())
+		}),
 	}
 }
 
@@ -112,6 +122,7 @@ func forkedDatabase(s *site) {
 
 func lostServer(s *site) {
 	s.episode("e", 1)
+	s.spill()
 	s.seal()
 	must(s.stop())
 	must(postgres.Execute(s.ctx, s.url, "DROP TABLE tac_stores, tac_log, tac_episodes, tac_unsettled"))
@@ -123,9 +134,9 @@ func lostServer(s *site) {
 	write(s.path("consumer.pub"), read(s.beside("foreign/consumer.pub")))
 	says(errorOf(s.rollForward(s.path("archive.jsonl"))), "seal")
 	write(s.path("consumer.pub"), key)
-	equal("the restore", get(s.rollForward(s.path("archive.jsonl"))), archive.Restored{To: 5})
+	equal("the restore", get(s.rollForward(s.path("archive.jsonl"))), archive.Restored{To: 16})
 	s.restart()
-	s.sound(5)
+	s.sound(16)
 }
 
 func migration(s *site, url string) {

@@ -158,7 +158,6 @@ func logFile(s *site) {
 	identity.Format = 1
 	fails(sqlitelog.Create(path, identity, func(storage.Tx) error { return errFault }), errFault)
 	equal("the folder", names(s.root), "")
-	says(errorOf(sqlitelog.Open(path)), "unable to open")
 	must(sqlitelog.Create(path, identity, nil))
 	fails(sqlitelog.Create(path, identity, nil), fs.ErrExist)
 	peeked, head, err := sqlitelog.Peek(path)
@@ -166,6 +165,7 @@ func logFile(s *site) {
 	equal("the format and the head", fmt.Sprint(peeked.Format, head), fmt.Sprint(1, storage.Head{Chain: identity.Genesis().Chain}))
 	equal("the folder, and the file's mode of journal", []string{names(s.root), read(path)[18:20]}, []string{"log.db", "\x02\x02"})
 	demand(strings.Contains(string(identity.Genesis().Body), `"format":1`), "the genesis record is %s", identity.Genesis().Body)
+	says(errorOf(sqlitelog.Open(s.beside("none.db"))), "unable to open")
 }
 
 // rolledBack must be noticed by an open handle, for good, also once the fork has grown longer.
@@ -201,10 +201,19 @@ func Calling() []check.Case {
 				s.episode(episode, 1)
 			}
 			equal("the second page", get(s.EpisodesAfter(s.ctx, "e", 5)), []consumer.Summary{{Episode: "f", Frontier: 1, Requests: 1, Receipts: 1}})
-			equal("what follows it", len(get(s.EpisodesAfter(s.ctx, "f", 5)))+len(get(s.EpisodesAfter(s.ctx, "", -1))), 0)
+			equal("what follows it", get(s.EpisodesAfter(s.ctx, "f", 5)), []consumer.Summary{})
+			equal("a page without room", get(s.EpisodesAfter(s.ctx, "", -1)), []consumer.Summary{})
 			fails(errorOf(s.EpisodesAfter(s.ctx, "g", 5)), consumer.ErrUnknownEpisode)
 			fails(errorOf(s.Status(cancelled(), "e")), context.Canceled)
 			s.making("", func() { get(s.Status(s.ctx, "e")) })
+		}),
+		inMemory("text-of-a-policy", func(s *site) {
+			series := s.Series("s", 1)
+			for _, c := range []struct{ sent, kept string }{{"policy", "policy"}, {"another", ""}} {
+				series.Version++
+				must(target.Submit(s.ctx, s, target.Sign(s.Root, series), []byte(c.sent)))
+				equal("the text that is kept", string(s.records()[series.Version].Payload), c.kept)
+			}
 		}),
 		script("times", func(s *site) {
 			s.log = storage.NewMemoryLog(s.identity())

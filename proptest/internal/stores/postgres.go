@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	neturl "net/url"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -32,7 +33,7 @@ func Postgres() (cases []check.Case) {
 		onServer("opening", openingOnServer), onServer("settings", unsafeSettings), onServer("audiences", audiences),
 		linked("trips", roundTrips), linked("lost-answer", lostAnswer), linked("lost-commit", lostCommit),
 		linked("lost-for-long", lostForLong), linked("warned", warnedCommit), linked("refused", refusedCommit),
-		linked("silent", silentServer), linked("frozen", frozenNode), linked("busy", busyNode),
+		linked("silent", silentServer), linked("frozen", frozenNode), linked("busy", busyNode), linked("hosts", severalHosts),
 	})
 }
 
@@ -232,12 +233,15 @@ func warnedCommit(l *link) {
 }
 
 func refusedCommit(l *link) {
-	l.trigger(l.direct, "RAISE disk_full")
+	l.trigger(l.direct, "RAISE WARNING 'nearly full'; RAISE disk_full")
 	failsPlainly(add(l.own, nothing), syscall.ENOSPC)
 	l.trigger(l.direct, "RAISE division_by_zero")
 	err := add(l.own, nothing)
 	demand(err != nil && !errors.Is(err, storage.ErrUnavailable), "a refusal ends in %v", err)
 	l.endsAt(0)
+	must(postgres.Execute(l.ctx, l.direct, "DELETE FROM tac_log"))
+	err = errorOf(l.own.Head(l.ctx))
+	demand(err != nil && !errors.Is(err, storage.ErrUnavailable), "a log without rows ends in %v", err)
 	err = errorOf(l.own.Head(cancelled()))
 	demand(errors.Is(err, context.Canceled) && !errors.Is(err, storage.ErrUnavailable), "a cancelled read ends in %v", err)
 	l.Judge(func([]byte) postgres.Fate { return postgres.LoseAsk })
@@ -250,6 +254,19 @@ func refusedCommit(l *link) {
 func silentServer(l *link) {
 	l.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
 	fails(errorOf(l.own.Head(l.ctx)), storage.ErrUnavailable)
+}
+
+// severalHosts demands that a silent host leaves time for the next, and that a standby is not taken.
+func severalHosts(l *link) {
+	silent := get(postgres.NewProxy(l.direct))
+	l.later(silent.Close)
+	silent.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
+	both := get(neturl.Parse(l.URL))
+	both.Host = get(neturl.Parse(silent.URL)).Host + "," + both.Host
+	l.openLog(both.String(), l.identity())
+
+	must(postgres.Execute(l.ctx, l.direct, "CREATE FUNCTION pg_is_in_recovery() RETURNS boolean LANGUAGE sql AS 'SELECT true'"))
+	fails(errorOf(pglog.Open(l.direct+",pg_catalog", l.identity())), storage.ErrUnavailable, "standby") // The URL ends with its search path.
 }
 
 // frozenNode has the rival stop while it holds the lock.

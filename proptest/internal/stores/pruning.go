@@ -18,6 +18,16 @@ import (
 func Pruning() []check.Case {
 	return []check.Case{
 		onDisk("answers-stay", answersStay),
+		onDisk("little-that-is-new", func(s *site) {
+			s.episode("e", 1)
+			s.seal()
+			must(s.CloseEpisode(s.ctx, "e"))
+			write(s.file.Name()+storage.SegmentsSuffix+"/.partial-link", "left over")
+			for _, moved := range []int{2, 0} {
+				equal("what is pruned", get(archive.Prune(s.ctx, s.Store, s.beside("cold"))), archive.Pruned{Sealed: 6, Segments: moved, Episodes: 1})
+				equal("the count of segments", len(s.segments()), 2)
+			}
+		}),
 		onDisk("only-when-sound", func(s *site) {
 			s.episode("e", 1)
 			s.seal()

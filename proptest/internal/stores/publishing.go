@@ -3,12 +3,14 @@ package stores
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/proptest/internal/seam"
 	"github.com/tac/tac/target/forge"
@@ -33,6 +35,11 @@ func Publishing() []check.Case {
 		}),
 		onDisk("log-rolled-back", logRolledBack),
 		onDisk("log-damaged", logDamaged),
+		onDisk("nothing-beyond-a-gap", func(s *site) {
+			s.episode("e", 1)
+			execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 3")
+			must(s.Log().Records(s.ctx, 2, 3, func(wire.Record) error { return errFault }))
+		}),
 		inMemory("memory-faults", memoryFaults),
 		script("archive-file", func(s *site) { archiveContract(storage.ArchiveFile(s.beside("archive"))) }),
 		script("archive-in-memory", func(*site) { archiveContract(new(storage.MemoryArchive)) }),
@@ -112,12 +119,14 @@ func failedWrite(s *site) {
 
 // failedSync has the system give up the bytes of a failed sync, while it still shows them.
 func failedSync(s *site) {
-	s.publish()
-	s.episode("e", 1)
-	s.at("Sync 1", func() { must(seam.ErrSyncLost) })
-	fails(s.dispatcher.Publish(s.ctx), seam.ErrSyncLost)
-	must(s.another().dispatcher.Publish(s.ctx))
-	s.published()
+	for _, episode := range []string{"e", "f"} {
+		s.episode(episode, 1)
+		s.at("Sync 1", func() { must(seam.ErrSyncLost) })
+		equal("the error", fmt.Sprint(s.dispatcher.Publish(s.ctx)), "publishing to "+s.file.Name()+": "+seam.ErrSyncLost.Error())
+		must(s.another().dispatcher.Publish(s.ctx))
+		s.published()
+		s.publish()
+	}
 }
 
 // twoPublishers cancels one that is behind the other, whose lines must stay.
@@ -185,6 +194,7 @@ func logDamaged(s *site) {
 func memoryFaults(s *site) {
 	log, file := s.log.(*storage.MemoryLog), s.file.(*storage.MemoryArchive)
 	fault := func() error { return errFault }
+	log.Inject(storage.LogFaults{Append: func(storage.Entry) error { return nil }})
 	s.install(s.Plan(s.Compliant("e", 1, 0)))
 	for closed, faults := range []storage.LogFaults{{Commit: fault}, {Answer: fault}} {
 		log.Inject(faults)

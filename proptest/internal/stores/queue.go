@@ -81,6 +81,7 @@ func sharedCommit(s *site) {
 			equal("the last record when the store closes", get(s.log.Head(s.ctx)).Sequence >= 6, true)
 			return nil
 		}))
+		equal("the last record while they wait", get(s.log.Head(s.ctx)).Sequence, 5)
 	})
 	must(s.CloseEpisode(s.ctx, "e"))
 	closed := false // A call that had not queued up yet, on a very slow machine, finds the store closed.
@@ -92,6 +93,7 @@ func sharedCommit(s *site) {
 		}
 	}
 	demand(closed || get(s.log.Head(s.ctx)).Sequence == 8, "an acknowledged plan is not in the log")
+	demand(strings.Count(strings.Join(s.calls, " "), "View") <= 1, "one call has only read, and the log is asked for %s", s.calls)
 }
 
 // abandonedCommit has one call panic. The calls that share its commit must fail, and leave nothing behind.

@@ -15,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/target"
 )
 
 // Repairing demands that either copy is rebuilt from the other, and that nothing changes if neither is whole.
@@ -38,6 +39,22 @@ func Repairing() []check.Case {
 		withHistory("archive-lost", func(s *site) {
 			must(os.Remove(s.file.Name()))
 			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
+		withHistory("archive-with-another-chain", func(s *site) {
+			s.rewrite(swap(s.text(), string(s.records()[3].Chain.Digest()), string(target.Policy)))
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
+		withHistory("records-without-times", func(s *site) {
+			must(errors.Join(s.stop(), os.Remove(s.file.Name())))
+			s.tamper(Version1)
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
+		withHistory("row-lost-after-a-prune", func(s *site) {
+			get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+			s.episode("f", 1)
+			s.episode("g", 1)
+			execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 17")
+			s.repair(nil, archive.Repaired{Records: 16, Resubmitted: 3, Refused: 1, DatabaseRead: true}, "store.db")
 		}),
 		withHistory("unfinished-commit", func(s *site) {
 			s.rewrite(strings.Join(lines(s.text())[:5], ""))
@@ -126,6 +143,8 @@ func bothDamaged(s *site) {
 	s.rewrite(inLine(6, `"sink"`, `"sinK"`)(s))
 	execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 7")
 	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "record 6 is altered")
+	s.rewrite(swap(whole, lines(whole)[6], ""))
+	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "record 6 is missing")
 	s.rewrite(strings.Join(lines(whole)[:3], "") + "{}\n")
 	execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 5")
 	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "record 5 is missing")

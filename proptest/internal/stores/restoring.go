@@ -39,6 +39,11 @@ func Restoring() []check.Case {
 		onDisk("from-an-export", fromAnExport),
 		onDisk("keeps-the-link", keepsTheLink),
 		onDisk("stale-copy-of-a-linked-archive", staleCopy),
+		onDisk("two-backups-into-one-folder", func(s *site) {
+			s.at("Head 1", func() { write(s.beside("backup/backup.db"), "theirs") })
+			fails(archive.Backup(s.ctx, s.Store, s.beside("backup")), fs.ErrExist)
+			equal("the folder", names(s.beside("backup")), "admin.token backup.db "+secrets)
+		}),
 		onDisk("damaged-keys", damagedKeys),
 	}
 }
@@ -156,6 +161,8 @@ func staleCopy(s *site) {
 	s.rewrite(strings.Join(all[:4], "") + swap(all[4], `"sequence":4`, `"sequence":9`) + swap(all[5], `"sequence":5`, `"sequence":10`)[:99] + "\n")
 	fails(s.unrestorable(from), consumer.ErrRolledBack, path+", at 3")
 	s.rewrite(strings.Join(all[:4], "") + swap(all[4], `"role":"a"`, `"role":"b"`) + swap(all[2], `"plan"`, `"plam"`))
+	fails(s.unrestorable(from), consumer.ErrRolledBack, path+", at 3")
+	s.rewrite(strings.Join(all[:4], "\n"))
 	fails(s.unrestorable(from), consumer.ErrRolledBack, path+", at 3")
 	s.rewrite(strings.Join(all, ""))
 	s.seal()

@@ -59,6 +59,14 @@ func Sealing() []check.Case {
 			refused(s.run(p), dispatch.Diverged, "not those that were sealed")
 		}),
 		onDisk("audit-across-segments", auditAcrossSegments),
+		inMemory("old-seal-again", func(s *site) {
+			p := s.episode("e", 1)[0]
+			s.seal()
+			opening := s.text()
+			must(s.claim(p))
+			s.rewrite(s.text() + opening)
+			fails(s.dispatcher.CatchUp(s.ctx), storage.ErrDamaged, "a seal of record 5")
+		}),
 		inMemory("maintained", maintained),
 		inMemory("spills", spills),
 		inMemory("keeps-what-it-has-read", keepsWhatItHasRead),
@@ -260,14 +268,15 @@ func auditAcrossSegments(s *site) {
 	}
 	report := get(audit())
 	equal("the records, sealed and unchecked", []int64{report.Records, report.Sealed, report.Unchecked}, []int64{22, 15, 7})
+	second := s.file.Name() + storage.SegmentsSuffix + "/" + s.segments()[1]
+	must(errors.Join(os.Remove(second), os.Symlink("elsewhere", second)))
+	faulty(errorOf(audit()), 9, misplaced, "no such file")
 	first := s.file.Name() + storage.SegmentsSuffix + "/" + s.segments()[0]
 	whole := read(first)
 	write(first, whole[:len(whole)-1])
 	faulty(errorOf(audit()), 9, altered, "the segment "+s.segments()[0])
 	write(first, "plain")
 	faulty(errorOf(audit()), 0, altered, "the segment "+s.segments()[0])
-	must(errors.Join(os.Remove(first), os.Symlink("elsewhere", first)))
-	faulty(errorOf(audit()), 0, misplaced, "no such file")
 	must(os.Remove(first))
 	faulty(errorOf(audit()), 0, misplaced, "ends with record 8")
 }
@@ -298,9 +307,9 @@ func maintained(s *site) {
 	equal("the turns that sealed, and the last that was reported", append(sealedAt, turn), []int{2, 60, 61})
 }
 
-// spill installs ten plans that take more than a reconstruction buffers.
+// spill installs eleven plans, which take more than a reconstruction buffers.
 func (s *site) spill() {
-	for i := range 10 {
+	for i := range 11 {
 		s.install(s.Plan(s.Compliant(fmt.Sprint("large ", i), 64, 0)))
 	}
 }
@@ -317,7 +326,7 @@ func spills(s *site) {
 	must(errors.Join(s.claim(first[0]), s.claim(s.episode("f", 1)[0]), s.claim(first[1])))
 	equal("the folder", names(s.dir), "")
 	s.seal()
-	s.sound(25)
+	s.sound(26)
 }
 
 // keepsWhatItHasRead spoils a line once it has been read, which only a second reading could notice.

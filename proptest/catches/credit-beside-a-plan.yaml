@@ -1,0 +1,14 @@
+algorithm: Ed25519
+roles: [a]
+autonomy: [2]
+controller: {rule: tac, earn: approved}
+admission: true
+series: true
+approvers: true
+memory: true
+steps:
+    - {do: bind, role: a}
+    - {do: plan, episode: 1}
+    - {do: request, role: a}
+    - {do: receipt, role: a}
+    - {do: approval, role: a}
