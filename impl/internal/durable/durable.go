@@ -80,12 +80,11 @@ func Link(path, target string) error {
 // MakeFolder makes a folder and those above it, mode 0700, unless they exist.
 func MakeFolder(path string) error {
 	parent := filepath.Dir(filepath.Clean(path))
-	if _, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist) {
-		if err := MakeFolder(parent); err != nil {
-			return err
-		}
+	err := os.Mkdir(path, 0o700)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = cmp.Or(MakeFolder(parent), os.Mkdir(path, 0o700))
 	}
-	if err := os.MkdirAll(path, 0o700); err != nil {
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return Sync(parent)

@@ -63,6 +63,7 @@ type snapshot struct {
 	agents    map[string]agentGrant // by key id
 	observers map[string]observerGrant
 	approvers map[string]approverGrant
+	keys      map[string]key // by their text, whose length fixes the algorithm
 	keyIDs    map[wire.Digest]string
 	keysOf    map[string][]string // each agent's key ids
 }
@@ -71,38 +72,32 @@ type snapshot struct {
 func newSnapshot(body *wire.Grants, previous snapshot) snapshot {
 	s := snapshot{
 		body: body, identity: identify(body), agents: map[string]agentGrant{}, observers: map[string]observerGrant{},
-		approvers: map[string]approverGrant{}, keyIDs: map[wire.Digest]string{}, keysOf: map[string][]string{},
+		approvers: map[string]approverGrant{}, keys: map[string]key{}, keyIDs: map[wire.Digest]string{}, keysOf: map[string][]string{},
+	}
+	list := func(id string, algorithm wire.Algorithm, text string) key {
+		key := previous.key(algorithm, text)
+		s.keys[text], s.keyIDs[key.digest] = key, id
+		return key
 	}
 	for _, grant := range body.Agents {
-		key := previous.agentKey(grant)
-		s.agents[grant.KeyID], s.keyIDs[key.digest] = agentGrant{grant, key}, grant.KeyID
+		s.agents[grant.KeyID] = agentGrant{grant, list(grant.KeyID, grant.Algorithm, grant.PublicKey)}
 		s.keysOf[grant.Agent] = append(s.keysOf[grant.Agent], grant.KeyID)
 	}
 	for _, grant := range body.Observers {
-		key := previous.observerKey(grant)
-		s.observers[grant.KeyID], s.keyIDs[key.digest] = observerGrant{grant, key}, grant.KeyID
+		s.observers[grant.KeyID] = observerGrant{grant, list(grant.KeyID, grant.Algorithm, grant.PublicKey)}
 	}
 	for _, grant := range body.Approvers {
-		key := newKey(grant.Algorithm, grant.PublicKey)
-		s.approvers[grant.KeyID], s.keyIDs[key.digest] = approverGrant{grant, key}, grant.KeyID
+		s.approvers[grant.KeyID] = approverGrant{grant, list(grant.KeyID, grant.Algorithm, grant.PublicKey)}
 	}
 	return s
 }
 
-// agentKey returns a grant's key, which is the snapshot's own if it has that key under the same id.
-func (s snapshot) agentKey(grant wire.AgentGrant) key {
-	if held := s.agents[grant.KeyID]; held.PublicKey == grant.PublicKey {
-		return held.key
+// key returns the snapshot's own key if it has this one, which may be unpacked already.
+func (s snapshot) key(algorithm wire.Algorithm, text string) key {
+	if held, has := s.keys[text]; has {
+		return held
 	}
-	return newKey(grant.Algorithm, grant.PublicKey)
-}
-
-// observerKey is agentKey for an observer.
-func (s snapshot) observerKey(grant wire.ObserverGrant) key {
-	if held := s.observers[grant.KeyID]; held.PublicKey == grant.PublicKey {
-		return held.key
-	}
-	return newKey(grant.Algorithm, grant.PublicKey)
+	return newKey(algorithm, text)
 }
 
 // scope is where a message speaks.
@@ -161,13 +156,13 @@ func (m *Machine) installGrants(in *Input, body *wire.Grants) wire.Answer {
 	p := m.provisioned.Load()
 	offered := map[wire.Digest]grantedKey{}
 	for _, grant := range body.Agents {
-		offered[p.grants.agentKey(grant).digest] = grantedKey{grant.KeyID, agentKey}
+		offered[p.grants.key(grant.Algorithm, grant.PublicKey).digest] = grantedKey{grant.KeyID, agentKey}
 	}
 	for _, grant := range body.Observers {
-		offered[p.grants.observerKey(grant).digest] = grantedKey{grant.KeyID, observerKey}
+		offered[p.grants.key(grant.Algorithm, grant.PublicKey).digest] = grantedKey{grant.KeyID, observerKey}
 	}
 	for _, grant := range body.Approvers {
-		offered[newKey(grant.Algorithm, grant.PublicKey).digest] = grantedKey{grant.KeyID, approverKey}
+		offered[p.grants.key(grant.Algorithm, grant.PublicKey).digest] = grantedKey{grant.KeyID, approverKey}
 	}
 	var note []byte // each key not seen before: its kind, then its digest
 	for _, digest := range slices.Sorted(maps.Keys(offered)) {

@@ -24,7 +24,7 @@ func Pruning() []check.Case {
 			must(s.CloseEpisode(s.ctx, "e"))
 			write(s.file.Name()+storage.SegmentsSuffix+"/.partial-link", "left over")
 			for _, moved := range []int{2, 0} {
-				equal("what is pruned", get(archive.Prune(s.ctx, s.Store, s.beside("cold"))), archive.Pruned{Sealed: 6, Segments: moved, Episodes: 1})
+				equal("what is pruned", get(archive.Prune(s.ctx, s.Store, s.beside("far/cold"))), archive.Pruned{Sealed: 6, Segments: moved, Episodes: 1})
 				equal("the count of segments", len(s.segments()), 2)
 			}
 		}),
