@@ -145,15 +145,16 @@ func (tr *tracer) note() error {
 
 // noteName records a call that gives a file a name, or makes a folder. The child names everything by absolute paths.
 func (tr *tracer) noteName(call string, args [6]uint64) error {
-	from, fromErr := tr.text(args[1])
-	to, toErr := from, error(nil)
+	first, firstErr := tr.text(args[1])
+	e, err := event{call: "name", file: first}, error(nil)
 	if call == "name" {
-		to, toErr = tr.text(args[3])
+		e.from = first
+		e.file, err = tr.text(args[3])
 	}
 	if tr.started {
-		tr.events = append(tr.events, event{call: "name", file: to, from: from})
+		tr.events = append(tr.events, e)
 	}
-	return errors.Join(fromErr, toErr)
+	return errors.Join(firstErr, err)
 }
 
 // text reads a string from the child's memory.
