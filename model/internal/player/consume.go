@@ -2,9 +2,12 @@ package player
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/target"
 )
 
 func (p *player) admit(ctx context.Context, s *store) error {
@@ -50,12 +53,28 @@ func (p *player) apply(ctx context.Context, s *store) error {
 	return &Stop{Code: NotApplied, Detail: detail}
 }
 
-// applications counts how often a visit was applied, by the transitions of its first role.
-func (s *store) applications(ctx context.Context, slot wire.Slot) (int, error) {
-	status, err := s.Status(ctx, slot.Episode)
-	count := 0
-	for _, transition := range status.Transitions {
-		if transition.Visit == slot.Visit && transition.Role == s.Roles[0] {
+// applications counts how often a visit was applied. A status need not show a second time, so the log is
+// read where the target gives it out.
+func (s *store) applications(ctx context.Context, slot wire.Slot) (count int, err error) {
+	var transitions []wire.Transition
+	records, err := target.Records(ctx, s.Target, 0)
+	if errors.Is(err, target.ErrUnable) {
+		var status consumer.Status
+		status, err = s.Status(ctx, slot.Episode)
+		transitions = status.Transitions
+	}
+	for _, record := range records {
+		if wire.KindOf(record.Data) != wire.KindApplication {
+			continue
+		}
+		message, err := record.Parse()
+		if err != nil {
+			return 0, err
+		}
+		transitions = append(transitions, message.Body.(*wire.Application).Transitions...)
+	}
+	for _, t := range transitions {
+		if t.Episode == slot.Episode && t.Visit == slot.Visit && t.Role == s.Roles[0] {
 			count++
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 // grant is one point of a key's scope, as the theory installs it.
 type grant struct {
-	row, key                   *spthy.Term
+	name, key                  *spthy.Term
 	holder, subject, role, act string
 	observer, disabled         bool
 }
@@ -23,7 +23,7 @@ type grant struct {
 // brings it, so a grant that the store had before comes under its old version.
 func (p *player) installGrant(ctx context.Context, s *store) error {
 	point := &grant{
-		row: p.move().Did["row"], key: p.field(p.at, "key"), observer: p.move().Rule == "Install_Observer_Grant",
+		name: p.field(p.at, "grant"), key: p.field(p.at, "key"), observer: p.move().Rule == "Install_Observer_Grant",
 		subject: text(p.field(p.at, "subject")), role: p.role(p.field(p.at, "role")),
 	}
 	if point.observer {
@@ -32,17 +32,17 @@ func (p *player) installGrant(ctx context.Context, s *store) error {
 		point.holder, point.act = text(p.field(p.at, "agent")), text(p.field(p.at, "act"))
 	}
 	s.grants = append(s.grants, point)
-	snapshot := p.snapshot(s, p.field(p.at, "grant"), text(p.field(p.at, "aud")))
+	snapshot := p.snapshot(s, point.name, text(p.field(p.at, "aud")))
 	p.fill(p.at, snapshot)
 	return p.submit(ctx, s, p.move().signer(), snapshot, nil)
 }
 
 func (p *player) disableGrant(ctx context.Context, s *store) error {
-	row := p.move().Did["row"]
+	name := p.move().Did["grant"]
 	for _, point := range s.grants {
-		point.disabled = point.disabled || text(point.row) == text(row)
+		point.disabled = point.disabled || text(point.name) == text(name)
 	}
-	version := spthy.Apply("without", row, spthy.Atom(spthy.Public, strconv.Itoa(p.at)))
+	version := spthy.Apply("without", name, spthy.Atom(spthy.Public, strconv.Itoa(p.at)))
 	return p.submit(ctx, s, s.Root, p.snapshot(s, version, s.Audience), nil)
 }
 

@@ -28,6 +28,13 @@ func Pruning() []check.Case {
 				equal("the count of segments", len(s.segments()), 2)
 			}
 		}),
+		onDisk("lost-is-not-pruned", func(s *site) {
+			s.episode("e", 1)
+			get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+			s.episode("f", 1)
+			execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 5")
+			must(s.Records(s.ctx, 5, func(wire.Record) error { return nil }))
+		}),
 		onDisk("only-when-sound", func(s *site) {
 			s.episode("e", 1)
 			s.seal()
