@@ -100,7 +100,7 @@ func TestAFailureIsSavedAndFailsAgain(t *testing.T) {
 func TestALackingExtensionIsNotRunAndDoesNotFail(t *testing.T) {
 	t.Parallel()
 	r := check(t, Options{Command: server("core only"), Selection: Selection{Seed: 1, Runs: 1, Quick: true}})
-	if r.Err() != nil || !slices.Equal(r.Lacks, []Feature{StandingPlans, Window, Shadow, ReadingSeries}) {
+	if r.Err() != nil || !slices.Equal(r.Lacks, []Feature{StandingPlans, Window, Shadow, Approval, ReadingSeries}) {
 		t.Fatalf("got %s, lacking %v: %v", r.Verdict, r.Lacks, r.Failures)
 	}
 	for i, clause := range spec.Clauses() {
@@ -132,7 +132,7 @@ func TestTheNotesNameRealClauses(t *testing.T) {
 		for _, note := range []string{unseen[clause.ID], partlySeen[clause.ID], string(routeOf[clause.ID])} {
 			found += min(len(note), 1)
 		}
-		if !slices.Contains([]Feature{"", StandingPlans, Window, Shadow}, Feature(clause.Extension)) {
+		if !slices.Contains([]Feature{"", StandingPlans, Window, Shadow, Approval}, Feature(clause.Extension)) {
 			t.Errorf("nothing probes for the extension %s", clause.Extension)
 		}
 	}

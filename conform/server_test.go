@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -66,6 +67,8 @@ func serve(flaw string) error {
 	return service.Serve(context.Background(), store, listener, service.Options{})
 }
 
+var extended = regexp.MustCompile(`"(window|shadow|earn|approvers)":`)
+
 func answerWith(flaw string, sound http.Handler, r *http.Request) (status int, answer string) {
 	body, _ := io.ReadAll(r.Body)
 	r.Body = io.NopCloser(bytes.NewReader(body))
@@ -73,7 +76,7 @@ func answerWith(flaw string, sound http.Handler, r *http.Request) (status int, a
 	switch path := r.URL.Path; {
 	case flaw == "core only" && (strings.HasPrefix(path, "/v1/series") || path == "/v1/bindings"):
 		return http.StatusNotFound, "no such page"
-	case flaw == "core only" && (bytes.Contains(body, []byte(`"window":`)) || bytes.Contains(body, []byte(`"shadow":`))):
+	case flaw == "core only" && extended.Match(body):
 		return http.StatusBadRequest, `{"outcome":"rejected","reason":"malformed"}`
 	case flaw == "hangs" && path == "/v1/requests":
 		select {}

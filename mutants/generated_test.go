@@ -27,7 +27,7 @@ func plantedSum(most int) (total int) {
 
 func plantedUnused(n int) bool { return n > 0 }
 
-func plantedSwallow() { _, _ = strconv.Atoi("1") }
+func plantedSwallow() { _, err := strconv.Atoi("1"); _ = err }
 
 func plantedCheck(name string) string {
 	plantedSwallow()

@@ -44,7 +44,7 @@ func TestRequiringAMissingTamarinFailsAtOnce(t *testing.T) {
 	t.Setenv("PATH", "")
 	r, err := Run(t.Context(), Options{Root: "../..", Lab: &experiment.Lab{Progress: func(string) {}}, Prove: model.Options{RequireTamarin: true}})
 	must(t, err)
-	if must(t, r.Write(t.TempDir())); r.Err() == nil || !strings.HasPrefix(r.Verdict, "FAILED: proofs; not run: properties") {
+	if must(t, r.Write(t.TempDir())); r.Err() == nil || !strings.HasPrefix(r.Verdict, "FAILED: proofs; not run: theories, properties") {
 		t.Errorf("got %s", r.Verdict)
 	}
 }
@@ -81,7 +81,7 @@ func TestWhatDidNotRunIsNeverShownAsPassed(t *testing.T) {
 			t.Errorf("%+v", c)
 		}
 		for _, check := range c.Checks {
-			if !slices.Contains(slices.Concat(proptest.Names(), experiment.IDs(), []string{"replay", "bridge", "mutants", "generated"}), check) {
+			if !slices.Contains(slices.Concat(proptest.Names(), experiment.IDs(), []string{"replay", "bridge", "mutants", "generated", "conform", "theories"}), check) {
 				t.Errorf("claims.yaml names the unknown check %s", check)
 			}
 		}

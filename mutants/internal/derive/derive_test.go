@@ -85,7 +85,7 @@ func TestOnlyCallsWhoseErrorNeedsHandlingAreMadeToFail(t *testing.T) {
 	program, _ := load(t, strings.Clone)
 	failing := slices.DeleteFunc(names(program), func(name string) bool { return !strings.HasSuffix(name, "=> fails") })
 	want := []string{
-		"main.parse: strconv.Atoi(text) => fails", `main.main: parse("7") => fails`, "main.main: fmt.Println(count(span{2, 5}), n) => fails",
+		"main.parse: strconv.Atoi(text) => fails", "main.main: fmt.Println(count(span{2, 5}), n) => fails",
 	}
 	if !slices.Equal(failing, want) {
 		t.Errorf("got %q", failing)
