@@ -22,7 +22,7 @@ var unseen = map[string]string{
 	"D1": "over HTTP the executor holds the bytes",
 	"D6": "no route gives out the archive",
 	"D7": "no route gives out the archive",
-	"R1": aboutFiles, "R2": aboutFiles, "R3": aboutFiles, "R4": aboutFiles, "R5": aboutFiles,
+	"R1": aboutFiles, "R2": aboutFiles, "R3": aboutFiles, "R4": aboutFiles, "R5": aboutFiles, "R6": aboutFiles, "R7": aboutFiles,
 }
 
 const aboutFiles = "it is about the store's files"

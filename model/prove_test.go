@@ -223,4 +223,18 @@ func TestRealTamarin(t *testing.T) {
 	f.write("beyond.spthy", strings.NewReplacer("signing,", "signing, multiset,", "lemma authentic_run",
 		"#ifdef UNSET\nlemma hidden: \"F\"\n#endif\nlemma authentic_run").Replace(f.read(toyTheory)))
 	mustContain(t, printed(f.holds(Options{Only: f.path("beyond.spthy")}), true), "2 lemmas verified", "Accept: Accepted(")
+
+	// Tamarin adds a lemma of its own to each of these.
+	f.write("hidden.spthy", `theory Hidden begin builtins: symmetric-encryption
+		rule Send: [ Fr(~k), Fr(~a), Fr(~b) ] --> [ Out(senc(diff(~a, ~b), ~k)), Out(~a) ] end`)
+	hidden := Options{Only: f.path("hidden.spthy"), Reading: Reading{Diff: true}}
+	mustContain(t, f.holds(hidden).Summary(), "1 lemma verified")
+	f.edit("hidden.spthy", "Out(~a)", "Out(~a), Out(~k)")
+	f.fails(hidden, "Observational_equivalence is falsified")
+	f.write("echo.spthy", `theory Echo begin builtins: symmetric-encryption
+		rule Key: [ Fr(~k) ] --> [ !Key(~k) ]
+		rule Ask: [ !Key(k), Fr(~n) ] --[ Asked(~n) ]-> [ Out(senc(<'ask', ~n>, k)) ]
+		rule Echo: [ !Key(k), In(senc(<'ask', x>, k)) ] --> [ Out(senc(<'echo', x>, k)) ]
+		lemma secret: "All n #i #j. Asked(n) @ i & K(n) @ j ==> F" end`)
+	mustContain(t, f.holds(Options{Only: f.path("echo.spthy"), Reading: Reading{AutoSources: true}}).Summary(), "2 lemmas verified")
 }

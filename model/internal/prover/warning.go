@@ -47,7 +47,9 @@ func (o output) warnings() []Warning {
 		name, from = strings.Trim(nonWord.ReplaceAllString(strings.ToLower(report[at[0]:at[1]]), "-"), "-"), at[1]
 	}
 	add(report[from:])
-	return warnings
+	// Tamarin checks the names that it is asked to prove before it has added its own lemmas. One that it then
+	// lacks has no verdict, which is an error by itself.
+	return slices.DeleteFunc(warnings, func(w Warning) bool { return strings.HasPrefix(w.Name, "check-presence-of-the-prove") })
 }
 
 // Within reports whether w says nothing that other does not.

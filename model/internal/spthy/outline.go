@@ -193,8 +193,11 @@ func (o Outline) Vacuous() []string {
 			}
 		}
 	}
-	for _, claim := range slices.Concat(o.Lemmas, o.Restrictions) {
-		check(claim.tokens[0].text+" "+claim.Name, claim.Actions)
+	for _, lemma := range o.Lemmas {
+		check("lemma "+lemma.Name, lemma.Actions)
+	}
+	for _, restriction := range o.Restrictions {
+		check("restriction "+restriction.Name, restriction.Actions)
 	}
 	for _, rule := range o.rules {
 		check("a _restrict of rule "+rule.name, actionsIn(rule.tokens))

@@ -136,6 +136,11 @@ func (j *Job) Record(result prover.Result) (Record, error) {
 		}
 		findings[finding.Name] = finding
 	}
+	for _, lemma := range j.added { // Tamarin writes no sources lemma for a mutant that needs none, so none is assumed.
+		if _, ok := findings[lemma.Name]; !ok && lemma.Sources {
+			findings[lemma.Name] = prover.Finding{Name: lemma.Name, Verdict: prover.Verified}
+		}
+	}
 	for _, lemma := range j.Outline.Lemmas {
 		if _, ok := findings[lemma.Name]; !ok {
 			return Record{}, fmt.Errorf("missing verdict: the prover's summary lacks the lemma %s", lemma.Name)
