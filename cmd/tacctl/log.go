@@ -43,7 +43,7 @@ func logCommand() *cobra.Command {
 	}
 	store.addGateway(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&sinceText, "since", "", "only calls from this `TIME` on: 90m, 2026-12-24, '2026-12-24 18:00:00' or RFC 3339")
+	flags.StringVar(&sinceText, "since", "", "only calls from this `TIME` on: 90m, 2026-12-24, '2026-12-24 18:00' or RFC 3339")
 	flags.BoolVar(&refused, "refused", false, "only calls that were withheld, and have not run")
 	flags.BoolVar(&pending, "pending", false, "only calls that wait for a person")
 	flags.BoolVar(&follow, "follow", false, "go on, and print a call again whenever something happens to it")
@@ -58,7 +58,7 @@ func parseSince(text string) (time.Time, error) {
 	if ago, err := time.ParseDuration(text); err == nil && ago >= 0 {
 		return time.Now().Add(-ago), nil
 	}
-	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
+	for _, layout := range []string{time.RFC3339, time.DateTime, "2006-01-02 15:04", time.DateOnly} {
 		if since, err := time.ParseInLocation(layout, text, time.Local); err == nil {
 			return since, nil
 		}

@@ -130,6 +130,29 @@ func TestAChangedPolicyWaitsForTheOperator(t *testing.T) {
 	s.refusedOperator("policy", "test", "--policy", s.path("policy.yaml"), "--calls", s.path("calls.yaml"))
 }
 
+func TestAnAppliedDraftReplacesTheStoresFile(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	c := s.start("--supervised")
+	c.ask(call(1, "read", `{"path":"/tmp/a"}`), ran)
+	c.end()
+	draft := func(old, with string) []string {
+		must(t, os.WriteFile(s.path("draft.yaml"), []byte(strings.Replace(supervisedPolicy, old, with, 1)), 0o600))
+		return []string{"--policy", s.path("draft.yaml")}
+	}
+	for _, c := range []struct{ old, with, says string }{{"tools: {", "tools: {wirte: 3, ", `"wirte"`}, {"tools:", "window: 9\ntools:", "for life"}} {
+		if out := s.refusedOperator(append([]string{"policy", "check"}, draft(c.old, c.with)...)...); !strings.Contains(out, c.says) {
+			t.Errorf("policy check says %s", out)
+		}
+	}
+	must(t, os.WriteFile(s.path("store/policy.yaml"), []byte(supervisedPolicy), 0o600))
+	if out := s.operator("policy", append([]string{"apply"}, draft("/etc/", "/tmp/")...)...); strings.Count(out, "\n") != 3 {
+		t.Errorf("a change of one line is shown as %s", out)
+	}
+	if out := s.operator("policy", "apply"); !strings.Contains(out, "in force already") {
+		t.Errorf("the store's own file gives %s", out)
+	}
+}
+
 func TestOnlyWhatWasAcceptedIsOffered(t *testing.T) {
 	s := newSite(t, supervisedPolicy)
 	c := s.start("--supervised")

@@ -30,7 +30,7 @@ type Pruned struct {
 func Prune(ctx context.Context, s *consumer.Store, to string) (pruned Pruned, err error) {
 	upkeep, ok := s.Log().(storage.Upkeep)
 	if !ok {
-		return pruned, fmt.Errorf("this store's log cannot be pruned: %w", errors.ErrUnsupported)
+		return pruned, fmt.Errorf("only a store on SQLite can be pruned: %w", errors.ErrUnsupported)
 	}
 	finished, err := finishedEpisodes(ctx, s)
 	if err != nil {

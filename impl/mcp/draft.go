@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kylelemons/godebug/diff"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tac/tac/impl/consumer"
@@ -23,7 +24,9 @@ import (
 // Draft is a policy file that an operator wants to check, try or put in force.
 type Draft struct {
 	store          *consumer.Store
+	file           string
 	draft, inForce *policy.Policy // inForce is nil without a store, or where its log lacks the text
+	otherWindow    error
 	offering       offering
 	reach          *reach
 }
@@ -38,6 +41,7 @@ func ReadDraft(ctx context.Context, s *consumer.Store, file string, server []str
 	if d.draft, err = policy.Read(file); err != nil {
 		return nil, err
 	}
+	d.file = file
 	switch {
 	case len(server) > 0:
 		d.offering = offering{Server: server, Digest: serverDigest(server)}
@@ -59,6 +63,7 @@ func ReadDraft(ctx context.Context, s *consumer.Store, file string, server []str
 	if err := errors.Join(dirErr, pathErr, err); err != nil {
 		return nil, err
 	}
+	d.otherWindow = checkWindow(series, d.draft)
 	if d.inForce, err = policyInForce(ctx, s, series); !supervised(series) {
 		d.draft = d.draft.With(nil)
 		return d, nil //nolint:nilerr // a store of format 1 has no text, and needs none
@@ -70,8 +75,11 @@ func ReadDraft(ctx context.Context, s *consumer.Store, file string, server []str
 // ErrNoTools is the error for checking a policy without knowing the server's tools.
 var ErrNoTools = errors.New("the server's tools are not known: start the gateway with a client, or give the server's command after --")
 
-// Check holds the rules to the tools' schemas, and names each fault.
+// Check holds the draft to the store's window and to the tools' schemas, and names each fault.
 func (d *Draft) Check() ([]string, error) {
+	if d.otherWindow != nil {
+		return []string{d.otherWindow.Error()}, nil
+	}
 	if d.offering.Digest == "" {
 		return nil, ErrNoTools
 	}
@@ -83,15 +91,14 @@ func (d *Draft) Changes() (changes []string) {
 	if d.inForce == nil {
 		return []string{"the policy in force is not on record, so this one replaces it whole"}
 	}
-	before, after := strings.Split(string(d.inForce.With(nil).Text), "\n"), strings.Split(string(d.draft.With(nil).Text), "\n")
-	for len(before) > 0 && len(after) > 0 && before[len(before)-1] == after[len(after)-1] {
-		before, after = before[:len(before)-1], after[:len(after)-1]
-	}
-	for len(before) > 0 && len(after) > 0 && before[0] == after[0] {
-		before, after = before[1:], after[1:]
-	}
-	for i, line := range slices.Concat(before, after) {
-		changes = append(changes, map[bool]string{true: "- ", false: "+ "}[i < len(before)]+visible(line))
+	lines := func(p *policy.Policy) []string { return strings.Split(string(p.With(nil).Text), "\n") }
+	for _, chunk := range diff.DiffChunks(lines(d.inForce), lines(d.draft)) {
+		for _, line := range chunk.Deleted {
+			changes = append(changes, "- "+visible(line))
+		}
+		for _, line := range chunk.Added {
+			changes = append(changes, "+ "+visible(line))
+		}
 	}
 	if !d.draft.Supervised() {
 		return changes
@@ -124,7 +131,25 @@ func (d *Draft) Apply(ctx context.Context, root *wire.PrivateKey) (err error) {
 			return err
 		}
 	}
-	return installPlan(ctx, d.store, root, plan, d.draft)
+	if err := installPlan(ctx, d.store, root, plan, d.draft); err != nil {
+		return err
+	}
+	return d.replaceOwnFile()
+}
+
+// replaceOwnFile copies the draft over the store's policy file, so that nobody signs the former policy again by
+// mistake. A file that has edits of its own is left alone.
+func (d *Draft) replaceOwnFile() error {
+	own := filepath.Join(d.store.Dir(), policyFile)
+	former, _ := policy.Read(own) // One that cannot be read is not the former policy.
+	if former == nil || d.inForce == nil || former.With(nil).Digest != d.inForce.With(nil).Digest {
+		return nil
+	}
+	text, err := os.ReadFile(d.file)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(own, text, 0o600)
 }
 
 // PolicyInForce returns the text that the root has signed, from the store's log.

@@ -95,6 +95,13 @@ func (g *guard) grant(ctx context.Context, observer *wire.PublicKey) error {
 
 func supervised(series *wire.Series) bool { return series.Controller.Earn == "approved" }
 
+func checkWindow(series *wire.Series, p *policy.Policy) error {
+	if window := *cmp.Or(series.Controller.Window, new(0)); window != int(*p.Window) {
+		return fmt.Errorf("this store's window is %d for life, and the policy says %d: another window needs a new store", window, *p.Window)
+	}
+	return nil
+}
+
 // nextPlan returns the standing plan that a policy calls for, or nil if that is installed. A nil ingress stays as it is.
 func nextPlan(ctx context.Context, s *consumer.Store, p *policy.Policy, ingress *wire.PublicKey) (*wire.Series, error) {
 	current, _, err := s.Series(ctx, seriesName)
@@ -107,8 +114,8 @@ func nextPlan(ctx context.Context, s *consumer.Store, p *policy.Policy, ingress 
 	} else if err != nil {
 		return nil, err
 	}
-	if window := *cmp.Or(current.Controller.Window, new(0)); window != int(*p.Window) {
-		return nil, fmt.Errorf("this store's window is %d for life, and the policy says %d: another window needs a new store", window, *p.Window)
+	if err := checkWindow(current, p); err != nil {
+		return nil, err
 	}
 	want := *current
 	want.Version, want.PolicyDigest, want.Shadow, want.Controller = current.Version+1, p.Digest, &p.Shadow, p.Controller()

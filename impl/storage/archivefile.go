@@ -3,6 +3,7 @@ package storage
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -76,7 +77,12 @@ func (a archiveFile) OpenSegment(name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return os.Open(filepath.Join(dir, name))
+	path := filepath.Join(dir, name)
+	file, err := os.Open(path)
+	if moved, _ := os.Readlink(path); err != nil && moved != "" {
+		return nil, fmt.Errorf("%w (it was pruned to %s, so first see whether that folder is mounted)", err, moved)
+	}
+	return file, err
 }
 
 func (a archiveFile) AddSegment(name string, fill func(io.Writer) error) error {

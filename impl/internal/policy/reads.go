@@ -87,19 +87,19 @@ func (p *Policy) Mistyped(call Call, tool Tool) error {
 	return tool.mistypedMembers(decode[map[string]json.RawMessage](call.Arguments), tool.alternatives(tool.Schema, 0)[0], "args", read)
 }
 
-// Check holds the policy to a server's tools, and names each rule that speaks of something which they lack.
+// Check holds the policy to a server's tools, and names each thing that it speaks of and they lack.
 func (p *Policy) Check(tools []Tool) (problems []string) {
 	if p.Supervised() {
 		for _, method := range Readers() {
 			tools = append(slices.Clip(tools), Tool{Name: method, Schema: []byte(`{"properties":{"uri":{},"name":{},"arguments":{}}}`)})
 		}
 	}
-	for _, r := range p.Rules {
-		for _, name := range r.Tools {
-			if !slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name }) {
-				problems = append(problems, fmt.Sprintf("the rule %q names the tool %q, which the server does not list", r.Name, name))
-			}
+	for _, name := range slices.Sorted(maps.Keys(p.Tools)) { // These include the tools of every rule.
+		if !slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name }) {
+			problems = append(problems, fmt.Sprintf("the policy names the tool %q, which the server does not list", name))
 		}
+	}
+	for _, r := range p.Rules {
 		judged := slices.DeleteFunc(slices.Clone(tools), func(t Tool) bool { return !r.appliesTo(t.Name) })
 		for _, w := range r.reads {
 			if len(judged) > 0 && !slices.ContainsFunc(judged, func(t Tool) bool { return t.has(t.Schema, w) }) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/tac/tac/impl/storage"
@@ -52,7 +53,9 @@ func archiveContract(a storage.Archive) {
 	must(errors.Join(a.AddSegment("b", filling("old")), a.AddSegment("a", filling("1")), a.AddSegment("b", filling("2"))))
 	fails(a.AddSegment("c", failing), errFault)
 	equal("the segments", get(a.Segments()), []string{"a", "b"})
-	fails(errorOf(a.OpenSegment("c")), fs.ErrNotExist)
+	absent := errorOf(a.OpenSegment("c"))
+	fails(absent, fs.ErrNotExist)
+	demand(!strings.Contains(absent.Error(), "pruned"), "a segment that never was gives %v", absent)
 	segment := get(a.OpenSegment("b"))
 	defer segment.Close()
 	equal("the segment", string(get(io.ReadAll(segment))), "2")

@@ -270,7 +270,7 @@ func auditAcrossSegments(s *site) {
 	equal("the records, sealed and unchecked", []int64{report.Records, report.Sealed, report.Unchecked}, []int64{22, 15, 7})
 	second := s.file.Name() + storage.SegmentsSuffix + "/" + s.segments()[1]
 	must(errors.Join(os.Remove(second), os.Symlink("elsewhere", second)))
-	faulty(errorOf(audit()), 9, misplaced, "no such file")
+	faulty(errorOf(audit()), 9, misplaced, "no such file or directory (it was pruned to elsewhere")
 	first := s.file.Name() + storage.SegmentsSuffix + "/" + s.segments()[0]
 	whole := read(first)
 	write(first, whole[:len(whole)-1])
