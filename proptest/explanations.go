@@ -35,7 +35,7 @@ func explanations() (cases []check.Case) {
 		{"approver-signature", "{do: approval, role: a, fault: forged}", `the key "approver/0"`},
 		{"approver-scope", "{do: approval, role: a, fault: other-subject}", `"approver/0" does not cover this subject`},
 		{"approver-episode", "{do: approval, role: a, episode: 1}", `no episode "e1"`},
-		{"approver-is-root", "{do: grants, set: {approvers.approver/0.public_key: key of root}}", `"approver/0" is the root's`},
+		{"approver-is-root", "{do: grants, set: {approvers.approver/1.public_key: key of root}}", `"approver/1" is the root's`},
 		{"observer-subject", "{do: receipt, role: a, fault: other-subject}", `"observer/0" does not cover this subject`},
 		{"no-such-visit", "{do: dispatch, role: a, set: {visit: -1}}", `"e0:-1:a" has no admitted request`},
 		{"other-command", request + "{do: dispatch, role: a, fault: other-payload}", "not those of the admitted request"},

@@ -26,6 +26,7 @@ const (
 	Condition Operator = "condition" // an operand forced true or false
 	Boundary  Operator = "boundary"  // < for <=, and the like
 	Statement Operator = "statement" // a statement dropped
+	Loop      Operator = "loop"      // a loop ended after its first turn
 	Field     Operator = "field"     // a field left out of a literal
 	Neighbour Operator = "neighbour" // a value swapped for another of its type
 	Failure   Operator = "failure"   // a call made to return an error

@@ -139,3 +139,26 @@ func (w *walker) fieldGiven(value ast.Expr, stack []ast.Node) *types.Var {
 func isZero(given types.TypeAndValue) bool {
 	return given.IsNil() || given.Value != nil && slices.Contains([]string{"0", `""`, "false"}, given.Value.ExactString())
 }
+
+// loop counts a loop's turns, and ends it after the first. A loop with a label or without a condition cannot be
+// given a block around it or a way out.
+func (w *walker) loop(s ast.Stmt, parent ast.Node) {
+	var body *ast.BlockStmt
+	_, fixed := parent.(*ast.LabeledStmt)
+	switch loop := s.(type) {
+	case *ast.ForStmt:
+		body, fixed = loop.Body, fixed || loop.Cond == nil
+	case *ast.RangeStmt:
+		body = loop.Body
+	default:
+		return
+	}
+	w.replace(body.Lbrace+1, 0, "_m.Turn();")
+	if fixed {
+		return
+	}
+	head := string(w.text[w.offset(s.Pos()):w.offset(body.Lbrace)])
+	id := w.add(Loop, s, w.name(head, "one turn"), w.source(s)+" /* only its first turn */")
+	w.wrap(s, fmt.Sprintf("{ var _turned%d bool; ", id), " }")
+	w.replace(body.Lbrace+1, 0, fmt.Sprintf("if _turned%[1]d && _m.On(%[1]d) { break }; _turned%[1]d = true;", id))
+}

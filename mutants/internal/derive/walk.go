@@ -66,7 +66,7 @@ func (w *walker) visit(n ast.Node, stack []ast.Node) bool {
 			return false
 		}
 		w.leaveOrReplace(n, parent)
-		w.countTurns(n)
+		w.loop(n, parent)
 	case ast.Expr:
 		kind := w.TypesInfo.Types[n]
 		if kind.IsType() {
@@ -127,12 +127,3 @@ func (w *walker) change(operator Operator, n ast.Node, replacement string) int {
 }
 
 func (w *walker) typeName(t types.Type) string { return w.alias(t, w.Types, w.next) }
-
-func (w *walker) countTurns(s ast.Stmt) {
-	switch loop := s.(type) {
-	case *ast.ForStmt:
-		w.replace(loop.Body.Lbrace+1, 0, "_m.Turn();")
-	case *ast.RangeStmt:
-		w.replace(loop.Body.Lbrace+1, 0, "_m.Turn();")
-	}
-}

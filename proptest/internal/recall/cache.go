@@ -24,6 +24,11 @@ func Cache() []check.Case {
 			b.use("x z", "")
 			b.use("y y z x", "y:1 x:1")
 		}),
+		on("two-make-room-for-one", cachedSlots, func(b *bench) {
+			b.plan("x", "y")
+			b.install(b.Root, b.Plan(b.Compliant("large", 64, 0)))
+			b.use("y", "y:1")
+		}),
 		on("series", cachedSlots, func(b *bench) {
 			b.install(b.Root, b.Series("s", episodeSlots))
 			b.install(b.Ingress, b.Binding("s", 0, b.Compliant("s#0", 1, 0)[0]))

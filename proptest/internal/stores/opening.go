@@ -222,7 +222,10 @@ func Calling() []check.Case {
 			equal("the grants before the first", get(store.Grants(s.ctx)), &wire.Grants{Audience: s.Audience})
 			s.handle = &handle{Store: store}
 			s.install(s.Grants(1))
-			demand(s.records()[1].Time > 1e12, "a record's time is %d", s.records()[1].Time)
+			s.episode("e", 1)
+			for _, record := range s.records()[1:] {
+				demand(record.Time > 1e12, "the time of record %d is %d", record.Sequence, record.Time)
+			}
 		}),
 	}
 }

@@ -35,6 +35,14 @@ func Pruning() []check.Case {
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 5")
 			must(s.Records(s.ctx, 5, func(wire.Record) error { return nil }))
 		}),
+		onDisk("later-records-are-checked", func(s *site) {
+			s.episode("e", 1)
+			get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+			s.episode("f", 1)
+			s.publish()
+			s.tamper("UPDATE log SET time = 1 WHERE sequence = 7")
+			s.unsound("record 7 is damaged in the store")
+		}),
 		onDisk("only-when-sound", func(s *site) {
 			s.episode("e", 1)
 			s.seal()

@@ -139,7 +139,7 @@ func databaseBehind(s *site) {
 	s.install(s.Grants(2))
 	execute(s.path("store.db"), "UPDATE log SET body = x'7b' WHERE sequence = 12")
 	s.repair(nil, archive.Repaired{Records: 15, Resubmitted: 4, Refused: 4, DatabaseRead: true}, "store.db")
-	equal("the time of a message that was taken again", s.records()[16].Time, 1002)
+	equal("the times of a plan that was taken again, and of a receipt's application", []int64{s.records()[16].Time, s.records()[19].Time}, []int64{1002, 1004})
 	must(s.run(p))
 }
 
@@ -158,6 +158,7 @@ func bothDamaged(s *site) {
 // staleFileAfterAPrune leaves records in the segments alone, which a file that looks sound knows nothing of.
 func staleFileAfterAPrune(s *site) {
 	stale := strings.Join(lines(s.text())[:2], "")
+	s.seal()
 	long := s.Compliant("long", 1, 0)
 	long[0].Payload = make([]byte, 64<<10)
 	must(s.Run(s.ctx, s, long))

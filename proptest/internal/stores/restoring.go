@@ -36,6 +36,16 @@ func Restoring() []check.Case {
 			}
 		}),
 		onDisk("not-the-latest", notTheLatest),
+		onDisk("behind-its-second-segment", func(s *site) {
+			from := s.backUp()
+			s.episode("e", 1)
+			s.seal()
+			stale := s.text()
+			s.episode("f", 2)
+			s.seal()
+			s.rewrite(stale)
+			fails(s.unrestorable(from), consumer.ErrRolledBack, "its segments at 12")
+		}),
 		onDisk("from-an-export", fromAnExport),
 		onDisk("keeps-the-link", keepsTheLink),
 		onDisk("stale-copy-of-a-linked-archive", staleCopy),

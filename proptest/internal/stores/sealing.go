@@ -142,6 +142,7 @@ func sealsOnlyWhenDue(s *site) {
 // goesOnFromTheSnapshot dispatches without the segments, which shows that none is read.
 func goesOnFromTheSnapshot(s *site) {
 	s.history()
+	s.install(s.Series("other", 1))
 	positions := s.Compliant("f", 2, 0)
 	s.install(s.Plan(positions))
 	must(s.Deliver(s.ctx, s, positions[0]))
