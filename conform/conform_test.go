@@ -100,7 +100,7 @@ func TestAFailureIsSavedAndFailsAgain(t *testing.T) {
 func TestALackingExtensionIsNotRunAndDoesNotFail(t *testing.T) {
 	t.Parallel()
 	r := check(t, Options{Command: server("core only"), Selection: Selection{Seed: 1, Runs: 1, Quick: true}})
-	if r.Err() != nil || !slices.Equal(r.Lacks, []Feature{StandingPlans, Window, Shadow, Approval, ReadingSeries}) {
+	if r.Err() != nil || !slices.Equal(r.Lacks, []Feature{StandingPlans, Window, Shadow, Approval, PolicyText, ReadingSeries}) {
 		t.Fatalf("got %s, lacking %v: %v", r.Verdict, r.Lacks, r.Failures)
 	}
 	for i, clause := range spec.Clauses() {

@@ -24,6 +24,7 @@ const (
 
 	Approval      Feature = "Approval"
 	Remarks       Feature = "Client and findings"
+	PolicyText    Feature = "Policy text"
 	Resolving     Feature = "POST /v1/episodes/{episode}/resolve"
 	ReadingGrants Feature = "GET /v1/grants"
 	ReadingSeries Feature = "GET /v1/series/{series}"
@@ -49,8 +50,8 @@ func probe(ctx context.Context, command remote.Command) (lacks []Feature, err er
 				lacks = append(lacks, feature)
 			}
 		}
-		submit := func(body wire.Signable) error {
-			answer, err := p.Submit(ctx, target.Sign(w.Root, body), nil)
+		submit := func(body wire.Signable, payload ...byte) error {
+			answer, err := p.Submit(ctx, target.Sign(w.Root, body), payload)
 			if answer.Reason == wire.Malformed {
 				return target.ErrUnable
 			}
@@ -65,6 +66,7 @@ func probe(ctx context.Context, command remote.Command) (lacks []Feature, err er
 		try(Shadow, submit(shadowed))
 		try(Approval, submit(earning))
 		try(Remarks, submit(remarked))
+		try(PolicyText, submit(w.Series("text", 1), []byte("policy")...))
 
 		// The route is asked about an episode that exists, so that 404 can only mean that it is absent.
 		_ = submit(w.Plan(w.Compliant("e", 1, 0)))

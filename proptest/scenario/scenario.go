@@ -146,7 +146,7 @@ func (s Scenario) Extensions() (needed []string) {
 	text := s.String()
 	for _, signs := range [][]string{
 		{"Standing plans", "series", "do: bind"}, {"Window", "window"}, {"Shadow", "shadow"},
-		{"Approval", "approv", "earn"}, {"Client and findings", "client", "findings"},
+		{"Approval", "approv", "earn"}, {"Client and findings", "client", "findings"}, {"Policy text", "with-policy", "with-other-policy"},
 	} {
 		if slices.ContainsFunc(signs[1:], func(sign string) bool { return strings.Contains(text, sign) }) {
 			needed = append(needed, signs[0])

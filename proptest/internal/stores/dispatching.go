@@ -159,7 +159,7 @@ func cancelledDispatch(s *site, p target.Position) {
 	// Once its intent is committed, a dispatch goes on.
 	ctx, cancel := context.WithCancel(s.ctx)
 	s.at("Answer 1", cancel)
-	get(s.dispatcher.Dispatch(ctx, p.Command(), target.Idle("sink")))
+	equal("the error", errorOf(s.dispatcher.Dispatch(ctx, p.Command(), target.Idle("sink"))), nil)
 	equal("the slot", s.state(p), "done")
 
 	p = s.episode("f", 1)[0]
