@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The speed baseline of `tacverify bench`: a request and its receipt on the paper's stack.
 
-That stack is Python, sqlite3 and the package cryptography, in version 50 or later. The workload is that of
+That stack is Python, sqlite3 and the package cryptography, in version 48 or later. The workload is that of
 workload.go, with ML-DSA-44. The output is one JSON object:
 
     pair_p50_us          the median time to sign, check and commit a request, and then its receipt
