@@ -78,7 +78,7 @@ var ErrNoTools = errors.New("the server's tools are not known: start the gateway
 // Check holds the draft to the store's window and to the tools' schemas, and names each fault.
 func (d *Draft) Check() ([]string, error) {
 	if d.otherWindow != nil {
-		return []string{d.otherWindow.Error()}, nil
+		return []string{d.otherWindow.Error()}, nil //nolint:nilerr // it is one of the faults
 	}
 	if d.offering.Digest == "" {
 		return nil, ErrNoTools

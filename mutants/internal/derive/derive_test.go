@@ -63,7 +63,7 @@ func TestOneBuildBehavesAsEachMutantWould(t *testing.T) {
 		"main.span.holds: n != 4 => false":    "0 7",
 		"main.span.holds: s.low <= n => s.low < n": "2 7",
 		"main.span.holds: s.low => s.high":         "1 7",
-		"main.count: for n := range 6 => one turn":         "0 7",
+		"main.count: for n := range 6 => one turn": "0 7",
 		"main.count: total++ => dropped":           "0 7",
 		"main.count: total++ => total += 2":        "6 7",
 		"main.main: low: 2 => left out":            "5 7",
