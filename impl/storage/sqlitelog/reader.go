@@ -61,6 +61,9 @@ func (h *handle) Records(ctx context.Context, after, last int64, each func(wire.
 			if err := cmp.Or(err, ctx.Err()); err != nil || record.Sequence > last {
 				return err
 			}
+			if record.Sequence <= after { // A page that is stale can lead back, and then round for ever.
+				return fmt.Errorf("the database is %w: it gives record %d after record %d", storage.ErrDamaged, record.Sequence, after)
+			}
 			after, read = record.Sequence, read+1
 			return each(record)
 		})

@@ -40,6 +40,12 @@ func Publishing() []check.Case {
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 3")
 			must(s.Log().Records(s.ctx, 2, 3, func(wire.Record) error { return errFault }))
 		}),
+		onDisk("rows-that-lead-back", func(s *site) {
+			s.episode("e", 1)
+			execute(s.path("store.db"), `ALTER TABLE log RENAME TO former;
+				CREATE TABLE log AS SELECT * FROM former UNION ALL SELECT * FROM former WHERE sequence = 3`)
+			fails(s.Records(s.ctx, 0, func(wire.Record) error { return nil }), storage.ErrDamaged, "record 3 after record 3")
+		}),
 		inMemory("memory-faults", memoryFaults),
 		script("archive-file", func(s *site) { archiveContract(storage.ArchiveFile(s.beside("archive"))) }),
 		script("archive-in-memory", func(*site) { archiveContract(new(storage.MemoryArchive)) }),
