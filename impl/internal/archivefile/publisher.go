@@ -90,7 +90,7 @@ func (p *Publisher) extend(ctx context.Context, file storage.File) error {
 		return err
 	})
 	if end.Head != head { // A log that was rolled back does not fit the chain either.
-		err = cmp.Or(p.demand(ctx, p.end), err)
+		err = cmp.Or(p.demand(ctx, p.end), err, damaged(head.Sequence))
 	}
 	if err := cmp.Or(err, p.writer.Flush()); err != nil {
 		return err

@@ -35,6 +35,19 @@ func Publishing() []check.Case {
 		}),
 		onDisk("log-rolled-back", logRolledBack),
 		onDisk("log-damaged", logDamaged),
+		onDisk("tail-lost-meanwhile", func(s *site) {
+			s.episode("e", 1)
+			s.at("Records 1", func() { execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 3") })
+			fails(s.dispatcher.Publish(s.ctx), storage.ErrDamaged, "record 4")
+		}),
+		onDisk("tail-rewritten-meanwhile", func(s *site) {
+			s.episode("e", 1)
+			s.at("Records 1", func() {
+				execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
+				must(s.Run(s.ctx, s.another(), s.Compliant("fork", 1, 0)))
+			})
+			fails(s.dispatcher.Publish(s.ctx), storage.ErrDamaged, "record 5")
+		}),
 		onDisk("nothing-beyond-a-gap", func(s *site) {
 			s.episode("e", 1)
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 3")
