@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
 )
@@ -149,7 +150,10 @@ func (d *Draft) replaceOwnFile() error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(own, text, 0o600)
+	return durable.Replace(own, func(w io.Writer) error {
+		_, err := w.Write(text)
+		return err
+	})
 }
 
 // PolicyInForce returns the text that the root has signed, from the store's log.
