@@ -16,6 +16,7 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/internal/simulation"
 	"github.com/tac/tac/proptest/scenario"
 )
 
@@ -89,19 +90,29 @@ func (p property) judge(ctx context.Context, options Options) Result {
 	return result
 }
 
-// Replay runs one scenario file.
+// Replay runs one file: a scenario, or a schedule of the simulation.
 func Replay(ctx context.Context, name string, text []byte) (Report, error) {
-	s, err := scenario.Parse(text)
-	if err != nil {
+	result, replay := Result{Name: name, Cases: 1}, replayScenario
+	if simulation.IsSchedule(text) {
+		replay = replaySchedule
+	}
+	if err := replay(ctx, text, &result); err != nil {
 		return Report{}, fmt.Errorf("%s: %w", name, err)
 	}
-	result := Result{Name: name, Claim: "The store agrees with the oracle.", Cases: 1, Unit: "scenario", Steps: len(s.Steps)}
-	played, err := s.Run(ctx)
-	result.reached = played.Reached
-	result.judge(err)
 	report := Report{Runs: 1, Results: []Result{result}}
 	report.tally(false)
 	return report, ctx.Err()
+}
+
+func replayScenario(ctx context.Context, text []byte, result *Result) error {
+	s, err := scenario.Parse(text)
+	if err != nil {
+		return err
+	}
+	played, err := s.Run(ctx)
+	result.Claim, result.Unit, result.Steps, result.reached = "The store agrees with the oracle.", "scenario", len(s.Steps), played.Reached
+	result.judge(err)
+	return nil
 }
 
 func (r *Result) judge(err error) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/internal/simulation"
 	"github.com/tac/tac/proptest/scenario"
 )
 
@@ -77,6 +78,39 @@ func TestAScenarioFileIsReplayedOrItsFaultNamed(t *testing.T) {
 		_, err := Replay(t.Context(), "file", []byte(strings.Replace(contended, old, strings.Replace(old+"x", "}x", "x}", 1), 1)))
 		if err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("with %s misspelt: %v", old, err)
+		}
+	}
+}
+
+// takenTwice has a stale page hide a slot, so that the store accepts and publishes its messages a second time.
+const takenTwice = `
+schedule:
+  - {do: remember}
+  - {do: backup, actor: 1}
+  - {do: deliver, number: 954850}
+  - {do: stale-page, number: 490721}
+  - {do: deliver, actor: 1, number: 840282}
+  - {do: seal, actor: 2}
+  - {do: restore}
+`
+
+func TestAScheduleFileIsReplayedOrItsFaultNamed(t *testing.T) {
+	s, err := simulation.Parse([]byte(takenTwice))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{strings.ReplaceAll(takenTwice, "\n", "\r\n"), s.String()} {
+		report, err := Replay(t.Context(), "file", []byte(text))
+		if err != nil || !slices.Equal(report.With(Passed), []string{"file"}) || report.Results[0].Steps != 7 {
+			t.Errorf("got %+v, %v", report, err)
+		}
+	}
+	for _, c := range [][3]string{
+		{"seal", "sael", "step 6: do"}, {"actor: 2", "actor: 3", "step 6: actor"}, {"490721", "-1", "step 4: number"},
+		{"actor: 2", "fault: drop", "step 6: fault"}, {"actor: 2", "actr: 2", "not found"}, {"schedule:", "memory: true\nschedule:", "step 1: do"},
+	} {
+		if _, err := Replay(t.Context(), "file", []byte(strings.Replace(takenTwice, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("with %s: %v", c[1], err)
 		}
 	}
 }

@@ -4,7 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
+	"slices"
 	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/proptest/internal/simulation"
@@ -13,6 +18,8 @@ import (
 const (
 	simulatedSteps = 80        // in one schedule
 	longSimulation = 1_000_000 // steps in all
+	// stuckAfter is thousands of times what a schedule takes.
+	stuckAfter = 5 * time.Minute
 )
 
 var recoveryProperty = property{
@@ -30,19 +37,43 @@ var recoveryProperty = property{
 }
 
 func simulate(ctx context.Context, options Options, result *Result) error {
-	result.Unit = "schedules"
-	for result.Cases < 4*options.Runs || options.Long && result.Steps < longSimulation {
-		schedule := simulation.Draw(options.Seed+int64(result.Cases), simulatedSteps)
-		err := schedule.Run(ctx)
-		if errors.As(err, new(*check.Violation)) {
-			schedule = schedule.Shrink(ctx)
-			err = errors.Join(schedule.Run(ctx), fmt.Errorf("before it was shrunk: %w", err))
-		}
-		if err != nil {
-			return fmt.Errorf("schedule %d: %w\n%s", result.Cases+1, err, schedule)
-		}
-		result.Cases++
-		result.Steps += simulatedSteps
+	count := 4 * options.Runs
+	if options.Long {
+		count = max(count, longSimulation/simulatedSteps)
 	}
+	draw := func(i int) simulation.Schedule { return simulation.Draw(options.Seed+int64(i), simulatedSteps) }
+	failures := make([]error, count)
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	// Every schedule before a failed one has begun and runs to its end, so the first failure is always the same.
+	for i := 0; i < count && failed.Err() == nil; i++ {
+		group.Go(func() error {
+			failures[i] = draw(i).Watch(ctx, stuckAfter)
+			return failures[i]
+		})
+	}
+	result.Unit, result.Cases = "schedules", count
+	if group.Wait() != nil {
+		result.Cases = slices.IndexFunc(failures, func(err error) bool { return err != nil })
+	}
+	if result.Steps = result.Cases * simulatedSteps; result.Cases == count {
+		return ctx.Err()
+	}
+	schedule, err := draw(result.Cases), failures[result.Cases]
+	if errors.As(err, new(*check.Violation)) {
+		schedule = schedule.Shrink(ctx)
+		err = errors.Join(schedule.Run(ctx), fmt.Errorf("before it was shrunk: %w", err))
+	}
+	result.Counterexample = schedule.String()
+	return fmt.Errorf("schedule %d: %w", result.Cases+1, err)
+}
+
+func replaySchedule(ctx context.Context, text []byte, result *Result) error {
+	s, err := simulation.Parse(text)
+	if err != nil {
+		return err
+	}
+	result.Claim, result.Unit, result.Steps = recoveryProperty.claim, "schedule", len(s.Steps)
+	result.judge(s.Watch(ctx, stuckAfter))
 	return nil
 }

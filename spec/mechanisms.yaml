@@ -861,6 +861,14 @@
     archive.restoration.placeArchive: export (3) => true
   property: recovery
 
+- id: own-record
+  area: recovery
+  clause: R4
+  summary: A restore gives up the records after an altered payload, although an effect may have followed it.
+  mutant: |
+    archive.auditor.atOwnRecord: !intended => true
+  property: restoring
+
 - id: checked-backup
   area: recovery
   clause: R4

@@ -59,10 +59,15 @@ longest archive that any node has.`,
 			switch {
 			case errors.Is(err, archive.ErrExport):
 				return exit.Fail(fmt.Errorf("%w: give the store's archive.jsonl, or --trust-export if nothing was dispatched since", err))
+			case errors.Is(err, archive.ErrOwnRecord):
+				return exit.Fail(fmt.Errorf("%w\nif nobody has rewritten the archive, --repair ends the log before that record", err))
 			case errors.Is(err, consumer.ErrRolledBack), errors.As(err, new(*archive.Fault)):
 				return exit.Fail(err)
 			case err != nil:
 				return err
+			}
+			if restored.Repaired != nil {
+				printRepaired(cmd.OutOrStdout(), *restored.Repaired)
 			}
 			if restored.Linked != "" {
 				cmd.PrintErrf("the store goes on publishing to %s, through a link\n", restored.Linked)
@@ -79,12 +84,13 @@ longest archive that any node has.`,
 	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "refuse an archive that does not reach the checkpoint in `FILE`")
 	cmd.Flags().BoolVar(&from.TrustExport, "trust-export", false, "take an export as ARCHIVE, vouching that nothing was dispatched after it")
 	cmd.Flags().BoolVar(&from.Link, "link", false, "go on publishing to ARCHIVE, through a symbolic link")
+	cmd.Flags().BoolVar(&from.Repair, "repair", false, "end the log before a bad record that a damaged database wrote, and submit later messages again")
 	require(cmd, "archive", "store")
 	return cmd
 }
 
 func rollForward(cmd *cobra.Command, dir, from string) error {
-	for _, name := range []string{"checkpoint", "trust-export", "link"} {
+	for _, name := range []string{"checkpoint", "trust-export", "link", "repair"} {
 		if cmd.Flags().Changed(name) {
 			return fmt.Errorf("--%s goes with --backup", name)
 		}

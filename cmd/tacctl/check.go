@@ -70,6 +70,11 @@ func repairStore(ctx context.Context, w io.Writer, dir, rootFile string) (err er
 	case err != nil:
 		return err
 	}
+	printRepaired(w, r)
+	return nil
+}
+
+func printRepaired(w io.Writer, r archive.Repaired) {
 	fmt.Fprintf(w, "repaired to record %d\n", r.Records)
 	if r.Resubmitted+r.Refused > 0 {
 		fmt.Fprintf(w, "of the later messages in a damaged copy, %d were taken again and %d refused; checkpoints of them no longer hold\n",
@@ -81,7 +86,6 @@ func repairStore(ctx context.Context, w io.Writer, dir, rootFile string) (err er
 	for _, path := range r.Kept {
 		fmt.Fprintln(w, "kept", path)
 	}
-	return nil
 }
 
 func pruneCommand() *cobra.Command {

@@ -55,7 +55,7 @@ func propsCommand(env *environment) *cobra.Command {
 	flags := command.Flags()
 	sampling(command, &options.Seed, &options.Runs)
 	flags.BoolVar(&options.Long, "long", false, "try all 40,320 delivery orders of two visits and four roles")
-	flags.StringVar(&scenario, "replay", "", "run only the scenario in `FILE`")
+	flags.StringVar(&scenario, "replay", "", "run only the scenario or schedule in `FILE`")
 	flags.StringVar(&database, "database", "", "play the scenarios on the PostgreSQL database at `URL`, each in a schema of its own")
 	command.MarkFlagsMutuallyExclusive("database", "replay")
 	flags.StringVar(&out, "out", latestReports, "the `folder` for counterexamples")

@@ -54,10 +54,7 @@ func Repair(ctx context.Context, dir string, root *wire.PublicKey) (Repaired, er
 		return Repaired{}, err
 	}
 	defer lock.Close()
-	r := &repair{
-		pins: Pins{Root: root, Consumer: key}, suffix: "-" + rand.Text()[:8],
-		archive: storage.ArchiveFile(filepath.Join(dir, folder.Archive)),
-	}
+	r := newRepair(Pins{Root: root, Consumer: key}, filepath.Join(dir, folder.Archive))
 	database := filepath.Join(dir, folder.Database)
 	rebuilt := database + ".repaired"
 	if err := os.RemoveAll(rebuilt); err != nil { // A repair that was cut short may have left it.
@@ -86,8 +83,11 @@ type repair struct {
 
 	database     storage.Log // nil if it does not open
 	unopened     error       // says why
-	offered      wire.Record // the last record that it has given
 	archiveSound bool
+}
+
+func newRepair(pins Pins, archive string) *repair {
+	return &repair{pins: pins, suffix: "-" + rand.Text()[:8], archive: storage.ArchiveFile(archive)}
 }
 
 // keep gives a file that is about to be replaced, if it exists, a name of its own.
@@ -104,7 +104,7 @@ func (r *repair) keep(path string, name func(old, kept string) error) error {
 
 // rebuild makes a new database beside the old one, and then mends the archive. Whenever it is cut short, the
 // copy that was sound still is.
-func (r *repair) rebuild(ctx context.Context, database, rebuilt string) (err error) {
+func (r *repair) rebuild(ctx context.Context, database, rebuilt string) error {
 	if r.database, r.unopened = sqlitelog.Open(database); r.database != nil {
 		defer r.database.Close()
 		r.pins.Root = cmp.Or(r.pins.Root, r.database.Identity().Root)
@@ -115,20 +115,26 @@ func (r *repair) rebuild(ctx context.Context, database, rebuilt string) (err err
 	case r.pins.Root == nil:
 		return fmt.Errorf("%w, since the database does not open: %w", ErrNoRoot, r.unopened)
 	}
-	file, err := r.archive.Lock() // An archive that is lost becomes an empty one.
+	return r.locked(func(file storage.File) error {
+		identity, err := r.identify(ctx)
+		if err != nil {
+			return err
+		}
+		err = sqlitelog.Create(rebuilt, identity, func(tx storage.Tx) error { return r.transcribe(ctx, tx) })
+		if err != nil || r.archiveSound {
+			return err
+		}
+		return r.replaceArchive(ctx, file, rebuilt)
+	})
+}
+
+// locked calls use under the archive's lock. An archive that is lost becomes an empty one.
+func (r *repair) locked(use func(storage.File) error) error {
+	file, err := r.archive.Lock()
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
-	identity, err := r.identify(ctx)
-	if err != nil {
-		return err
-	}
-	err = sqlitelog.Create(rebuilt, identity, func(tx storage.Tx) error { return r.transcribe(ctx, tx) })
-	if err != nil || r.archiveSound {
-		return err
-	}
-	return r.replaceArchive(ctx, file, rebuilt)
+	return errors.Join(use(file), file.Close())
 }
 
 func (r *repair) replaceArchive(ctx context.Context, file storage.File, rebuilt string) (err error) {

@@ -27,10 +27,17 @@ type Sources struct {
 	// Link has the new store go on publishing to Archive, through a symbolic link. That is done in any case
 	// if Archive is a link itself, or is the file that the store linked to when it was backed up.
 	Link bool
+	// Repair takes an archive that [ErrOwnRecord] would refuse. The log ends before the bad record, and the later
+	// messages are submitted again. The caller vouches that nobody has rewritten the archive.
+	Repair bool
 }
 
 // ErrExport is the error for restoring from an export without [Sources.TrustExport].
 var ErrExport = errors.New("the archive is an export, which knows nothing of later dispatches, so they could be repeated")
+
+// ErrOwnRecord is wrapped, with a *[Fault], by the error for restoring without [Sources.Repair] from an archive whose
+// bad record may be one that the store's database wrote when it was damaged.
+var ErrOwnRecord = errors.New("the archive has a bad record, which a damaged database may have written")
 
 // Restored says how far a store was rolled forward.
 type Restored struct {
@@ -39,6 +46,8 @@ type Restored struct {
 	// Linked is the file that the new store's archive links to. If it is empty, the store has an archive of its
 	// own, and the one that it came from must never be restored from again.
 	Linked string `json:"linked,omitempty"`
+	// Repaired is set if the log had to end before a bad record.
+	Repaired *Repaired `json:"repaired,omitempty"`
 }
 
 // Restore makes a store in a new or empty folder, with a backup's keys and the records of an archive that it
@@ -55,7 +64,8 @@ func Restore(ctx context.Context, from Sources, dir string) (Restored, error) {
 type restoration struct {
 	Sources
 	Restored
-	dir string
+	dir     string
+	mending *repair
 }
 
 func (r *restoration) run(ctx context.Context) error {
@@ -70,26 +80,15 @@ func (r *restoration) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.From = start.Sequence
-	err = sqlitelog.Create(filepath.Join(r.dir, folder.Database), identity, func(tx storage.Tx) error {
-		a := newAuditor(Pins{identity.Root, key, r.Checkpoint}, r.dir, auditSlots)
-		defer a.Close()
-		a.also(appendTo(tx))
-		if err := a.readArchive(ctx, storage.ArchiveFile(r.Archive)); err != nil {
-			return err
-		}
-		// Publication may have stopped before the events that the last message caused.
-		if err := a.Finish(); err != nil {
-			return err
-		}
-		r.To = a.Head().Sequence
-		if err := r.checkReach(tx, start); err != nil {
-			return err
-		}
-		return r.placeArchive(a.Trailer() != nil)
-	})
-	if err != nil {
+	r.From, r.mending = start.Sequence, newRepair(Pins{identity.Root, key, r.Checkpoint}, r.Archive)
+	database := filepath.Join(r.dir, folder.Database)
+	if err := sqlitelog.Create(database, identity, func(tx storage.Tx) error { return r.transcribe(ctx, tx, start) }); err != nil {
 		return err
+	}
+	if r.Repaired != nil && r.Linked != "" {
+		if err := r.mending.locked(func(file storage.File) error { return r.mending.replaceArchive(ctx, file, database) }); err != nil {
+			return err
+		}
 	}
 	s, err := consumer.Open(r.dir)
 	if err != nil {
@@ -97,6 +96,38 @@ func (r *restoration) run(ctx context.Context) error {
 	}
 	_, err = Publish(ctx, s)
 	return errors.Join(err, s.Close())
+}
+
+// transcribe fills the new database from the archive, which must go on from start.
+func (r *restoration) transcribe(ctx context.Context, tx storage.Tx, start storage.Head) error {
+	a := newAuditor(r.mending.pins, r.dir, auditSlots)
+	defer a.Close()
+	a.also(appendTo(tx))
+	err := r.mending.fromArchive(ctx, a)
+	// The backup and the checkpoint vouch for their records, so none of those may be given up.
+	own := err != nil && a.Head().Sequence >= max(r.From, a.kept.Sequence) && a.atOwnRecord(r.Archive)
+	switch {
+	case own && !r.Repair:
+		return fmt.Errorf("%w: %w", ErrOwnRecord, err)
+	case !own && err != nil:
+		return err
+	}
+	// Publication may have stopped before the events that the last message caused.
+	if err := a.Finish(); err != nil {
+		return err
+	}
+	r.To = a.Head().Sequence
+	if err := r.checkReach(tx, start); err != nil {
+		return err
+	}
+	if !own {
+		return r.placeArchive(r.To, a.Trailer() != nil)
+	}
+	r.Repaired, r.mending.Records = &r.mending.Repaired, r.To
+	if err := r.mending.salvage(ctx, a, tx, own); err != nil {
+		return err
+	}
+	return r.placeArchive(lastRecord(r.Archive).Sequence, false)
 }
 
 // checkReach demands that the new log goes on from the backup's last record.
@@ -122,9 +153,9 @@ func (r *restoration) checkReach(tx storage.Tx, start storage.Head) error {
 	return err
 }
 
-// placeArchive links the new store to its archive, if it should be. It comes before the database appears, so
-// that no crash leaves a store which would publish elsewhere.
-func (r *restoration) placeArchive(export bool) error {
+// placeArchive links the new store to its archive, which ends with the record numbered end, if it should be. It comes
+// before the database appears, so that no crash leaves a store which would publish elsewhere.
+func (r *restoration) placeArchive(end int64, export bool) error {
 	if export && !r.TrustExport {
 		return ErrExport
 	}
@@ -139,9 +170,9 @@ func (r *restoration) placeArchive(export bool) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if last := lastRecord(string(former)); last.Sequence > r.To {
+	if last := lastRecord(string(former)); last.Sequence > end {
 		return fmt.Errorf("%w: the archive ends at record %d, and the store's own, %s, at %d",
-			consumer.ErrRolledBack, r.To, former, last.Sequence)
+			consumer.ErrRolledBack, end, former, last.Sequence)
 	}
 	if export || !r.Link && !isLink(r.Archive) && source != string(former) {
 		return nil

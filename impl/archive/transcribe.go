@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -60,10 +59,7 @@ func (r *repair) fromDatabase(ctx context.Context, a *auditor) error {
 	if r.database == nil {
 		return r.unopened
 	}
-	return r.database.Records(ctx, a.Head().Sequence, toTheEnd, func(record wire.Record) error {
-		r.offered = record
-		return a.Take(record)
-	})
+	return r.database.Records(ctx, a.Head().Sequence, toTheEnd, a.Take)
 }
 
 // transcribe fills the new database from each source in turn, as far as that is sound.
@@ -76,18 +72,16 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 		return unwritten
 	})
 	archiveErr := r.fromArchive(ctx, a)
-	refused, archived := a.Refused(), a.Head()
+	archived := a.Head()
 	segmentsErr := r.fromSegments(ctx, a)
 	r.archiveSound = archiveErr == nil && a.Head() == archived // A file that its segments have left behind is stale.
 	databaseErr := r.fromDatabase(ctx, a)
+	own := !r.archiveSound && a.atOwnRecord(r.archive.Name())
 	if err := cmp.Or(unwritten, ctx.Err(), a.Finish()); err != nil {
 		return err
 	}
 	r.Records = a.Head().Sequence
-	// A damaged store may itself have written a bad record, which both copies then have. No reconstruction has got
-	// past that record, so no effect has come after it, and the log can end before it.
-	shared := databaseErr != nil && bytes.Equal(append(refused, '\n'), archivefile.AppendLine(nil, r.offered))
-	if (!r.archiveSound || errors.Is(databaseErr, storage.ErrPruned)) && !shared {
+	if (!r.archiveSound || errors.Is(databaseErr, storage.ErrPruned)) && !own {
 		last := lastRecord(r.archive.Name())
 		held, err := last == archivefile.Start, error(nil)
 		if !held {
@@ -98,12 +92,12 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 			return fmt.Errorf("both copies are %w, and the database does not make up for the archive: %w", storage.ErrDamaged, causes)
 		}
 	}
-	return r.salvage(ctx, a, tx, shared)
+	return r.salvage(ctx, a, tx, own)
 }
 
 // salvage submits again the messages and closures that the new log lacks, and that the database has or, after
-// a bad record that both have, the archive.
-func (r *repair) salvage(ctx context.Context, a *auditor, tx storage.Tx, shared bool) (err error) {
+// a bad record of the store's own, the archive.
+func (r *repair) salvage(ctx context.Context, a *auditor, tx storage.Tx, own bool) (err error) {
 	seen := map[wire.Chain]bool{}
 	again := func(record wire.Record) {
 		held, heldErr := tx.Holds(storage.Head{Sequence: record.Sequence, Chain: record.Chain})
@@ -118,7 +112,7 @@ func (r *repair) salvage(ctx context.Context, a *auditor, tx storage.Tx, shared 
 			r.Refused++
 		}
 	}
-	if shared {
+	if own {
 		legibleIn(r.archive.Name(), again)
 	}
 	if r.database != nil {

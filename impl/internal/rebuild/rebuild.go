@@ -49,7 +49,6 @@ type Rebuilder struct {
 	head        storage.Head     // of the records read
 	due         []storage.Entry  // emitted, and still to be read
 	trailer     []byte
-	refused     []byte // the line of the last fault
 
 	summary   summary
 	pieces    []byte // of a snapshot that is being read
@@ -88,23 +87,12 @@ func (r *Rebuilder) Due() []storage.Entry { return r.due }
 // Trailer returns the checkpoint that ends an exported archive, or nil.
 func (r *Rebuilder) Trailer() []byte { return r.trailer }
 
-// Refused returns the line that gave the last *[Fault].
-func (r *Rebuilder) Refused() []byte { return r.refused }
-
 func (r *Rebuilder) fault(problem, detail string) error {
 	return &Fault{r.head.Sequence + 1, problem, detail}
 }
 
+// take takes in one line.
 func (r *Rebuilder) take(l *line) error {
-	err := r.step(l)
-	if err != nil {
-		r.refused = bytes.Clone(l.text)
-	}
-	return err
-}
-
-// step takes in one line.
-func (r *Rebuilder) step(l *line) error {
 	switch {
 	case r.trailer != nil:
 		return r.fault(Misplaced, "a line follows the closing checkpoint")

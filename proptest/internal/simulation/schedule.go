@@ -12,6 +12,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tac/tac/internal/scratch"
 	"github.com/tac/tac/proptest/internal/check"
@@ -20,14 +21,14 @@ import (
 // Step is one turn of a schedule. It belongs to an actor if Do is one of [operations], and otherwise to the machine
 // or its operator.
 type Step struct {
-	Do    string
-	Actor int
+	Do    string `yaml:"do"`
+	Actor int    `yaml:"actor"`
 	// N chooses a slot, a byte, a page or a row.
-	N int
+	N int `yaml:"number"`
 	// Calls is after how many calls of its log, archive or sink the actor pauses, or with a Fault is struck. With 0
 	// it goes on to the end. An actor that is paused resumes its operation, and does not begin Do.
-	Calls int
-	Fault string
+	Calls int    `yaml:"calls"`
+	Fault string `yaml:"fault"`
 }
 
 // The faults.
@@ -39,29 +40,27 @@ const (
 
 // Schedule is a whole run. One in Memory has no step that needs files.
 type Schedule struct {
-	Memory bool
-	Steps  []Step
-}
-
-func (s Schedule) String() string {
-	var text strings.Builder
-	for _, step := range s.Steps {
-		fmt.Fprintf(&text, "\n  %+v", step)
-	}
-	return fmt.Sprintf("memory: %t%s", s.Memory, &text)
+	Memory bool   `yaml:"memory"`
+	Steps  []Step `yaml:"schedule"`
 }
 
 const actors = 3
+
+// deck lists what a step can do, each as often as it should be drawn. "damage" stands for any of [damages].
+func (s Schedule) deck() []string {
+	deck := strings.Fields(strings.Repeat("deliver deliver deliver dispatch dispatch dispatch transact ", 4) +
+		"transact publish publish seal seal seal revoke revoke check cut cut")
+	if s.Memory {
+		return deck
+	}
+	return append(deck, strings.Fields("backup prune remember remember damage damage mend mend restore")...)
+}
 
 // Draw makes a schedule of that many steps. One in four is in memory, and the others are on SQLite's files.
 func Draw(seed int64, steps int) Schedule {
 	rng := rand.New(rand.NewSource(seed))
 	s := Schedule{Memory: seed%4 == 0}
-	deck := strings.Fields(strings.Repeat("deliver deliver deliver dispatch dispatch dispatch transact ", 4) +
-		"transact publish publish seal seal seal revoke revoke check cut cut")
-	if !s.Memory {
-		deck = append(deck, strings.Fields("backup prune remember remember damage damage mend mend restore")...)
-	}
+	deck := s.deck()
 	for range steps {
 		step := Step{Do: deck[rng.Intn(len(deck))], Actor: rng.Intn(actors), N: rng.Intn(1 << 20)}
 		if step.Do == "damage" {
@@ -93,6 +92,18 @@ func (s Schedule) Run(ctx context.Context) (err error) {
 		}
 	}
 	return w.conclude()
+}
+
+// Watch is Run, but leaves a schedule behind that has not ended within the limit.
+func (s Schedule) Watch(ctx context.Context, limit time.Duration) error {
+	ended := make(chan error, 1)
+	go func() { ended <- s.Run(ctx) }()
+	select {
+	case err := <-ended:
+		return err
+	case <-time.After(limit):
+		return fmt.Errorf("it has not ended after %s", limit)
+	}
 }
 
 // Shrink returns the shortest and plainest schedule that it finds which still breaks a promise.

@@ -189,17 +189,19 @@ func (w *world) mend() error {
 	return w.recovered()
 }
 
-// restore gives the store's disk up for lost, and goes on from the last backup and the archive.
+// restore gives the store's disk up for lost, and goes on from the last backup and the archive. Only a database that
+// was damaged before can have published a bad record.
 func (w *world) restore() error {
 	if w.backup == "" || w.damaged == text {
 		return nil
 	}
+	from := archive.Sources{Backup: w.backup, Archive: w.path(text), Repair: w.damaged == database}
 	if err := w.loseDatabase(); err != nil {
 		return err
 	}
 	w.dir = w.newFolder()
 	if err := w.rewrite(func() error {
-		if _, err := archive.Restore(w.ctx, archive.Sources{Backup: w.backup, Archive: w.path(text)}, w.dir); err != nil {
+		if _, err := archive.Restore(w.ctx, from, w.dir); err != nil {
 			return check.Violated("the archive is whole, and the restore fails: %v", err)
 		}
 		return nil

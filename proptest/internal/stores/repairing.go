@@ -83,6 +83,11 @@ func Repairing() []check.Case {
 			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
 		onDisk("bad-record-in-both", badRecordInBoth),
+		onDisk("bad-record-and-no-database", func(s *site) {
+			s.takeTwice()
+			must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
+			s.repair(s.Root.Public(), archive.Repaired{Records: 6, Resubmitted: 4, Refused: 1}, "archive.jsonl")
+		}),
 		onDisk("not-now", notNow),
 	}
 }

@@ -55,6 +55,9 @@ func Restoring() []check.Case {
 			equal("the folder", names(s.beside("backup")), "admin.token backup.db "+secrets)
 		}),
 		onDisk("damaged-keys", damagedKeys),
+		onDisk("message-taken-twice", takenTwice),
+		onDisk("altered-payload", alteredPayload),
+		onDisk("not-its-own-record", notItsOwnRecord),
 	}
 }
 

@@ -1,0 +1,96 @@
+package stores
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/wire"
+)
+
+// The cases in this file are about a bad record that a damaged database has published.
+
+// takeTwice runs an effect, and has the store forget its episode's name and install that plan again as record 7. Another
+// episode, an intent that no effect follows, and a revocation come after it. All of it is published.
+func (s *site) takeTwice() {
+	s.episode("e", 1)
+	must(s.claim(s.Compliant("e", 1, 0)[0]))
+	s.tamper("DELETE FROM episodes")
+	s.install(s.Plan(s.Compliant("e", 1, 0)))
+	p := s.episode("f", 1)[0]
+	_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
+	must(err)
+	s.revoke()
+	s.publish()
+}
+
+func takenTwice(s *site) {
+	path := s.offDisk()
+	from := s.backUp()
+	s.takeTwice()
+	damaged := s.text()
+	fails(s.unrestorable(from), archive.ErrOwnRecord)
+	faulty(s.unrestorable(from), 7, forged, "duplicate")
+	from.Repair, from.Checkpoint = true, get(s.Checkpoint(s.ctx))
+	faulty(s.unrestorable(from), 7, forged, "duplicate")
+	from.Checkpoint = nil
+	restored := s.restore(from)
+	demand(restored.Repaired != nil && len(restored.Repaired.Kept) == 1, "the restore reports %+v", restored.Repaired)
+	kept := restored.Repaired.Kept
+	equal("what is restored", restored, archive.Restored{
+		From: 1, To: 6, Linked: path, Repaired: &archive.Repaired{Records: 6, Resubmitted: 4, Refused: 1, Kept: kept},
+	})
+	equal("the archive that is kept", read(kept[0]), damaged)
+	s.sound(11)
+	refused(s.claim(s.Compliant("e", 1, 0)[0]), dispatch.Indeterminate)
+	refused(s.claim(s.Compliant("f", 1, 0)[0]), dispatch.Revoked)
+}
+
+// alteredPayload alters the payload of the first record after the backup, which the chain does not show.
+func alteredPayload(s *site) {
+	must(s.run(s.episode("e", 1)[0]))
+	s.install(s.Plan(s.Compliant("f", 1, 0)))
+	from := s.backUp()
+	from.Repair = true
+	must(s.Deliver(s.ctx, s, s.Compliant("f", 1, 0)[0]))
+	s.install(s.Grants(2))
+	must(archive.Export(s.ctx, s.Store, s.beside("export")))
+	alter := func(text string) string {
+		all := lines(text)
+		all[9] = swap(all[9], `"payload":"`, `"payload":"AAAA`)
+		return strings.Join(all, "")
+	}
+	early := alter(s.text())
+	must(s.claim(s.Compliant("f", 1, 0)[0]))
+	from.Archive = s.beside("altered")
+	for _, text := range []string{alter(s.text()), alter(read(s.beside("export"))) + "\n"} {
+		write(from.Archive, text)
+		faulty(s.unrestorable(from), 9, altered, "payload")
+	}
+	write(from.Archive, early)
+	equal("what is restored", s.restore(from), archive.Restored{From: 8, To: 8, Repaired: &archive.Repaired{Records: 8, Resubmitted: 1, Refused: 2}})
+	equal("the archive that it came from", read(from.Archive), early)
+}
+
+// notItsOwnRecord has the audit stop where the archive itself is damaged.
+func notItsOwnRecord(s *site) {
+	from := s.backUp()
+	from.Repair = true
+	s.takeTwice()
+	all := lines(s.text())
+	for _, text := range []string{
+		strings.Join(all[:3], "") + all[2] + strings.Join(all[3:], ""),
+		strings.Join(all[:9], "") + strings.Join(all[10:], ""),
+		strings.Join(all[:3], "") + strings.Join(all[4:], ""),
+		"",
+	} {
+		s.rewrite(text)
+		err := s.unrestorable(from)
+		demand(errors.As(err, new(*archive.Fault)) || errors.Is(err, archive.ErrEmpty), "the restore of a damaged archive ends in %v", err)
+	}
+	must(os.Remove(s.file.Name()))
+	fails(s.unrestorable(from), os.ErrNotExist)
+}
