@@ -140,7 +140,7 @@ func (h *handle) Update(work func(storage.Tx) error) error {
 func (h *handle) Close() error { return errors.Join(h.tx.close(), h.pool.Close()) }
 
 // explain marks the errors by which SQLite reports damage or a full disk. Every query that expects a row has one
-// in a sound log.
+// in a sound log, and a store repeats an entry only if its log has hidden the first.
 func explain(err error) error {
 	code := 0
 	if cause, ok := errors.AsType[*sqlite.Error](err); ok {
@@ -149,7 +149,7 @@ func explain(err error) error {
 	switch {
 	case code == sqlite3.SQLITE_FULL:
 		return fmt.Errorf("%w: %w", syscall.ENOSPC, err)
-	case code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || errors.Is(err, sql.ErrNoRows):
+	case code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_CONSTRAINT || errors.Is(err, sql.ErrNoRows):
 		return fmt.Errorf("the database is %w: %v", storage.ErrDamaged, err) //nolint:errorlint // so that it is marked only once
 	}
 	return err

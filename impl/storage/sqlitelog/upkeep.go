@@ -16,9 +16,19 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
+// selectVerdict gives SQLite's own verdict, and then looks for a row that speaks of an entry which the log has lost.
+const selectVerdict = `SELECT coalesce(
+	(SELECT integrity_check FROM pragma_integrity_check WHERE integrity_check <> 'ok'),
+	(SELECT 'it has the name of the episode ' || quote(name) || ' without its first record' FROM episodes AS e
+		WHERE NOT EXISTS (SELECT 1 FROM log WHERE sequence = e.stream AND stream = e.stream)
+		AND NOT EXISTS (SELECT 1 FROM packed WHERE stream = e.stream)),
+	(SELECT 'it waits for the result of a dispatch that it has ended or never begun' FROM unsettled AS u
+		WHERE (SELECT group_concat(kind) FROM log WHERE stream = u.stream AND kind IN ('intent', 'result') AND key = u.key) IS NOT 'intent'),
+	'ok')`
+
 func (h *handle) Verify(ctx context.Context) error {
 	var verdict string
-	err := h.pool.QueryRowContext(ctx, "PRAGMA integrity_check(1)").Scan(&verdict)
+	err := h.pool.QueryRowContext(ctx, selectVerdict).Scan(&verdict)
 	if err == nil && verdict != "ok" {
 		return fmt.Errorf("the database is %w: %s", storage.ErrDamaged, verdict)
 	}

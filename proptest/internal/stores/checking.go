@@ -11,6 +11,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/target"
 	"github.com/tac/tac/target/forge"
 )
 
@@ -27,6 +28,9 @@ func Checking() (cases []check.Case) {
 		{"episode", "DELETE FROM episodes WHERE name = 'e'", `the archive's records of "e"`},
 		{"provisioning", "UPDATE log SET stream = 99 WHERE kind = 'series'", "grants and standing plans"},
 		{"unsettled", "DELETE FROM unsettled", "every dispatch that has no result"},
+		{"plan-of-a-name", "INSERT INTO episodes VALUES ('f', 6)", "the episode 'f' without its first record"},
+		{"result-of-a-dispatch", "INSERT INTO unsettled VALUES (2, 0)", "a dispatch that it has ended or never begun"},
+		{"intent-of-a-dispatch", "INSERT INTO unsettled VALUES (2, 1)", "a dispatch that it has ended or never begun"},
 		{"structure", "CREATE TABLE t (x); INSERT INTO t VALUES (1); PRAGMA writable_schema = ON; DELETE FROM sqlite_schema WHERE name = 't'", "never used"},
 	} {
 		cases = append(cases, onDisk("lost-"+c.name, func(s *site) {
@@ -48,6 +52,12 @@ func Checking() (cases []check.Case) {
 			s.rewrite(s.text() + sealLine(s.Root, s.records()[5], s.snapshot(), nil))
 			s.unsound("not signed by this consumer's key")
 			s.repair(nil, archive.Repaired{Records: 5, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
+		onDisk("lost-plan-sent-again", func(s *site) {
+			plan := s.Plan(s.Compliant("e", 1, 0))
+			s.install(plan)
+			s.tamper("DELETE FROM log WHERE sequence = 2")
+			fails(errorOf(s.Submit(s.ctx, target.Sign(s.Root, plan), nil)), storage.ErrDamaged, "UNIQUE")
 		}),
 		onDisk("cut-under-a-check", func(s *site) {
 			s.history()
