@@ -25,7 +25,8 @@ func shorten(b []byte) short {
 
 // extend returns the fingerprint of an episode that has one more entry.
 func extend(fingerprint short, e storage.Entry) short {
-	return shorten(packed.Append(fingerprint[:], e))
+	var room [1 << 10]byte // for most entries, which then need no memory of their own
+	return shorten(packed.Append(append(room[:0], fingerprint[:]...), e))
 }
 
 // table has a row for each episode, in sorted order: its name, shortened, and its fingerprint. It is searched

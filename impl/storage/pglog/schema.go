@@ -31,9 +31,9 @@ const (
 	insertStore = "INSERT INTO tac_stores (audience, version) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id"
 	selectStore = "SELECT id, version FROM tac_stores WHERE audience = $1"
 	// selectUnsafe gives the settings with which a commit is answered before it is stored where it should be.
-	selectUnsafe = `SELECT concat_ws(' and ', CASE WHEN current_setting('fsync') = 'off' THEN 'fsync = off' END,
-		CASE WHEN commits = 'off' OR commits = 'local' AND current_setting('synchronous_standby_names') <> ''
-			THEN 'synchronous_commit = ' || commits END) FROM current_setting('synchronous_commit') AS commits`
+	selectUnsafe = `SELECT concat_ws(' and ', CASE current_setting('fsync') WHEN 'off' THEN 'fsync = off' END,
+		CASE current_setting('synchronous_commit') WHEN 'off' THEN 'synchronous_commit = off'
+			WHEN 'local' THEN CASE WHEN current_setting('synchronous_standby_names') <> '' THEN 'synchronous_commit = local' END END)`
 )
 
 var errUnsafe = errors.New("the server could lose a commit that it has answered")

@@ -15,9 +15,9 @@ import (
 
 const (
 	// lockStore writes the lock into the row. Every update therefore has a commit to sync and to replicate, also one
-	// that only answers "duplicate" because of a commit which the standby does not have yet.
-	lockStore = "SELECT FROM tac_stores WHERE id = $1 FOR UPDATE"
-	limitWait = "SELECT set_config('lock_timeout', $1, true)"
+	// that only answers "duplicate" because of a commit which the standby does not have yet. A row is
+	// filtered before it is locked, so the limit holds for this very wait.
+	lockStore = selectUnsafe + " FROM tac_stores WHERE id = $1 AND set_config('lock_timeout', $2, true) <> '' FOR UPDATE"
 	// evictHolder ends the session that holds the lock, if that has waited for its client for too long.
 	evictHolder = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity, tac_stores WHERE id = $1
 		AND backend_xid = tac_stores.xmax AND wait_event_type = 'Client' AND query_start < now() - $2 * interval '1 ms'`
@@ -115,7 +115,7 @@ func (h *handle) findOut(lost *transaction, cause error) (err error) {
 // lock waits for the log's turn, and reads its head. At each tenth of its patience it looks whether the holder is frozen.
 func (tx *transaction) lock() error {
 	for start := time.Now(); ; {
-		tx.pending.and(limitWait, fmt.Sprint(tx.patience.Milliseconds()/10)).and(lockStore, tx.id).and(selectUnsafe).onRow(refuseUnsafe)
+		tx.pending.and(lockStore, tx.id, fmt.Sprint(tx.patience.Milliseconds()/10)).onRow(refuseUnsafe)
 		if err := tx.readHead(); code(err) != lockNotAvailable || time.Since(start) > tx.patience {
 			return err
 		}
