@@ -298,7 +298,7 @@
   clause: F5
   summary: A receipt is committed apart from the visit that it completes.
   mutant: |
-    sqlitelog.transaction.insert: checksum(e) => func() int64 { tx.commit.Exec(); tx.beginUpdate.Exec(); return checksum(e) }()
+    sqlitelog.transaction.insert: checksum(e) => func() int64 { tx.exec("COMMIT"); tx.exec(beginUpdate); return checksum(e) }()
   property: crash-points
 
 - id: durable-before-answer
@@ -607,7 +607,7 @@
   clause: L1
   summary: A log lets an episode begin twice.
   mutant: |
-    sqlitelog.newTransaction: "INSERT INTO episodes VALUES (?, ?)" => "REPLACE INTO episodes VALUES (?, ?)"
+    sqlitelog.transaction.insert: "INSERT INTO episodes VALUES (?, ?)" => "REPLACE INTO episodes VALUES (?, ?)"
     storage.Entry.repeats: e.Episode == other.Episode => false
   property: log
 

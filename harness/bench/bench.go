@@ -136,7 +136,7 @@ func (b *bench) pairs(ctx context.Context) error {
 		collect(&serials, func() (run, error) { return b.serial(ctx) }),
 		collect(&baselines, func() (baselineFigures, error) { return b.baseline(ctx) }),
 		collect(&inProcess, func() (run, error) {
-			return inStore(ctx, b.Dir, func(s *consumer.Store) (run, error) { return consume(ctx, s, concurrentPairs) })
+			return inStore(ctx, b.Dir, func(s *consumer.Store) (run, error) { return consume(ctx, usual(s)) })
 		}),
 		collect(&overHTTP, func() (run, error) { return served(ctx, tacctl, b.Dir) }),
 	); err != nil {

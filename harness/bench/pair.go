@@ -82,7 +82,7 @@ func floor(ctx context.Context, dir string, n int) (run, error) {
 
 // serial times pairs one after another: sign, submit and commit a request, then its receipt.
 func serial(ctx context.Context, store target.Submitter, label string, n int) (run, error) {
-	positions, err := plan(ctx, store, label, warmUp+n)
+	positions, err := usual(store).plan(ctx, label, warmUp+n)
 	if err != nil {
 		return run{}, err
 	}
@@ -90,17 +90,20 @@ func serial(ctx context.Context, store target.Submitter, label string, n int) (r
 	return r.without(warmUp), err
 }
 
-// consume times 64 submitters that share n pairs signed beforehand.
-func consume(ctx context.Context, store target.Submitter, n int) (run, error) {
-	pairs, err := presign(ctx, store, "consume", n)
-	if err != nil {
-		return run{}, err
+// consume times 64 submitters that share pairs which were signed beforehand, and go to the audiences in turn.
+func consume(ctx context.Context, audiences ...audience) (_ run, err error) {
+	pairs := make([][]signedPair, len(audiences))
+	for i, a := range audiences {
+		if pairs[i], err = a.presign(ctx, concurrentPairs/len(audiences)); err != nil {
+			return run{}, err
+		}
 	}
-	return timeEach(ctx, n, submitters, func(i int) error {
-		if err := target.Submit(ctx, store, pairs[i].request, payload); err != nil {
+	return timeEach(ctx, concurrentPairs, submitters, func(i int) error {
+		store, pair := audiences[i%len(audiences)].store, pairs[i%len(audiences)][i/len(audiences)]
+		if err := target.Submit(ctx, store, pair.request, payload); err != nil {
 			return err
 		}
-		return target.Submit(ctx, store, pairs[i].receipt, payload)
+		return target.Submit(ctx, store, pair.receipt, payload)
 	})
 }
 
@@ -120,6 +123,6 @@ func served(ctx context.Context, tacctl, dir string, initFlags ...string) (run, 
 		if err := target.Submit(ctx, client, target.Sign(world().Root, world().Grants(1)), nil); err != nil {
 			return run{}, err
 		}
-		return consume(ctx, client, concurrentPairs)
+		return consume(ctx, usual(client))
 	})
 }

@@ -13,7 +13,8 @@ import (
 // starts is how many fresh processes start on each store in a round.
 const starts = 15
 
-// start compares the time from nothing to a first claim in the large store and in the small one. Both are sealed.
+// start compares the time from nothing to a first claim in the large store and in the small one. Both are sealed,
+// and read from the disk.
 func (b *bench) start(ctx context.Context) error {
 	s, _, err := b.stock(ctx)
 	if err != nil {
@@ -34,6 +35,9 @@ func (b *bench) start(ctx context.Context) error {
 			if _, err := b.work(ctx, "deliver", s.store(sizes[at]), number); err != nil {
 				return err
 			}
+			if err := uncache(s.store(sizes[at])); err != nil {
+				return err
+			}
 			w, err := b.work(ctx, "claim", s.store(sizes[at]), number)
 			if err != nil {
 				return err
@@ -42,10 +46,12 @@ func (b *bench) start(ctx context.Context) error {
 		}
 		rounds[0], rounds[1] = append(rounds[0], round[0]), append(rounds[1], round[1])
 		return nil
-	}); err != nil {
+	}); errors.Is(err, errors.ErrUnsupported) {
+		rounds[1] = nil // The measure is shown as not run.
+	} else if err != nil {
 		return err
 	}
-	b.compare(fmt.Sprintf("start and first claim in a store of %d messages", s.large), latency(rounds[1]),
+	b.compare(fmt.Sprintf("cold start and first claim in a store of %d messages", s.large), latency(rounds[1]),
 		fmt.Sprintf("of %d", smallStore), latency(rounds[0]), atMost(1.25))
 	return nil
 }

@@ -90,7 +90,7 @@ func workOnStore(ctx context.Context, task, dir string, n int) (worked, error) {
 
 func fill(ctx context.Context, store *consumer.Store, pairs int) error {
 	for ; pairs > 0; pairs -= 25 * episodePairs {
-		positions, err := plan(ctx, store, rand.Text(), min(pairs, 25*episodePairs))
+		positions, err := usual(store).plan(ctx, rand.Text(), min(pairs, 25*episodePairs))
 		if err != nil {
 			return err
 		}

@@ -34,15 +34,23 @@ var world = sync.OnceValue(func() *target.World {
 	return w
 })
 
+// audience is a store, with the world that signs for it.
+type audience struct {
+	*target.World
+	store target.Submitter
+}
+
+func usual(store target.Submitter) audience { return audience{world(), store} }
+
 // plan installs new episodes, named after label, and returns their first n positions.
-func plan(ctx context.Context, store target.Submitter, label string, n int) ([]target.Position, error) {
+func (a audience) plan(ctx context.Context, label string, n int) ([]target.Position, error) {
 	var all []target.Position
 	for len(all) < n {
-		positions := world().Compliant(fmt.Sprintf("%s-%d", label, len(all)/episodePairs), episodeVisits, 3)
+		positions := a.Compliant(fmt.Sprintf("%s-%d", label, len(all)/episodePairs), episodeVisits, 3)
 		for i := range positions {
 			positions[i].Payload = payload
 		}
-		if err := target.Submit(ctx, store, target.Sign(world().Root, world().Plan(positions)), nil); err != nil {
+		if err := target.Submit(ctx, a.store, target.Sign(a.Root, a.Plan(positions)), nil); err != nil {
 			return nil, err
 		}
 		all = append(all, positions...)
@@ -76,14 +84,14 @@ func timeEach(ctx context.Context, n, goroutines int, do func(i int) error) (run
 }
 
 // presign plans n pairs and signs them.
-func presign(ctx context.Context, store target.Submitter, label string, n int) ([]signedPair, error) {
-	positions, err := plan(ctx, store, label, n)
+func (a audience) presign(ctx context.Context, n int) ([]signedPair, error) {
+	positions, err := a.plan(ctx, "consume", n)
 	if err != nil {
 		return nil, err
 	}
 	pairs := make([]signedPair, n)
 	_, err = timeEach(ctx, n, submitters, func(i int) error {
-		pairs[i].request, pairs[i].receipt = world().Pair(positions[i])
+		pairs[i].request, pairs[i].receipt = a.Pair(positions[i])
 		return nil
 	})
 	return pairs, err

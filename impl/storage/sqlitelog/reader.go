@@ -38,21 +38,23 @@ const (
 )
 
 func (h *handle) Head(ctx context.Context) (storage.Head, error) {
-	return scanHead(h.pool.QueryRowContext(ctx, selectHead))
+	head, err := scanHead(h.reads.query(selectHead))
+	return head, cmp.Or(err, ctx.Err())
 }
 
-func scanHead(row *sql.Row) (head storage.Head, err error) {
+func scanHead(rows *sql.Rows, err error) (storage.Head, error) {
+	var head storage.Head
 	var chain []byte
-	err = row.Scan(&head.Sequence, &chain)
+	err = onlyRow(rows, err, &head.Sequence, &chain)
 	copy(head.Chain[:], chain)
-	return head, explain(err)
+	return head, err
 }
 
 func (h *handle) Records(ctx context.Context, after, last int64, each func(wire.Record) error) error {
 	after = max(after, -1)
 	for read := pageSize; read == pageSize; {
 		read = 0
-		rows, err := h.page.Query(after, last-after)
+		rows, err := h.reads.query(selectPage, after, last-after)
 		err = eachRow(rows, err, func() error {
 			pruned, record, err := scanRecord(rows)
 			if err == nil && record.Sequence > after+1 && after+1 < pruned {
@@ -84,13 +86,13 @@ func scanRecord(rows *sql.Rows) (pruned int64, record wire.Record, err error) {
 }
 
 func (h *handle) Unsettled(ctx context.Context) (requests []wire.Record, err error) {
-	rows, err := h.pool.QueryContext(ctx, selectUnsettled)
+	rows, err := h.reads.query(selectUnsettled)
 	err = eachRow(rows, err, func() error {
 		_, record, err := scanRecord(rows)
 		requests = append(requests, record)
 		return err
 	})
-	return requests, err
+	return requests, cmp.Or(err, ctx.Err())
 }
 
 func (h *handle) Episodes(ctx context.Context, after string, limit int) (tallies []storage.Tally, err error) {
@@ -108,6 +110,16 @@ func (h *handle) SeriesLength(ctx context.Context, series string) (length int64,
 	rows, err := h.pool.QueryContext(ctx, selectSeriesLength, series)
 	err = eachRow(rows, err, func() error { return rows.Scan(&length) })
 	return length, err
+}
+
+// onlyRow is eachRow for a query that has one row in a sound log.
+func onlyRow(rows *sql.Rows, err error, fields ...any) error {
+	missing := sql.ErrNoRows
+	err = eachRow(rows, err, func() error {
+		missing = nil
+		return rows.Scan(fields...)
+	})
+	return cmp.Or(err, explain(missing))
 }
 
 // eachRow calls scan on each row that a query returned with err, and closes rows.

@@ -22,7 +22,7 @@ import (
 type handle struct {
 	identity storage.Identity
 	pool     *sql.DB
-	page     *sql.Stmt
+	reads    *statements
 	tx       *transaction
 }
 
@@ -62,7 +62,7 @@ func begin(pool *sql.DB, identity storage.Identity, fill func(storage.Tx) error)
 	if err != nil {
 		return err
 	}
-	err = tx.run(tx.beginUpdate, func() error {
+	err = tx.run(beginUpdate, func() error {
 		if err := tx.Append(identity.Genesis()); err != nil || fill == nil {
 			return err
 		}
@@ -81,7 +81,7 @@ func Open(path string) (storage.Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &handle{pool: pool}
+	h := &handle{pool: pool, reads: newStatements(pool.PrepareContext)}
 	if err := h.start(path); err != nil {
 		return nil, errors.Join(explain(err), pool.Close())
 	}
@@ -106,9 +106,6 @@ func (h *handle) start(path string) (err error) {
 	if err := durable.Sync(path + "-wal"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if h.page, err = h.pool.Prepare(selectPage); err != nil {
-		return err
-	}
 	h.tx, err = newTransaction(h.pool)
 	return err
 }
@@ -121,7 +118,7 @@ func Peek(path string) (identity storage.Identity, head storage.Head, err error)
 		return identity, head, err
 	}
 	if identity, _, err = readIdentity(pool); err == nil {
-		head, err = scanHead(pool.QueryRow(selectHead))
+		head, err = scanHead(pool.Query(selectHead))
 	}
 	return identity, head, errors.Join(explain(err), pool.Close())
 }
@@ -129,12 +126,12 @@ func Peek(path string) (identity storage.Identity, head storage.Head, err error)
 func (h *handle) Identity() storage.Identity { return h.identity }
 
 func (h *handle) View(work func(storage.Snapshot) error) error {
-	return h.tx.run(h.tx.beginView, func() error { return work(h.tx) })
+	return h.tx.run(beginView, func() error { return work(h.tx) })
 }
 
 func (h *handle) Update(work func(storage.Tx) error) error {
 	defer h.tx.checkpointer.start()
-	return h.tx.run(h.tx.beginUpdate, func() error { return work(h.tx) })
+	return h.tx.run(beginUpdate, func() error { return work(h.tx) })
 }
 
 func (h *handle) Close() error { return errors.Join(h.tx.close(), h.pool.Close()) }

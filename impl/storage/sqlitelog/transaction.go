@@ -14,6 +14,10 @@ import (
 )
 
 const (
+	beginView    = "BEGIN"
+	beginUpdate  = "BEGIN IMMEDIATE"
+	insertEntry  = "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+	selectHolds  = "SELECT EXISTS (SELECT 1 FROM log WHERE sequence = ? AND chain = ?), pruned FROM identity"
 	entryColumns = "sequence, kind, key, checksum, note, body"
 	// A row of packed has the sequence -1, and its entries in the place of the body.
 	selectHistory = "SELECT " + entryColumns + ` FROM log INDEXED BY slots
@@ -27,71 +31,41 @@ const (
 
 // transaction is the [storage.Tx] of each of a handle's transactions in turn.
 type transaction struct {
-	conn                                     *sql.Conn
-	beginView, beginUpdate, commit, rollback *sql.Stmt
-	insertEntry, insertEpisode               *sql.Stmt
-	unsettle, settle                         *sql.Stmt
-	head, holds, history, provisioning       *sql.Stmt
-	prepared                                 []*sql.Stmt
-	checkpointer                             checkpointer
+	*statements
+	conn         *sql.Conn
+	checkpointer checkpointer
 }
 
 func newTransaction(pool *sql.DB) (*transaction, error) {
-	ctx := context.Background()
-	conn, err := pool.Conn(ctx)
+	conn, err := pool.Conn(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	tx := &transaction{conn: conn, checkpointer: checkpointer{pool: pool}}
-	for statement, query := range map[**sql.Stmt]string{
-		&tx.beginView:     "BEGIN",
-		&tx.beginUpdate:   "BEGIN IMMEDIATE",
-		&tx.commit:        "COMMIT",
-		&tx.rollback:      "ROLLBACK",
-		&tx.insertEntry:   "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		&tx.insertEpisode: "INSERT INTO episodes VALUES (?, ?)",
-		&tx.unsettle:      "INSERT INTO unsettled VALUES (?, ?)",
-		&tx.settle:        "DELETE FROM unsettled WHERE stream = ? AND key = ?",
-		&tx.head:          selectHead,
-		&tx.holds:         "SELECT EXISTS (SELECT 1 FROM log WHERE sequence = ? AND chain = ?), pruned FROM identity",
-		&tx.history:       selectHistory,
-		&tx.provisioning:  selectProvisioning,
-	} {
-		if *statement, err = conn.PrepareContext(ctx, query); err != nil {
-			return nil, errors.Join(err, tx.close())
-		}
-		tx.prepared = append(tx.prepared, *statement)
-	}
-	return tx, nil
+	return &transaction{newStatements(conn.PrepareContext), conn, checkpointer{pool: pool}}, nil
 }
 
-func (tx *transaction) close() (err error) {
+func (tx *transaction) close() error {
 	tx.checkpointer.running.Wait()
-	for _, statement := range tx.prepared {
-		err = errors.Join(err, statement.Close())
-	}
-	return errors.Join(err, tx.conn.Close())
+	return errors.Join(tx.statements.close(), tx.conn.Close())
 }
 
 // run calls work between begin and a commit, or a rollback if anything fails or panics.
-func (tx *transaction) run(begin *sql.Stmt, work func() error) error {
-	if _, err := begin.Exec(); err != nil {
-		return explain(err)
+func (tx *transaction) run(begin string, work func() error) error {
+	if err := tx.exec(begin); err != nil {
+		return err
 	}
 	committed := false
 	defer func() {
 		if !committed {
-			_, _ = tx.rollback.Exec() // after some errors SQLite has rolled back already
+			_ = tx.exec("ROLLBACK") // after some errors SQLite has rolled back already
 		}
 	}()
 	if err := work(); err != nil {
 		return err
 	}
-	if _, err := tx.commit.Exec(); err != nil {
-		return explain(err)
-	}
-	committed = true
-	return nil
+	err := tx.exec("COMMIT")
+	committed = err == nil
+	return err
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -105,46 +79,47 @@ func checksum(e *storage.Entry) int64 {
 func (tx *transaction) Append(entries ...storage.Entry) error {
 	for i := range entries {
 		if err := tx.insert(&entries[i]); err != nil {
-			return explain(err)
+			return err
 		}
 	}
 	return nil
 }
 
 func (tx *transaction) insert(e *storage.Entry) error {
-	_, err := tx.insertEntry.Exec(e.Sequence, e.Stream, string(e.Kind), e.Index, e.Chain[:], checksum(e),
+	err := tx.exec(insertEntry, e.Sequence, e.Stream, string(e.Kind), e.Index, e.Chain[:], checksum(e),
 		e.Note, e.Body, e.Signature, e.Payload, e.Time)
 	tx.checkpointer.written += len(e.Body) + len(e.Signature) + len(e.Payload)
 	switch {
 	case err != nil:
 	case e.Episode != "" && e.Stream == e.Sequence:
-		_, err = tx.insertEpisode.Exec(e.Episode, e.Stream)
+		err = tx.exec("INSERT INTO episodes VALUES (?, ?)", e.Episode, e.Stream)
 	case e.Kind == wire.KindIntent:
-		_, err = tx.unsettle.Exec(e.Stream, e.Index)
+		err = tx.exec("INSERT INTO unsettled VALUES (?, ?)", e.Stream, e.Index)
 	case e.Kind == wire.KindResult:
-		_, err = tx.settle.Exec(e.Stream, e.Index)
+		err = tx.exec("DELETE FROM unsettled WHERE stream = ? AND key = ?", e.Stream, e.Index)
 	}
 	return err
 }
 
-func (tx *transaction) Head() (storage.Head, error) { return scanHead(tx.head.QueryRow()) }
+func (tx *transaction) Head() (storage.Head, error) { return scanHead(tx.query(selectHead)) }
 
 func (tx *transaction) Holds(head storage.Head) (held bool, err error) {
 	var pruned int64
-	err = tx.holds.QueryRow(head.Sequence, head.Chain[:]).Scan(&held, &pruned)
+	rows, err := tx.query(selectHolds, head.Sequence, head.Chain[:])
+	err = onlyRow(rows, err, &held, &pruned)
 	if !held && head.Sequence < pruned {
 		err = fmt.Errorf("record %d was %w from the store", head.Sequence, storage.ErrPruned)
 	}
-	return held, explain(err)
+	return held, err
 }
 
 func (tx *transaction) History(episode string, after int64) ([]storage.Entry, error) {
-	entries, err := scanEntries(tx.history.Query(episode, after))
+	entries, err := scanEntries(tx.query(selectHistory, episode, after))
 	return slices.DeleteFunc(entries, func(e storage.Entry) bool { return e.Sequence <= after }), err
 }
 
 func (tx *transaction) Provisioning(after int64) ([]storage.Entry, error) {
-	return scanEntries(tx.provisioning.Query(after))
+	return scanEntries(tx.query(selectProvisioning, after))
 }
 
 func scanEntries(rows *sql.Rows, err error) ([]storage.Entry, error) {
