@@ -34,6 +34,7 @@ type Selection struct {
 type testCase struct {
 	name       string // GROUP/NAME
 	extensions []string
+	traced     bool // the command runs under strace
 	// play returns a *[scenario.Violation] for a broken clause, and an error that wraps [target.ErrUnable]
 	// if the case cannot be played on such a target.
 	play func(context.Context, target.Start) (evidence, error)
@@ -70,7 +71,7 @@ func (s Selection) cases() ([]testCase, error) {
 	}
 	cases := slices.Clone(serviceCases)
 	for _, attack := range attacks {
-		if unseen[attack.Clause] == "" {
+		if overHTTP(attack.Clause) {
 			cases = append(cases, attackCase(attack))
 		}
 	}

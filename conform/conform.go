@@ -126,10 +126,16 @@ func (r *run) obstacle(c testCase) string {
 // crash, becomes a violation of the service's description.
 func (r *run) play(ctx context.Context, c testCase) (evidence, error) {
 	var last *remote.Process
+	command := r.Command
+	if c.traced {
+		command = underStrace(command)
+	}
 	seen, err := c.play(ctx, func(ctx context.Context, dir string, root *wire.PublicKey, audience string) (target.Target, error) {
-		t, err := r.Command.Start(ctx, dir, root, audience)
+		t, err := command.Start(ctx, dir, root, audience)
 		if err == nil {
 			last = t.(*remote.Process)
+		} else if c.traced {
+			err = fmt.Errorf("%w: strace is missing, or cannot run the command", target.ErrUnable)
 		}
 		return t, err
 	})

@@ -3,6 +3,7 @@ package conform
 import (
 	"encoding/xml"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,11 +53,20 @@ func TestEachFlawFailsItsClauseAlone(t *testing.T) {
 		{"forgets", eventful(t), "F5", "exists is false", 1},
 		{"wrong status", eventful(t), Service, "demands that answer with the status 403", 1},
 		{"crashes", eventful(t), Service, "out of luck", 1},
-		{"claims twice", only("service"), "D4", "claimed:12", 0},
-		{"needs no token", only("service"), Service, "without the right token", 0},
+		{"commits by halves", only("service/kills"), "F5", "applied 32 of the 64 visits", 0},
+		{"never syncs", only("service/syncs"), "F5", "nothing was synced", 0},
+		{"never syncs its archive", only("service/synced-archive"), "D6", "is not synced", 0},
+		{"archives no intent", only("service/archive"), "D6", "has 0 intents", 0},
+		{"chains wrongly", only("service/archive"), "L2", "record 2 is altered", 0},
+		{"trusts its database", only("service/altered-archive"), "D7", "a claim is won", 0},
+		{"claims twice", only("service/races"), "D4", "claimed:12", 0},
+		{"needs no token", only("service/tokens"), Service, "without the right token", 0},
 	} {
 		t.Run(c.flaw, func(t *testing.T) {
 			t.Parallel()
+			if strings.Contains(c.flaw, "syncs") && exec.Command("strace", "true").Run() != nil {
+				t.Skip("not run: it needs strace")
+			}
 			r := check(t, Options{Command: server(c.flaw), Selection: c.cases})
 			if !slices.Equal(r.With(Failed), []string{c.clause}) || r.Verdict != "does not conform: it fails "+c.clause {
 				t.Fatalf("got %s: %v", r.Verdict, r.Failures)
@@ -100,7 +110,7 @@ func TestAFailureIsSavedAndFailsAgain(t *testing.T) {
 func TestALackingExtensionIsNotRunAndDoesNotFail(t *testing.T) {
 	t.Parallel()
 	r := check(t, Options{Command: server("core only"), Selection: Selection{Seed: 1, Runs: 1, Quick: true}})
-	if r.Err() != nil || !slices.Equal(r.Lacks, []Feature{StandingPlans, Window, Shadow, Approval, PolicyText, ReadingSeries}) {
+	if r.Err() != nil || !slices.Equal(r.Lacks, []Feature{StandingPlans, Window, Shadow, Approval, PolicyText, ReadingSeries, Archive}) {
 		t.Fatalf("got %s, lacking %v: %v", r.Verdict, r.Lacks, r.Failures)
 	}
 	for i, clause := range spec.Clauses() {
@@ -129,14 +139,14 @@ func TestATargetThatHangsIsGivenUp(t *testing.T) {
 func TestTheNotesNameRealClauses(t *testing.T) {
 	found := 0
 	for _, clause := range spec.Clauses() {
-		for _, note := range []string{unseen[clause.ID], partlySeen[clause.ID], string(routeOf[clause.ID])} {
+		for _, note := range []string{unseen[clause.ID], partlySeen[clause.ID], string(featureOf[clause.ID])} {
 			found += min(len(note), 1)
 		}
 		if !slices.Contains([]Feature{"", StandingPlans, Window, Shadow, Approval}, Feature(clause.Extension)) {
 			t.Errorf("nothing probes for the extension %s", clause.Extension)
 		}
 	}
-	if found != len(unseen)+len(partlySeen)+len(routeOf) {
+	if found != len(unseen)+len(partlySeen)+len(featureOf) {
 		t.Error("a note is for a clause that the protocol lacks")
 	}
 }

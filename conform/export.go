@@ -110,7 +110,7 @@ func record(ctx context.Context, reference remote.Command, c testCase) (*vector,
 		return r, nil
 	})
 	for _, clause := range slices.Sorted(slices.Values(seen.clauses)) {
-		if unseen[clause] == "" {
+		if overHTTP(clause) {
 			v.Clauses = append(v.Clauses, clause)
 		}
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // Feature is something that a conforming target may lack: an extension, by the name that spec/protocol.md
-// gives it, or a route.
+// gives it, a route, or a file.
 type Feature string
 
 // The features.
@@ -29,10 +29,14 @@ const (
 	ReadingGrants Feature = "GET /v1/grants"
 	ReadingSeries Feature = "GET /v1/series/{series}"
 	Checkpoints   Feature = "GET /v1/checkpoint"
+	Archive       Feature = "an " + archiveName + " in TAC_DIR"
 )
 
 func (f Feature) String() string {
-	if strings.Contains(string(f), "/") {
+	switch {
+	case f == Archive:
+		return string(f)
+	case strings.Contains(string(f), "/"):
 		return "the route " + string(f)
 	}
 	return "the extension " + string(f)
@@ -69,7 +73,8 @@ func probe(ctx context.Context, command remote.Command) (lacks []Feature, err er
 		try(PolicyText, submit(w.Series("text", 1), []byte("policy")...))
 
 		// The route is asked about an episode that exists, so that 404 can only mean that it is absent.
-		_ = submit(w.Plan(w.Compliant("e", 1, 0)))
+		positions := w.Compliant("e", 1, 0)
+		_ = submit(w.Plan(positions))
 		try(Resolving, p.Resolve(ctx, wire.Slot{Episode: "e", Role: "a"}, wire.Done))
 		_, err := p.Grants(ctx)
 		try(ReadingGrants, err)
@@ -77,6 +82,11 @@ func probe(ctx context.Context, command remote.Command) (lacks []Feature, err er
 		try(ReadingSeries, err)
 		_, err = p.Checkpoint(ctx)
 		try(Checkpoints, err)
+		// The cases report what goes wrong on the way to a claim.
+		_ = submit(w.Grants(1))
+		if _ = (site{Process: p, world: w}).claim(ctx, positions[0]); !hasArchive(p) {
+			lacks = append(lacks, Archive)
+		}
 		return ctx.Err()
 	})
 	return lacks, err

@@ -20,8 +20,6 @@ const Service = "HTTP"
 // unseen says why no answer over HTTP bears on a clause.
 var unseen = map[string]string{
 	"D1": "over HTTP the executor holds the bytes",
-	"D6": "no route gives out the archive",
-	"D7": "no route gives out the archive",
 	"R1": aboutFiles, "R2": aboutFiles, "R3": aboutFiles, "R4": aboutFiles, "R5": aboutFiles, "R6": aboutFiles, "R7": aboutFiles,
 }
 
@@ -30,13 +28,18 @@ const aboutFiles = "it is about the store's files"
 // partlySeen says which part of a clause cannot be seen over HTTP.
 var partlySeen = map[string]string{
 	"D4": "an executor is no transactional sink",
-	"F5": "the target is killed between calls, and no commit or disk is made to fail",
-	"L1": "the log is seen only through a checkpoint's head, which covers no stored payload",
-	"L3": "a checkpoint's signature and the audit cannot be checked without the consumer's key and archive",
+	"D6": "no write to the archive is made to fail, and its syncs are seen only by strace",
+	"D7": "the archive is altered in one way, and the store's own state in none",
+	"F5": "no commit or disk is made to fail, and syncs are seen only by strace",
+	"L1": "the log is compared only through a checkpoint's head, which covers no stored payload",
+	"L3": "a checkpoint's signature cannot be checked without the consumer's key",
 }
 
-// routeOf gives the optional route without which a clause cannot be seen.
-var routeOf = map[string]Feature{"D9": Resolving, "L1": Checkpoints, "L2": Checkpoints, "L3": Checkpoints}
+// featureOf gives the optional route or file without which a clause cannot be seen.
+var featureOf = map[string]Feature{"D6": Archive, "D7": Archive, "D9": Resolving, "L1": Checkpoints, "L3": Checkpoints}
+
+// overHTTP reports whether answers alone can bear on a clause.
+func overHTTP(clause string) bool { return unseen[clause] == "" && featureOf[clause] != Archive }
 
 // Verdict is how a target stands to a clause.
 type Verdict string
@@ -134,7 +137,7 @@ func (r *run) judge(clause spec.Clause, outcomes []outcome) Clause {
 
 // absent says why no case can show that this target meets a clause.
 func (r *run) absent(clause spec.Clause) string {
-	needs := cmp.Or(Feature(clause.Extension), routeOf[clause.ID])
+	needs := cmp.Or(Feature(clause.Extension), featureOf[clause.ID])
 	if slices.Contains(r.lacks, needs) {
 		return needs.lacking()
 	}

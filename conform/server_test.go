@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"net"
 	"net/http"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/service"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target/remote"
 )
@@ -45,14 +47,15 @@ func serve(flaw string) error {
 	if flaw == "forgets" {
 		err = os.RemoveAll(dir)
 	}
-	store, openErr := consumer.Open(dir)
-	if errors.Is(openErr, consumer.ErrNoStore) {
-		store, openErr = consumer.Create(dir, root, os.Getenv("TAC_AUDIENCE"))
-	}
+	store, openErr := open(flaw, dir, storage.Identity{Audience: os.Getenv("TAC_AUDIENCE"), Root: root})
 	token, tokenErr := os.ReadFile(filepath.Join(dir, "admin.token"))
 	listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
 	if err := errors.Join(err, openErr, tokenErr, listenErr); err != nil {
 		return err
+	}
+	if flaw == "never syncs" { // A proxy would pass for a database elsewhere.
+		fmt.Printf("listening on http://%s\n", listener.Addr())
+		return service.Serve(context.Background(), store, listener, service.Options{})
 	}
 	sound := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: listener.Addr().String()})
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -65,6 +68,52 @@ func serve(flaw string) error {
 	}))
 	fmt.Println("listening on", front.URL)
 	return service.Serve(context.Background(), store, listener, service.Options{})
+}
+
+// open gives the store the flaws that lie in its files.
+func open(flaw, dir string, identity storage.Identity) (*consumer.Store, error) {
+	created, err := consumer.Create(dir, identity.Root, identity.Audience)
+	restarted := errors.Is(err, fs.ErrExist)
+	if err == nil {
+		err = created.Close()
+	}
+	if err != nil && !restarted {
+		return nil, err
+	}
+	var options consumer.Options
+	switch {
+	case flaw == "core only", flaw == "trusts its database" && restarted:
+		options.Archive = new(storage.MemoryArchive)
+	case flaw == "never syncs its archive":
+		options.Archive = unsynced{storage.ArchiveFile(filepath.Join(dir, archiveName))}
+	case flaw == "never syncs":
+		memory := storage.NewMemoryLog(identity)
+		memory.Inject(storage.LogFaults{Append: func(e storage.Entry) error { return os.WriteFile(filepath.Join(dir, "log"), e.Body, 0o600) }})
+		options.Log, options.Archive = memory, new(storage.MemoryArchive)
+	}
+	return consumer.OpenWith(dir, options)
+}
+
+type unsynced struct{ storage.Archive }
+
+func (a unsynced) Lock() (storage.File, error) {
+	file, err := a.Archive.Lock()
+	return unsyncedFile{file}, err
+}
+
+type unsyncedFile struct{ storage.File }
+
+func (unsyncedFile) Sync() error { return nil }
+
+// rewriteArchive changes the file behind the store's back.
+func rewriteArchive(pattern, with string) {
+	path := filepath.Join(os.Getenv("TAC_DIR"), archiveName)
+	text, readErr := os.ReadFile(path)
+	file, createErr := os.Create(path)
+	_, err := file.Write(regexp.MustCompile(pattern).ReplaceAll(text, []byte(with)))
+	if err := errors.Join(readErr, createErr, err, file.Sync(), file.Close()); err != nil {
+		log.Fatal(err)
+	}
 }
 
 var extended = regexp.MustCompile(`"(window|shadow|earn|approvers)":`)
@@ -91,6 +140,12 @@ func answerWith(flaw string, sound http.Handler, r *http.Request) (status int, a
 		return http.StatusOK, `{"outcome":"accepted"}`
 	case flaw == "claims twice" && strings.Contains(answer, `"code":"indeterminate"`):
 		return http.StatusOK, `{"episode":"e","visit":0,"role":"a"}`
+	case flaw == "archives no intent" && strings.HasSuffix(r.URL.Path, "/claim"):
+		rewriteArchive(`.*"intent".*\n`, "")
+	case flaw == "chains wrongly" && strings.HasSuffix(r.URL.Path, "/claim"):
+		rewriteArchive(`"chain":"[0-9a-f]{16}(.*"plan")`, `"chain":"0000000000000000$1`)
+	case flaw == "commits by halves":
+		return status, strings.Replace(answer, `"frontier":64`, `"frontier":32`, 1)
 	case flaw == "wrong status" && status == http.StatusForbidden:
 		return http.StatusBadRequest, answer
 	}

@@ -17,10 +17,26 @@ import (
 	"github.com/tac/tac/target/remote"
 )
 
-// serviceCases check what a scenario cannot say, as it makes one call at a time and always has the token.
+// serviceCases check what a scenario cannot say, as it makes one whole call at a time, always has the token, and
+// looks only at the answers.
 var serviceCases = []testCase{
 	serviceCase("tokens", checkTokens, Service),
 	serviceCase("races", checkRaces, "M10", "D4", "F6"),
+	serviceCase("kills", checkKills, "F5"),
+	traced(serviceCase("syncs", checkSyncs, "F5")),
+	archived(serviceCase("archive", checkArchived, "D6", "L2")),
+	archived(serviceCase("altered-archive", checkReconstruction, "D7")),
+	archived(traced(serviceCase("synced-archive", checkArchiveSyncs, "D6"))),
+}
+
+func traced(c testCase) testCase {
+	c.traced = true
+	return c
+}
+
+func archived(c testCase) testCase {
+	c.extensions = []string{string(Archive)}
+	return c
 }
 
 // site is a process with grants, and the plan of an episode whose every slot may execute.

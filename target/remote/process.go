@@ -190,6 +190,9 @@ func (p *Process) stop(first syscall.Signal) string {
 	return ended
 }
 
+// Dir returns the command's TAC_DIR.
+func (p *Process) Dir() string { return p.dir }
+
 // Restart kills the command, which gets no chance to save anything, and starts it again.
 func (p *Process) Restart(ctx context.Context) error {
 	if p.cmd != nil {
