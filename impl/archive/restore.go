@@ -86,9 +86,7 @@ func (r *restoration) run(ctx context.Context) error {
 		return err
 	}
 	if r.Repaired != nil && r.Linked != "" {
-		if err := r.mending.locked(func(file storage.File) error { return r.mending.replaceArchive(ctx, file, database) }); err != nil {
-			return err
-		}
+		return r.mending.locked(func(file storage.File) error { return r.mending.replaceArchive(ctx, file, database) })
 	}
 	s, err := consumer.Open(r.dir)
 	if err != nil {

@@ -106,6 +106,9 @@ func (h *handle) start(path string) (err error) {
 	if err := durable.Sync(path + "-wal"); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	if _, err := h.pool.Exec(demandTables); err != nil {
+		return err
+	}
 	h.tx, err = newTransaction(h.pool)
 	return err
 }

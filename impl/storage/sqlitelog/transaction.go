@@ -63,9 +63,11 @@ func (tx *transaction) run(begin string, work func() error) error {
 	if err := work(); err != nil {
 		return err
 	}
-	err := tx.exec("COMMIT")
-	committed = err == nil
-	return err
+	if err := tx.exec("COMMIT"); err != nil {
+		return err
+	}
+	committed = true
+	return nil
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

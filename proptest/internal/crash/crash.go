@@ -147,7 +147,7 @@ func SyncsFirst() []check.Case {
 		for _, e := range events {
 			switch {
 			case (e.call == "answer" || e.call == "write" && filepath.Base(e.file) == effectsFile) && len(dirty) > 0:
-				return check.Violated("%s comes while %v has changes that are not synced", e, slices.Sorted(maps.Keys(dirty)))
+				return check.Violated("%s comes while %s has changes that are not synced", e, filepath.Base(slices.Max(slices.Collect(maps.Keys(dirty)))))
 			case e.call == "name" && dirty[e.from]:
 				return check.Violated("%s comes before its content is synced", e)
 			case e.call == "name":

@@ -51,8 +51,8 @@ func takenTwice(s *site) {
 
 // alteredPayload alters the payload of the first record after the backup, which the chain does not show.
 func alteredPayload(s *site) {
-	must(s.run(s.episode("e", 1)[0]))
 	s.install(s.Plan(s.Compliant("f", 1, 0)))
+	must(s.claim(s.episode("e", 1)[0]))
 	from := s.backUp()
 	from.Repair = true
 	must(s.Deliver(s.ctx, s, s.Compliant("f", 1, 0)[0]))
@@ -60,18 +60,20 @@ func alteredPayload(s *site) {
 	must(archive.Export(s.ctx, s.Store, s.beside("export")))
 	alter := func(text string) string {
 		all := lines(text)
-		all[9] = swap(all[9], `"payload":"`, `"payload":"AAAA`)
+		all[8] = swap(all[8], `"payload":"`, `"payload":"AAAA`)
 		return strings.Join(all, "")
 	}
 	early := alter(s.text())
 	must(s.claim(s.Compliant("f", 1, 0)[0]))
+	s.install(s.Grants(3))
+	s.publish()
 	from.Archive = s.beside("altered")
 	for _, text := range []string{alter(s.text()), alter(read(s.beside("export"))) + "\n"} {
 		write(from.Archive, text)
-		faulty(s.unrestorable(from), 9, altered, "payload")
+		faulty(s.unrestorable(from), 8, altered, "payload")
 	}
 	write(from.Archive, early)
-	equal("what is restored", s.restore(from), archive.Restored{From: 8, To: 8, Repaired: &archive.Repaired{Records: 8, Resubmitted: 1, Refused: 2}})
+	equal("what is restored", s.restore(from), archive.Restored{From: 7, To: 7, Repaired: &archive.Repaired{Records: 7, Resubmitted: 1, Refused: 2}})
 	equal("the archive that it came from", read(from.Archive), early)
 }
 

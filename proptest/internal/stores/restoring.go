@@ -57,6 +57,13 @@ func Restoring() []check.Case {
 		onDisk("damaged-keys", damagedKeys),
 		onDisk("message-taken-twice", takenTwice),
 		onDisk("altered-payload", alteredPayload),
+		onDisk("bad-record-in-the-backup", func(s *site) {
+			s.episode("e", 1)
+			from := s.backUp()
+			from.Repair = true
+			s.rewrite(inLine(3, `"payload":"`, `"payload":"AAAA`)(s))
+			faulty(s.unrestorable(from), 3, altered, "payload")
+		}),
 		onDisk("not-its-own-record", notItsOwnRecord),
 	}
 }
@@ -157,7 +164,9 @@ func keepsTheLink(s *site) {
 		p := s.episode(fmt.Sprint("e", i), 1)[0]
 		edit()
 		must(s.claim(p))
+		before := get(os.Stat(path))
 		equal("the link", s.restore(from).Linked, path)
+		demand(os.SameFile(before, get(os.Stat(path))), "a sound archive was replaced")
 		refused(s.claim(p), dispatch.Indeterminate)
 	}
 }
