@@ -1,6 +1,7 @@
 package sqlitelog
 
 import (
+	"cmp"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -76,18 +77,25 @@ func inTransaction(pool *sql.DB, work func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-// readIdentity refuses a database that is no log of a schema that this release knows. It returns that schema too.
-func readIdentity(pool *sql.DB) (identity storage.Identity, found int, err error) {
+// readVersion refuses a database that is no log of a schema that this release knows.
+func readVersion(pool *sql.DB) (found int, err error) {
 	var id int
-	if err := pool.QueryRow("SELECT * FROM pragma_application_id, pragma_user_version").Scan(&id, &found); err != nil {
-		return identity, 0, err
+	if err := cmp.Or(pool.QueryRow("PRAGMA application_id").Scan(&id), pool.QueryRow("PRAGMA user_version").Scan(&found)); err != nil {
+		return 0, err
 	}
 	if id != applicationID || found < 1 {
-		return identity, 0, errors.New("the database is not a TAC store")
+		return 0, errors.New("the database is not a TAC store")
 	}
 	if found > version {
-		return identity, 0, fmt.Errorf("%w: its schema is version %d, and this release reads up to %d",
-			storage.ErrNewer, found, version)
+		return 0, fmt.Errorf("%w: its schema is version %d, and this release reads up to %d", storage.ErrNewer, found, version)
+	}
+	return found, nil
+}
+
+// readIdentity returns the version of the schema too.
+func readIdentity(pool *sql.DB) (identity storage.Identity, found int, err error) {
+	if found, err = readVersion(pool); err != nil {
+		return identity, 0, err
 	}
 	var root []byte
 	err = pool.QueryRow(`SELECT audience, root, CAST(body AS TEXT) ->> '$.format' FROM identity, log WHERE sequence = 0`).

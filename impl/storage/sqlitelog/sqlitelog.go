@@ -73,8 +73,11 @@ func begin(pool *sql.DB, identity storage.Identity, fill func(storage.Tx) error)
 
 // Open opens the log at path. One from an earlier release is migrated, and one from a newer is refused untouched.
 func Open(path string) (storage.Log, error) {
-	// Peek may see a page that a live process has half written, so only its word on a newer release counts.
-	if _, _, err := Peek(path); errors.Is(err, storage.ErrNewer) {
+	// This may see a page that a live process has half written, so only its word on a newer release counts.
+	if err := untouched(path, func(pool *sql.DB) error {
+		_, err := readVersion(pool)
+		return err
+	}); errors.Is(err, storage.ErrNewer) {
 		return nil, err
 	}
 	pool, err := openPool(path)
@@ -116,14 +119,22 @@ func (h *handle) start(path string) (err error) {
 // Peek reads the identity and the head of a log that nobody has open, such as a backup. It takes no lock,
 // and neither changes nor makes a file.
 func Peek(path string) (identity storage.Identity, head storage.Head, err error) {
-	pool, err := sqlitedb.Open(path, url.Values{"immutable": {"1"}})
+	err = untouched(path, func(pool *sql.DB) (err error) {
+		if identity, _, err = readIdentity(pool); err == nil {
+			head, err = scanHead(pool.Query(selectHead))
+		}
+		return err
+	})
+	return identity, head, err
+}
+
+// untouched lets look read a database without a lock, and without the settings that only a writer needs.
+func untouched(path string, look func(*sql.DB) error) error {
+	pool, err := sqlitedb.Open(path, url.Values{"immutable": {"1"}, "_pragma": nil})
 	if err != nil {
-		return identity, head, err
+		return err
 	}
-	if identity, _, err = readIdentity(pool); err == nil {
-		head, err = scanHead(pool.Query(selectHead))
-	}
-	return identity, head, errors.Join(explain(err), pool.Close())
+	return errors.Join(explain(look(pool)), pool.Close())
 }
 
 func (h *handle) Identity() storage.Identity { return h.identity }
