@@ -61,6 +61,10 @@ func checkArchived(ctx context.Context, s site) error {
 // checkReconstruction alters the signature of an archived receipt. The target may refuse to start, refuse the next
 // claim, or mend the file first.
 func checkReconstruction(ctx context.Context, s site) error {
+	// With its archive whole, the target must start again and give out a claim.
+	if err := s.Restart(ctx); err != nil {
+		return err
+	}
 	if err := errors.Join(s.claim(ctx, s.positions[0]), s.world.Deliver(ctx, s, s.positions[1])); err != nil {
 		return err
 	}

@@ -73,16 +73,16 @@ func serve(flaw string) error {
 // open gives the store the flaws that lie in its files.
 func open(flaw, dir string, identity storage.Identity) (*consumer.Store, error) {
 	created, err := consumer.Create(dir, identity.Root, identity.Audience)
-	restarted := errors.Is(err, fs.ErrExist)
 	if err == nil {
 		err = created.Close()
 	}
-	if err != nil && !restarted {
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
 	var options consumer.Options
+	archived, _ := os.ReadFile(filepath.Join(dir, archiveName)) // There is none at first.
 	switch {
-	case flaw == "core only", flaw == "trusts its database" && restarted:
+	case flaw == "core only", flaw == "trusts its database" && bytes.Contains(archived, []byte(`"receipt"`)):
 		options.Archive = new(storage.MemoryArchive)
 	case flaw == "never syncs its archive":
 		options.Archive = unsynced{storage.ArchiveFile(filepath.Join(dir, archiveName))}

@@ -53,6 +53,8 @@ func readTrace(p *remote.Process) (t trace, err error) {
 		case strings.HasPrefix(match[2], "socket:"):
 			answering[match[2]] = answering[match[2]] || strings.Contains(line, `"HTTP/`)
 			t.sends = t.sends || !answering[match[2]]
+		case match[1] == "syncfs": // It covers the archive too.
+			t.calls = append(t.calls, call{true, filepath.Join(t.dir, archiveName)})
 		default:
 			t.calls = append(t.calls, call{strings.Contains(match[1], "sync"), match[2]})
 		}

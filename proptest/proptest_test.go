@@ -107,6 +107,7 @@ func TestAScheduleFileIsReplayedOrItsFaultNamed(t *testing.T) {
 	}
 	for _, c := range [][3]string{
 		{"seal", "sael", "step 6: do"}, {"actor: 2", "actor: 3", "step 6: actor"}, {"490721", "-1", "step 4: number"},
+		{"actor: 2", "fault: kill", "needs calls"}, {"do: restore", "do: restore, calls: 1", "step 7: calls"},
 		{"actor: 2", "fault: drop", "step 6: fault"}, {"actor: 2", "actr: 2", "not found"}, {"schedule:", "memory: true\nschedule:", "step 1: do"},
 	} {
 		if _, err := Replay(t.Context(), "file", []byte(strings.Replace(takenTwice, c[0], c[1], 1))); err == nil || !strings.Contains(err.Error(), c[2]) {

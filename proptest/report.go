@@ -110,7 +110,20 @@ func (r Report) Print(w io.Writer) {
 		fmt.Fprintf(table, "%s\t%s\t%d %s\t%s\n", result.Name, result.Verdict, result.Cases, result.Unit, result.Claim)
 	}
 	table.Flush()
-	fmt.Fprintln(w, "\nreached:")
+	if len(r.Reached) > 0 { // Only scenarios have goals.
+		fmt.Fprintln(w, "\nreached:")
+		r.printReached(table)
+		table.Flush()
+	}
+	for _, result := range r.Results {
+		if result.Detail != "" {
+			fmt.Fprintf(w, "\n%s: %s\n%s", result.Name, result.Detail, result.Counterexample)
+		}
+	}
+	fmt.Fprintf(w, "\n%s\n", r.Summary())
+}
+
+func (r Report) printReached(table io.Writer) {
 	for _, goal := range scenario.Goals() {
 		var counts []string
 		for _, value := range goal.Values {
@@ -118,11 +131,4 @@ func (r Report) Print(w io.Writer) {
 		}
 		fmt.Fprintf(table, "  %s\t%s\n", goal.Group, strings.Join(counts, ", "))
 	}
-	table.Flush()
-	for _, result := range r.Results {
-		if result.Detail != "" {
-			fmt.Fprintf(w, "\n%s: %s\n%s", result.Name, result.Detail, result.Counterexample)
-		}
-	}
-	fmt.Fprintf(w, "\n%s\n", r.Summary())
 }

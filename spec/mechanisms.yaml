@@ -869,6 +869,14 @@
     archive.auditor.atOwnRecord: !intended => true
   property: restoring
 
+- id: whole-last-record
+  area: recovery
+  clause: R4
+  summary: A restore leaves out an intent whose line feed is damaged.
+  mutant: |
+    archive.finishedSize: last.Decode(new(json.RawMessage)) == nil => false
+  property: restoring
+
 - id: checked-backup
   area: recovery
   clause: R4

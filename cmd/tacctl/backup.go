@@ -60,14 +60,18 @@ longest archive that any node has.`,
 			case errors.Is(err, archive.ErrExport):
 				return exit.Fail(fmt.Errorf("%w: give the store's archive.jsonl, or --trust-export if nothing was dispatched since", err))
 			case errors.Is(err, archive.ErrOwnRecord):
-				return exit.Fail(fmt.Errorf("%w\nif nobody has rewritten the archive, --repair ends the log before that record", err))
+				return exit.Fail(fmt.Errorf("%w\nif nobody has rewritten the archive, --repair gives that record up, and names all that is lost with it", err))
 			case errors.Is(err, consumer.ErrRolledBack), errors.As(err, new(*archive.Fault)):
 				return exit.Fail(err)
 			case err != nil:
 				return err
 			}
 			if restored.Repaired != nil {
-				printRepaired(cmd.OutOrStdout(), *restored.Repaired)
+				fmt.Fprintf(cmd.OutOrStdout(), "record %d is bad, so the archive was taken only up to the one before\n", restored.Repaired.Records+1)
+				printSalvage(cmd.OutOrStdout(), *restored.Repaired)
+			}
+			if restored.Unfinished > 0 {
+				cmd.PrintErrf("the archive ends in an unfinished line, as after a crash; bytes left out: %d\n", restored.Unfinished)
 			}
 			if restored.Linked != "" {
 				cmd.PrintErrf("the store goes on publishing to %s, through a link\n", restored.Linked)
@@ -84,7 +88,7 @@ longest archive that any node has.`,
 	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "refuse an archive that does not reach the checkpoint in `FILE`")
 	cmd.Flags().BoolVar(&from.TrustExport, "trust-export", false, "take an export as ARCHIVE, vouching that nothing was dispatched after it")
 	cmd.Flags().BoolVar(&from.Link, "link", false, "go on publishing to ARCHIVE, through a symbolic link")
-	cmd.Flags().BoolVar(&from.Repair, "repair", false, "end the log before a bad record that a damaged database wrote, and submit later messages again")
+	cmd.Flags().BoolVar(&from.Repair, "repair", false, "give up a bad record that no effect has followed, and submit the later ones again")
 	require(cmd, "archive", "store")
 	return cmd
 }

@@ -70,18 +70,22 @@ func repairStore(ctx context.Context, w io.Writer, dir, rootFile string) (err er
 	case err != nil:
 		return err
 	}
-	printRepaired(w, r)
+	fmt.Fprintf(w, "repaired to record %d\n", r.Records)
+	printSalvage(w, r)
+	if !r.DatabaseRead {
+		fmt.Fprintln(w, "the database could not be read to its end: send again what it acknowledged last, revocations above all")
+	}
 	return nil
 }
 
-func printRepaired(w io.Writer, r archive.Repaired) {
-	fmt.Fprintf(w, "repaired to record %d\n", r.Records)
-	if r.Resubmitted+r.Refused > 0 {
-		fmt.Fprintf(w, "of the later messages in a damaged copy, %d were taken again and %d refused; checkpoints of them no longer hold\n",
-			r.Resubmitted, r.Refused)
+// printSalvage says what has become of the later records and the damaged files.
+func printSalvage(w io.Writer, r archive.Repaired) {
+	if r.Resubmitted+len(r.Refused) > 0 {
+		fmt.Fprintf(w, "later records taken again: %d; refused: %d; a checkpoint beyond record %d no longer holds\n",
+			r.Resubmitted, len(r.Refused), r.Records)
 	}
-	if !r.DatabaseRead {
-		fmt.Fprintln(w, "the database could not be read to its end: send again what it acknowledged last, revocations above all")
+	for _, refusal := range r.Refused {
+		fmt.Fprintln(w, "refused", refusal)
 	}
 	for _, path := range r.Kept {
 		fmt.Fprintln(w, "kept", path)

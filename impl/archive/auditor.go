@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -22,9 +23,10 @@ const auditSlots = 16 << 10
 // auditor reads one archive.
 type auditor struct {
 	*rebuild.Rebuilder
-	pins   Pins
-	kept   storage.Head // of pins.Checkpoint
-	report Report
+	pins       Pins
+	kept       storage.Head // of pins.Checkpoint
+	report     Report
+	unfinished int64 // how many bytes at the end of a store's archive were left out
 }
 
 func newAuditor(pins Pins, scratch string, cachedSlots int) *auditor {
@@ -155,29 +157,28 @@ func (a *auditor) readArchive(ctx context.Context, archive storage.Archive) (err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	base, baseErr := archivefile.Base(file)
-	size, sizeErr := finishedSize(file)
-	if err := cmp.Or(baseErr, sizeErr); err != nil {
+	size, sizeErr := file.Size()
+	finished, finishedErr := finishedSize(file, size)
+	if err := cmp.Or(baseErr, sizeErr, finishedErr); err != nil {
 		return err
 	}
+	a.unfinished = size - finished
 	if err := a.readSealed(ctx, archive, base); err != nil {
 		return err
 	}
-	return a.readLast(ctx, io.NewSectionReader(file, 0, size))
+	return a.readLast(ctx, io.NewSectionReader(file, 0, finished))
 }
 
-// finishedSize is the size of the file's whole lines, and of a last one that lacks only its line feed.
-func finishedSize(file storage.FileReader) (int64, error) {
-	size, err := file.Size()
-	if err != nil {
-		return 0, err
-	}
+// finishedSize is the size of the file's whole lines, and of a last one whose line feed is missing or damaged.
+func finishedSize(file storage.FileReader, size int64) (int64, error) {
 	whole, err := archivefile.WholeLines(file, size)
 	if err != nil {
 		return 0, err
 	}
 	tail, err := io.ReadAll(io.NewSectionReader(file, whole, archivefile.MaxLine))
-	if json.Valid(tail) {
-		return size, err
+	last := json.NewDecoder(bytes.NewReader(tail))
+	if last.Decode(new(json.RawMessage)) == nil {
+		return whole + last.InputOffset(), err
 	}
 	return whole, err
 }

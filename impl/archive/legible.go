@@ -56,8 +56,8 @@ func headOf(r wire.Record) storage.Head { return storage.Head{Sequence: r.Sequen
 // atOwnRecord reports whether the audit of the file at path has stopped at a bad record that a damaged database
 // wrote. The chain then goes on through it to the end of the file. No reconstruction has got past such a record, so no
 // effect has come after it. The chain does not cover a payload, though, so an altered one may be the archive's own
-// damage, and counts only if no intent follows.
-func (a *auditor) atOwnRecord(path string) bool {
+// damage. It counts only if no intent follows, and if vouched takes that record for the database's.
+func (a *auditor) atOwnRecord(path string, vouched func(wire.Record) bool) bool {
 	head := a.Head()
 	var next wire.Record
 	end, intended := head, false
@@ -72,7 +72,7 @@ func (a *auditor) atOwnRecord(path string) bool {
 	})
 	// The audit may have stopped at a seal, a checkpoint or a stray line, so the record is tried by itself.
 	fault, bad := errors.AsType[*rebuild.Fault](a.Take(next))
-	return bad && !export && end == lastRecord(path) && (fault.Problem != rebuild.Altered || !intended)
+	return bad && !export && end == lastRecord(path) && (fault.Problem != rebuild.Altered || !intended && vouched(next))
 }
 
 func sealsItsLine(r wire.Record) bool {

@@ -23,10 +23,10 @@ import (
 type Repaired struct {
 	// Records is the last record that the two copies gave between them.
 	Records int64 `json:"records"`
-	// Resubmitted counts the other messages and closures that a damaged copy held and that were taken again.
-	// Refused counts those that were not, whether as duplicates or for another reason.
-	Resubmitted int `json:"resubmitted"`
-	Refused     int `json:"refused"`
+	// Resubmitted counts the later records that a damaged copy held and that were taken again. Refused names each
+	// of those that were not, with the reason.
+	Resubmitted int      `json:"resubmitted"`
+	Refused     []string `json:"refused"`
 	// DatabaseRead is false if the database was lost, or could not be read to its end. What it had acknowledged
 	// and not yet published may then be missing.
 	DatabaseRead bool `json:"database_read"`
@@ -83,6 +83,7 @@ type repair struct {
 
 	database     storage.Log // nil if it does not open
 	unopened     error       // says why
+	offered      wire.Record // the last record that it has given
 	archiveSound bool
 }
 

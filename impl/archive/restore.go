@@ -35,9 +35,9 @@ type Sources struct {
 // ErrExport is the error for restoring from an export without [Sources.TrustExport].
 var ErrExport = errors.New("the archive is an export, which knows nothing of later dispatches, so they could be repeated")
 
-// ErrOwnRecord is wrapped, with a *[Fault], by the error for restoring without [Sources.Repair] from an archive whose
-// bad record may be one that the store's database wrote when it was damaged.
-var ErrOwnRecord = errors.New("the archive has a bad record, which a damaged database may have written")
+// ErrOwnRecord is wrapped, with a *[Fault], by the error for restoring without [Sources.Repair] from an archive with a
+// bad record that no effect has followed, such as a damaged database can write.
+var ErrOwnRecord = errors.New("the archive has a bad record, which no effect has followed")
 
 // Restored says how far a store was rolled forward.
 type Restored struct {
@@ -46,6 +46,8 @@ type Restored struct {
 	// Linked is the file that the new store's archive links to. If it is empty, the store has an archive of its
 	// own, and the one that it came from must never be restored from again.
 	Linked string `json:"linked,omitempty"`
+	// Unfinished is how many bytes at the archive's end were left out, as a crash leaves them of a line.
+	Unfinished int64 `json:"unfinished,omitempty"`
 	// Repaired is set if the log had to end before a bad record.
 	Repaired *Repaired `json:"repaired,omitempty"`
 }
@@ -103,7 +105,7 @@ func (r *restoration) transcribe(ctx context.Context, tx storage.Tx, start stora
 	a.also(appendTo(tx))
 	err := r.mending.fromArchive(ctx, a)
 	// The backup and the checkpoint vouch for their records, so none of those may be given up.
-	own := err != nil && a.Head().Sequence >= max(r.From, a.kept.Sequence) && a.atOwnRecord(r.Archive)
+	own := err != nil && a.Head().Sequence >= max(r.From, a.kept.Sequence) && a.atOwnRecord(r.Archive, func(wire.Record) bool { return true })
 	switch {
 	case own && !r.Repair:
 		return fmt.Errorf("%w: %w", ErrOwnRecord, err)
@@ -114,7 +116,7 @@ func (r *restoration) transcribe(ctx context.Context, tx storage.Tx, start stora
 	if err := a.Finish(); err != nil {
 		return err
 	}
-	r.To = a.Head().Sequence
+	r.To, r.Unfinished = a.Head().Sequence, a.unfinished
 	if err := r.checkReach(tx, start); err != nil {
 		return err
 	}
@@ -125,6 +127,7 @@ func (r *restoration) transcribe(ctx context.Context, tx storage.Tx, start stora
 	if err := r.mending.salvage(ctx, a, tx, own); err != nil {
 		return err
 	}
+	r.To = a.Head().Sequence
 	return r.placeArchive(lastRecord(r.Archive).Sequence, false)
 }
 

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -59,7 +60,10 @@ func (r *repair) fromDatabase(ctx context.Context, a *auditor) error {
 	if r.database == nil {
 		return r.unopened
 	}
-	return r.database.Records(ctx, a.Head().Sequence, toTheEnd, a.Take)
+	return r.database.Records(ctx, a.Head().Sequence, toTheEnd, func(record wire.Record) error {
+		r.offered = record
+		return a.Take(record)
+	})
 }
 
 // transcribe fills the new database from each source in turn, as far as that is sound.
@@ -76,7 +80,7 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 	segmentsErr := r.fromSegments(ctx, a)
 	r.archiveSound = archiveErr == nil && a.Head() == archived // A file that its segments have left behind is stale.
 	databaseErr := r.fromDatabase(ctx, a)
-	own := !r.archiveSound && a.atOwnRecord(r.archive.Name())
+	own := !r.archiveSound && a.atOwnRecord(r.archive.Name(), func(bad wire.Record) bool { return sameRecord(bad, r.offered) })
 	if err := cmp.Or(unwritten, ctx.Err(), a.Finish()); err != nil {
 		return err
 	}
@@ -95,7 +99,7 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 	return r.salvage(ctx, a, tx, own)
 }
 
-// salvage submits again the messages and closures that the new log lacks, and that the database has or, after
+// salvage submits again the messages, closures and successes that the new log lacks, and that the database has or, after
 // a bad record of the store's own, the archive.
 func (r *repair) salvage(ctx context.Context, a *auditor, tx storage.Tx, own bool) (err error) {
 	seen := map[wire.Chain]bool{}
@@ -105,11 +109,11 @@ func (r *repair) salvage(ctx context.Context, a *auditor, tx storage.Tx, own boo
 			return
 		}
 		seen[record.Chain] = true
-		var taken bool
-		if taken, err = a.Redo(record); taken {
+		var refusal string
+		if refusal, err = a.Redo(record); refusal == "" {
 			r.Resubmitted++
 		} else {
-			r.Refused++
+			r.Refused = append(r.Refused, fmt.Sprintf("record %d, %s", record.Sequence, refusal))
 		}
 	}
 	if own {
@@ -134,9 +138,9 @@ func eachKept(ctx context.Context, log storage.Reader, each func(wire.Record)) e
 	}
 }
 
-// redoable leaves out intents and results, since no effect has followed an intent that a sound archive lacks, and
-// the events that follow from messages.
+// redoable leaves out the events that follow from messages, and intents, since no effect has followed one that a sound
+// archive lacks. It leaves out a failure too, which may be that of such an intent.
 func redoable(record wire.Record) bool {
 	kind := wire.KindOf(record.Data)
-	return kind.Prefix() != "" || kind == wire.KindClosure
+	return kind.Prefix() != "" || kind == wire.KindClosure || bytes.HasPrefix(record.Data, []byte(`{"result":{"ending":"done"`))
 }

@@ -3,6 +3,7 @@ package rebuild
 import (
 	"bytes"
 	"errors"
+	"fmt"
 
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/wire"
@@ -35,20 +36,28 @@ func (r *Rebuilder) Finish() error {
 	return nil
 }
 
-// Redo does at the end of the log what a record from elsewhere says was done, and reports whether that was allowed.
-func (r *Rebuilder) Redo(record wire.Record) (bool, error) {
+// Redo does at the end of the log what a record from elsewhere says was done. If that is not allowed, it says what
+// was refused and why.
+func (r *Rebuilder) Redo(record wire.Record) (refusal string, err error) {
 	l := r.lineOf(record)
 	if l.message == nil {
-		return false, nil
+		return "which cannot be read", nil
 	}
-	err := r.perform(l)
-	if _, refused := errors.AsType[*Fault](err); refused {
-		return false, nil
+	err = r.perform(l)
+	if fault, refused := errors.AsType[*Fault](err); refused {
+		return describe(l.message.Body) + ": " + fault.Detail, nil
 	} else if err != nil {
-		return false, err
+		return "", err
 	}
 	for i := range r.due {
 		r.due[i].Time = record.Time
 	}
-	return true, r.Finish()
+	return "", r.Finish()
+}
+
+func describe(body wire.Body) string {
+	if slotted, ok := body.(interface{ Slot() wire.Slot }); ok {
+		return fmt.Sprintf("the %s of %q", body.Kind(), slotted.Slot())
+	}
+	return "the " + string(body.Kind())
 }

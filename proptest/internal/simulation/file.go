@@ -16,7 +16,7 @@ func (s Schedule) String() string {
 	fmt.Fprintf(&text, "memory: %t\nschedule:\n", s.Memory)
 	for _, step := range s.Steps {
 		fmt.Fprintf(&text, "  - {do: %s, actor: %d, number: %d", step.Do, step.Actor, step.N)
-		if step.Calls > 0 {
+		if step.Calls > 0 && operations[step.Do] != nil {
 			fmt.Fprintf(&text, ", calls: %d, fault: %q", step.Calls, step.Fault)
 		}
 		text.WriteString("}\n")
@@ -64,8 +64,12 @@ func (s Step) check(deck []string) error {
 		return fmt.Errorf("actor: %d is not from 0 to %d", s.Actor, actors-1)
 	case s.N < 0 || s.Calls < 0:
 		return errors.New("number and calls cannot be negative")
+	case s.Calls > 0 && operations[s.Do] == nil:
+		return fmt.Errorf("calls: %s is no actor's operation", s.Do)
 	case !slices.Contains([]string{"", fail, cancel, kill}, s.Fault):
 		return fmt.Errorf("fault: %q is not one of %s, %s and %s", s.Fault, fail, cancel, kill)
+	case s.Fault != "" && s.Calls == 0:
+		return errors.New("fault: it needs calls, which says when it strikes")
 	}
 	return nil
 }

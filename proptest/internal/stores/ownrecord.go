@@ -14,15 +14,16 @@ import (
 // The cases in this file are about a bad record that a damaged database has published.
 
 // takeTwice runs an effect, and has the store forget its episode's name and install that plan again as record 7. Another
-// episode, an intent that no effect follows, and a revocation come after it. All of it is published.
+// episode, an intent that no effect follows, both results and a revocation come after it. All of it is published.
 func (s *site) takeTwice() {
 	s.episode("e", 1)
 	must(s.claim(s.Compliant("e", 1, 0)[0]))
 	s.tamper("DELETE FROM episodes")
 	s.install(s.Plan(s.Compliant("e", 1, 0)))
+	s.tamper("UPDATE episodes SET stream = 2")
 	p := s.episode("f", 1)[0]
 	_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
-	must(err)
+	must(errors.Join(err, s.dispatcher.Report(s.ctx, p.Slot, wire.Failed), s.dispatcher.Report(s.ctx, s.Compliant("e", 1, 0)[0].Slot, wire.Done)))
 	s.revoke()
 	s.publish()
 }
@@ -41,11 +42,13 @@ func takenTwice(s *site) {
 	demand(restored.Repaired != nil && len(restored.Repaired.Kept) == 1, "the restore reports %+v", restored.Repaired)
 	kept := restored.Repaired.Kept
 	equal("what is restored", restored, archive.Restored{
-		From: 1, To: 6, Linked: path, Repaired: &archive.Repaired{Records: 6, Resubmitted: 4, Refused: 1, Kept: kept},
+		From: 1, To: 12, Linked: path, Repaired: &archive.Repaired{
+			Records: 6, Resubmitted: 5, Refused: []string{"record 7, the plan: at this point a consumer answers duplicate"}, Kept: kept,
+		},
 	})
 	equal("the archive that is kept", read(kept[0]), damaged)
-	s.sound(11)
-	refused(s.claim(s.Compliant("e", 1, 0)[0]), dispatch.Indeterminate)
+	s.sound(12)
+	refused(s.claim(s.Compliant("e", 1, 0)[0]), dispatch.Duplicate, "done")
 	refused(s.claim(s.Compliant("f", 1, 0)[0]), dispatch.Revoked)
 }
 
@@ -73,7 +76,8 @@ func alteredPayload(s *site) {
 		faulty(s.unrestorable(from), 8, altered, "payload")
 	}
 	write(from.Archive, early)
-	equal("what is restored", s.restore(from), archive.Restored{From: 7, To: 7, Repaired: &archive.Repaired{Records: 7, Resubmitted: 1, Refused: 2}})
+	restored := s.restore(from)
+	demand(restored.To == 8 && restored.Repaired != nil && len(restored.Repaired.Refused) == 2, "the restore reports %+v", restored)
 	equal("the archive that it came from", read(from.Archive), early)
 }
 

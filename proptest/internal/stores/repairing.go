@@ -59,7 +59,7 @@ func Repairing() []check.Case {
 			s.episode("f", 1)
 			s.episode("g", 1)
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 17")
-			s.repair(nil, archive.Repaired{Records: 16, Resubmitted: 3, Refused: 1, DatabaseRead: true}, "store.db")
+			s.repair(nil, archive.Repaired{Records: 16, Resubmitted: 3, Refused: []string{`record 18, the receipt of "f:0:a"`}, DatabaseRead: true}, "store.db")
 		}),
 		withHistory("unfinished-commit", func(s *site) {
 			s.rewrite(strings.Join(lines(s.text())[:5], ""))
@@ -86,13 +86,21 @@ func Repairing() []check.Case {
 		onDisk("bad-record-and-no-database", func(s *site) {
 			s.takeTwice()
 			must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
-			s.repair(s.Root.Public(), archive.Repaired{Records: 6, Resubmitted: 4, Refused: 1}, "archive.jsonl")
+			s.repair(s.Root.Public(), archive.Repaired{Records: 6, Resubmitted: 5, Refused: []string{"record 7, the plan: "}}, "archive.jsonl")
+		}),
+		onDisk("altered-payload-and-no-database", func(s *site) {
+			s.episode("e", 1)
+			s.publish()
+			s.rewrite(inLine(3, `"payload":"`, `"payload":"AAAA`)(s))
+			must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
+			fails(s.irreparable(s.ctx, s.Root.Public()), storage.ErrDamaged, "both copies", "record 3 is altered")
 		}),
 		onDisk("not-now", notNow),
 	}
 }
 
-// repair repairs the store and opens it again. It demands the report, and returns the paths of the files that are kept.
+// repair repairs the store and opens it again. It demands the report, of whose refusals want has only the starts, and
+// returns the paths of the files that are kept.
 func (s *site) repair(root *wire.PublicKey, want archive.Repaired, kept string) []string {
 	must(s.stop())
 	repaired := get(archive.Repair(s.ctx, s.dir, root))
@@ -101,6 +109,11 @@ func (s *site) repair(root *wire.PublicKey, want archive.Repaired, kept string) 
 		original, _, _ := strings.Cut(filepath.Base(path), ".damaged-")
 		originals = append(originals, original)
 		get(os.Stat(path))
+	}
+	for i := range min(len(want.Refused), len(repaired.Refused)) {
+		if strings.HasPrefix(repaired.Refused[i], want.Refused[i]) {
+			want.Refused[i] = repaired.Refused[i]
+		}
 	}
 	want.Kept = repaired.Kept
 	equal("the report", repaired, want)
@@ -143,7 +156,8 @@ func databaseBehind(s *site) {
 	must(err)
 	s.install(s.Grants(2))
 	execute(s.path("store.db"), "UPDATE log SET body = x'7b' WHERE sequence = 12")
-	s.repair(nil, archive.Repaired{Records: 15, Resubmitted: 4, Refused: 4, DatabaseRead: true}, "store.db")
+	refusals := []string{"record 6, the plan", "record 7, the request", "record 8, the receipt", "record 12, which cannot be read"}
+	s.repair(nil, archive.Repaired{Records: 15, Resubmitted: 4, Refused: refusals, DatabaseRead: true}, "store.db")
 	equal("the times of a plan that was taken again, and of a receipt's application", []int64{s.records()[16].Time, s.records()[19].Time}, []int64{1002, 1004})
 	must(s.run(p))
 }
@@ -185,7 +199,7 @@ func badRecordInBoth(s *site) {
 	s.publish()
 	s.install(s.Grants(2))
 	execute(s.path("store.db"), "DELETE FROM log WHERE sequence BETWEEN 10 AND 13")
-	s.repair(nil, archive.Repaired{Records: 2, Resubmitted: 7, Refused: 2, DatabaseRead: true}, "archive.jsonl store.db")
+	s.repair(nil, archive.Repaired{Records: 2, Resubmitted: 7, Refused: []string{"record 3,", "record 4,"}, DatabaseRead: true}, "archive.jsonl store.db")
 }
 
 func notNow(s *site) {

@@ -28,12 +28,20 @@ func Restoring() []check.Case {
 			s.publish()
 			all := lines(s.text())
 			for i, c := range []struct {
-				text string
-				to   int64
-			}{{strings.Join(all[:5], "") + all[5][:40], 5}, {strings.TrimSpace(strings.Join(all[:4], "")), 3}} {
+				text           string
+				to, unfinished int64
+			}{{strings.Join(all[:5], "") + all[5][:40], 5, 40}, {strings.TrimSpace(strings.Join(all[:4], "")), 3, 0}} {
 				s.rewrite(c.text)
-				equal("the last record", get(archive.Restore(s.ctx, from, s.beside(fmt.Sprint(i)))).To, c.to)
+				restored := get(archive.Restore(s.ctx, from, s.beside(fmt.Sprint(i))))
+				equal("what is restored", restored, archive.Restored{From: 1, To: c.to, Unfinished: c.unfinished})
 			}
+		}),
+		onDisk("damaged-line-feed", func(s *site) {
+			from, p := s.backUp(), s.episode("e", 1)[0]
+			must(s.claim(p))
+			s.rewrite(strings.TrimSpace(s.text()) + "\v")
+			equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 6, Unfinished: 1})
+			refused(s.claim(p), dispatch.Indeterminate)
 		}),
 		onDisk("not-the-latest", notTheLatest),
 		onDisk("behind-its-second-segment", func(s *site) {
