@@ -91,6 +91,7 @@ func notItsOwnRecord(s *site) {
 		strings.Join(all[:3], "") + all[2] + strings.Join(all[3:], ""),
 		strings.Join(all[:9], "") + strings.Join(all[10:], ""),
 		strings.Join(all[:3], "") + strings.Join(all[4:], ""),
+		strings.Join(all[:6], "") + swap(all[6], `"intent"`, `"imtent"`),
 		"",
 	} {
 		s.rewrite(text)
