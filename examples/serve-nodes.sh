@@ -9,5 +9,9 @@ if [ ! -e "$TAC_DIR/database.json" ]; then
 	tacctl init --store "$TAC_DIR" --root "$TAC_ROOT" --audience "$TAC_AUDIENCE" --database "${url}search_path=$schema"
 	cp -R "$TAC_DIR" "$TAC_DIR.second"
 fi
-tacctl serve --store "$TAC_DIR.second" --listen 127.0.0.1:0 &
-exec tacctl serve --store "$TAC_DIR" --listen 127.0.0.1:0
+# The node in TAC_DIR must announce itself first, so the other starts only after its line.
+tacctl serve --store "$TAC_DIR" --listen 127.0.0.1:0 | {
+	read -r announcement
+	echo "$announcement"
+	exec tacctl serve --store "$TAC_DIR.second" --listen 127.0.0.1:0
+}

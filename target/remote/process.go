@@ -31,6 +31,7 @@ import (
 type Command struct {
 	Args []string // the program and its arguments
 	// Nodes is how many such lines it prints, one for each server of the same store. Zero means one.
+	// The first is of a server that keeps its files in TAC_DIR.
 	Nodes int
 	// Quiet discards its standard error, which costs a benchmark nothing and explains no failure.
 	Quiet bool
