@@ -25,6 +25,7 @@ func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
 	var causes error
 	for _, read := range []func(context.Context, *auditor) error{r.fromArchive, r.fromSegments, r.fromDatabase} {
 		a := newAuditor(r.pins, "", auditSlots)
+		defer a.Close()
 		a.Each = func(_ storage.Entry, body wire.Body) error {
 			if genesis, ok := body.(*wire.Genesis); ok {
 				identity.Audience, identity.Format = genesis.Audience, genesis.Format

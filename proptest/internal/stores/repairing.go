@@ -45,6 +45,12 @@ func Repairing() []check.Case {
 			must(os.Remove(s.file.Name()))
 			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
+		withHistory("large-sealed-archive-lost", func(s *site) {
+			s.spill()
+			s.seal()
+			must(os.Remove(s.file.Name()))
+			s.repair(nil, archive.Repaired{Records: 26, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
 		withHistory("archive-with-another-chain", func(s *site) {
 			s.rewrite(swap(s.text(), string(s.records()[3].Chain.Digest()), string(target.Policy)))
 			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
