@@ -3,7 +3,7 @@
  <testsuite name="table" tests="1" failures="0" skipped="0" time="0">
   <testcase classname="table" name="the stage"></testcase>
  </testsuite>
- <testsuite name="proofs" tests="226" failures="0" skipped="0" time="3.1">
+ <testsuite name="proofs" tests="226" failures="0" skipped="0" time="312.5">
   <testcase classname="proofs" name="the stage"></testcase>
   <testcase classname="proofs" name="approval: approval_is_authentic"></testcase>
   <testcase classname="proofs" name="approval: approver_is_granted"></testcase>
@@ -231,7 +231,7 @@
   <testcase classname="proofs" name="series without window: window_forgets_old_visits"></testcase>
   <testcase classname="proofs" name="series without window: second_episode_takes_over"></testcase>
  </testsuite>
- <testsuite name="theories" tests="376" failures="0" skipped="11" time="13">
+ <testsuite name="theories" tests="376" failures="0" skipped="11" time="8.8">
   <testcase classname="theories" name="the stage"></testcase>
   <testcase classname="theories" name="approval: Disable_Approver: key in !MayApprove =&gt; any">
    <skipped message="excused (harmless: The attacker may then disable a key that has no grant, which only takes runs away from that key.)">excused (harmless: The attacker may then disable a key that has no grant, which only takes runs away from that key.)</skipped>
@@ -631,7 +631,7 @@
   <testcase classname="theories" name="series: restriction gate =&gt; dropped"></testcase>
   <testcase classname="theories" name="series: restriction permit =&gt; dropped"></testcase>
  </testsuite>
- <testsuite name="properties" tests="39" failures="0" skipped="0" time="44.4">
+ <testsuite name="properties" tests="39" failures="0" skipped="0" time="37.9">
   <testcase classname="properties" name="the stage"></testcase>
   <testcase classname="properties" name="catching-cases"></testcase>
   <testcase classname="properties" name="fields"></testcase>
@@ -672,7 +672,7 @@
   <testcase classname="properties" name="crash-points"></testcase>
   <testcase classname="properties" name="sync-before-answer"></testcase>
  </testsuite>
- <testsuite name="mutants" tests="97" failures="0" skipped="0" time="34.2">
+ <testsuite name="mutants" tests="99" failures="0" skipped="0" time="26.5">
   <testcase classname="mutants" name="the stage"></testcase>
   <testcase classname="mutants" name="receipt-signature"></testcase>
   <testcase classname="mutants" name="payload-binding"></testcase>
@@ -764,6 +764,8 @@
   <testcase classname="mutants" name="seal-signature"></testcase>
   <testcase classname="mutants" name="sealed-fingerprint"></testcase>
   <testcase classname="mutants" name="restore-keeps-link"></testcase>
+  <testcase classname="mutants" name="own-record"></testcase>
+  <testcase classname="mutants" name="whole-last-record"></testcase>
   <testcase classname="mutants" name="checked-backup"></testcase>
   <testcase classname="mutants" name="checked-prune"></testcase>
   <testcase classname="mutants" name="safe-settings"></testcase>
@@ -771,7 +773,7 @@
   <testcase classname="mutants" name="shared-prefix"></testcase>
   <testcase classname="mutants" name="control"></testcase>
  </testsuite>
- <testsuite name="generated" tests="85" failures="0" skipped="0" time="281.3">
+ <testsuite name="generated" tests="86" failures="0" skipped="0" time="221.7">
   <testcase classname="generated" name="the stage"></testcase>
   <testcase classname="generated" name="impl/archive/archive.go"></testcase>
   <testcase classname="generated" name="impl/archive/audit.go"></testcase>
@@ -845,6 +847,7 @@
   <testcase classname="generated" name="impl/storage/sqlitelog/reader.go"></testcase>
   <testcase classname="generated" name="impl/storage/sqlitelog/schema.go"></testcase>
   <testcase classname="generated" name="impl/storage/sqlitelog/sqlitelog.go"></testcase>
+  <testcase classname="generated" name="impl/storage/sqlitelog/statements.go"></testcase>
   <testcase classname="generated" name="impl/storage/sqlitelog/transaction.go"></testcase>
   <testcase classname="generated" name="impl/storage/sqlitelog/upkeep.go"></testcase>
   <testcase classname="generated" name="impl/wire/answer.go"></testcase>
@@ -858,7 +861,7 @@
   <testcase classname="generated" name="impl/wire/wire.go"></testcase>
   <testcase classname="generated" name="internal/sqlitedb/sqlitedb.go"></testcase>
  </testsuite>
- <testsuite name="bridge" tests="53" failures="0" skipped="0" time="65.5">
+ <testsuite name="bridge" tests="53" failures="0" skipped="0" time="43.4">
   <testcase classname="bridge" name="the stage"></testcase>
   <testcase classname="bridge" name="agent-recheck"></testcase>
   <testcase classname="bridge" name="agent-scope"></testcase>
@@ -913,7 +916,7 @@
   <testcase classname="bridge" name="earned-by-approval"></testcase>
   <testcase classname="bridge" name="final-verdict"></testcase>
  </testsuite>
- <testsuite name="conform" tests="74" failures="0" skipped="16" time="9.1">
+ <testsuite name="conform" tests="76" failures="0" skipped="16" time="8.1">
   <testcase classname="conform" name="the stage"></testcase>
   <testcase classname="conform" name="W1"></testcase>
   <testcase classname="conform" name="W2"></testcase>
@@ -944,7 +947,7 @@
   <testcase classname="conform" name="F4"></testcase>
   <testcase classname="conform" name="F5"></testcase>
   <testcase classname="conform" name="F5, the rest">
-   <skipped message="the target is killed between calls, and no commit or disk is made to fail">the target is killed between calls, and no commit or disk is made to fail</skipped>
+   <skipped message="no commit or disk is made to fail, and syncs are seen only by strace">no commit or disk is made to fail, and syncs are seen only by strace</skipped>
   </testcase>
   <testcase classname="conform" name="F6"></testcase>
   <testcase classname="conform" name="G1"></testcase>
@@ -981,22 +984,24 @@
    <skipped message="an executor is no transactional sink">an executor is no transactional sink</skipped>
   </testcase>
   <testcase classname="conform" name="D5"></testcase>
-  <testcase classname="conform" name="D6">
-   <skipped message="no route gives out the archive">no route gives out the archive</skipped>
+  <testcase classname="conform" name="D6"></testcase>
+  <testcase classname="conform" name="D6, the rest">
+   <skipped message="no write to the archive is made to fail, and its syncs are seen only by strace">no write to the archive is made to fail, and its syncs are seen only by strace</skipped>
   </testcase>
-  <testcase classname="conform" name="D7">
-   <skipped message="no route gives out the archive">no route gives out the archive</skipped>
+  <testcase classname="conform" name="D7"></testcase>
+  <testcase classname="conform" name="D7, the rest">
+   <skipped message="the archive is altered in one way, and the store&#39;s own state in none">the archive is altered in one way, and the store&#39;s own state in none</skipped>
   </testcase>
   <testcase classname="conform" name="D8"></testcase>
   <testcase classname="conform" name="D9"></testcase>
   <testcase classname="conform" name="L1"></testcase>
   <testcase classname="conform" name="L1, the rest">
-   <skipped message="the log is seen only through a checkpoint&#39;s head, which covers no stored payload">the log is seen only through a checkpoint&#39;s head, which covers no stored payload</skipped>
+   <skipped message="the log is compared only through a checkpoint&#39;s head, which covers no stored payload">the log is compared only through a checkpoint&#39;s head, which covers no stored payload</skipped>
   </testcase>
   <testcase classname="conform" name="L2"></testcase>
   <testcase classname="conform" name="L3"></testcase>
   <testcase classname="conform" name="L3, the rest">
-   <skipped message="a checkpoint&#39;s signature and the audit cannot be checked without the consumer&#39;s key and archive">a checkpoint&#39;s signature and the audit cannot be checked without the consumer&#39;s key and archive</skipped>
+   <skipped message="a checkpoint&#39;s signature cannot be checked without the consumer&#39;s key">a checkpoint&#39;s signature cannot be checked without the consumer&#39;s key</skipped>
   </testcase>
   <testcase classname="conform" name="R1">
    <skipped message="it is about the store&#39;s files">it is about the store&#39;s files</skipped>
@@ -1021,10 +1026,10 @@
   </testcase>
   <testcase classname="conform" name="HTTP"></testcase>
  </testsuite>
- <testsuite name="replay" tests="1" failures="0" skipped="0" time="11.6">
+ <testsuite name="replay" tests="1" failures="0" skipped="0" time="7.3">
   <testcase classname="replay" name="the stage"></testcase>
  </testsuite>
- <testsuite name="E1" tests="6" failures="0" skipped="0" time="11.7">
+ <testsuite name="E1" tests="6" failures="0" skipped="0" time="8.1">
   <testcase classname="E1" name="the stage"></testcase>
   <testcase classname="E1" name="positions equal to the oracle, unsigned (tau-bench.jsonl.gz)"></testcase>
   <testcase classname="E1" name="positions equal to the oracle, Ed25519 (tau-bench.jsonl.gz)"></testcase>
@@ -1037,7 +1042,7 @@
   <testcase classname="E1b" name="links verified (tau-bench.jsonl.gz)"></testcase>
   <testcase classname="E1b" name="links that fail (tau-bench.jsonl.gz)"></testcase>
  </testsuite>
- <testsuite name="E2" tests="9" failures="0" skipped="0" time="3.3">
+ <testsuite name="E2" tests="9" failures="0" skipped="0" time="2.6">
   <testcase classname="E2" name="the stage"></testcase>
   <testcase classname="E2" name="cases as expected"></testcase>
   <testcase classname="E2" name="cases not as expected"></testcase>
@@ -1048,7 +1053,7 @@
   <testcase classname="E2" name="signatures that a second implementation and TAC accept from each other"></testcase>
   <testcase classname="E2" name="signatures that OpenSSL and TAC accept from each other"></testcase>
  </testsuite>
- <testsuite name="E3" tests="15" failures="0" skipped="0" time="3.6">
+ <testsuite name="E3" tests="15" failures="0" skipped="0" time="2.6">
   <testcase classname="E3" name="the stage"></testcase>
   <testcase classname="E3" name="bytes over Ed25519&#39;s envelope, ML-DSA-44"></testcase>
   <testcase classname="E3" name="bytes over Ed25519&#39;s envelope, ML-DSA-65"></testcase>
@@ -1065,7 +1070,7 @@
   <testcase classname="E3" name="Table 5, ML-DSA-87, public key"></testcase>
   <testcase classname="E3" name="Table 5, ML-DSA-87, signature"></testcase>
  </testsuite>
- <testsuite name="E4" tests="16" failures="0" skipped="0" time="1">
+ <testsuite name="E4" tests="16" failures="0" skipped="0" time="0.7">
   <testcase classname="E4" name="the stage"></testcase>
   <testcase classname="E4" name="changed-payload probes rejected"></testcase>
   <testcase classname="E4" name="duplicate probes answered as duplicates"></testcase>
@@ -1083,7 +1088,7 @@
   <testcase classname="E4" name="States, ML-DSA-44, partial, consumer two"></testcase>
   <testcase classname="E4" name="States, ML-DSA-44, partial, ledgers and decisions"></testcase>
  </testsuite>
- <testsuite name="E4b" tests="17" failures="0" skipped="0" time="0.5">
+ <testsuite name="E4b" tests="17" failures="0" skipped="0" time="0.4">
   <testcase classname="E4b" name="the stage"></testcase>
   <testcase classname="E4b" name="changed-payload probes rejected"></testcase>
   <testcase classname="E4b" name="duplicate probes answered as duplicates"></testcase>
@@ -1102,7 +1107,7 @@
   <testcase classname="E4b" name="States, ML-DSA-44, partial, consumer two"></testcase>
   <testcase classname="E4b" name="States, ML-DSA-44, partial, ledgers and decisions"></testcase>
  </testsuite>
- <testsuite name="E5" tests="9" failures="0" skipped="0" time="4.2">
+ <testsuite name="E5" tests="9" failures="0" skipped="0" time="2.1">
   <testcase classname="E5" name="the stage"></testcase>
   <testcase classname="E5" name="cases as expected"></testcase>
   <testcase classname="E5" name="cases not as expected"></testcase>
@@ -1113,7 +1118,7 @@
   <testcase classname="E5" name="executions with that violation"></testcase>
   <testcase classname="E5" name="executions if it is falsely reported"></testcase>
  </testsuite>
- <testsuite name="E6" tests="34" failures="0" skipped="0" time="3.9">
+ <testsuite name="E6" tests="34" failures="0" skipped="0" time="2">
   <testcase classname="E6" name="the stage"></testcase>
   <testcase classname="E6" name="cases as expected"></testcase>
   <testcase classname="E6" name="cases not as expected"></testcase>
@@ -1149,7 +1154,7 @@
   <testcase classname="E6" name="Table 7, 12 direct write to the sink, unbound"></testcase>
   <testcase classname="E6" name="Table 7, 12 direct write to the sink, bound"></testcase>
  </testsuite>
- <testsuite name="E7" tests="46" failures="0" skipped="0" time="10">
+ <testsuite name="E7" tests="46" failures="0" skipped="0" time="4.8">
   <testcase classname="E7" name="the stage"></testcase>
   <testcase classname="E7" name="episodes: main, ablations, history mutants"></testcase>
   <testcase classname="E7" name="first effect of access after its violation, at visit"></testcase>
