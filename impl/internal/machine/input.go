@@ -25,17 +25,18 @@ type Input struct {
 // identity tells a duplicate from a conflict.
 type identity [sha256.Size]byte
 
-// identify hashes a body without the fields that only say which key signed it.
+// identify hashes a body without the fields that only say which key signed it. Each case does its own
+// encoding, because a body of a known type is encoded without allocating.
 func identify(body wire.Body) identity {
 	switch v := body.(type) {
 	case *wire.Request:
 		unkeyed := *v
 		unkeyed.KeyID, unkeyed.Algorithm, unkeyed.KeyEpoch = "", "", 0
-		body = &unkeyed
+		return sha256.Sum256(wire.Encode(&unkeyed))
 	case *wire.Receipt:
 		unkeyed := *v
 		unkeyed.KeyID, unkeyed.Algorithm, unkeyed.KeyEpoch = "", "", 0
-		body = &unkeyed
+		return sha256.Sum256(wire.Encode(&unkeyed))
 	}
 	return sha256.Sum256(wire.Encode(body))
 }
