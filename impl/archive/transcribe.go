@@ -22,6 +22,8 @@ var errIdentified = errors.New("the genesis record is found")
 // identify reads the genesis record of either copy.
 func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
 	identity := storage.Identity{Root: r.pins.Root}
+	ctx, stopReading := context.WithCancel(ctx)
+	defer stopReading()
 	var causes error
 	for _, read := range []func(context.Context, *auditor) error{r.fromArchive, r.fromSegments, r.fromDatabase} {
 		a := newAuditor(r.pins, "", auditSlots)
@@ -30,6 +32,7 @@ func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
 			if genesis, ok := body.(*wire.Genesis); ok {
 				identity.Audience, identity.Format = genesis.Audience, genesis.Format
 			}
+			stopReading()
 			return errIdentified
 		}
 		if causes = errors.Join(causes, read(ctx, a)); errors.Is(causes, errIdentified) {
@@ -44,9 +47,12 @@ func (r *repair) fromArchive(ctx context.Context, a *auditor) error {
 }
 
 // fromSegments reads on in the segments, whatever the archive's file says of them.
-func (r *repair) fromSegments(_ context.Context, a *auditor) error {
+func (r *repair) fromSegments(ctx context.Context, a *auditor) error {
 	segments, err := archivefile.Segments(r.archive)
 	for _, segment := range segments {
+		if stopped := ctx.Err(); stopped != nil {
+			return errors.Join(err, stopped)
+		}
 		err = errors.Join(err, segment.Read(r.archive, func(lines io.Reader) (err error) {
 			if segment.Last > a.Head().Sequence {
 				legible(lines, func(record wire.Record) { err = cmp.Or(err, a.Take(record)) })

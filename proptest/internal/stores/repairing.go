@@ -51,6 +51,7 @@ func Repairing() []check.Case {
 			must(os.Remove(s.file.Name()))
 			s.repair(nil, archive.Repaired{Records: 26, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
+		withHistory("only-segments-left", onlySegmentsLeft),
 		withHistory("archive-with-another-chain", func(s *site) {
 			s.rewrite(swap(s.text(), string(s.records()[3].Chain.Digest()), string(target.Policy)))
 			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
@@ -149,6 +150,18 @@ func databaseLost(s *site) {
 	s.repair(s.Root.Public(), archive.Repaired{Records: 15}, "store.db-wal store.db-shm")
 	demand(!strings.Contains(names(s.dir), "repaired"), "the folder has %s", names(s.dir))
 	refused(s.run(s.Compliant("e", 1, 0)[0]), dispatch.Duplicate)
+}
+
+// onlySegmentsLeft loses the database and the archive's file. Records may have followed the last segment.
+func onlySegmentsLeft(s *site) {
+	s.seal()
+	s.spill()
+	s.seal()
+	equal("the number of segments", len(s.segments()), 2)
+	must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
+	s.rewrite("")
+	fails(s.irreparable(s.ctx, s.Root.Public()), storage.ErrDamaged, "does not make up for the archive")
+	fails(s.irreparable(cancelled(), s.Root.Public()), context.Canceled)
 }
 
 // databaseBehind has a store that was rolled back go on for a while. What it took meanwhile is submitted again.
