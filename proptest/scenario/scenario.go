@@ -13,6 +13,7 @@ import (
 
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/proptest/internal/casefile"
 )
 
 // Scenario is a deployment and what happens to it. It starts with every key granted, and with the
@@ -132,10 +133,8 @@ func encode[T Step | Scenario](value T) []byte {
 
 // Parse reads a scenario file.
 func Parse(text []byte) (Scenario, error) {
-	var s Scenario
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&s); err != nil {
+	s, err := casefile.Decode[Scenario](text)
+	if err != nil {
 		return s, fmt.Errorf("it is no scenario: %w", err)
 	}
 	return s, s.Check()

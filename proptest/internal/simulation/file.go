@@ -1,13 +1,14 @@
 package simulation
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/tac/tac/proptest/internal/casefile"
 )
 
 // String returns the schedule as a file that [Parse] reads, with one step on each line.
@@ -32,10 +33,8 @@ func IsSchedule(text []byte) bool {
 
 // Parse reads a schedule, and names what would keep it from running.
 func Parse(text []byte) (Schedule, error) {
-	var s Schedule
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&s); err != nil {
+	s, err := casefile.Decode[Schedule](text)
+	if err != nil {
 		return s, fmt.Errorf("it is no schedule: %w", err)
 	}
 	if len(s.Steps) == 0 {
