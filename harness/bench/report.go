@@ -26,7 +26,7 @@ type Measure struct {
 	Reference *Value  `json:"reference,omitempty"` // nil if it was not run
 	Ratio     float64 `json:"ratio,omitempty"`     // the median of the rounds' ratios
 	Aim       string  `json:"aim"`
-	Verdict   string  `json:"verdict"` // "reached", "not reached" or "not run"
+	Verdict   string  `json:"verdict"` // "reached", "not reached" or "not run"; empty with no Aim
 }
 
 // Value is the median over rounds of a figure, and of its operations' 99th percentile.
@@ -89,6 +89,9 @@ type aim struct {
 	least, inverse bool
 }
 
+// noAim is for a ratio that only explains another.
+var noAim aim
+
 func atMost(bound float64) aim { return aim{bound: bound} }
 
 func atLeast(bound float64) aim { return aim{bound: bound, least: true} }
@@ -114,6 +117,9 @@ func (b *bench) compare(name string, product figure, against string, reference f
 		if a.least && m.Ratio >= a.bound || !a.least && m.Ratio <= a.bound {
 			m.Verdict = "reached"
 		}
+	}
+	if a == noAim {
+		m.Aim, m.Verdict = "", ""
 	}
 	b.report.Measures = append(b.report.Measures, m)
 }

@@ -18,6 +18,7 @@ func TestARatioIsTheMedianOfTheRoundsAndAMissingReferenceIsNotRun(t *testing.T) 
 		{reference, faster(3), 2.5, "not reached"},
 		{reference, atMost(0.4), 0.4, "reached"},
 		{reference, atLeast(0.5), 0.4, "not reached"},
+		{reference, noAim, 0.4, ""},
 		{figure{series{0, 0, 0}, nil, "µs"}, atMost(1), 0, "not run"},
 	} {
 		var b bench

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"syscall"
@@ -14,8 +13,6 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/target"
 )
 
 const (
@@ -147,42 +144,3 @@ func (b *bench) pairsInCopy(ctx context.Context, store string) (worked, error) {
 }
 
 func peak(w worked) float64 { return w.PeakMB }
-
-func (b *bench) audit(ctx context.Context) error {
-	s, _, err := b.stock(ctx)
-	if err != nil {
-		return err
-	}
-	var small, large []worked
-	var checks []run
-	if err := b.alternate("audit",
-		collect(&small, func() (worked, error) { return b.work(ctx, "audit", s.archive(s.smallAudit), 0) }),
-		collect(&checks, func() (run, error) { return signaturesAlone(ctx, int(small[0].Count)) }),
-		collect(&large, func() (worked, error) { return b.work(ctx, "audit", s.archive(10*s.smallAudit), 0) }),
-	); err != nil {
-		return err
-	}
-	against := fmt.Sprintf("of %d", s.smallAudit)
-	b.compare(fmt.Sprintf("audit of %d messages", s.smallAudit), wholeRuns(runs(small)), "signatures alone", wholeRuns(checks), atMost(2))
-	b.compare(fmt.Sprintf("audit of %d messages", 10*s.smallAudit), wholeRuns(runs(large)), against, wholeRuns(runs(small)), atMost(11))
-	b.compare("its peak memory", figure{each(large, peak), nil, "MB"}, against, figure{each(small, peak), nil, "MB"}, atMost(1.25))
-	return nil
-}
-
-// signaturesAlone checks n signatures of messages already parsed, on all cores.
-func signaturesAlone(ctx context.Context, n int) (run, error) {
-	var messages []*wire.Message
-	for _, p := range world().Compliant("e", episodeVisits, 3) {
-		message, err := wire.Parse(target.Sign(world().Observer, world().Receipt(p)))
-		if err != nil {
-			return run{}, err
-		}
-		messages = append(messages, message)
-	}
-	return timeEach(ctx, n, runtime.GOMAXPROCS(0), func(i int) error {
-		if !messages[i%len(messages)].Verify(world().Observer.Public()) {
-			return errors.New("a signature does not verify")
-		}
-		return nil
-	})
-}

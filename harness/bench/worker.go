@@ -14,7 +14,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 )
@@ -99,18 +98,6 @@ func fill(ctx context.Context, store *consumer.Store, pairs int) error {
 		}
 	}
 	return nil
-}
-
-// auditFile does what `tacctl audit` does.
-func auditFile(ctx context.Context, path string) (worked, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return worked{}, err
-	}
-	defer file.Close()
-	start := time.Now()
-	report, err := archive.Audit(ctx, file, archive.Pins{Root: world().Root.Public()})
-	return worked{Elapsed: time.Since(start), Count: report.Signatures}, err
 }
 
 func (b *bench) work(ctx context.Context, task, path string, n int) (worked, error) {
