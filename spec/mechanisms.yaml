@@ -877,6 +877,22 @@
     archive.finishedSize: last.Decode(new(json.RawMessage)) == nil => false
   property: restoring
 
+- id: last-record-stays
+  area: recovery
+  clause: R4
+  summary: A restore that is cut short has taken an intent without a line feed out of the archive.
+  mutant: |
+    archive.restoration.publish: r.Linked != "" => false
+  property: crash-points
+
+- id: repair-publishes-first
+  area: recovery
+  clause: R4
+  summary: A repair that is cut short loses what only the old database had.
+  mutant: |
+    archive.repair.mendArchive: archivefile.Complete(ctx, log, file) => error(nil)
+  property: crash-points
+
 - id: checked-backup
   area: recovery
   clause: R4

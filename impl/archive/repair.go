@@ -104,7 +104,7 @@ func (r *repair) keep(path string, name func(old, kept string) error) error {
 }
 
 // rebuild makes a new database beside the old one, and then mends the archive. Whenever it is cut short, the
-// copy that was sound still is.
+// copy that was sound still is. At its end the archive has every record, so the old database is no longer needed.
 func (r *repair) rebuild(ctx context.Context, database, rebuilt string) error {
 	if r.database, r.unopened = sqlitelog.Open(database); r.database != nil {
 		defer r.database.Close()
@@ -122,10 +122,10 @@ func (r *repair) rebuild(ctx context.Context, database, rebuilt string) error {
 			return err
 		}
 		err = sqlitelog.Create(rebuilt, identity, func(tx storage.Tx) error { return r.transcribe(ctx, tx) })
-		if err != nil || r.archiveSound {
+		if err != nil {
 			return err
 		}
-		return r.replaceArchive(ctx, file, rebuilt)
+		return r.mendArchive(ctx, file, rebuilt)
 	})
 }
 
@@ -138,7 +138,19 @@ func (r *repair) locked(use func(storage.File) error) error {
 	return errors.Join(use(file), file.Close())
 }
 
-func (r *repair) replaceArchive(ctx context.Context, file storage.File, rebuilt string) (err error) {
+// mendArchive makes the archive hold the new database's records. It replaces the file unless that is sound and
+// can be added to, which one that ends in a checkpoint or a blank line cannot.
+func (r *repair) mendArchive(ctx context.Context, file storage.File, rebuilt string) (err error) {
+	log, err := sqlitelog.Open(rebuilt)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, log.Close()) }()
+	if r.archiveSound {
+		if err := archivefile.Complete(ctx, log, file); !errors.Is(err, storage.ErrDamaged) {
+			return err
+		}
+	}
 	path, err := realPath(r.archive.Name())
 	if err != nil {
 		return err
@@ -146,11 +158,6 @@ func (r *repair) replaceArchive(ctx context.Context, file storage.File, rebuilt 
 	if err := r.keep(path, os.Link); err != nil {
 		return err
 	}
-	log, err := sqlitelog.Open(rebuilt)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, log.Close()) }()
 	return file.Replace(func(w io.Writer) error {
 		return log.Records(ctx, -1, toTheEnd, func(record wire.Record) error {
 			_, err := w.Write(archivefile.AppendLine(nil, record))

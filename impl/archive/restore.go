@@ -88,14 +88,23 @@ func (r *restoration) run(ctx context.Context) error {
 		return err
 	}
 	if r.Repaired != nil && r.Linked != "" {
-		return r.mending.locked(func(file storage.File) error { return r.mending.replaceArchive(ctx, file, database) })
+		return r.mending.locked(func(file storage.File) error { return r.mending.mendArchive(ctx, file, database) })
 	}
 	s, err := consumer.Open(r.dir)
 	if err != nil {
 		return err
 	}
-	_, err = Publish(ctx, s)
-	return errors.Join(err, s.Close())
+	return errors.Join(r.publish(ctx, s), s.Close())
+}
+
+// publish brings the new store's archive up to date. One that is linked to must stay fit for another restore, in case
+// this one is cut short.
+func (r *restoration) publish(ctx context.Context, s *consumer.Store) error {
+	if r.Linked != "" {
+		return r.mending.locked(func(file storage.File) error { return archivefile.Complete(ctx, s.Log(), file) })
+	}
+	_, err := Publish(ctx, s)
+	return err
 }
 
 // transcribe fills the new database from the archive, which must go on from start.

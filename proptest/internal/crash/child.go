@@ -35,11 +35,16 @@ func init() {
 
 // child marks the start and the answer of its task by a line each on standard output.
 func child(t task, dir string) error {
-	if t == migrate || t == repair {
+	if t == migrate || t.recovers() {
 		fmt.Println("start")
 		defer fmt.Println("done")
 	}
-	if t == repair {
+	if t == restoreLastLine {
+		from := archive.Sources{Backup: filepath.Join(dir, backupFolder), Archive: filepath.Join(dir, archiveFile), Link: true}
+		_, err := archive.Restore(context.Background(), from, filepath.Join(dir, "restored"))
+		return err
+	}
+	if t.recovers() {
 		_, err := archive.Repair(context.Background(), dir, root())
 		return err
 	}
@@ -61,8 +66,10 @@ type site struct {
 }
 
 const (
-	receiptFile = "receipt.json"
-	effectsFile = "effects.txt" // the external sink adds a byte for each effect
+	archiveFile  = "archive.jsonl"
+	backupFolder = "backup"
+	receiptFile  = "receipt.json"
+	effectsFile  = "effects.txt" // the external sink adds a byte for each effect
 )
 
 func open(dir string) (*site, error) {

@@ -1,5 +1,6 @@
 // Package crash watches a real process's system calls while it consumes a receipt, dispatches a command, or
-// migrates, prunes or repairs a store. It kills the process at each write and sync in turn, and checks the order of the calls.
+// migrates, prunes, repairs or restores a store. It kills the process at each write and sync in turn, and checks the
+// order of the calls.
 package crash
 
 import (
@@ -15,9 +16,7 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/sqlitedb"
 	"github.com/tac/tac/proptest/internal/check"
-	"github.com/tac/tac/proptest/internal/stores"
 	"github.com/tac/tac/target"
 )
 
@@ -33,9 +32,17 @@ const (
 	migrate               task = "migrate"
 	prune                 task = "prune" // which seals too
 	repair                task = "repair"
+	repairUnpublished     task = "repair-unpublished" // whose archive is sound, and lacks the last grants
+	repairLastLine        task = "repair-last-line"
+	restoreLastLine       task = "restore-last-line"
 )
 
-var tasks = []task{consume, dispatchExternal, dispatchTransactional, migrate, prune, repair}
+var recoveries = []task{repair, repairUnpublished, repairLastLine, restoreLastLine}
+
+// recovers reports whether the task makes a new database from the archive.
+func (t task) recovers() bool { return slices.Contains(recoveries, t) }
+
+var tasks = append([]task{consume, dispatchExternal, dispatchTransactional, migrate, prune}, recoveries...)
 
 const role = "a"
 
@@ -59,53 +66,6 @@ func (e event) String() string {
 		return "the answer"
 	}
 	return fmt.Sprintf("a %s of %s", e.call, filepath.Base(e.file))
-}
-
-// prepare makes a store of three visits: the first is applied, the second lacks its receipt, and the
-// third waits behind it.
-func prepare(ctx context.Context, t task, dir string) error {
-	w := world()
-	store, err := w.Create(ctx, dir)
-	if err != nil {
-		return err
-	}
-	positions := w.Compliant("e", 3, 0)
-	request, receipt := w.Pair(positions[1])
-	if err := errors.Join(
-		target.Submit(ctx, store, target.Sign(w.Root, w.Plan(positions)), nil),
-		w.Deliver(ctx, store, positions[0], positions[2]),
-		target.Submit(ctx, store, request, positions[1].Payload),
-		os.WriteFile(filepath.Join(dir, receiptFile), receipt, 0o600),
-		os.WriteFile(filepath.Join(dir, effectsFile), nil, 0o600),
-		store.Close(),
-	); err != nil {
-		return err
-	}
-	s, err := open(dir)
-	if err != nil {
-		return err
-	}
-	if t == prune || t == repair {
-		_, err = s.perform(ctx, dispatchExternal)
-		err = errors.Join(err, s.CloseEpisode(ctx, "e"))
-	}
-	if err := errors.Join(err, s.close()); err != nil {
-		return err
-	}
-	switch published := filepath.Join(dir, "archive.jsonl"); t {
-	case repair:
-		return os.WriteFile(published, []byte("damaged\n"), 0o600)
-	case migrate:
-		db, err := sqlitedb.Open(filepath.Join(dir, "store.db"), nil)
-		if err != nil {
-			return err
-		}
-		_, err = db.Exec(stores.Version1 + "; PRAGMA journal_mode = WAL")
-		return errors.Join(err, db.Close(), os.Remove(published))
-	case dispatchExternal:
-		return os.Remove(published)
-	}
-	return nil
 }
 
 // examine makes a case for each task, which is given the task's events when it runs undisturbed, and a way to get
@@ -154,7 +114,7 @@ func SyncsFirst() []check.Case {
 				dirty[filepath.Dir(e.file)] = true
 			case e.call == "write":
 				// The archive is new, so its name is not on disk either.
-				dirty[filepath.Dir(e.file)] = dirty[filepath.Dir(e.file)] || e == events[0] && filepath.Base(e.file) == "archive.jsonl"
+				dirty[filepath.Dir(e.file)] = dirty[filepath.Dir(e.file)] || e == events[0] && filepath.Base(e.file) == archiveFile
 				dirty[e.file] = true
 			case e.call == "sync":
 				dirty[e.file] = false
@@ -170,7 +130,8 @@ func SyncsFirst() []check.Case {
 func Survives() []check.Case {
 	return examine(func(ctx context.Context, t task, events []event, fresh func() (string, error)) error {
 		for at, e := range events {
-			if e.call == "write" && (t == prune || t == repair) && at%32 != 0 { // These write whole databases.
+			wholeDatabase := (t == prune || t.recovers()) && filepath.Base(e.file) != archiveFile
+			if e.call == "write" && wholeDatabase && at%32 != 0 {
 				continue
 			}
 			dir, err := fresh()
@@ -189,9 +150,9 @@ func Survives() []check.Case {
 }
 
 func checkRecovery(ctx context.Context, t task, dir string) (err error) {
-	if t == repair {
+	if t.recovers() {
 		if _, err := archive.Repair(ctx, dir, root()); err != nil {
-			return check.Violated("the second repair fails: %v", err)
+			return check.Violated("the repair after it fails: %v", err)
 		}
 	}
 	s, err := open(dir)
@@ -205,8 +166,10 @@ func checkRecovery(ctx context.Context, t task, dir string) (err error) {
 	case prune:
 		_, err = s.perform(ctx, prune)
 		err = cmp.Or(err, s.checkDispatched(ctx, dispatchExternal))
-	case repair:
+	case repair, repairLastLine, restoreLastLine:
 		err = s.checkDispatched(ctx, dispatchExternal)
+	case repairUnpublished:
+		err = s.checkLastGrants(ctx)
 	default:
 		err = s.checkDispatched(ctx, t)
 	}
@@ -217,6 +180,14 @@ func checkRecovery(ctx context.Context, t task, dir string) (err error) {
 		return check.Violated("the store fails its check: %v", err)
 	}
 	return nil
+}
+
+func (s *site) checkLastGrants(ctx context.Context) error {
+	grants, err := s.Grants(ctx)
+	if err == nil && grants.Version != 2 {
+		return check.Violated("the grants that were acknowledged last are lost, and version %d is in force", grants.Version)
+	}
+	return err
 }
 
 func (s *site) checkConsumed(ctx context.Context) error {

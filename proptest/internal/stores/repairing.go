@@ -78,6 +78,15 @@ func Repairing() []check.Case {
 			s.episode("f", 1)
 			s.repair(nil, archive.Repaired{Records: 19, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
+		withHistory("export-in-the-archives-place", func(s *site) {
+			must(archive.Export(s.ctx, s.Store, s.beside("export")))
+			s.rewrite(read(s.beside("export")))
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
+		withHistory("archive-ends-in-a-blank-line", func(s *site) {
+			s.rewrite(s.text() + "\n")
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
 		withHistory("database-unreadable", func(s *site) {
 			execute(s.path("store.db"), "ALTER TABLE log DROP COLUMN time; ALTER TABLE log ADD COLUMN time TEXT DEFAULT 'never'")
 			s.repair(nil, archive.Repaired{Records: 15}, "store.db")
