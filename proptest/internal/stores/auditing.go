@@ -190,7 +190,9 @@ func auditCheckpoints(s *site) {
 		{sign(func(c *wire.Checkpoint) { c.Sequence = 3 }), 3, 4, altered, "not the one that the checkpoint signs"},
 	} {
 		pins.Checkpoint = c.checkpoint
-		faulty(errorOf(s.audit(s.text(), pins)), c.kept, c.problem, c.detail)
+		for _, closing := range []string{"", string(get(s.Checkpoint(s.ctx)))} { // An export's own checkpoint excuses nothing.
+			faulty(errorOf(s.audit(s.text()+closing, pins)), c.kept, c.problem, c.detail)
+		}
 		if c.closing >= 0 {
 			faulty(errorOf(s.audit(s.text()+string(c.checkpoint), s.pins())), c.closing, c.problem, c.detail)
 		}

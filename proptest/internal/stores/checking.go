@@ -2,6 +2,7 @@ package stores
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -127,12 +128,17 @@ func checkInUse(s *site) {
 	}
 }
 
-// checkLarge has more bytes than the check compares at once.
+// checkLarge has more bytes than the check compares at once, and damages the records on both sides of that edge.
 func checkLarge(s *site) {
 	positions := s.Compliant("e", 1, 0)
 	positions[0].Payload = make([]byte, 1<<20)
 	must(s.Run(s.ctx, s, positions))
 	s.sound(5)
+	for sequence := 1; sequence <= 5; sequence++ {
+		execute(s.path("store.db"), fmt.Sprint("UPDATE log SET time = time + 1 WHERE sequence = ", sequence))
+		fails(errorOf(archive.Check(s.ctx, s.Store)), storage.ErrDamaged, fmt.Sprint("record ", sequence))
+		execute(s.path("store.db"), fmt.Sprint("UPDATE log SET time = time - 1 WHERE sequence = ", sequence))
+	}
 	s.rewrite(swap(s.text(), ":1002,", ":1003,"))
 	fails(errorOf(archive.Check(s.ctx, s.Store)), storage.ErrDamaged, "record 2")
 }

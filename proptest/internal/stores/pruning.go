@@ -18,6 +18,7 @@ import (
 func Pruning() []check.Case {
 	return []check.Case{
 		onDisk("answers-stay", answersStay),
+		onDisk("after-every-step", prunedAfterEveryStep),
 		onDisk("little-that-is-new", func(s *site) {
 			s.episode("e", 1)
 			s.seal()
@@ -48,7 +49,9 @@ func Pruning() []check.Case {
 			s.seal()
 			says(errorOf(archive.Prune(s.ctx, s.Store, s.file.Name()+storage.SegmentsSuffix)), "name another folder")
 			must(s.file.AddSegment(s.segments()[0], filling("x")))
-			fails(errorOf(archive.Prune(s.ctx, s.Store, s.beside("cold"))), storage.ErrDamaged)
+			for range 2 { // The first try has moved the segment already.
+				fails(errorOf(archive.Prune(s.ctx, s.Store, s.beside("cold"))), storage.ErrDamaged)
+			}
 			equal("the count of records", len(s.records()), 6)
 		}),
 		onDisk("pruned-episode-damaged", func(s *site) {
@@ -73,6 +76,26 @@ func Pruning() []check.Case {
 			equal("the last record checked", get(archive.Check(s.ctx, store)), 1)
 		}),
 	}
+}
+
+// prunedAfterEveryStep adds to an episode that is packed already, while another handle has it in memory.
+func prunedAfterEveryStep(s *site) {
+	positions, behind := s.episode("e", 2), s.another()
+	for i, step := range []func() error{
+		func() error { return s.run(positions[0]) },
+		func() error { return s.run(positions[1]) },
+		func() error { return s.CloseEpisode(s.ctx, "e") },
+	} {
+		get(behind.Status(s.ctx, "e"))
+		must(step())
+		want := get(s.Status(s.ctx, "e"))
+		s.install(s.Grants(int64(2 + i)))
+		get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+		for _, h := range []*handle{behind, s.another()} {
+			equal("the status", get(h.Status(s.ctx, "e")), want)
+		}
+	}
+	s.sound(16)
 }
 
 func answersStay(s *site) {

@@ -92,6 +92,12 @@ func Repairing() []check.Case {
 			s.repair(nil, archive.Repaired{Records: 15}, "store.db")
 		}),
 		withHistory("both-damaged", bothDamaged),
+		withHistory("longer-fork-and-archive-altered", func(s *site) {
+			s.tamper("DELETE FROM log WHERE sequence > 5; DELETE FROM episodes WHERE name <> 'e'; DELETE FROM unsettled")
+			s.episode("fork", 4)
+			s.rewrite(inLine(5, `"execute"`, `"execuTe"`)(s))
+			fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies")
+		}),
 		withHistory("stale-file-after-a-prune", staleFileAfterAPrune),
 		withHistory("segment-damaged", func(s *site) {
 			s.seal()

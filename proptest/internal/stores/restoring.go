@@ -148,11 +148,12 @@ func fromAnExport(s *site) {
 	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 5})
 }
 
-// offDisk moves the archive out of the store's folder, as the manual recommends, and returns its path.
+// offDisk moves the archive out of the store's folder, as the manual recommends, and returns its path. The link is
+// relative, so its text alone does not say where the archive is.
 func (s *site) offDisk() string {
 	s.publish()
 	path := filepath.Join(get(filepath.EvalSymlinks(s.root)), "off-disk")
-	must(errors.Join(os.Rename(s.file.Name(), path), os.Symlink(path, s.file.Name())))
+	must(errors.Join(os.Rename(s.file.Name(), path), os.Symlink("../off-disk", s.file.Name())))
 	return path
 }
 

@@ -58,6 +58,14 @@ func Sealing() []check.Case {
 			s.tamper("DELETE FROM log WHERE kind IN ('intent', 'result')")
 			refused(s.run(p), dispatch.Diverged, "not those that were sealed")
 		}),
+		onDisk("store-differs-at-a-later-load", differsAtALaterLoad),
+		inMemory("numbers-that-start-as-the-seals", func(s *site) {
+			s.episode("e", 1)
+			s.seal()
+			s.episode("f", 16)
+			s.seal()
+			s.sound(54)
+		}),
 		onDisk("audit-across-segments", auditAcrossSegments),
 		inMemory("old-seal-again", func(s *site) {
 			p := s.episode("e", 1)[0]
@@ -172,9 +180,28 @@ func largeSnapshot(s *site) {
 	})
 	must(s.claim(p))
 	s.sound(7)
-	s.rewrite(swap(s.text(), opening[1], ""))
+	whole := s.text()
+	for _, c := range []struct{ old, with, says string }{
+		{opening[1], "", misplaced + ": the snapshot before it lacks a line"},
+		{opening[0], sealLine(s.Root, last, snapshot, snapshot[:64<<10]), "not signed by this consumer's key"},
+		{opening[1], sealLine(s.Root, last, snapshot, snapshot[64<<10:]), "not signed by this consumer's key"},
+	} {
+		s.rewrite(swap(whole, c.old, c.with))
+		s.restart()
+		fails(s.dispatcher.CatchUp(s.ctx), storage.ErrDamaged, c.says)
+	}
+}
+
+// differsAtALaterLoad loses a sealed dispatch after its episode has been loaded once, and has left memory again.
+func differsAtALaterLoad(s *site) {
+	positions := s.episode("e", 2)
+	must(s.run(positions[0]))
+	s.seal()
+	s.options.CachedSlots = 1
 	s.restart()
-	fails(s.dispatcher.CatchUp(s.ctx), storage.ErrDamaged, misplaced, "the snapshot before it lacks a line")
+	must(errors.Join(s.run(positions[1]), s.run(s.episode("f", 1)[0])))
+	execute(s.path("store.db"), "DELETE FROM log WHERE sequence IN (9, 10)")
+	refused(s.run(positions[0]), dispatch.Diverged, "not those that were sealed")
 }
 
 func spoiledSeal(s *site) {
