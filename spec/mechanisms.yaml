@@ -874,7 +874,7 @@
   clause: R4
   summary: A restore leaves out an intent whose line feed is damaged.
   mutant: |
-    archive.finishedSize: last.Decode(new(json.RawMessage)) == nil => false
+    archivefile.Finished: last.Decode(new(json.RawMessage)) == nil => false
   property: restoring
 
 - id: last-record-stays
@@ -892,6 +892,22 @@
   mutant: |
     archive.repair.mendArchive: archivefile.Complete(ctx, log, file) => error(nil)
   property: crash-points
+
+- id: effect-without-intent
+  area: recovery
+  clause: R4
+  summary: A repair drops an intent although the database shows that its effect has run.
+  mutant: |
+    archive.auditor.demandIntent: intended => true
+  property: repairing
+
+- id: repair-one-store
+  area: recovery
+  clause: R4
+  summary: A repair replaces a store's log with another store's.
+  mutant: |
+    archive.repair.identify: archived != stored => false
+  property: repairing
 
 - id: checked-backup
   area: recovery

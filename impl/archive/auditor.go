@@ -1,10 +1,8 @@
 package archive
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -158,7 +156,7 @@ func (a *auditor) readArchive(ctx context.Context, archive storage.Archive) (err
 	defer func() { err = errors.Join(err, file.Close()) }()
 	base, baseErr := archivefile.Base(file)
 	size, sizeErr := file.Size()
-	finished, finishedErr := finishedSize(file, size)
+	finished, finishedErr := archivefile.Finished(file, size)
 	if err := cmp.Or(baseErr, sizeErr, finishedErr); err != nil {
 		return err
 	}
@@ -167,20 +165,6 @@ func (a *auditor) readArchive(ctx context.Context, archive storage.Archive) (err
 		return err
 	}
 	return a.readLast(ctx, io.NewSectionReader(file, 0, finished))
-}
-
-// finishedSize is the size of the file's whole lines, and of a last one whose line feed is missing or damaged.
-func finishedSize(file storage.FileReader, size int64) (int64, error) {
-	whole, err := archivefile.WholeLines(file, size)
-	if err != nil {
-		return 0, err
-	}
-	tail, err := io.ReadAll(io.NewSectionReader(file, whole, archivefile.MaxLine))
-	last := json.NewDecoder(bytes.NewReader(tail))
-	if last.Decode(new(json.RawMessage)) == nil {
-		return whole + last.InputOffset(), err
-	}
-	return whole, err
 }
 
 // readLast takes in the last lines, and holds all that was read to the checkpoints.

@@ -31,18 +31,26 @@ func Backup(ctx context.Context, s *consumer.Store, dir string) error {
 		if err := copySecrets(s.Dir(), dir); err != nil {
 			return err
 		}
-		err := sqlitelog.Create(filepath.Join(dir, backupFile), s.Log().Identity(), func(tx storage.Tx) error {
+		if err := noteLink(s.Archive().Name(), dir); err != nil {
+			return err
+		}
+		// The database comes last, so that a backup which is cut short cannot be restored.
+		return sqlitelog.Create(filepath.Join(dir, backupFile), s.Log().Identity(), func(tx storage.Tx) error {
 			return check(ctx, s, appendTo(tx), func(*auditor) error { return nil })
 		})
-		if err != nil || !isLink(s.Archive().Name()) {
-			return err
-		}
-		target, err := realPath(s.Archive().Name())
-		if err != nil {
-			return err
-		}
-		return durable.Write(filepath.Join(dir, linkFile), []byte(target))
 	})
+}
+
+// noteLink writes down in dir where the archive is, if the store has only a link to it.
+func noteLink(archive, dir string) error {
+	if !isLink(archive) {
+		return nil
+	}
+	target, err := realPath(archive)
+	if err != nil {
+		return err
+	}
+	return durable.Write(filepath.Join(dir, linkFile), []byte(target))
 }
 
 // appendTo returns a function that appends entries to a new log, which has its genesis entry already.

@@ -92,7 +92,7 @@ func moveSegments(archive storage.Archive, to string) (moved int, err error) {
 	if to, err = realPath(to); err != nil {
 		return 0, err
 	}
-	if to == from {
+	if sameFolder(from, to) {
 		return 0, fmt.Errorf("the segments are in %s already: name another folder", from)
 	}
 	for _, segment := range segments {
@@ -104,6 +104,13 @@ func moveSegments(archive storage.Archive, to string) (moved int, err error) {
 		}
 	}
 	return moved, nil
+}
+
+// sameFolder sees through links and mounts.
+func sameFolder(a, b string) bool {
+	first, _ := os.Stat(a) // One that is not there is the same as no other.
+	second, _ := os.Stat(b)
+	return os.SameFile(first, second)
 }
 
 // move copies a file, and then makes it a link to the copy. A crash leaves the file or the link.

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -158,10 +157,5 @@ func (r *repair) mendArchive(ctx context.Context, file storage.File, rebuilt str
 	if err := r.keep(path, os.Link); err != nil {
 		return err
 	}
-	return file.Replace(func(w io.Writer) error {
-		return log.Records(ctx, -1, toTheEnd, func(record wire.Record) error {
-			_, err := w.Write(archivefile.AppendLine(nil, record))
-			return err
-		})
-	})
+	return archivefile.Rewrite(ctx, log, file)
 }

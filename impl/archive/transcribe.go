@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -19,19 +18,32 @@ const toTheEnd = 1 << 53
 
 var errIdentified = errors.New("the genesis record is found")
 
-// identify reads the genesis record of either copy.
+// identify reads the genesis record of either copy. If both have one, it must be the same.
 func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
+	archived, archiveErr := r.genesis(ctx, r.fromArchive, r.fromSegments)
+	stored, databaseErr := r.genesis(ctx, r.fromDatabase)
+	switch {
+	case archiveErr != nil && databaseErr != nil:
+		return stored, fmt.Errorf("both copies are %w, or %w: %w", storage.ErrDamaged, ErrNoRoot, errors.Join(archiveErr, databaseErr))
+	case archiveErr != nil:
+		return stored, nil
+	case databaseErr == nil && archived != stored:
+		return stored, fmt.Errorf("%s is the archive of another store: its audience is %q", r.archive.Name(), archived.Audience)
+	}
+	return archived, nil
+}
+
+// genesis returns what the genesis record says, from the first of the sources that has a sound one.
+func (r *repair) genesis(ctx context.Context, sources ...func(context.Context, *auditor) error) (storage.Identity, error) {
 	identity := storage.Identity{Root: r.pins.Root}
 	ctx, stopReading := context.WithCancel(ctx)
 	defer stopReading()
 	var causes error
-	for _, read := range []func(context.Context, *auditor) error{r.fromArchive, r.fromSegments, r.fromDatabase} {
-		a := newAuditor(r.pins, "", auditSlots)
-		defer a.Close()
+	for _, read := range sources {
+		a := newAuditor(r.pins, "", auditSlots) // It takes one record at most, and so opens no file.
 		a.Each = func(_ storage.Entry, body wire.Body) error {
-			if genesis, ok := body.(*wire.Genesis); ok {
-				identity.Audience, identity.Format = genesis.Audience, genesis.Format
-			}
+			genesis := body.(*wire.Genesis)
+			identity.Audience, identity.Format = genesis.Audience, genesis.Format
 			stopReading()
 			return errIdentified
 		}
@@ -39,7 +51,7 @@ func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
 			return identity, nil
 		}
 	}
-	return identity, fmt.Errorf("both copies are %w, or %w: %w", storage.ErrDamaged, ErrNoRoot, causes)
+	return identity, causes
 }
 
 func (r *repair) fromArchive(ctx context.Context, a *auditor) error {
@@ -77,18 +89,14 @@ func (r *repair) fromDatabase(ctx context.Context, a *auditor) error {
 func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 	a := newAuditor(r.pins, filepath.Dir(r.archive.Name()), auditSlots)
 	defer a.Close()
-	var unwritten error
-	a.also(func(entry storage.Entry) error {
-		unwritten = cmp.Or(unwritten, appendTo(tx)(entry))
-		return unwritten
-	})
+	a.also(appendTo(tx))
 	archiveErr := r.fromArchive(ctx, a)
 	archived := a.Head()
 	segmentsErr := r.fromSegments(ctx, a)
 	r.archiveSound = archiveErr == nil && a.Head() == archived // A file that its segments have left behind is stale.
 	databaseErr := r.fromDatabase(ctx, a)
 	own := !r.archiveSound && a.atOwnRecord(r.archive.Name(), func(bad wire.Record) bool { return sameRecord(bad, r.offered) })
-	if err := cmp.Or(unwritten, ctx.Err(), a.Finish()); err != nil {
+	if err := cmp.Or(ctx.Err(), a.Finish()); err != nil {
 		return err
 	}
 	r.Records = a.Head().Sequence
@@ -104,50 +112,4 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 		}
 	}
 	return r.salvage(ctx, a, tx, own)
-}
-
-// salvage submits again the messages, closures and successes that the new log lacks, and that the database has or, after
-// a bad record of the store's own, the archive.
-func (r *repair) salvage(ctx context.Context, a *auditor, tx storage.Tx, own bool) (err error) {
-	seen := map[wire.Chain]bool{}
-	again := func(record wire.Record) {
-		held, heldErr := tx.Holds(storage.Head{Sequence: record.Sequence, Chain: record.Chain})
-		if err = cmp.Or(err, heldErr); err != nil || held || seen[record.Chain] || !redoable(record) {
-			return
-		}
-		seen[record.Chain] = true
-		var refusal string
-		if refusal, err = a.Redo(record); refusal == "" {
-			r.Resubmitted++
-		} else {
-			r.Refused = append(r.Refused, fmt.Sprintf("record %d, %s", record.Sequence, refusal))
-		}
-	}
-	if own {
-		legibleIn(r.archive.Name(), again)
-	}
-	if r.database != nil {
-		r.DatabaseRead = eachKept(ctx, r.database, again) == nil
-	}
-	return cmp.Or(err, ctx.Err())
-}
-
-// eachKept calls each for the records that a log has not pruned.
-func eachKept(ctx context.Context, log storage.Reader, each func(wire.Record)) error {
-	for after := int64(0); ; after++ {
-		if err := log.Records(ctx, after, toTheEnd, func(record wire.Record) error {
-			after = record.Sequence
-			each(record)
-			return nil
-		}); !errors.Is(err, storage.ErrPruned) {
-			return err
-		}
-	}
-}
-
-// redoable leaves out the events that follow from messages, and intents, since no effect has followed one that a sound
-// archive lacks. It leaves out a failure too, which may be that of such an intent.
-func redoable(record wire.Record) bool {
-	kind := wire.KindOf(record.Data)
-	return kind.Prefix() != "" || kind == wire.KindClosure || bytes.HasPrefix(record.Data, []byte(`{"result":{"ending":"done"`))
 }

@@ -8,7 +8,6 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"errors"
-	"io"
 	"strconv"
 
 	"github.com/tac/tac/impl/wire"
@@ -68,21 +67,4 @@ func ParseLine(line []byte) (wire.Record, error) {
 	}
 	r.Data = data
 	return r, nil
-}
-
-// WholeLines returns the length of the first size bytes of file without a last line that lacks its
-// line feed.
-func WholeLines(file io.ReaderAt, size int64) (int64, error) {
-	block := make([]byte, 16<<10)
-	for size > 0 {
-		start := max(size-int64(len(block)), 0)
-		if _, err := file.ReadAt(block[:size-start], start); err != nil {
-			return 0, err
-		}
-		if i := bytes.LastIndexByte(block[:size-start], '\n'); i >= 0 {
-			return start + int64(i) + 1, nil
-		}
-		size = start
-	}
-	return 0, nil
 }

@@ -2,7 +2,6 @@ package archivefile
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -109,8 +108,9 @@ func (p *Publisher) demand(ctx context.Context, end Mark) error {
 
 // takeUp goes on from a file that was left by another publisher, perhaps unsynced or in the middle of a line.
 func (p *Publisher) takeUp(ctx context.Context, file storage.File, size, base int64) error {
-	end, err := lastLine(file, size)
-	if err != nil {
+	whole, wholeErr := WholeLines(file, size)
+	end, endErr := lineUpTo(file, whole)
+	if err := cmp.Or(wholeErr, endErr); err != nil {
 		return err
 	}
 	end.Base = base
@@ -146,25 +146,4 @@ func (p *Publisher) sync(file storage.File) error {
 	}
 	p.synced = p.end.Size
 	return nil
-}
-
-// lastLine finds the last whole line among the first size bytes of file.
-func lastLine(file io.ReaderAt, size int64) (Mark, error) {
-	size, err := WholeLines(file, size)
-	if err != nil || size == 0 {
-		return Mark{Head: Start}, err
-	}
-	start, err := WholeLines(file, size-1)
-	if err != nil {
-		return Mark{}, err
-	}
-	line := make([]byte, min(size-start, MaxLine))
-	if _, err := file.ReadAt(line, start); err != nil {
-		return Mark{}, err
-	}
-	record, err := ParseLine(bytes.TrimSpace(line))
-	if err != nil {
-		return Mark{}, fmt.Errorf("its last line is %w: %w", storage.ErrDamaged, err)
-	}
-	return Mark{Size: size, Head: headOf(record)}, nil
 }

@@ -28,12 +28,11 @@ func (r *Rebuilder) lineOf(record wire.Record) *line {
 
 // Finish passes the entries that are still due, as if they had been read. Each sees them without a body.
 func (r *Rebuilder) Finish() error {
-	for len(r.due) > 0 {
-		if err := r.pass(nil); err != nil {
-			return err
-		}
+	err := r.failure
+	for err == nil && len(r.due) > 0 {
+		err = r.pass(nil)
 	}
-	return nil
+	return err
 }
 
 // Redo does at the end of the log what a record from elsewhere says was done. If that is not allowed, it says what

@@ -89,6 +89,9 @@ func (c *chunk) prepare(m *machine.Machine) {
 // ahead of the machine. A record that is not as it should be gives a *[Fault].
 func (r *Rebuilder) Read(ctx context.Context, archive io.Reader) error {
 	_, err := r.read(ctx, archive, true)
+	if err == nil && r.pieces != nil {
+		return r.fault(CutOff, "the file ends before the last line of its snapshot")
+	}
 	return err
 }
 

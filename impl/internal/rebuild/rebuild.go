@@ -33,7 +33,7 @@ const (
 )
 
 // Rebuilder is the state that the records read so far give. After a *[Fault] it can take the right record
-// from another copy. It is not safe for concurrent use.
+// from another copy, but not after an error of Each or of its scratch file. It is not safe for concurrent use.
 type Rebuilder struct {
 	// Each, if set, sees every record once it has passed, as the entry that a store would hold.
 	Each func(storage.Entry, wire.Body) error
@@ -49,6 +49,7 @@ type Rebuilder struct {
 	head        storage.Head     // of the records read
 	due         []storage.Entry  // emitted, and still to be read
 	trailer     []byte
+	failure     error // the head has moved past a record that was not kept
 
 	summary   summary
 	pieces    []byte // of a snapshot that is being read
@@ -94,6 +95,8 @@ func (r *Rebuilder) fault(problem, detail string) error {
 // take takes in one line.
 func (r *Rebuilder) take(l *line) error {
 	switch {
+	case r.failure != nil:
+		return r.failure
 	case r.trailer != nil:
 		return r.fault(Misplaced, "a line follows the closing checkpoint")
 	case l.unfinished && l.err != nil:
@@ -136,16 +139,16 @@ func (r *Rebuilder) pass(body wire.Body) error {
 	entry := r.due[0]
 	r.due, r.head = r.due[1:], storage.Head{Sequence: entry.Sequence, Chain: entry.Chain}
 	r.summary.add(entry)
-	if err := r.spill.add(entry); err != nil {
-		return err
+	if r.failure = r.spill.add(entry); r.failure != nil {
+		return r.failure
 	}
 	if len(r.due) == 0 {
 		r.machine.Trim()
 	}
-	if r.Each == nil {
-		return nil
+	if r.Each != nil {
+		r.failure = r.Each(entry, body)
 	}
-	return r.Each(entry, body)
+	return r.failure
 }
 
 // perform does what a record says was done, which makes that record and its consequences due.

@@ -54,6 +54,14 @@ func Pruning() []check.Case {
 			}
 			equal("the count of records", len(s.records()), 6)
 		}),
+		onDisk("into-the-linked-folder-of-its-segments", func(s *site) {
+			s.episode("e", 1)
+			s.seal()
+			segments := s.file.Name() + storage.SegmentsSuffix
+			must(errors.Join(os.Rename(segments, s.beside("cold")), os.Symlink(s.beside("cold"), segments)))
+			says(errorOf(archive.Prune(s.ctx, s.Store, s.beside("cold"))), "name another folder")
+			s.sound(5)
+		}),
 		onDisk("pruned-episode-damaged", func(s *site) {
 			s.episode("e", 1)
 			get(archive.Prune(s.ctx, s.Store, s.beside("cold")))

@@ -117,6 +117,23 @@ func Repairing() []check.Case {
 			must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
 			fails(s.irreparable(s.ctx, s.Root.Public()), storage.ErrDamaged, "both copies", "record 3 is altered")
 		}),
+		onDisk("snapshot-without-its-line-feed", func(s *site) {
+			s.sealInTwoLines()
+			whole := s.text()
+			s.rewrite(strings.TrimSpace(whole))
+			s.repair(nil, archive.Repaired{Records: 6, DatabaseRead: true}, "store.db")
+			equal("the archive", s.text(), whole)
+		}),
+		onDisk("snapshot-without-its-last-line", func(s *site) {
+			p := s.sealInTwoLines()
+			s.rewrite(lines(s.text())[0])
+			s.unsound("record 7 is cut off")
+			s.repair(nil, archive.Repaired{Records: 6, DatabaseRead: true}, "archive.jsonl store.db")
+			must(s.run(p))
+		}),
+		onDisk("archive-of-another-store", archiveOfAnotherStore),
+		onDisk("effect-that-neither-copy-bears-out", effectInNeitherCopy),
+		onDisk("folder-away-for-a-moment", folderAwayForAMoment),
 		onDisk("not-now", notNow),
 	}
 }
@@ -234,6 +251,66 @@ func badRecordInBoth(s *site) {
 	s.install(s.Grants(2))
 	execute(s.path("store.db"), "DELETE FROM log WHERE sequence BETWEEN 10 AND 13")
 	s.repair(nil, archive.Repaired{Records: 2, Resubmitted: 7, Refused: []string{"record 3,", "record 4,"}, DatabaseRead: true}, "archive.jsonl store.db")
+}
+
+func archiveOfAnotherStore(s *site) {
+	other := get(consumer.Create(s.beside("other"), s.Root.Public(), "other"))
+	s.later(other.Close)
+	s.rewrite(read(get(archive.Publish(s.ctx, other))))
+	says(s.irreparable(s.ctx, nil), `is the archive of another store: its audience is "other"`)
+}
+
+// effectInNeitherCopy cuts the archive between two lines, which leaves it looking sound, and damages the next row of
+// the database. A later row shows that an effect has run, unless that row is damaged too.
+func effectInNeitherCopy(s *site) {
+	positions := s.episode("e", 2)
+	must(s.run(positions[0]))
+	s.publish()
+	short := s.text()
+	s.install(s.Grants(2))
+	must(s.run(positions[1]))
+	must(s.stop())
+	s.rewrite(short)
+	execute(s.path("store.db"), "UPDATE log SET body = x'7b' WHERE sequence = 11")
+	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", `"e:1:a" has run`)
+	execute(s.path("store.db"), "UPDATE log SET chain = zeroblob(48) WHERE sequence = 13")
+	s.repair(nil, archive.Repaired{Records: 10, Refused: []string{"record 11,", "record 13,"}, DatabaseRead: true}, "store.db")
+}
+
+// polled is a context that lets something happen whenever it is asked whether it has ended.
+type polled struct {
+	context.Context
+	happen func()
+}
+
+func (p polled) Err() error {
+	p.happen()
+	return nil
+}
+
+// folderAwayForAMoment keeps a repair from making its scratch file, between each two of its polls in turn. That is no
+// damage of the record at hand, so the repair must not go on without that record.
+func folderAwayForAMoment(s *site) {
+	s.spill()
+	s.revoke()
+	s.publish()
+	must(s.stop())
+	whole, away := s.text(), s.beside("away")
+	moments := 0
+	get(archive.Repair(polled{context.Background(), func() { moments++ }}, s.dir, nil))
+	for moment := range moments {
+		polls := 0
+		comeBack := func() { _ = os.Rename(away, s.dir) } // It may be back already.
+		_, err := archive.Repair(polled{context.Background(), func() {
+			if comeBack(); polls == moment {
+				must(os.Rename(s.dir, away))
+			}
+			polls++
+		}}, s.dir, nil)
+		comeBack()
+		demand(s.text() == whole, "at moment %d, a repair that ends in %v changes the archive", moment, err)
+		demand(!errors.Is(err, storage.ErrDamaged), "at moment %d, a repair ends in %v", moment, err)
+	}
 }
 
 func notNow(s *site) {

@@ -62,6 +62,11 @@ func Restoring() []check.Case {
 			fails(archive.Backup(s.ctx, s.Store, s.beside("backup")), fs.ErrExist)
 			equal("the folder", names(s.beside("backup")), "admin.token backup.db "+secrets)
 		}),
+		onDisk("link-before-the-database", func(s *site) { // A backup that is cut short must not look whole.
+			path := s.offDisk()
+			s.at("Head 1", func() { equal("the link's file", read(s.beside("backup/archive.link")), path) })
+			s.backUp()
+		}),
 		onDisk("damaged-keys", damagedKeys),
 		onDisk("message-taken-twice", takenTwice),
 		onDisk("altered-payload", alteredPayload),

@@ -165,8 +165,8 @@ func goesOnFromTheSnapshot(s *site) {
 	must(errors.Join(s.claim(positions[1]), s.claim(next), s.claim(s.episode("g", 1)[0])))
 }
 
-// largeSnapshot needs two lines.
-func largeSnapshot(s *site) {
+// sealInTwoLines seals an episode's one position with grants that make the snapshot need two lines.
+func (s *site) sealInTwoLines() target.Position {
 	grants := s.Grants(2)
 	for i := range 280 {
 		grants.Agents[0].Resources = append(grants.Agents[0].Resources, fmt.Sprintf("%0250d", i))
@@ -174,6 +174,11 @@ func largeSnapshot(s *site) {
 	s.install(grants)
 	p := s.episode("e", 1)[0]
 	s.seal()
+	return p
+}
+
+func largeSnapshot(s *site) {
+	p := s.sealInTwoLines()
 	opening, snapshot, last := lines(s.text()), s.snapshot(), s.records()[6]
 	equal("the file", opening, []string{
 		sealLine(consumerKey(), last, snapshot, snapshot[:64<<10]), sealLine(consumerKey(), last, snapshot, snapshot[64<<10:]),
