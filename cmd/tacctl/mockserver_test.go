@@ -27,9 +27,17 @@ func mockServer() {
 		var m struct {
 			ID     json.RawMessage
 			Method string
-			Params struct{ Name, Cursor, RequestState string }
+			Params struct {
+				Name, Cursor, RequestState string
+				Arguments                  struct{ Hang bool }
+			}
 		}
 		switch _ = json.Unmarshal(line, &m); {
+		case m.Method == "finish as a task":
+			answer(held[len(held)-1], `{"task":{"taskId":"t","status":"working"}}`)
+			fmt.Println(`{"jsonrpc":"2.0","method":"notifications/tasks/status","params":{"taskId":"t","status":"completed"}}`)
+		case m.Method == "ask for input":
+			fmt.Println(`{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"t"}}}}`)
 		case m.ID == nil || m.Method == "":
 		case m.Method == "tools/list" && m.Params.Cursor == "":
 			description, _ := os.ReadFile(os.Args[1] + ".description") // Mostly there is none.
@@ -44,7 +52,7 @@ func mockServer() {
 			answer(m.ID, `{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":"elicitation/create"}}}`)
 		case m.Params.Name == "die":
 			os.Exit(3)
-		case m.Params.Name == "hang":
+		case m.Params.Name == "hang" || m.Params.Arguments.Hang:
 			held = append(held, m.ID)
 		default:
 			if m.Params.Name == "noise" {

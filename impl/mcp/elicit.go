@@ -91,7 +91,8 @@ func (r *relay) hear(ctx context.Context, key string, result json.RawMessage) *d
 		Content struct{ Verdict wire.Verdict }
 	}](result)
 	if d != nil && answer.Action == "accept" {
-		if err := Decide(ctx, r.guard.store, nil, Call{Slot: d.slot, PayloadDigest: wire.Sum(d.line)}, answer.Content.Verdict); err != nil {
+		call := Call{Slot: d.slot, PayloadDigest: wire.Sum(d.line), payload: d.line}
+		if err := Decide(ctx, r.guard.store, nil, call, answer.Content.Verdict); err != nil {
 			r.logger.Printf("the verdict on %s was not recorded: %v", d.id(), err)
 		}
 	}

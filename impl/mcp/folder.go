@@ -25,6 +25,7 @@ const (
 	policyFile  = "policy.yaml"
 	toolsFile   = "tools.json"
 	waitingDir  = "waiting"
+	deniedDir   = "denied"
 	rootKey     = "root"
 	approverKey = "approver"
 )

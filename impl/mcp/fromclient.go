@@ -19,6 +19,7 @@ const (
 	notRun     = "TAC did not run this call: "
 	notPassed  = "TAC did not pass this on: "
 	taskUpdate = "tasks/update"
+	cancelled  = "notifications/cancelled"
 )
 
 // take handles one of the client's lines.
@@ -81,7 +82,7 @@ func (r *relay) refuse(line skimmer, code int, cause error) {
 	}
 }
 
-// batch passes a batch on unless the gateway would have to act on a member. Only the version 2025-03-26 has batches.
+// batch passes a batch on unless the gateway would have to judge a member. Only the version 2025-03-26 has batches.
 func (r *relay) batch(line []byte) {
 	var cause error
 	var ids []json.RawMessage
@@ -90,8 +91,14 @@ func (r *relay) batch(line []byte) {
 		if f.judged || f.method == "tools/list" && r.guard.policy.Load().Supervised() {
 			err = fmt.Errorf("a %s must be sent alone, not in a batch", f.method)
 		}
+		if f.method == "" && r.awaitsAnswer(idKey(f.id)) {
+			err = errors.New("this answer must be sent alone, not in a batch")
+		}
 		if err != nil {
 			cause = err
+		}
+		if f.method == cancelled {
+			r.cancel(f)
 		}
 		if r.guard.reach.noteRoots(f.result); f.id != nil && f.method != "" {
 			ids = append(ids, f.id)
@@ -112,17 +119,29 @@ func (r *relay) batch(line []byte) {
 	r.client.write(slices.Concat([]byte("["), bytes.Join(answers, []byte(",")), []byte("]")))
 }
 
+// awaitsAnswer reports whether the gateway acts on the client's answer under that key.
+func (r *relay) awaitsAnswer(key string) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.asked[key] != nil || r.dialogs[key] != nil
+}
+
+// cancel notes that the client no longer waits for a request.
+func (r *relay) cancel(f frame) {
+	key := idKey(decode[jsonobject.Members](f.params)["requestId"])
+	r.abandon(key, "")
+	for _, d := range r.dialogs {
+		if d.held != nil && idKey(d.held.id) == key {
+			d.held = nil
+		}
+	}
+}
+
 // takeOther passes on a request or a notification that is not judged.
 func (r *relay) takeOther(ctx context.Context, f frame) {
 	switch f.method {
-	case "notifications/cancelled":
-		key := idKey(decode[jsonobject.Members](f.params)["requestId"])
-		r.abandon(key, "")
-		for _, d := range r.dialogs {
-			if d.held != nil && idKey(d.held.id) == key {
-				d.held = nil
-			}
-		}
+	case cancelled:
+		r.cancel(f)
 	case "tools/list":
 		_ = r.guard.refresh(ctx) // A call would report what is wrong.
 	case "initialize":

@@ -85,6 +85,8 @@ func (r *relay) fromServer() {
 			return
 		case m.Version != "" && m.Method == "":
 			r.answer(m, line)
+		case m.Version != "" && (m.Method == "notifications/tasks" || m.Method == "notifications/tasks/status"):
+			r.taskStatus(decode[progress](m.Params), line)
 		case m.Version != "":
 			r.notice(m)
 			r.client.write(line)
@@ -132,8 +134,20 @@ func (r *relay) notice(m serverMessage) {
 		r.asked[idKey(m.ID)] = r.tasks[related.TaskID]
 		r.mu.Unlock()
 	}
-	if m.Method == "notifications/tasks" || m.Method == "notifications/tasks/status" {
-		r.noteTask(decode[progress](m.Params))
+}
+
+// taskStatus passes on what the server says of a task unasked. That ends no work which the client may have given up
+// before it learnt of the task. Such work ends once the client asks for the task itself.
+func (r *relay) taskStatus(task progress, line []byte) {
+	r.settling.Lock()
+	defer r.settling.Unlock()
+	delivered := r.client.write(line)
+	r.mu.Lock()
+	w := r.tasks[task.TaskID]
+	ends := w != nil && (w.repeatable || delivered && !w.doubted)
+	r.mu.Unlock()
+	if ends {
+		r.noteTask(task)
 	}
 }
 

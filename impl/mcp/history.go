@@ -242,23 +242,34 @@ var ErrNoCall = errors.New("there is no such call")
 
 // Find returns the call with an id. It reads only that call's records, unless they were pruned, so it leaves Pending false.
 func Find(ctx context.Context, s *consumer.Store, id string) (Call, error) {
-	slot, h := slotOf(id), newHistory(time.Time{})
-	var entries []storage.Entry
-	err := s.Inspect(ctx, func(log storage.Snapshot) (err error) {
-		entries, err = log.History(slot.Episode, 0)
-		return err
-	})
+	c, err := callIn(ctx, s, slotOf(id))
+	if err != nil || c == nil || c.ID != id {
+		return Call{}, cmp.Or(err, fmt.Errorf("%w: %q", ErrNoCall, id))
+	}
+	c.Pending = false
+	return *c, nil
+}
+
+// callIn returns the call in a slot, or nil if the gateway has put none there.
+func callIn(ctx context.Context, s *consumer.Store, slot wire.Slot) (*Call, error) {
+	h := newHistory(time.Time{})
+	entries, err := slotEntries(ctx, s, slot)
 	for _, e := range entries {
-		if err == nil && e.Index == int64(slot.Visit) {
+		if err == nil {
 			err = s.Log().Records(ctx, e.Sequence-1, e.Sequence, h.take)
 		}
 	}
 	if errors.Is(err, storage.ErrPruned) {
 		_, err = archive.Read(ctx, s, h.take)
 	}
-	if c := h.calls[slot]; err == nil && c != nil && c.ID == id {
-		c.Pending = false
-		return *c, nil
-	}
-	return Call{}, cmp.Or(err, fmt.Errorf("%w: %q", ErrNoCall, id))
+	return h.calls[slot], err
+}
+
+// slotEntries returns a slot's entries, pruned or not. With one role, a slot's number is its visit.
+func slotEntries(ctx context.Context, s *consumer.Store, slot wire.Slot) (entries []storage.Entry, err error) {
+	err = s.Inspect(ctx, func(log storage.Snapshot) (err error) {
+		entries, err = log.History(slot.Episode, 0)
+		return err
+	})
+	return slices.DeleteFunc(entries, func(e storage.Entry) bool { return e.Index != int64(slot.Visit) }), err
 }

@@ -24,44 +24,66 @@ func resolveCommand(slot wire.Slot) string {
 	return fmt.Sprintf("tacctl resolve --store DIR '%s' %d %s ENDING (done or failed)", slot.Episode, slot.Visit, slot.Role)
 }
 
-// requestSlot returns the zero slot for a record that is no request. Pruning leaves such a one for a slot that was
-// claimed afterwards.
-func requestSlot(record wire.Record) wire.Slot {
+// unsettledSlot returns the slot of an unsettled request, or of the intent that stands for one that was pruned.
+func unsettledSlot(record wire.Record) wire.Slot {
 	if message, _ := record.Parse(); message != nil {
-		if request, ok := message.Body.(*wire.Request); ok {
-			return request.Slot()
+		switch body := message.Body.(type) {
+		case *wire.Request:
+			return body.Slot()
+		case *wire.Intent:
+			return wire.Slot{Episode: body.Episode, Visit: body.Visit, Role: body.Role}
 		}
 	}
 	return wire.Slot{}
 }
 
-// checkNotOpen refuses a call if its like is open in another slot than own. A call of level 0 may be repeated.
+// checkNotOpen refuses a call if its like is open in another slot than own, which may be zero.
+// A call of level 0 may be repeated.
 func (g *guard) checkNotOpen(ctx context.Context, call policy.Call, own wire.Slot) error {
 	if call.Fault != nil || g.policy.Load().Level(call.Tool) == 0 {
 		return nil //nolint:nilerr // the policy refuses a faulty call
 	}
-	records, err := g.store.Log().Unsettled(ctx)
+	records, refusal := g.store.Log().Unsettled(ctx)
 	open := map[int64]policy.Fingerprint{}
 	for _, record := range records {
 		fingerprint, known := g.unsettled[record.Sequence]
-		if !known && requestSlot(record) == own {
+		var err error
+		if !known && own != (wire.Slot{}) && unsettledSlot(record) == own {
 			fingerprint = call.Fingerprint
 		} else if !known {
-			fingerprint = policy.ParseCall(record.Payload).Fingerprint
+			if fingerprint, err = g.fingerprintOf(ctx, record); err != nil {
+				return err
+			}
 		}
-		if open[record.Sequence] = fingerprint; fingerprint == call.Fingerprint && requestSlot(record) != own {
-			err = &openCall{requestSlot(record)}
+		if open[record.Sequence] = fingerprint; fingerprint == call.Fingerprint && unsettledSlot(record) != own {
+			refusal = &openCall{unsettledSlot(record)}
 		}
 	}
 	g.unsettled = open
-	return err
+	return refusal
+}
+
+// fingerprintOf returns that of an unsettled call. One whose request was pruned is read from the archive.
+func (g *guard) fingerprintOf(ctx context.Context, record wire.Record) (policy.Fingerprint, error) {
+	if wire.KindOf(record.Data) == wire.KindIntent {
+		slot := unsettledSlot(record)
+		call, err := callIn(ctx, g.store, slot)
+		if err != nil {
+			return policy.Fingerprint{}, fmt.Errorf("it may repeat a call that has no answer and cannot be read (%w). The operator "+
+				"can settle that one with: %s", err, resolveCommand(slot))
+		}
+		if call != nil {
+			record.Payload = call.payload
+		}
+	}
+	return policy.ParseCall(record.Payload).Fingerprint, nil
 }
 
 func (g *guard) warnOfLost(ctx context.Context) error {
 	records, err := g.store.Log().Unsettled(ctx)
 	if len(records) > 0 {
 		g.logger.Printf("warning: %d calls have not been answered; settle each that is over with, for one: %s",
-			len(records), resolveCommand(requestSlot(records[0])))
+			len(records), resolveCommand(unsettledSlot(records[0])))
 	}
 	return err
 }

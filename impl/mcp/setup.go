@@ -57,6 +57,11 @@ func (g *guard) open(ctx context.Context, options Options) (err error) {
 	if err := g.signPolicy(ctx); err != nil {
 		return err
 	}
+	if g.policy.Load().Supervised() {
+		if err := recoverDenials(ctx, g.store); err != nil {
+			return err
+		}
+	}
 	g.warn(options)
 	if err := g.warnOfLost(ctx); err != nil {
 		return err

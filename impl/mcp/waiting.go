@@ -11,11 +11,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/policy"
@@ -80,24 +78,28 @@ func (g *guard) putAside(slot wire.Slot, call policy.Call, line []byte, findings
 
 // recall answers the retry of a call that was put aside. With neither work nor an error, the call is to be judged as new.
 func (g *guard) recall(ctx context.Context, retry policy.Call, retryLine []byte) (*work, error) {
+	if retry.Fault != nil {
+		return nil, nil //nolint:nilerr // the policy refuses a faulty call
+	}
+	if err := checkNotDenied(ctx, g.store, retry); err != nil {
+		return nil, err
+	}
 	text, err := os.ReadFile(g.waitingFile(retry))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	id, line, _ := bytes.Cut(text, []byte("\n"))
 	slot, call := slotOf(string(id)), policy.ParseCall(line)
-	status, statusErr := g.store.Status(ctx, slot.Episode)
-	if err := errors.Join(err, g.refresh(ctx)); err != nil {
+	verdict, logged, verdictErr := verdictOn(ctx, g.store, string(id))
+	if err := errors.Join(err, verdictErr, g.refresh(ctx)); err != nil {
 		return nil, err
 	}
 	findings := g.foresee(call)
-	switch verdict := verdictOn(status, slot); {
-	case errors.Is(statusErr, consumer.ErrUnknownEpisode) || call.Fingerprint != retry.Fingerprint || retry.Fault != nil:
-		return nil, nil //nolint:nilerr // the call is then judged as a new one
-	case statusErr != nil:
-		return nil, statusErr
-	case verdict == wire.Deny:
-		return nil, fmt.Errorf("a person has denied it, under the ID %s, and that is final.", id) //nolint:staticcheck,revive // an agent reads it
+	switch {
+	case !logged || call.Fingerprint != retry.Fingerprint:
+		return nil, nil
+	case verdict == wire.Deny: // It may have been submitted as an envelope, which leaves no note.
+		return nil, denial(string(id))
 	case !approvable(findings): // The policy, or where a path leads, has changed since.
 		return nil, nil
 	case verdict == wire.Approve:
@@ -110,13 +112,6 @@ func (g *guard) recall(ctx context.Context, retry policy.Call, retryLine []byte)
 }
 
 func (g *guard) forget(call policy.Call) error { return os.RemoveAll(g.waitingFile(call)) }
-
-func verdictOn(status consumer.Status, slot wire.Slot) wire.Verdict {
-	if at := slices.IndexFunc(status.Approvals, func(a consumer.Approval) bool { return a.Visit == slot.Visit }); at >= 0 {
-		return status.Approvals[at].Verdict
-	}
-	return ""
-}
 
 // earned reports whether the agent's ceiling has reached the call's level by now.
 func (g *guard) earned(ctx context.Context, call policy.Call) (bool, error) {
@@ -146,26 +141,4 @@ func (g *guard) runApproved(ctx context.Context, slot wire.Slot, call policy.Cal
 	w.line = requestLine(message["id"], call.Method, params.Encode())
 	_ = g.forget(call) // The next retry finds the approval spent in any case.
 	return w, nil
-}
-
-// Decide signs and submits a person's verdict on a call. A nil key stands for approver.key in the store's folder.
-func Decide(ctx context.Context, s *consumer.Store, key *wire.PrivateKey, call Call, verdict wire.Verdict) (err error) {
-	if key == nil {
-		if key, err = readKey(s, approverKey); err != nil {
-			return fmt.Errorf("the approver's key is not in the store's folder: %w", err)
-		}
-	}
-	grants, err := s.Grants(ctx)
-	if err != nil {
-		return err
-	}
-	at := slices.IndexFunc(grants.Approvers, func(a wire.ApproverGrant) bool { return a.PublicKey == key.Public().Hex() })
-	if at < 0 {
-		return errors.New("the root has granted this key to no approver")
-	}
-	grant := grants.Approvers[at]
-	return submit(ctx, s, key, &wire.Approval{
-		Audience: s.Audience(), Subject: subject, Episode: call.Episode, Visit: call.Visit, Role: call.Role,
-		Approver: grant.Approver, KeyID: grant.KeyID, KeyEpoch: grant.KeyEpoch, PayloadDigest: call.PayloadDigest, Verdict: verdict,
-	}, nil)
 }

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"os"
+	"testing"
+)
+
+// The tests in this file are about a call that comes again, after something has happened to the first.
+
+// earn has one write approved and run, which earns level 1.
+func (c *session) earn() {
+	c.operator("approve", c.waits(call(90, "write", `{"a":"earn"}`)))
+	c.ask(call(91, "write", `{"a":"earn"}`), ran)
+}
+
+func TestADenialIsFinalInARestoredStore(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	c := s.start("--supervised")
+	s.operator("deny", c.waits(call(1, "write", `{"a":"denied"}`)))
+	c.earn()
+	c.end()
+	s.operator("backup", "--out", s.path("backup"))
+	must(t, os.Rename(s.path("store"), s.path("lost")))
+	s.operator("restore", "--backup", s.path("backup"), "--archive", s.path("lost/archive.jsonl"))
+	must(t, os.Link(s.path("lost/root.key"), s.path("store/root.key")))
+	c = s.start("--supervised")
+	c.ask(call(2, "write", `{"a":"denied"}`), refused, "final")
+	c.ask(call(3, "write", `{"a":"earn"}`), ran)
+	c.end()
+}
+
+// A gateway that is killed before it has put a call aside leaves no file, and a second gateway may write the file anew.
+func TestADenialIsFinalUnderWhicheverIDItWasGiven(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	c := s.start("--supervised")
+	first := c.waits(call(1, "write", `{"a":"denied"}`))
+	must(t, os.RemoveAll(s.path("store/waiting")))
+	second := c.waits(call(2, "write", `{"a":"denied"}`))
+	s.operator("deny", first)
+	s.operator("approve", second)
+	c.ask(call(3, "write", `{"a":"denied"}`), refused, first, "final")
+	c.end()
+}
+
+func TestADenialThatTheStoreRefusesDeniesNothing(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	c := s.start("--supervised")
+	c.ask(call(1, "read", "{}"), ran)
+	s.refusedOperator("deny", s.log()[0].ID)
+	c.ask(call(2, "read", "{}"), ran)
+	c.end()
+}
+
+func TestACallThatARepairHasLostWaitsAnew(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	s.start("--supervised").end()
+	published := s.read("store/archive.jsonl")
+	c := s.start("--supervised")
+	c.waits(call(1, "write", `{"a":"lost"}`))
+	c.end()
+	must(t, os.WriteFile(s.path("store/archive.jsonl"), []byte(published), 0o600))
+	must(t, os.WriteFile(s.path("store/store.db"), []byte(published), 0o600))
+	s.operator("check", "--repair", "--root", s.path("store/root.pub"))
+	c = s.start("--supervised")
+	s.operator("deny", c.waits(call(2, "write", `{"a":"in its slot"}`)))
+	s.operator("approve", c.waits(call(3, "write", `{"a":"lost"}`)))
+	c.ask(call(4, "write", `{"a":"lost"}`), ran)
+	c.end()
+}
+
+func TestACallThatRunsAfterItsRecordsWerePrunedIsNotRunAgain(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	c := s.start("--supervised", "--timeout", "1s")
+	hangs := call(1, "write", `{"hang":true}`)
+	id := c.waits(hangs)
+	s.operator("close", "mcp#0")
+	s.operator("prune", "--to", s.path("cold"))
+	s.operator("approve", id)
+	c.ask(hangs, "does not know whether")
+	hangs = call(2, "write", `{"hang":true}`)
+	c.ask(hangs, refused, "'mcp#0' 0")
+	c.end()
+
+	c = s.start("--supervised")
+	must(t, os.Rename(s.path("cold"), s.path("away")))
+	c.ask(hangs, refused, "'mcp#0' 0", "mounted")
+	must(t, os.Rename(s.path("away"), s.path("cold")))
+	c.ask(call(3, "write", `{"a":"other"}`), ran)
+	c.ask(hangs, refused, "never answered")
+	c.end()
+}
+
+func TestACallThatIsCancelledInABatchIsNotRunAgain(t *testing.T) {
+	s := newSite(t, mockPolicy)
+	c := s.start()
+	c.ask(call(1, "read", "{}"), ran)
+	c.send(call(2, "hang", "{}"))
+	c.send(`[{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}]`)
+	c.ask(call(3, "release", "{}"), ran)
+	c.expect("ran late")
+	c.ask(call(4, "hang", "{}"), refused, "never answered")
+	c.end()
+}
+
+func TestATaskThatTheClientMayNotKnowOfIsNotRunAgain(t *testing.T) {
+	s := newSite(t, mockPolicy)
+	c := s.start()
+	c.ask(call(1, "read", "{}"), ran)
+	start := func(id int, resent bool) {
+		c.send(call(id, "hang", "{}"))
+		if resent {
+			c.ask(call(id+1, "hang", "{}"), refused, "never answered")
+		}
+		c.ask(`{"jsonrpc":"2.0","method":"finish as a task"}`, "working")
+		c.expect("completed")
+	}
+	start(2, false)
+	start(3, true) // The first has ended, so this one is sent.
+	c.ask(call(5, "hang", "{}"), refused, "never answered")
+	c.ask(`{"jsonrpc":"2.0","id":6,"method":"tasks/get","params":{"taskId":"t"}}`, "completed")
+	start(7, false) // A client that asks for the task knows of it.
+	c.end()
+}
+
+func TestATasksInputIsNotPassedOnInABatch(t *testing.T) {
+	s := newSite(t, `{tools: {task: 0}}`)
+	c := s.start()
+	c.ask(call(1, "task", "{}"), "working")
+	c.ask(`{"jsonrpc":"2.0","method":"ask for input"}`, "elicitation/create")
+	c.ask(`[{"jsonrpc":"2.0","id":"q","result":{"action":"accept","content":{"a":"unjudged"}}}]`, "not in a batch")
+	c.end()
+	if s.ran("unjudged") > 0 {
+		t.Errorf("the server got %s", s.read("received"))
+	}
+}
