@@ -24,11 +24,12 @@ func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
 	stored, databaseErr := r.genesis(ctx, r.fromDatabase)
 	switch {
 	case archiveErr != nil && databaseErr != nil:
-		return stored, fmt.Errorf("both copies are %w, or %w: %w", storage.ErrDamaged, ErrNoRoot, errors.Join(archiveErr, databaseErr))
+		causes := errors.Join(archiveErr, databaseErr)
+		return storage.Identity{}, fmt.Errorf("both copies are %w, or %w: %w", storage.ErrDamaged, ErrNoRoot, causes)
 	case archiveErr != nil:
 		return stored, nil
 	case databaseErr == nil && archived != stored:
-		return stored, fmt.Errorf("%s is the archive of another store: its audience is %q", r.archive.Name(), archived.Audience)
+		return storage.Identity{}, fmt.Errorf("%s is the archive of another store: its audience is %q", r.archive.Name(), archived.Audience)
 	}
 	return archived, nil
 }

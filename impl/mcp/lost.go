@@ -47,10 +47,12 @@ func (g *guard) checkNotOpen(ctx context.Context, call policy.Call, own wire.Slo
 	open := map[int64]policy.Fingerprint{}
 	for _, record := range records {
 		fingerprint, known := g.unsettled[record.Sequence]
-		var err error
-		if !known && own != (wire.Slot{}) && unsettledSlot(record) == own {
+		switch {
+		case known:
+		case own != wire.Slot{} && unsettledSlot(record) == own:
 			fingerprint = call.Fingerprint
-		} else if !known {
+		default:
+			var err error
 			if fingerprint, err = g.fingerprintOf(ctx, record); err != nil {
 				return err
 			}

@@ -28,11 +28,12 @@ func (r *Rebuilder) lineOf(record wire.Record) *line {
 
 // Finish passes the entries that are still due, as if they had been read. Each sees them without a body.
 func (r *Rebuilder) Finish() error {
-	err := r.failure
-	for err == nil && len(r.due) > 0 {
-		err = r.pass(nil)
+	for len(r.due) > 0 {
+		if err := r.pass(nil); err != nil {
+			return err
+		}
 	}
-	return err
+	return r.failure
 }
 
 // Redo does at the end of the log what a record from elsewhere says was done. If that is not allowed, it says what

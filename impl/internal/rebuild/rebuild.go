@@ -95,8 +95,6 @@ func (r *Rebuilder) fault(problem, detail string) error {
 // take takes in one line.
 func (r *Rebuilder) take(l *line) error {
 	switch {
-	case r.failure != nil:
-		return r.failure
 	case r.trailer != nil:
 		return r.fault(Misplaced, "a line follows the closing checkpoint")
 	case l.unfinished && l.err != nil:
@@ -136,6 +134,9 @@ func (r *Rebuilder) take(l *line) error {
 
 // pass moves the head past the first entry that is due.
 func (r *Rebuilder) pass(body wire.Body) error {
+	if r.failure != nil {
+		return r.failure
+	}
 	entry := r.due[0]
 	r.due, r.head = r.due[1:], storage.Head{Sequence: entry.Sequence, Chain: entry.Chain}
 	r.summary.add(entry)

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/tac/tac/impl/archive"
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 )
@@ -22,8 +21,7 @@ func (s *site) takeTwice() {
 	s.install(s.Plan(s.Compliant("e", 1, 0)))
 	s.tamper("UPDATE episodes SET stream = 2")
 	p := s.episode("f", 1)[0]
-	_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
-	must(errors.Join(err, s.dispatcher.Report(s.ctx, p.Slot, wire.Failed), s.dispatcher.Report(s.ctx, s.Compliant("e", 1, 0)[0].Slot, wire.Done)))
+	must(errors.Join(s.intend(p), s.dispatcher.Report(s.ctx, p.Slot, wire.Failed), s.dispatcher.Report(s.ctx, s.Compliant("e", 1, 0)[0].Slot, wire.Done)))
 	s.revoke()
 	s.publish()
 }

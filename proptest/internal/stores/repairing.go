@@ -52,6 +52,15 @@ func Repairing() []check.Case {
 			s.repair(nil, archive.Repaired{Records: 26, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
 		withHistory("only-segments-left", onlySegmentsLeft),
+		withHistory("archive-behind-and-without-its-line-feed", func(s *site) {
+			s.rewrite(strings.TrimSpace(strings.Join(lines(s.text())[:7], "")))
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "store.db")
+		}),
+		withHistory("success-on-a-fork", func(s *site) {
+			s.tamper("DELETE FROM log WHERE sequence = 15")
+			must(s.dispatcher.Report(s.ctx, s.Compliant("s#0", 1, 0)[0].Slot, wire.Done))
+			s.repair(nil, archive.Repaired{Records: 15, Resubmitted: 1, DatabaseRead: true}, "store.db")
+		}),
 		withHistory("archive-with-another-chain", func(s *site) {
 			s.rewrite(swap(s.text(), string(s.records()[3].Chain.Digest()), string(target.Policy)))
 			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
@@ -110,6 +119,15 @@ func Repairing() []check.Case {
 			must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
 			s.repair(s.Root.Public(), archive.Repaired{Records: 6, Resubmitted: 5, Refused: []string{"record 7, the plan: "}}, "archive.jsonl")
 		}),
+		onDisk("success-after-a-bad-record", func(s *site) { // It can only be an operator's mistake, since no effect has run.
+			s.takeTwice()
+			s.install(s.Grants(3))
+			p := s.episode("g", 1)[0]
+			must(s.intend(p))
+			must(s.dispatcher.Report(s.ctx, p.Slot, wire.Done))
+			s.publish()
+			s.repair(nil, archive.Repaired{Records: 6, Resubmitted: 9, Refused: []string{"record 7,", "record 22,"}, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
 		onDisk("altered-payload-and-no-database", func(s *site) {
 			s.episode("e", 1)
 			s.publish()
@@ -157,8 +175,10 @@ func (s *site) repair(root *wire.PublicKey, want archive.Repaired, kept string) 
 	want.Kept = repaired.Kept
 	equal("the report", repaired, want)
 	equal("the files that are kept", strings.Join(originals, " "), kept)
+	mended := s.text()
 	s.restart()
 	get(archive.Check(s.ctx, s.Store))
+	demand(strings.HasPrefix(mended, s.text()), "the repair has left records to be published")
 	return repaired.Kept
 }
 
@@ -203,8 +223,7 @@ func databaseBehind(s *site) {
 	p := s.episode("f", 1)[0]
 	s.episode("e", 1)
 	must(s.CloseEpisode(s.ctx, "f"))
-	_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
-	must(err)
+	must(s.intend(p))
 	s.install(s.Grants(2))
 	execute(s.path("store.db"), "UPDATE log SET body = x'7b' WHERE sequence = 12")
 	refusals := []string{"record 6, the plan", "record 7, the request", "record 8, the receipt", "record 12, which cannot be read"}

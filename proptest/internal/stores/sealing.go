@@ -194,6 +194,7 @@ func largeSnapshot(s *site) {
 		s.rewrite(swap(whole, c.old, c.with))
 		s.restart()
 		fails(s.dispatcher.CatchUp(s.ctx), storage.ErrDamaged, c.says)
+		fails(errorOf(archive.Check(s.ctx, s.Store)), storage.ErrDamaged, c.says)
 	}
 }
 

@@ -187,6 +187,12 @@ func (s *site) claim(p target.Position) error {
 	return errorOf(s.dispatcher.Claim(s.ctx, p.Command(), "executor"))
 }
 
+// intend commits an intent, which no archive or effect follows.
+func (s *site) intend(p target.Position) error {
+	_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
+	return err
+}
+
 func (s *site) run(p target.Position) error {
 	return errorOf(s.dispatcher.Dispatch(s.ctx, p.Command(), target.Idle("sink")))
 }
