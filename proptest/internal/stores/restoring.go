@@ -43,6 +43,13 @@ func Restoring() []check.Case {
 			equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 6, Unfinished: 1})
 			refused(s.claim(p), dispatch.Indeterminate)
 		}),
+		onDisk("linked-snapshot-without-its-line-feed", func(s *site) {
+			from, p := s.backUp(), s.sealInTwoLines()
+			from.Link = true
+			s.rewrite(strings.TrimSpace(s.text()))
+			s.restore(from)
+			must(s.run(p))
+		}),
 		onDisk("not-the-latest", notTheLatest),
 		onDisk("behind-its-second-segment", func(s *site) {
 			from := s.backUp()
