@@ -28,16 +28,15 @@ func mockServer() {
 			ID     json.RawMessage
 			Method string
 			Params struct {
-				Name, Cursor, RequestState string
-				Arguments                  struct{ Hang bool }
+				Name, Cursor, RequestState, Line string
+				Arguments                        struct{ Hang bool }
 			}
 		}
 		switch _ = json.Unmarshal(line, &m); {
-		case m.Method == "finish as a task":
+		case m.Method == "answer with a task":
 			answer(held[len(held)-1], `{"task":{"taskId":"t","status":"working"}}`)
-			fmt.Println(`{"jsonrpc":"2.0","method":"notifications/tasks/status","params":{"taskId":"t","status":"completed"}}`)
-		case m.Method == "ask for input":
-			fmt.Println(`{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"t"}}}}`)
+		case m.Method == "say":
+			fmt.Println(m.Params.Line)
 		case m.ID == nil || m.Method == "":
 		case m.Method == "tools/list" && m.Params.Cursor == "":
 			description, _ := os.ReadFile(os.Args[1] + ".description") // Mostly there is none.

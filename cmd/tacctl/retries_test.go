@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"testing"
 )
@@ -102,23 +103,32 @@ func TestACallThatIsCancelledInABatchIsNotRunAgain(t *testing.T) {
 	c.end()
 }
 
+// serverSays has the mock server send a line, and waits for it.
+func (c *session) serverSays(line string) {
+	c.t.Helper()
+	c.ask(fmt.Sprintf(`{"jsonrpc":"2.0","method":"say","params":{"line":%q}}`, line), line)
+}
+
 func TestATaskThatTheClientMayNotKnowOfIsNotRunAgain(t *testing.T) {
 	s := newSite(t, mockPolicy)
 	c := s.start()
 	c.ask(call(1, "read", "{}"), ran)
-	start := func(id int, resent bool) {
+	isRefused := func() { c.ask(call(2, "hang", "{}"), refused, "never answered") }
+	nothing := func() {}
+	run := func(id int, beforeItsAnswer, afterIt func()) {
 		c.send(call(id, "hang", "{}"))
-		if resent {
-			c.ask(call(id+1, "hang", "{}"), refused, "never answered")
-		}
-		c.ask(`{"jsonrpc":"2.0","method":"finish as a task"}`, "working")
-		c.expect("completed")
+		beforeItsAnswer()
+		c.ask(`{"jsonrpc":"2.0","method":"answer with a task"}`, fmt.Sprintf(`"id":%d`, id), "working")
+		afterIt()
+		c.serverSays(`{"jsonrpc":"2.0","method":"notifications/tasks/status","params":{"taskId":"t","status":"completed"}}`)
 	}
-	start(2, false)
-	start(3, true) // The first has ended, so this one is sent.
-	c.ask(call(5, "hang", "{}"), refused, "never answered")
-	c.ask(`{"jsonrpc":"2.0","id":6,"method":"tasks/get","params":{"taskId":"t"}}`, "completed")
-	start(7, false) // A client that asks for the task knows of it.
+	run(3, nothing, nothing)
+	for i, resends := range [][2]func(){{isRefused, nothing}, {nothing, isRefused}} {
+		run(4+i, resends[0], resends[1])
+		isRefused()
+		c.ask(`{"jsonrpc":"2.0","id":9,"method":"tasks/get","params":{"taskId":"t"}}`, "completed") // So it knows of the task.
+	}
+	run(6, nothing, nothing)
 	c.end()
 }
 
@@ -126,10 +136,21 @@ func TestATasksInputIsNotPassedOnInABatch(t *testing.T) {
 	s := newSite(t, `{tools: {task: 0}}`)
 	c := s.start()
 	c.ask(call(1, "task", "{}"), "working")
-	c.ask(`{"jsonrpc":"2.0","method":"ask for input"}`, "elicitation/create")
+	c.serverSays(`[{"jsonrpc":"2.0","id":"q","method":"elicitation/create",` +
+		`"params":{"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"t"}}}}]`)
 	c.ask(`[{"jsonrpc":"2.0","id":"q","result":{"action":"accept","content":{"a":"unjudged"}}}]`, "not in a batch")
 	c.end()
 	if s.ran("unjudged") > 0 {
 		t.Errorf("the server got %s", s.read("received"))
 	}
+}
+
+func TestAChangeOfToolsCountsInABatchToo(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	c := s.start("--supervised")
+	c.ask(call(1, "read", "{}"), ran)
+	must(t, os.WriteFile(s.path("received.description"), []byte("other"), 0o600))
+	c.serverSays(`[{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}]`)
+	c.ask(call(2, "read", "{}"), refused)
+	c.end()
 }

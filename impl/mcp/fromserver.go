@@ -91,6 +91,9 @@ func (r *relay) fromServer() {
 			r.notice(m)
 			r.client.write(line)
 		case isBatch(line):
+			for _, member := range decode[[]serverMessage](line) {
+				r.notice(member)
+			}
 			r.client.write(line)
 		case len(bytes.TrimSpace(line)) > 0:
 			r.logger.Printf("the server wrote what is no message: %.200q", line)
@@ -244,6 +247,9 @@ func (r *relay) doubt(slot wire.Slot) {
 		if q.work != nil && q.work.slot == slot {
 			q.work.doubted = true
 		}
+	}
+	for _, w := range r.tasks {
+		w.doubted = w.doubted || w.slot == slot
 	}
 }
 
