@@ -32,6 +32,7 @@ type Store struct {
 
 	// Only the caller that leads the queue uses these.
 	snapshot   storage.Snapshot // of the transaction under way
+	failedRead error            // of the operation under way
 	known      storage.Head     // the furthest record that was seen to be committed
 	rolledBack error            // set for good once the log has lacked that record
 }
@@ -53,7 +54,11 @@ func Open(log storage.Log, cachedSlots int) (*Store, error) {
 }
 
 func (s *Store) history(episode string, after int64) ([]storage.Entry, error) {
-	return s.snapshot.History(episode, after)
+	entries, err := s.snapshot.History(episode, after)
+	if err != nil {
+		s.failedRead = err
+	}
+	return entries, err
 }
 
 // Prepare parses a message and does its costly checks, outside any transaction.
@@ -85,7 +90,7 @@ func (s *Store) Prepare(envelope, payload []byte) (*machine.Input, *wire.Rejecti
 }
 
 // Update runs an operation on the current state, and returns once what it emitted or saw is on disk. What it
-// emitted is stored even if it returns an error. The context is consulted only before it is queued.
+// emitted is stored even if it returns an error, unless the log has failed a read. The context is consulted only before it is queued.
 func (s *Store) Update(ctx context.Context, operation func(*machine.Machine) error) error {
 	return s.enqueue(ctx, operation, true)
 }
@@ -110,7 +115,10 @@ func (s *Store) Head(ctx context.Context) (storage.Head, error) {
 
 // Inspect calls look with the snapshot of a transaction.
 func (s *Store) Inspect(ctx context.Context, look func(storage.Snapshot) error) error {
-	return s.enqueue(ctx, func(*machine.Machine) error { return look(s.snapshot) }, false)
+	return s.enqueue(ctx, func(*machine.Machine) error {
+		s.failedRead = look(s.snapshot)
+		return s.failedRead
+	}, false)
 }
 
 // transact runs a batch of calls in one transaction.
@@ -123,6 +131,10 @@ func (s *Store) transact(batch []*call) error {
 	err := s.log.Update(func(tx storage.Tx) error {
 		now := time.Now().UnixMilli()
 		return s.run(tx, batch, func() error {
+			// A database may answer a failed read by rolling back, and so drop what the calls before have appended.
+			if s.failedRead != nil {
+				return s.failedRead
+			}
 			entries := s.machine.Drain()
 			for i := range entries {
 				entries[i].Time = now
@@ -143,6 +155,7 @@ func (s *Store) run(snapshot storage.Snapshot, batch []*call, keep func() error)
 		return err
 	}
 	for _, c := range batch {
+		s.failedRead = nil
 		c.err = c.operation(s.machine)
 		if err := keep(); err != nil {
 			return err

@@ -73,6 +73,9 @@ func (h *handle) attempt(tx *transaction, work func() error) error {
 		if err := work(); err != nil {
 			return err
 		}
+		if tx.appended && conn.Conn().PgConn().TxStatus() == aborted {
+			return errors.New("a statement of this transaction has failed, so nothing of it is stored")
+		}
 		notes := conn.Conn().PgConn().CustomData()
 		delete(notes, warned)
 		tx.pending.and("COMMIT")
@@ -82,6 +85,9 @@ func (h *handle) attempt(tx *transaction, work func() error) error {
 		return fmt.Errorf("%w: %s", storage.ErrUnavailable, notes[warned])
 	})
 }
+
+// aborted is the status of a transaction in which the server would answer a commit with a rollback, and no error.
+const aborted = 'E'
 
 // warned names a connection's last warning. With one, a commit is answered although its wait for the standby was cancelled.
 const warned = "warned"

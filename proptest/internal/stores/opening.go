@@ -196,6 +196,7 @@ func Calling() []check.Case {
 		inMemory("large-envelopes", largeEnvelopes),
 		inMemory("shared-commit", sharedCommit),
 		inMemory("abandoned-commit", abandonedCommit),
+		inMemory("failed-read", failedRead),
 		inMemory("pages", func(s *site) {
 			for _, episode := range []string{"e", "f"} {
 				s.episode(episode, 1)

@@ -236,6 +236,11 @@ func refusedCommit(l *link) {
 	l.trigger(l.direct, "RAISE WARNING 'nearly full'; RAISE disk_full")
 	failsPlainly(add(l.own, nothing), syscall.ENOSPC)
 	l.trigger(l.direct, "RAISE division_by_zero")
+	says(l.own.Update(func(tx storage.Tx) error {
+		must(tx.Append(storage.Entry{Sequence: 1, Index: 1, Kind: wire.KindGrants, Body: []byte(marked)}))
+		says(errorOf(tx.History("e", 0)), "division_by_zero") // The entry travels with this read.
+		return nil
+	}), "nothing of it is stored")
 	err := add(l.own, nothing)
 	demand(err != nil && !errors.Is(err, storage.ErrUnavailable), "a refusal ends in %v", err)
 	l.endsAt(0)

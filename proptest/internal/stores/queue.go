@@ -109,3 +109,43 @@ func abandonedCommit(s *site) {
 	demand(panickedErr != nil, "a call that panicked has succeeded")
 	equal("whether the episode is closed", get(s.Status(s.ctx, "e")).Closed, closureErr == nil)
 }
+
+// blindLog is a log whose updates cannot read the episode "blind".
+type blindLog struct{ storage.Log }
+
+type blindTx struct{ storage.Tx }
+
+func (l blindLog) Update(work func(storage.Tx) error) error {
+	return l.Log.Update(func(tx storage.Tx) error { return work(blindTx{tx}) })
+}
+
+func (tx blindTx) History(episode string, after int64) ([]storage.Entry, error) {
+	if episode == "blind" {
+		return nil, errFault
+	}
+	return tx.Tx.History(episode, after)
+}
+
+// failedRead demands that nothing is committed in a transaction in which a read has failed, since SQLite and PostgreSQL
+// may both have rolled back by then.
+func failedRead(s *site) {
+	s.log = blindLog{s.log}
+	s.restart()
+	plan := func(name string) consumer.Message {
+		return consumer.Message{Envelope: target.Sign(s.Root, s.Plan(s.Compliant(name, 1, 0)))}
+	}
+	fails(errorOf(s.SubmitAll(s.ctx, plan("e"), plan("blind"))), errFault)
+	equal("the last record", get(s.log.Head(s.ctx)).Sequence, 1)
+
+	var installed, inspected func() error
+	s.at("View 1", func() {
+		installed = meanwhile(func() error { return errorOf(s.SubmitAll(s.ctx, plan("e"))) })
+		inspected = meanwhile(func() error { return s.Inspect(s.ctx, func(storage.Snapshot) error { return errFault }) })
+	})
+	get(s.Store.Grants(s.ctx))
+	fails(inspected(), errFault)
+	failed := installed() != nil
+	shared := strings.Count(strings.Join(s.calls, " "), "View") == 1 // On a very slow machine, the two have not met.
+	equal("whether the other call fails", failed, shared)
+	s.episode("f", 1)
+}
