@@ -301,6 +301,14 @@
     sqlitelog.transaction.insert: checksum(e) => func() int64 { tx.exec("COMMIT"); tx.exec(beginUpdate); return checksum(e) }()
   property: crash-points
 
+- id: failed-read
+  area: frontier
+  clause: F5
+  summary: A transaction goes on after a failed read, although the database may have rolled it back.
+  mutant: |
+    store.Store.transact: s.failedRead != nil => false
+  property: calls
+
 - id: durable-before-answer
   area: frontier
   clause: F5
@@ -880,9 +888,9 @@
 - id: last-record-stays
   area: recovery
   clause: R4
-  summary: A restore that is cut short has taken an intent without a line feed out of the archive.
+  summary: A publisher cuts off a last line that lacks only its line feed, and a crash then loses that intent.
   mutant: |
-    archive.restoration.publish: r.Linked != "" => false
+    archivefile.lastLine: Finished(file, size) => WholeLines(file, size)
   property: crash-points
 
 - id: repair-publishes-first
@@ -890,7 +898,7 @@
   clause: R4
   summary: A repair that is cut short loses what only the old database had.
   mutant: |
-    archive.repair.mendArchive: archivefile.Complete(ctx, log, file) => error(nil)
+    archive.repair.mendArchive: archivefile.PublishHeld(ctx, log, r.archive, file) => error(nil)
   property: crash-points
 
 - id: effect-without-intent

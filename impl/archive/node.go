@@ -22,6 +22,7 @@ import (
 // one commit and after auditing that archive. If the database has lost the whole store, that is made again.
 //
 // If the database has gone on with other records, the error wraps [consumer.ErrRolledBack] and nothing changes.
+// An export is refused with [ErrExport].
 func RollForward(ctx context.Context, dir, archive string) (Restored, error) {
 	url, identity, err := folder.ReadRemote(dir)
 	if err != nil {
@@ -46,6 +47,9 @@ func rollForward(ctx context.Context, dir string, from storage.Archive, url stri
 		})
 		if err := a.readArchive(ctx, from); err != nil {
 			return err
+		}
+		if a.Trailer() != nil {
+			return ErrExport
 		}
 		return a.Finish()
 	}

@@ -146,7 +146,7 @@ func (r *repair) mendArchive(ctx context.Context, file storage.File, rebuilt str
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
 	if r.archiveSound {
-		if err := archivefile.Complete(ctx, log, file); !errors.Is(err, storage.ErrDamaged) {
+		if err := archivefile.PublishHeld(ctx, log, r.archive, file); !errors.Is(err, storage.ErrDamaged) {
 			return err
 		}
 	}

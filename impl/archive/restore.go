@@ -94,17 +94,8 @@ func (r *restoration) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(r.publish(ctx, s), s.Close())
-}
-
-// publish brings the new store's archive up to date. One that is linked to must stay fit for another restore, in case
-// this one is cut short.
-func (r *restoration) publish(ctx context.Context, s *consumer.Store) error {
-	if r.Linked != "" {
-		return r.mending.locked(func(file storage.File) error { return archivefile.Complete(ctx, s.Log(), file) })
-	}
-	_, err := Publish(ctx, s)
-	return err
+	_, err = Publish(ctx, s)
+	return errors.Join(err, s.Close())
 }
 
 // transcribe fills the new database from the archive, which must go on from start.

@@ -94,8 +94,12 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 	archiveErr := r.fromArchive(ctx, a)
 	archived := a.Head()
 	segmentsErr := r.fromSegments(ctx, a)
-	r.archiveSound = archiveErr == nil && a.Head() == archived // A file that its segments have left behind is stale.
+	stale := a.Head() != archived // The segments have left the file behind.
+	r.archiveSound = archiveErr == nil && !stale
 	databaseErr := r.fromDatabase(ctx, a)
+	if stale && databaseErr == nil { // Only a whole database can say what followed the last segment.
+		databaseErr = archivefile.DemandSealed(ctx, r.database, r.archive)
+	}
 	own := !r.archiveSound && a.atOwnRecord(r.archive.Name(), func(bad wire.Record) bool { return sameRecord(bad, r.offered) })
 	if err := cmp.Or(ctx.Err(), a.Finish()); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/storage"
 )
 
 // Seal publishes the archive. If its file has grown by [consumer.Options.SegmentBytes] since the last seal,
@@ -32,6 +33,9 @@ func (d *Dispatcher) Maintain(ctx context.Context, interval time.Duration, repor
 		case <-time.After(interval):
 		}
 		published, err := d.publisher.Publish(ctx)
+		if err == nil { // The store must see what was published, or it would not notice if the log lost that.
+			err = d.store.Inspect(ctx, func(storage.Snapshot) error { return nil })
+		}
 		if err == nil && (published == previous || turn%busyTurns == 0) {
 			err = d.Seal(ctx)
 		}

@@ -22,8 +22,8 @@ type Mark struct {
 }
 
 // Publisher appends a log to its archive. It is safe for concurrent use, and several take turns by the
-// archive's lock. It never takes back a whole line, because another publisher may have synced that line and
-// acted on it.
+// archive's lock. It never takes back a whole line, even one that has lost its line feed, because another
+// publisher may have synced that line and acted on it.
 type Publisher struct {
 	log     storage.Reader
 	archive storage.Archive
@@ -46,6 +46,15 @@ func (p *Publisher) Publish(ctx context.Context) (Mark, error) { return p.locked
 // Stage is Publish without the sync, for a caller that reads the archive now and publishes next.
 func (p *Publisher) Stage(ctx context.Context) (Mark, error) {
 	return p.locked(ctx, func(storage.File) error { return nil })
+}
+
+// PublishHeld is one [Publisher.Publish] for a caller that holds the archive's lock, and so has its file.
+func PublishHeld(ctx context.Context, log storage.Reader, archive storage.Archive, file storage.File) error {
+	p := NewPublisher(log, archive)
+	if err := p.extend(ctx, file); err != nil {
+		return err
+	}
+	return p.sync(file)
 }
 
 // locked brings the file up to date and calls finish, all under the archive's lock.
@@ -72,7 +81,7 @@ func (p *Publisher) extend(ctx context.Context, file storage.File) error {
 	if err := cmp.Or(sizeErr, baseErr); err != nil {
 		return err
 	}
-	if size != p.end.Size || base != p.end.Base {
+	if size == 0 || size != p.end.Size || base != p.end.Base {
 		if err := p.takeUp(ctx, file, size, base); err != nil {
 			return err
 		}
@@ -101,27 +110,32 @@ func (p *Publisher) extend(ctx context.Context, file storage.File) error {
 // demand refuses a log that lacks the archive's last record.
 func (p *Publisher) demand(ctx context.Context, end Mark) error {
 	if end.Size == 0 {
-		return nil
+		return DemandSealed(ctx, p.log, p.archive)
 	}
 	return Demand(ctx, p.log, end.Head, "its archive")
 }
 
 // takeUp goes on from a file that was left by another publisher, perhaps unsynced or in the middle of a line.
 func (p *Publisher) takeUp(ctx context.Context, file storage.File, size, base int64) error {
-	whole, wholeErr := WholeLines(file, size)
-	end, endErr := lineUpTo(file, whole)
-	if err := cmp.Or(wholeErr, endErr); err != nil {
+	end, unterminated, err := lastLine(file, size)
+	if err != nil {
 		return err
 	}
 	end.Base = base
 	if err := p.demand(ctx, end); err != nil {
 		return err
 	}
+	if unterminated {
+		if _, err := file.WriteAt([]byte("\n"), end.Size); err != nil {
+			return err
+		}
+		p.synced, end.Size = min(p.synced, end.Size), end.Size+1
+	}
 	if end.Size < p.end.Size || base != p.end.Base { // the file was replaced
 		p.synced = 0
 	}
 	p.end, p.named = end, false
-	if end.Size == size {
+	if end.Size >= size {
 		return nil
 	}
 	return file.Truncate(end.Size)

@@ -2,6 +2,7 @@ package archivefile
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -38,6 +39,17 @@ func Finished(file io.ReaderAt, size int64) (int64, error) {
 		return whole + last.InputOffset(), err
 	}
 	return whole, err
+}
+
+// lastLine finds the last record among the first size bytes of file, and reports whether it lacks its line feed.
+func lastLine(file io.ReaderAt, size int64) (end Mark, unterminated bool, err error) {
+	whole, wholeErr := WholeLines(file, size)
+	finished, finishedErr := Finished(file, size)
+	if err := cmp.Or(wholeErr, finishedErr); err != nil {
+		return Mark{}, false, err
+	}
+	end, err = lineUpTo(file, finished)
+	return end, finished > whole, err
 }
 
 // lineUpTo reads the line that ends with the first size bytes of file.

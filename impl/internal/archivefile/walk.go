@@ -1,9 +1,11 @@
 package archivefile
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha512"
 	"fmt"
+	"io"
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
@@ -28,6 +30,20 @@ func Walk(ctx context.Context, log storage.Reader, from storage.Head, last int64
 	return err
 }
 
+// Rewrite replaces a locked archive's file with every record of the log.
+func Rewrite(ctx context.Context, log storage.Reader, file storage.File) error {
+	head, err := log.Head(ctx)
+	if err != nil {
+		return err
+	}
+	return file.Replace(func(w io.Writer) error {
+		return Walk(ctx, log, Start, head.Sequence, func(record wire.Record) error {
+			_, err := w.Write(AppendLine(nil, record))
+			return err
+		})
+	})
+}
+
 func damaged(sequence int64) error {
 	return fmt.Errorf("record %d is %w in the store: it does not fit the chain", sequence, storage.ErrDamaged)
 }
@@ -45,4 +61,20 @@ func Demand(ctx context.Context, log storage.Reader, head storage.Head, witness 
 		return fmt.Errorf("%w: it lacks record %d as %s has it", storage.ErrRolledBack, head.Sequence, witness)
 	}
 	return err
+}
+
+// DemandSealed returns an error that wraps [storage.ErrRolledBack] if the log ends before one of the archive's segments.
+// Those still bear witness when the archive's file is lost or stale.
+func DemandSealed(ctx context.Context, log storage.Reader, archive storage.Archive) error {
+	segments, listErr := Segments(archive)
+	head, headErr := log.Head(ctx)
+	if err := cmp.Or(listErr, headErr); err != nil {
+		return err
+	}
+	for _, segment := range segments {
+		if segment.Last > head.Sequence {
+			return fmt.Errorf("%w: it ends at record %d, and a segment of its archive at %d", storage.ErrRolledBack, head.Sequence, segment.Last)
+		}
+	}
+	return nil
 }

@@ -92,8 +92,10 @@ func nodeFile(s *site) {
 // lossyFailover loses an intent that was acted on.
 func lossyFailover(s *site) {
 	positions := s.episode("e", 1)
+	must(archive.Export(s.ctx, s.Store, s.beside("export")))
 	must(s.claim(positions[0]))
 	s.loseAfter(3)
+	fails(errorOf(s.rollForward(s.beside("export"))), archive.ErrExport)
 	fails(s.claim(positions[0]), consumer.ErrRolledBack)
 	s.restart()
 	fails(s.dispatcher.Publish(s.ctx), consumer.ErrRolledBack)

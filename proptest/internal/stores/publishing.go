@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/proptest/internal/seam"
+	"github.com/tac/tac/target"
 	"github.com/tac/tac/target/forge"
 )
 
@@ -34,6 +36,27 @@ func Publishing() []check.Case {
 			fails(s.dispatcher.Publish(s.ctx), storage.ErrDamaged, "its last line")
 		}),
 		onDisk("log-rolled-back", logRolledBack),
+		onDisk("log-behind-a-line-without-its-feed", func(s *site) {
+			s.episode("e", 1)
+			s.publish()
+			unterminated := strings.TrimSpace(s.text())
+			s.rewrite(unterminated)
+			s.tamper("DELETE FROM log WHERE sequence = 5")
+			fails(s.dispatcher.Publish(s.ctx), storage.ErrRolledBack, "record 5")
+			equal("the archive", s.text(), unterminated)
+		}),
+		onDisk("maintained-handle-knows-what-it-has-published", func(s *site) {
+			other := s.another()
+			s.episode("e", 1)
+			ctx, cancel := context.WithCancel(s.ctx)
+			other.dispatcher.Maintain(ctx, time.Microsecond, func(err error) {
+				must(err)
+				cancel()
+			})
+			execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
+			fails(errorOf(other.Submit(s.ctx, target.Sign(s.Root, s.Grants(2)), nil)), storage.ErrRolledBack)
+		}),
+		onDisk("log-behind-its-segments", logBehindItsSegments),
 		onDisk("log-damaged", logDamaged),
 		onDisk("tail-lost-meanwhile", func(s *site) {
 			s.episode("e", 1)
@@ -101,6 +124,13 @@ func takesUpACutLine(s *site) {
 	for _, size := range []int{0, 1, len(lines(whole)[0]), len(lines(whole)[0]) + 1, len(whole) - 1} {
 		s.rewrite(whole[:size])
 		s.disk.Reset([]byte(whole[:size]))
+		s.publish()
+		s.published()
+	}
+	for _, damage := range []string{"\v", "\vmore"} {
+		s.rewrite(strings.TrimSpace(whole) + damage)
+		s.disk.Reset([]byte(s.text()))
+		s.restart()
 		s.publish()
 		s.published()
 	}
@@ -189,6 +219,24 @@ func logRolledBack(s *site) {
 		fails(fork.dispatcher.Publish(s.ctx), storage.ErrRolledBack)
 	}
 	equal("the archive", s.text(), before)
+}
+
+// logBehindItsSegments leaves the later records in a segment alone, beside a file that is lost or as old as the log.
+func logBehindItsSegments(s *site) {
+	s.publish()
+	stale := s.text()
+	s.seal()
+	s.episode("e", 1)
+	s.seal()
+	s.tamper("DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
+	s.rewrite("")
+	fails(s.dispatcher.Publish(s.ctx), storage.ErrRolledBack, "a segment of its archive at 5")
+	for _, text := range []string{"", stale} {
+		s.rewrite(text)
+		s.restart()
+		fails(errorOf(archive.Check(s.ctx, s.Store)), storage.ErrRolledBack, "a segment")
+		fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "a segment")
+	}
 }
 
 func logDamaged(s *site) {
