@@ -127,9 +127,12 @@ func diff(text []byte, m derive.Mutant) string {
 	return out.String()
 }
 
-// Err names every survivor and every problem.
+// Err names every survivor and every problem. It is one too if there are mutants and none could run.
 func (r GeneratedReport) Err() error {
 	lines := slices.Clone(r.Problems)
+	if len(r.Results) > 0 && !slices.ContainsFunc(r.Results, func(g Generated) bool { return g.Verdict != NotRun }) {
+		lines = append(lines, "no mutant ran")
+	}
 	for _, survivor := range r.Survivors {
 		lines = append(lines, survivor.String())
 	}

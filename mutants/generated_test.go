@@ -140,3 +140,12 @@ func TestSinceTakesOnlyChangedLines(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestACampaignFailsIfNoneOfItsMutantsRan(t *testing.T) {
+	report := GeneratedReport{Results: []Generated{{Verdict: NotRun}}}
+	if report.Err() == nil {
+		t.Error("it passes with nothing tried")
+	}
+	report.Results = append(report.Results, Generated{Verdict: Caught})
+	must(t, report.Err())
+}

@@ -46,6 +46,17 @@ func (e *environment) source() (source.Tree, error) {
 	return e.tree, nil
 }
 
+// sourceUnchanged refuses a checkout that was edited after [environment.source], since stages read it as they go.
+func (e *environment) sourceUnchanged() error {
+	if !e.tree.Checkout {
+		return nil
+	}
+	if _, err := source.Locate(tac.Source, e.tree.Root); err != nil {
+		return fmt.Errorf("there is no verdict, since the source has changed during the run: %w", err)
+	}
+	return nil
+}
+
 // builder returns the builder of the source's programs and their mutants.
 func (e *environment) builder() (*mutants.Builder, error) {
 	tree, err := e.source()

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -35,15 +37,18 @@ Exit status: 0 holds, 1 a check failed, 2 wrong use or unreadable input.`,
 			if options.Lab, err = f.lab(cmd.Context(), env); err != nil {
 				return err
 			}
-			if err := os.MkdirAll(f.out, 0o755); err != nil {
+			if err := errors.Join(os.MkdirAll(f.out, 0o755), verify.Clear(f.out)); err != nil {
 				return err
 			}
 			options.Root = env.tree.Root
 			report, err := verify.Run(cmd.Context(), options)
-			if err != nil {
+			if err := cmp.Or(err, env.sourceUnchanged()); err != nil {
 				return err
 			}
-			if err = report.Write(f.out); err == nil && report.Properties != nil {
+			if err := report.Write(f.out); err != nil {
+				return errors.Join(report.Err(), fmt.Errorf("writing the reports: %w", err))
+			}
+			if report.Properties != nil {
 				err = saveCounterexamples(env, *report.Properties, f.out)
 			}
 			if err := errors.Join(err, show(env, report, func(w io.Writer) { report.Print(w, f.out) })); err != nil || report.Err() == nil {
@@ -55,6 +60,6 @@ Exit status: 0 holds, 1 a check failed, 2 wrong use or unreadable input.`,
 	f.add(command)
 	sampling(command, &f.seed, &options.Runs)
 	command.Flags().BoolVar(&options.Prove.RequireTamarin, "require-tamarin", false, "fail if Tamarin is not installed")
-	command.Flags().BoolVar(&options.Prove.Fresh, "fresh", false, "prove again what this machine has proved before; needs Tamarin")
+	command.Flags().BoolVar(&options.Prove.Fresh, "fresh", false, "prove the lemmas again, but not the theories' mutants; needs Tamarin")
 	return command
 }

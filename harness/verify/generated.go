@@ -94,13 +94,12 @@ func (r *Report) addGenerated(s *junit.Suite) {
 
 // writeGenerated writes mutation.json, or removes that of an earlier run if this one has none.
 func (r *Report) writeGenerated(dir string) error {
-	path := filepath.Join(dir, "mutation.json")
 	if r.Generated == nil {
-		return os.RemoveAll(path)
+		return nil
 	}
 	text, err := r.Generated.Elements()
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(path, text, 0o644)
+	return os.WriteFile(filepath.Join(dir, "mutation.json"), text, 0o644)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/tac/tac/harness/experiment"
 	"github.com/tac/tac/internal/junit"
 	"github.com/tac/tac/model"
+	"github.com/tac/tac/model/campaign"
 	"github.com/tac/tac/proptest"
 	"github.com/tac/tac/spec"
 )
@@ -40,12 +41,40 @@ func TestOnlyAWholeRunIsCalledVerified(t *testing.T) {
 	}
 }
 
+func TestTheLastLineCountsTheTheoryMutantsWithoutAnAttack(t *testing.T) {
+	r := Report{Stages: []Stage{{Name: "theories", Verdict: Passed}}, Theories: []*campaign.Report{{Mutants: make([]campaign.Mutant, 3)}}}
+	for i, verdict := range []campaign.Verdict{campaign.Caught, campaign.Excused, campaign.Undecided} {
+		r.Theories[0].Mutants[i].Verdict, r.Theories[0].Mutants[i].Origin = verdict, model.Recorded
+	}
+	if got := r.verdict(); !strings.Contains(got, "; 2 of the theories' mutants") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRequiringAMissingTamarinFailsAtOnce(t *testing.T) {
 	t.Setenv("PATH", "")
 	r, err := Run(t.Context(), Options{Root: "../..", Lab: &experiment.Lab{Progress: func(string) {}}, Prove: model.Options{RequireTamarin: true}})
 	must(t, err)
 	if must(t, r.Write(t.TempDir())); r.Err() == nil || !strings.HasPrefix(r.Verdict, "FAILED: proofs; not run: theories, properties") {
 		t.Errorf("got %s", r.Verdict)
+	}
+}
+
+func TestClearingLeavesNoVerdictAndAllElse(t *testing.T) {
+	dir := t.TempDir()
+	must(t, partial(t).Write(dir))
+	must(t, os.WriteFile(filepath.Join(dir, "notes.md"), nil, 0o600))
+	must(t, Clear(dir))
+	entries, err := os.ReadDir(dir)
+	must(t, err)
+	var left []string
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != ".svg" {
+			left = append(left, entry.Name())
+		}
+	}
+	if got := strings.Join(left, " "); got != "E1.csv notes.md" {
+		t.Errorf("the folder has %s", got)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -95,6 +96,9 @@ func (r *Report) verdict() string {
 	case len(caveats) > 0 || len(r.Stages) == 0:
 		headline = "what ran holds"
 	}
+	if n := r.uncheckedTheoryMutants(); n > 0 {
+		caveats = append(caveats, fmt.Sprintf("%d of the theories' mutants are undecided, or excused by their records", n))
+	}
 	if r.WithoutPostgres {
 		caveats = append(caveats, "PostgreSQL is not run, since "+postgres.Variable+" names no database")
 	}
@@ -123,6 +127,20 @@ func (r *Report) Print(w io.Writer, dir string) {
 	}
 	table.Flush()
 	fmt.Fprintf(w, "\nreport: %s\n%s\n", filepath.Join(dir, "index.html"), r.Verdict)
+}
+
+// Clear takes every verdict of an earlier run out of a folder, so that none outlasts a run that fails or is cut short.
+func Clear(dir string) (err error) {
+	names := []string{"index.html", "junit.xml", "verify.json", "mutation.json"}
+	for _, id := range experiment.IDs() {
+		names = append(names, id+".md", id+".json")
+	}
+	for _, name := range names {
+		if unremoved := os.Remove(filepath.Join(dir, name)); !errors.Is(unremoved, fs.ErrNotExist) {
+			err = errors.Join(err, unremoved)
+		}
+	}
+	return err
 }
 
 // Write puts index.html, junit.xml, verify.json, mutation.json and each experiment's files into a folder.

@@ -36,11 +36,27 @@ func (r *run) theories(ctx context.Context, _ *Stage) (string, error) {
 	return strings.Join(summaries, "; "), failures
 }
 
+// checkedHere reports whether a mutant has a verdict that does not rest on a record's word.
+func checkedHere(m campaign.Mutant) bool {
+	return m.Verdict == campaign.Caught || m.Verdict != campaign.Undecided && m.Origin != model.Recorded
+}
+
+func (r *Report) uncheckedTheoryMutants() (n int) {
+	for _, theory := range r.Theories {
+		for _, m := range theory.Mutants {
+			if !checkedHere(m) {
+				n++
+			}
+		}
+	}
+	return n
+}
+
 // addTheories gives JUnit a case for each mutant. One without a verdict that was checked here counts as skipped.
 func (r *Report) addTheories(s *junit.Suite) {
 	for _, theory := range r.Theories {
 		for _, m := range theory.Mutants {
-			checked := m.Verdict == campaign.Caught || m.Verdict != campaign.Undecided && m.Origin != model.Recorded
+			checked := checkedHere(m)
 			s.Add(theory.Theory+": "+m.Name, checked && !m.Fails(), checked || m.Fails(), fmt.Sprint(m.Verdict, " ", m.Outcome()))
 		}
 	}
