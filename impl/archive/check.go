@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
@@ -30,8 +29,7 @@ func check(ctx context.Context, s *consumer.Store, each func(storage.Entry) erro
 	if err := cmp.Or(keyErr, headErr, unsettledErr); err != nil {
 		return err
 	}
-	_, publishErr := Publish(ctx, s)
-	if err := cmp.Or(publishErr, archivefile.DemandSealed(ctx, s.Log(), s.Archive())); err != nil {
+	if _, err := Publish(ctx, s); err != nil {
 		return err
 	}
 	a := newAuditor(Pins{Root: s.Root(), Consumer: key}, s.Dir(), s.CachedSlots()/2)

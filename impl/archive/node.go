@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +52,7 @@ func rollForward(ctx context.Context, dir string, from storage.Archive, url stri
 		if a.Trailer() != nil {
 			return ErrExport
 		}
-		return a.Finish()
+		return cmp.Or(a.Finish(), archivefile.DemandSealed(from, "the archive", r.To))
 	}
 	log, err := pglog.Open(url, identity)
 	if errors.Is(err, fs.ErrNotExist) {

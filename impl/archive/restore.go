@@ -137,15 +137,8 @@ func (r *restoration) checkReach(tx storage.Tx, start storage.Head) error {
 		return fmt.Errorf("%w: the archive ends at record %d and the backup at %d, so it is not the latest",
 			consumer.ErrRolledBack, r.To, r.From)
 	}
-	segments, err := archivefile.Segments(storage.ArchiveFile(r.Archive))
-	if err != nil {
+	if err := archivefile.DemandSealed(storage.ArchiveFile(r.Archive), "the archive", r.To); err != nil {
 		return err
-	}
-	for _, segment := range segments {
-		if segment.Last > r.To {
-			return fmt.Errorf("%w: the archive ends at record %d and its segments at %d, so it is not the latest",
-				consumer.ErrRolledBack, r.To, segment.Last)
-		}
 	}
 	held, err := tx.Holds(start)
 	if err == nil && !held {

@@ -98,7 +98,8 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 	r.archiveSound = archiveErr == nil && !stale
 	databaseErr := r.fromDatabase(ctx, a)
 	if stale && databaseErr == nil { // Only a whole database can say what followed the last segment.
-		databaseErr = archivefile.DemandSealed(ctx, r.database, r.archive)
+		head, err := r.database.Head(ctx)
+		databaseErr = cmp.Or(err, archivefile.DemandSealed(r.archive, "the database", head.Sequence))
 	}
 	own := !r.archiveSound && a.atOwnRecord(r.archive.Name(), func(bad wire.Record) bool { return sameRecord(bad, r.offered) })
 	if err := cmp.Or(ctx.Err(), a.Finish()); err != nil {
@@ -115,6 +116,11 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 			causes := errors.Join(archiveErr, segmentsErr, err)
 			return fmt.Errorf("both copies are %w, and the database does not make up for the archive: %w", storage.ErrDamaged, causes)
 		}
+	}
+	if err := archivefile.DemandSealed(r.archive, "what can be read of the log", r.Records); errors.Is(err, storage.ErrRolledBack) {
+		return fmt.Errorf("both copies are %w: %w", storage.ErrDamaged, errors.Join(err, segmentsErr))
+	} else if err != nil {
+		return err
 	}
 	return r.salvage(ctx, a, tx, own)
 }

@@ -37,7 +37,7 @@ type Publisher struct {
 
 // NewPublisher returns a publisher that has touched nothing yet.
 func NewPublisher(log storage.Reader, archive storage.Archive) *Publisher {
-	return &Publisher{log: log, archive: archive, writer: bufio.NewWriterSize(nil, 128<<10), end: Mark{Head: Start}}
+	return &Publisher{log: log, archive: archive, writer: bufio.NewWriterSize(nil, 128<<10)}
 }
 
 // Publish returns once all that was committed before the call is in the archive, on disk.
@@ -110,7 +110,7 @@ func (p *Publisher) extend(ctx context.Context, file storage.File) error {
 // demand refuses a log that lacks the archive's last record.
 func (p *Publisher) demand(ctx context.Context, end Mark) error {
 	if end.Size == 0 {
-		return DemandSealed(ctx, p.log, p.archive)
+		return nil
 	}
 	return Demand(ctx, p.log, end.Head, "its archive")
 }
@@ -125,14 +125,21 @@ func (p *Publisher) takeUp(ctx context.Context, file storage.File, size, base in
 	if err := p.demand(ctx, end); err != nil {
 		return err
 	}
+	replaced := end.Size < p.end.Size || base != p.end.Base
+	if replaced || p.end.Size == 0 { // This file is new to the publisher, and may be an old one.
+		head, err := p.log.Head(ctx)
+		if err := cmp.Or(err, DemandSealed(p.archive, "the log", head.Sequence)); err != nil {
+			return err
+		}
+	}
+	if replaced {
+		p.synced = 0
+	}
 	if unterminated {
 		if _, err := file.WriteAt([]byte("\n"), end.Size); err != nil {
 			return err
 		}
-		p.synced, end.Size = min(p.synced, end.Size), end.Size+1
-	}
-	if end.Size < p.end.Size || base != p.end.Base { // the file was replaced
-		p.synced = 0
+		end.Size++
 	}
 	p.end, p.named = end, false
 	if end.Size >= size {

@@ -1,6 +1,7 @@
 package archivefile
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -71,6 +72,32 @@ func Sealed(archive storage.Archive, base int64) (run []Segment, err error) {
 		run, base = slices.Insert(run, 0, all[at]), all[at].Base
 	}
 	return run, err
+}
+
+// DemandSealed returns an error that wraps [storage.ErrRolledBack] if a segment goes beyond last, which is where
+// the copy that is named ends. The segments still bear witness when the archive's file is lost or stale.
+func DemandSealed(archive storage.Archive, copied string, last int64) error {
+	segments, err := Segments(archive)
+	for _, s := range segments {
+		if s.Last > last && s.end(archive) > last {
+			return fmt.Errorf("%w: %s ends at record %d and its segments at %d, in %s", storage.ErrRolledBack, copied, last, s.Last, s.Name)
+		}
+	}
+	return err
+}
+
+// end returns the number on the segment's last line, since its name may be damaged. If that cannot be read, the name counts.
+func (s Segment) end(archive storage.Archive) (last int64) {
+	if err := s.Read(archive, func(text io.Reader) error {
+		lines := bufio.NewScanner(text)
+		for lines.Buffer(nil, MaxLine); lines.Scan(); {
+			last = ParseBase(lines.Bytes())
+		}
+		return lines.Err()
+	}); err != nil {
+		return s.Last
+	}
+	return last
 }
 
 // Read calls use with the segment's lines. An error in reading them wraps [storage.ErrDamaged].

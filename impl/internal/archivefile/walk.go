@@ -1,7 +1,6 @@
 package archivefile
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha512"
 	"fmt"
@@ -61,20 +60,4 @@ func Demand(ctx context.Context, log storage.Reader, head storage.Head, witness 
 		return fmt.Errorf("%w: it lacks record %d as %s has it", storage.ErrRolledBack, head.Sequence, witness)
 	}
 	return err
-}
-
-// DemandSealed returns an error that wraps [storage.ErrRolledBack] if the log ends before one of the archive's segments.
-// Those still bear witness when the archive's file is lost or stale.
-func DemandSealed(ctx context.Context, log storage.Reader, archive storage.Archive) error {
-	segments, listErr := Segments(archive)
-	head, headErr := log.Head(ctx)
-	if err := cmp.Or(listErr, headErr); err != nil {
-		return err
-	}
-	for _, segment := range segments {
-		if segment.Last > head.Sequence {
-			return fmt.Errorf("%w: it ends at record %d, and a segment of its archive at %d", storage.ErrRolledBack, head.Sequence, segment.Last)
-		}
-	}
-	return nil
 }

@@ -55,9 +55,7 @@ func Open(log storage.Log, cachedSlots int) (*Store, error) {
 
 func (s *Store) history(episode string, after int64) ([]storage.Entry, error) {
 	entries, err := s.snapshot.History(episode, after)
-	if err != nil {
-		s.failedRead = err
-	}
+	s.failedRead = errors.Join(s.failedRead, err)
 	return entries, err
 }
 

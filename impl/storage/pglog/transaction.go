@@ -73,7 +73,7 @@ func (h *handle) attempt(tx *transaction, work func() error) error {
 		if err := work(); err != nil {
 			return err
 		}
-		if tx.appended && conn.Conn().PgConn().TxStatus() == aborted {
+		if conn.Conn().PgConn().TxStatus() == aborted {
 			return errors.New("a statement of this transaction has failed, so nothing of it is stored")
 		}
 		notes := conn.Conn().PgConn().CustomData()

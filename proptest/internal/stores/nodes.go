@@ -124,6 +124,8 @@ func forkedDatabase(s *site) {
 
 func lostServer(s *site) {
 	s.episode("e", 1)
+	s.publish()
+	stale := s.text()
 	s.spill()
 	s.seal()
 	must(s.stop())
@@ -136,6 +138,10 @@ func lostServer(s *site) {
 	write(s.path("consumer.pub"), read(s.beside("foreign/consumer.pub")))
 	says(errorOf(s.rollForward(s.path("archive.jsonl"))), "seal")
 	write(s.path("consumer.pub"), key)
+	sealed := s.text()
+	s.rewrite(stale)
+	fails(errorOf(s.rollForward(s.path("archive.jsonl"))), consumer.ErrRolledBack, "its segments at 16")
+	s.rewrite(sealed)
 	equal("the restore", get(s.rollForward(s.path("archive.jsonl"))), archive.Restored{To: 16})
 	s.restart()
 	s.sound(16)

@@ -228,14 +228,21 @@ func logBehindItsSegments(s *site) {
 	s.seal()
 	s.episode("e", 1)
 	s.seal()
-	s.tamper("DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
-	s.rewrite("")
-	fails(s.dispatcher.Publish(s.ctx), storage.ErrRolledBack, "a segment of its archive at 5")
-	for _, text := range []string{"", stale} {
-		s.rewrite(text)
-		s.restart()
-		fails(errorOf(archive.Check(s.ctx, s.Store)), storage.ErrRolledBack, "a segment")
-		fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "a segment")
+	running := s.another()
+	must(running.dispatcher.Publish(s.ctx))
+	execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
+	s.rewrite(stale)
+	fails(running.dispatcher.Publish(s.ctx), storage.ErrRolledBack, "its segments at 5")
+	segment := s.file.Name() + storage.SegmentsSuffix + "/" + s.segments()[1]
+	whole := read(segment)
+	for _, content := range []string{whole, whole[:len(whole)/4], "unreadable"} {
+		write(segment, content)
+		for _, text := range []string{"", stale} {
+			s.rewrite(text)
+			s.restart()
+			fails(s.dispatcher.Publish(s.ctx), storage.ErrRolledBack, "its segments at 5")
+			fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "its segments at 5")
+		}
 	}
 }
 

@@ -113,6 +113,12 @@ func Repairing() []check.Case {
 			must(s.file.AddSegment(s.segments()[0], filling("x")))
 			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
+		withHistory("segment-misnamed", func(s *site) {
+			s.seal()
+			path := s.file.Name() + storage.SegmentsSuffix + "/" + s.segments()[0]
+			must(os.Rename(path, swap(path, "000000000015-", "000000000095-")))
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+		}),
 		onDisk("bad-record-in-both", badRecordInBoth),
 		onDisk("bad-record-and-no-database", func(s *site) {
 			s.takeTwice()
