@@ -27,7 +27,7 @@ func (r *repair) identify(ctx context.Context) (storage.Identity, error) {
 		causes := errors.Join(archiveErr, databaseErr)
 		return storage.Identity{}, fmt.Errorf("both copies are %w, or %w: %w", storage.ErrDamaged, ErrNoRoot, causes)
 	case archiveErr != nil:
-		return stored, nil
+		return stored, nil //nolint:nilerr // the archive is the copy to be mended
 	case databaseErr == nil && archived != stored:
 		return storage.Identity{}, fmt.Errorf("%s is the archive of another store: its audience is %q", r.archive.Name(), archived.Audience)
 	}
@@ -94,10 +94,9 @@ func (r *repair) transcribe(ctx context.Context, tx storage.Tx) error {
 	archiveErr := r.fromArchive(ctx, a)
 	archived := a.Head()
 	segmentsErr := r.fromSegments(ctx, a)
-	stale := a.Head() != archived // The segments have left the file behind.
-	r.archiveSound = archiveErr == nil && !stale
+	r.archiveSound = archiveErr == nil && a.Head() == archived // A file that its segments have left behind is stale.
 	databaseErr := r.fromDatabase(ctx, a)
-	if stale && databaseErr == nil { // Only a whole database can say what followed the last segment.
+	if databaseErr == nil { // One that ends before a segment is not whole, although it can be read.
 		head, err := r.database.Head(ctx)
 		databaseErr = cmp.Or(err, archivefile.DemandSealed(r.archive, "the database", head.Sequence))
 	}

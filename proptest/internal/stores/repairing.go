@@ -113,11 +113,14 @@ func Repairing() []check.Case {
 			must(s.file.AddSegment(s.segments()[0], filling("x")))
 			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
-		withHistory("segment-misnamed", func(s *site) {
+		onDisk("segment-misnamed", func(s *site) {
+			long := s.Compliant("long", 1, 0)
+			long[0].Payload = make([]byte, 64<<10)
+			must(s.Run(s.ctx, s, long))
 			s.seal()
 			path := s.file.Name() + storage.SegmentsSuffix + "/" + s.segments()[0]
-			must(os.Rename(path, swap(path, "000000000015-", "000000000095-")))
-			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+			must(os.Rename(path, swap(path, "000000000005-", "000000000095-")))
+			s.repair(nil, archive.Repaired{Records: 5, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
 		onDisk("bad-record-in-both", badRecordInBoth),
 		onDisk("bad-record-and-no-database", func(s *site) {
