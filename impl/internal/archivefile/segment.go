@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tac/tac/impl/storage"
 )
@@ -49,12 +50,25 @@ const segmentName = "%012d-%012d-%s"
 func Segments(archive storage.Archive) (segments []Segment, err error) {
 	names, err := archive.Segments()
 	for _, name := range names {
-		s := Segment{Name: name}
-		if parts, _ := fmt.Sscanf(name, segmentName, &s.Base, &s.Last, new(string)); parts == 3 && s.Base < s.Last {
+		if s := parseName(name); s.Base < s.Last {
 			segments = append(segments, s)
 		}
 	}
 	return segments, err
+}
+
+// parseName gives the zero Segment for a name that is none's. Every start lists the segments, and fmt.Sscanf is too slow for that.
+func parseName(name string) Segment {
+	parts := strings.SplitN(name, "-", 3)
+	if len(parts) < 3 {
+		return Segment{}
+	}
+	base, baseErr := strconv.ParseInt(parts[0], 10, 64)
+	last, _ := strconv.ParseInt(parts[1], 10, 64) // What is no number gives 0, which is above no base.
+	if baseErr != nil {
+		return Segment{}
+	}
+	return Segment{name, base, last}
 }
 
 // ErrNoSegment is wrapped by the error for sealed records whose segment is not there.

@@ -282,7 +282,7 @@ func sealingCutShort(s *site) {
 	}
 	s.episode("f", 1)
 	s.seal()
-	for _, stray := range []string{"+9-9-x", "+10-9-x", "+0-9", ".partial-1"} { // All of these sort first.
+	for _, stray := range []string{"+9-9-x", "+10-9-x", "+0-9", "+x-9-x", ".partial-1"} { // All of these sort first.
 		must(s.file.AddSegment(stray, filling("")))
 	}
 	s.sound(9)
