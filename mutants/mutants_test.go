@@ -81,7 +81,7 @@ func TestOnlyAFailedAssertionIsACatch(t *testing.T) {
 	if report, err = builder.Run(t.Context(), options); err != nil || report.Results[0].Verdict != Invalid {
 		t.Errorf("with clean code that fails: %+v, %v", report, err)
 	}
-	for _, wrong := range []Options{{Runs: 1, Only: []string{"vetoe"}}, {Runs: 1, Shard: "0/2"}, {Runs: 1, Shard: "99/100"}, {}} {
+	for _, wrong := range []Options{{Runs: 1, Only: []string{"vetoe"}}, {Runs: 1, Shard: "0/2"}, {Runs: 1, Shard: "9999/9999"}, {}} {
 		if _, err := builder.Run(t.Context(), wrong); err == nil {
 			t.Errorf("%+v was taken", wrong)
 		}
