@@ -3,7 +3,7 @@
  <testsuite name="table" tests="1" failures="0" skipped="0" time="0">
   <testcase classname="table" name="the stage"></testcase>
  </testsuite>
- <testsuite name="proofs" tests="226" failures="0" skipped="0" time="312.5">
+ <testsuite name="proofs" tests="226" failures="0" skipped="0" time="2.6">
   <testcase classname="proofs" name="the stage"></testcase>
   <testcase classname="proofs" name="approval: approval_is_authentic"></testcase>
   <testcase classname="proofs" name="approval: approver_is_granted"></testcase>
@@ -231,7 +231,7 @@
   <testcase classname="proofs" name="series without window: window_forgets_old_visits"></testcase>
   <testcase classname="proofs" name="series without window: second_episode_takes_over"></testcase>
  </testsuite>
- <testsuite name="theories" tests="376" failures="0" skipped="11" time="8.8">
+ <testsuite name="theories" tests="376" failures="0" skipped="11" time="17.8">
   <testcase classname="theories" name="the stage"></testcase>
   <testcase classname="theories" name="approval: Disable_Approver: key in !MayApprove =&gt; any">
    <skipped message="excused (harmless: The attacker may then disable a key that has no grant, which only takes runs away from that key.)">excused (harmless: The attacker may then disable a key that has no grant, which only takes runs away from that key.)</skipped>
@@ -631,7 +631,7 @@
   <testcase classname="theories" name="series: restriction gate =&gt; dropped"></testcase>
   <testcase classname="theories" name="series: restriction permit =&gt; dropped"></testcase>
  </testsuite>
- <testsuite name="properties" tests="39" failures="0" skipped="0" time="37.9">
+ <testsuite name="properties" tests="39" failures="0" skipped="0" time="72.5">
   <testcase classname="properties" name="the stage"></testcase>
   <testcase classname="properties" name="catching-cases"></testcase>
   <testcase classname="properties" name="fields"></testcase>
@@ -672,7 +672,7 @@
   <testcase classname="properties" name="crash-points"></testcase>
   <testcase classname="properties" name="sync-before-answer"></testcase>
  </testsuite>
- <testsuite name="mutants" tests="99" failures="0" skipped="0" time="26.5">
+ <testsuite name="mutants" tests="104" failures="0" skipped="0" time="85.8">
   <testcase classname="mutants" name="the stage"></testcase>
   <testcase classname="mutants" name="receipt-signature"></testcase>
   <testcase classname="mutants" name="payload-binding"></testcase>
@@ -704,6 +704,7 @@
   <testcase classname="mutants" name="visit-once"></testcase>
   <testcase classname="mutants" name="closure"></testcase>
   <testcase classname="mutants" name="atomic-commit"></testcase>
+  <testcase classname="mutants" name="failed-read"></testcase>
   <testcase classname="mutants" name="durable-before-answer"></testcase>
   <testcase classname="mutants" name="pre-visit-ledger"></testcase>
   <testcase classname="mutants" name="single-reinforcement"></testcase>
@@ -766,6 +767,10 @@
   <testcase classname="mutants" name="restore-keeps-link"></testcase>
   <testcase classname="mutants" name="own-record"></testcase>
   <testcase classname="mutants" name="whole-last-record"></testcase>
+  <testcase classname="mutants" name="last-record-stays"></testcase>
+  <testcase classname="mutants" name="repair-publishes-first"></testcase>
+  <testcase classname="mutants" name="effect-without-intent"></testcase>
+  <testcase classname="mutants" name="repair-one-store"></testcase>
   <testcase classname="mutants" name="checked-backup"></testcase>
   <testcase classname="mutants" name="checked-prune"></testcase>
   <testcase classname="mutants" name="safe-settings"></testcase>
@@ -773,7 +778,7 @@
   <testcase classname="mutants" name="shared-prefix"></testcase>
   <testcase classname="mutants" name="control"></testcase>
  </testsuite>
- <testsuite name="generated" tests="86" failures="0" skipped="0" time="221.7">
+ <testsuite name="generated" tests="88" failures="0" skipped="0" time="335.1">
   <testcase classname="generated" name="the stage"></testcase>
   <testcase classname="generated" name="impl/archive/archive.go"></testcase>
   <testcase classname="generated" name="impl/archive/audit.go"></testcase>
@@ -786,6 +791,7 @@
   <testcase classname="generated" name="impl/archive/prune.go"></testcase>
   <testcase classname="generated" name="impl/archive/repair.go"></testcase>
   <testcase classname="generated" name="impl/archive/restore.go"></testcase>
+  <testcase classname="generated" name="impl/archive/salvage.go"></testcase>
   <testcase classname="generated" name="impl/archive/transcribe.go"></testcase>
   <testcase classname="generated" name="impl/consumer/consumer.go"></testcase>
   <testcase classname="generated" name="impl/consumer/intent.go"></testcase>
@@ -803,6 +809,7 @@
   <testcase classname="generated" name="impl/internal/archivefile/line.go"></testcase>
   <testcase classname="generated" name="impl/internal/archivefile/publisher.go"></testcase>
   <testcase classname="generated" name="impl/internal/archivefile/segment.go"></testcase>
+  <testcase classname="generated" name="impl/internal/archivefile/tail.go"></testcase>
   <testcase classname="generated" name="impl/internal/archivefile/walk.go"></testcase>
   <testcase classname="generated" name="impl/internal/durable/durable.go"></testcase>
   <testcase classname="generated" name="impl/internal/folder/folder.go"></testcase>
@@ -861,7 +868,7 @@
   <testcase classname="generated" name="impl/wire/wire.go"></testcase>
   <testcase classname="generated" name="internal/sqlitedb/sqlitedb.go"></testcase>
  </testsuite>
- <testsuite name="bridge" tests="53" failures="0" skipped="0" time="43.4">
+ <testsuite name="bridge" tests="53" failures="0" skipped="0" time="56.7">
   <testcase classname="bridge" name="the stage"></testcase>
   <testcase classname="bridge" name="agent-recheck"></testcase>
   <testcase classname="bridge" name="agent-scope"></testcase>
@@ -916,7 +923,7 @@
   <testcase classname="bridge" name="earned-by-approval"></testcase>
   <testcase classname="bridge" name="final-verdict"></testcase>
  </testsuite>
- <testsuite name="conform" tests="76" failures="0" skipped="16" time="8.1">
+ <testsuite name="conform" tests="76" failures="0" skipped="16" time="8">
   <testcase classname="conform" name="the stage"></testcase>
   <testcase classname="conform" name="W1"></testcase>
   <testcase classname="conform" name="W2"></testcase>
@@ -1026,10 +1033,10 @@
   </testcase>
   <testcase classname="conform" name="HTTP"></testcase>
  </testsuite>
- <testsuite name="replay" tests="1" failures="0" skipped="0" time="7.3">
+ <testsuite name="replay" tests="1" failures="0" skipped="0" time="7.9">
   <testcase classname="replay" name="the stage"></testcase>
  </testsuite>
- <testsuite name="E1" tests="6" failures="0" skipped="0" time="8.1">
+ <testsuite name="E1" tests="6" failures="0" skipped="0" time="8.9">
   <testcase classname="E1" name="the stage"></testcase>
   <testcase classname="E1" name="positions equal to the oracle, unsigned (tau-bench.jsonl.gz)"></testcase>
   <testcase classname="E1" name="positions equal to the oracle, Ed25519 (tau-bench.jsonl.gz)"></testcase>
@@ -1042,7 +1049,7 @@
   <testcase classname="E1b" name="links verified (tau-bench.jsonl.gz)"></testcase>
   <testcase classname="E1b" name="links that fail (tau-bench.jsonl.gz)"></testcase>
  </testsuite>
- <testsuite name="E2" tests="9" failures="0" skipped="0" time="2.6">
+ <testsuite name="E2" tests="9" failures="0" skipped="0" time="2.3">
   <testcase classname="E2" name="the stage"></testcase>
   <testcase classname="E2" name="cases as expected"></testcase>
   <testcase classname="E2" name="cases not as expected"></testcase>
@@ -1053,7 +1060,7 @@
   <testcase classname="E2" name="signatures that a second implementation and TAC accept from each other"></testcase>
   <testcase classname="E2" name="signatures that OpenSSL and TAC accept from each other"></testcase>
  </testsuite>
- <testsuite name="E3" tests="15" failures="0" skipped="0" time="2.6">
+ <testsuite name="E3" tests="15" failures="0" skipped="0" time="3.2">
   <testcase classname="E3" name="the stage"></testcase>
   <testcase classname="E3" name="bytes over Ed25519&#39;s envelope, ML-DSA-44"></testcase>
   <testcase classname="E3" name="bytes over Ed25519&#39;s envelope, ML-DSA-65"></testcase>
@@ -1070,7 +1077,7 @@
   <testcase classname="E3" name="Table 5, ML-DSA-87, public key"></testcase>
   <testcase classname="E3" name="Table 5, ML-DSA-87, signature"></testcase>
  </testsuite>
- <testsuite name="E4" tests="16" failures="0" skipped="0" time="0.7">
+ <testsuite name="E4" tests="16" failures="0" skipped="0" time="0.9">
   <testcase classname="E4" name="the stage"></testcase>
   <testcase classname="E4" name="changed-payload probes rejected"></testcase>
   <testcase classname="E4" name="duplicate probes answered as duplicates"></testcase>
@@ -1107,7 +1114,7 @@
   <testcase classname="E4b" name="States, ML-DSA-44, partial, consumer two"></testcase>
   <testcase classname="E4b" name="States, ML-DSA-44, partial, ledgers and decisions"></testcase>
  </testsuite>
- <testsuite name="E5" tests="9" failures="0" skipped="0" time="2.1">
+ <testsuite name="E5" tests="9" failures="0" skipped="0" time="2.9">
   <testcase classname="E5" name="the stage"></testcase>
   <testcase classname="E5" name="cases as expected"></testcase>
   <testcase classname="E5" name="cases not as expected"></testcase>
@@ -1118,7 +1125,7 @@
   <testcase classname="E5" name="executions with that violation"></testcase>
   <testcase classname="E5" name="executions if it is falsely reported"></testcase>
  </testsuite>
- <testsuite name="E6" tests="34" failures="0" skipped="0" time="2">
+ <testsuite name="E6" tests="34" failures="0" skipped="0" time="2.8">
   <testcase classname="E6" name="the stage"></testcase>
   <testcase classname="E6" name="cases as expected"></testcase>
   <testcase classname="E6" name="cases not as expected"></testcase>
@@ -1154,7 +1161,7 @@
   <testcase classname="E6" name="Table 7, 12 direct write to the sink, unbound"></testcase>
   <testcase classname="E6" name="Table 7, 12 direct write to the sink, bound"></testcase>
  </testsuite>
- <testsuite name="E7" tests="46" failures="0" skipped="0" time="4.8">
+ <testsuite name="E7" tests="46" failures="0" skipped="0" time="6.4">
   <testcase classname="E7" name="the stage"></testcase>
   <testcase classname="E7" name="episodes: main, ablations, history mutants"></testcase>
   <testcase classname="E7" name="first effect of access after its violation, at visit"></testcase>
