@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // offering is a server and its tools, as a gateway last saw them. The operator's commands read it from the store's

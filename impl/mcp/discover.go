@@ -10,7 +10,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/tac/tac/impl/internal/policy"
+	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/jsonobject"
 )
 

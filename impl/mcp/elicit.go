@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // longestShown is the most that a dialog is trusted to show whole. A longer call is for the terminal.

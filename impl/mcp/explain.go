@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/tac/tac/impl/gate"
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // explain says why a call was not executed, and what would change that.

@@ -16,8 +16,8 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/folder"
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // The files that a gateway adds to its store's folder, beside its key pairs.

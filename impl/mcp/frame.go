@@ -12,7 +12,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/tac/tac/impl/internal/policy"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // JSON-RPC's error codes.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/jsonobject"
 )
 

@@ -17,9 +17,9 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/internal/archivefile"
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // Call is what a gateway's log says of one call.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // A client that sends a call again gets a new slot, so the slots alone would not keep it from running twice. A call's

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // reach keeps calls away from the gateway's own files.

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // relay carries lines between the client and the server. One goroutine takes the client's lines in order, and does not

@@ -12,8 +12,8 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // Decide signs and submits a person's verdict on a call. A nil key stands for approver.key in the store's folder.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/policy"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/jsonobject"
 )
 
