@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -18,21 +19,24 @@ func init() {
 			return verdictCommand(wire.Approve, "approved", "Let a call that waits run once, at its next retry")
 		},
 		func() *cobra.Command {
-			return verdictCommand(wire.Deny, "denied", "Refuse a call that waits, for good")
+			return verdictCommand(wire.Deny, "denied", "Refuse a call for good, or withdraw its unused approval")
 		})
 }
 
 func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
-	var store storeFlags
-	var keyFile string
+	var dir, keyFile string
 	cmd := &cobra.Command{
 		Use:     string(verdict) + " [--store DIR] [--key NAME.key] ID",
 		Short:   short,
-		Long:    short + ". It shows the exact call, and on a terminal asks first.\n`tacctl log --pending` lists the calls that wait.",
+		Long:    short + ". It shows the exact call and its files, and on a terminal asks first.\n`tacctl log --pending` lists the calls that wait.",
 		Example: "  tacctl " + string(verdict) + " 12-4be1a0",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			key, err := optionalKey(keyFile)
+			if err != nil {
+				return err
+			}
+			store, err := storeWith(cmd.Context(), dir, args[0])
 			if err != nil {
 				return err
 			}
@@ -42,12 +46,6 @@ func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
 					return err
 				}
 				fmt.Fprintln(cmd.OutOrStdout(), call.Exact())
-				for _, rule := range call.Rules {
-					fmt.Fprintf(cmd.OutOrStdout(), "the %s rule %q fired\n", rule.Kind, rule.Name)
-				}
-				if call.Verdict != "" && call.Verdict != verdict {
-					return exit.Fail(errors.New("it has the other verdict already, and that is final"))
-				}
 				if err := confirm(cmd, string(verdict)+" this call?"); err != nil {
 					return err
 				}
@@ -59,7 +57,37 @@ func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
 			})
 		},
 	}
-	store.addGateway(cmd)
+	addGateways(cmd, &dir)
 	cmd.Flags().StringVar(&keyFile, "key", "", "the approver's private key, `NAME.key` (default DIR/approver.key)")
 	return cmd
+}
+
+// storeWith returns the one store that has the call with an id.
+func storeWith(ctx context.Context, dir, id string) (*storeFlags, error) {
+	stores, err := gateways(dir)
+	if err != nil {
+		return nil, err
+	}
+	if len(stores) == 1 {
+		return stores[0], nil
+	}
+	var found []*storeFlags
+	unread := inEach(stores, func(store *storeFlags, _ string) error {
+		return store.read(ctx, func(s *consumer.Store) error {
+			_, err := mcp.Find(ctx, s, id)
+			if err == nil {
+				found = append(found, store)
+			} else if errors.Is(err, mcp.ErrNoCall) {
+				return nil
+			}
+			return err
+		})
+	})
+	switch len(found) {
+	case 0:
+		return nil, errors.Join(fmt.Errorf("%w in any of your stores: %q", mcp.ErrNoCall, id), unread)
+	case 1:
+		return found[0], nil
+	}
+	return nil, fmt.Errorf("both %s and %s have a call %q, so name one with --store", found[0].dir, found[1].dir, id)
 }

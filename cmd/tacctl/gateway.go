@@ -16,29 +16,58 @@ import (
 	"github.com/tac/tac/internal/exit"
 )
 
-// addGateway declares --store for a command about a gateway, which finds the user's only supervised store by itself.
+// addGateway declares --store for a command about one gateway, which finds the user's only store by itself.
 func (f *storeFlags) addGateway(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.dir, "store", "", "the gateway's folder, `DIR` (default: your only supervised store)")
+	cmd.Flags().StringVar(&f.dir, "store", "", "the gateway's folder, `DIR` (default: your only store)")
 	cmd.PreRunE = func(*cobra.Command, []string) error { return f.findGateway() }
 }
 
 func (f *storeFlags) findGateway() error {
-	if f.dir != "" {
-		return nil
+	stores, err := gateways(f.dir)
+	if len(stores) > 1 {
+		var dirs []string
+		for _, store := range stores {
+			dirs = append(dirs, store.dir)
+		}
+		return fmt.Errorf("you have %d stores, so name one with --store\n%s", len(dirs), strings.Join(dirs, "\n"))
 	}
-	stores, err := mcp.Stores()
-	entries, _ := os.ReadDir(stores) // Without that folder, there is no store.
-	var found []string
-	for _, entry := range entries {
-		if entry.IsDir() {
-			found = append(found, filepath.Join(stores, entry.Name()))
+	if err == nil {
+		f.dir = stores[0].dir
+	}
+	return err
+}
+
+// addGateways declares --store for a command that otherwise works across all of the user's stores.
+func addGateways(cmd *cobra.Command, dir *string) {
+	cmd.Flags().StringVar(dir, "store", "", "only the gateway's folder `DIR` (default: all of your stores)")
+}
+
+// gateways returns the store that is named, or else all that the user has, of which there must be one.
+func gateways(dir string) (stores []*storeFlags, err error) {
+	if dir != "" {
+		return []*storeFlags{{dir: dir}}, nil
+	}
+	parent, dirs, err := mcp.Stores()
+	if err == nil && len(dirs) == 0 {
+		err = fmt.Errorf("%s has no store, so name one with --store", parent)
+	}
+	for _, dir := range dirs {
+		stores = append(stores, &storeFlags{dir: dir})
+	}
+	return stores, err
+}
+
+// inEach calls use for each of the stores, so that one which fails hides no other. Among several, suffix names the store.
+func inEach(stores []*storeFlags, use func(store *storeFlags, suffix string) error) (err error) {
+	for _, store := range stores {
+		if len(stores) == 1 {
+			return use(store, "")
+		}
+		if failure := use(store, fmt.Sprintf("  in %q", filepath.Base(store.dir))); failure != nil {
+			err = errors.Join(err, fmt.Errorf("%s: %w", store.dir, failure))
 		}
 	}
-	if len(found) != 1 {
-		return errors.Join(err, fmt.Errorf("%s has %d stores, so name one with --store\n%s", stores, len(found), strings.Join(found, "\n")))
-	}
-	f.dir = found[0]
-	return nil
+	return err
 }
 
 // confirm asks first, if there is a terminal to ask at.

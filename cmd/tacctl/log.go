@@ -1,10 +1,13 @@
 package main
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/mcp"
@@ -12,43 +15,68 @@ import (
 
 func init() { commands = append(commands, logCommand) }
 
+// logFlags says which calls to list, and how.
+type logFlags struct {
+	since                            time.Time
+	refused, pending, follow, asJSON bool
+}
+
 func logCommand() *cobra.Command {
-	var store storeFlags
-	var sinceText string
-	var refused, pending, follow, asJSON bool
+	var f logFlags
+	var dir, sinceText string
 	cmd := &cobra.Command{
 		Use:     "log [--store DIR]",
-		Short:   "List a gateway's calls, oldest first, from its audited archive",
+		Short:   "List your gateways' calls, oldest first",
 		Example: "  tacctl log --pending\n  tacctl log --store guard --since 2h --refused\n  tacctl log --follow --json",
 		Args:    cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			since, err := parseSince(sinceText)
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if f.since, err = parseSince(sinceText); err != nil {
+				return err
+			}
+			stores, err := gateways(dir)
 			if err != nil {
 				return err
 			}
-			show := mcp.Call.String
-			if asJSON {
-				show = mcp.Call.JSON
-			}
-			return store.read(cmd.Context(), func(s *consumer.Store) error {
-				return mcp.Calls(cmd.Context(), s, since, follow, func(call mcp.Call) error {
-					if pending && !call.Pending || refused && !call.Refused() {
-						return nil
-					}
-					_, err := fmt.Fprintln(cmd.OutOrStdout(), show(call))
-					return err
+			if !f.follow {
+				return inEach(stores, func(store *storeFlags, suffix string) error {
+					return f.list(cmd.Context(), store, cmd.OutOrStdout(), suffix)
 				})
+			}
+			followers, ctx := errgroup.WithContext(cmd.Context())
+			_ = inEach(stores, func(store *storeFlags, suffix string) error {
+				followers.Go(func() error { return f.list(ctx, store, cmd.OutOrStdout(), suffix) })
+				return nil
 			})
+			return followers.Wait()
 		},
 	}
-	store.addGateway(cmd)
+	addGateways(cmd, &dir)
 	flags := cmd.Flags()
 	flags.StringVar(&sinceText, "since", "", "only calls from this `TIME` on: 90m, 2026-12-24, '2026-12-24 18:00' or RFC 3339")
-	flags.BoolVar(&refused, "refused", false, "only calls that were withheld, and have not run")
-	flags.BoolVar(&pending, "pending", false, "only calls that wait for a person")
-	flags.BoolVar(&follow, "follow", false, "go on, and print a call again whenever something happens to it")
-	flags.BoolVar(&asJSON, "json", false, "print one JSON object a line, with the whole arguments")
+	flags.BoolVar(&f.refused, "refused", false, "only calls that were withheld, and have not run")
+	flags.BoolVar(&f.pending, "pending", false, "only calls that wait for a person")
+	flags.BoolVar(&f.follow, "follow", false, "go on, and print a call again whenever something happens to it")
+	flags.BoolVar(&f.asJSON, "json", false, "print one JSON object a line, with the whole arguments")
 	return cmd
+}
+
+func (f logFlags) list(ctx context.Context, store *storeFlags, out io.Writer, suffix string) error {
+	show := func(call mcp.Call) (err error) {
+		switch {
+		case f.pending && !call.Pending || f.refused && !call.Refused() || call.Time.Before(f.since):
+		case f.asJSON:
+			_, err = fmt.Fprintln(out, call.JSON())
+		default:
+			_, err = fmt.Fprintln(out, call.String()+suffix)
+		}
+		return err
+	}
+	return store.read(ctx, func(s *consumer.Store) error {
+		if f.pending && !f.follow {
+			return mcp.Pending(ctx, s, show)
+		}
+		return mcp.Calls(ctx, s, f.since, f.follow, show)
+	})
 }
 
 func parseSince(text string) (time.Time, error) {

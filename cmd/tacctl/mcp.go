@@ -17,16 +17,21 @@ func init() { commands = append(commands, mcpCommand, observeCommand) }
 func mcpCommand() *cobra.Command {
 	var options mcp.Options
 	var observerKey string
+	var supervised bool
 	cmd := &cobra.Command{
-		Use:   "mcp [--supervised] [--store DIR] [--policy FILE] -- SERVER [ARG...]",
+		Use:   "mcp [--supervised=false] [--store DIR] [--policy FILE] -- SERVER [ARG...]",
 		Short: "Guard an MCP server that speaks over standard input and output",
 		Long: `Guard an MCP server that speaks over standard input and output. Give this command to the client in
 place of the server's. The first run makes a store, keys and a commented policy in DIR.
 
-With --supervised, a person approves each call that the agent has not earned, and only approved work earns.
-DIR then defaults to a folder for this server under ~/.local/state/tac.`,
-		Example: "  tacctl mcp --supervised -- npx @modelcontextprotocol/server-filesystem ./work",
+A new store is supervised: a person approves each call that its tool has not earned, and only approved work
+earns. DIR defaults to a folder for this server under ~/.local/state/tac. With --supervised=false and --store, any
+compliant call earns. A store keeps its mode for life.`,
+		Example: "  tacctl mcp -- npx @modelcontextprotocol/server-filesystem ./work",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if cmd.Flags().Changed("supervised") {
+				options.Supervised, options.Unsupervised = supervised, !supervised
+			}
 			if options.Server = args; observerKey != "" {
 				if options.ObserverKey, err = wire.ReadPublicKey(observerKey); err != nil {
 					return err
@@ -47,14 +52,13 @@ DIR then defaults to a folder for this server under ~/.local/state/tac.`,
 	}
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
-	flags.BoolVar(&options.Supervised, "supervised", false, "make a store in which only work that a person approved earns trust")
+	flags.BoolVar(&supervised, "supervised", true, "make a store in which only work that a person approved earns trust")
 	flags.StringVar(&options.Store, "store", "", "the gateway's folder, `DIR`")
-	flags.StringVar(&options.Policy, "policy", "", "the policy, in `FILE`; made if it is missing and the store has had no call (default DIR/policy.yaml)")
+	flags.StringVar(&options.Policy, "policy", "", "the policy, in `FILE` (default DIR/policy.yaml, which the first run writes)")
 	flags.DurationVar(&options.Timeout, "timeout", mcp.DefaultTimeout, "the time that the server has for a call")
 	flags.StringVar(&options.ObserverURL, "observer", "", "the `URL` of a separate observer (see tacctl observe)")
 	flags.StringVar(&observerKey, "observer-key", "", "that observer's public key, `NAME.pub`")
 	cmd.MarkFlagsRequiredTogether("observer", "observer-key")
-	cmd.MarkFlagsOneRequired("store", "supervised")
 	return cmd
 }
 

@@ -69,7 +69,7 @@ func policyCheckCommand() *cobra.Command {
 	var f draftFlags
 	cmd := &cobra.Command{
 		Use:     "check [--store DIR] [--policy FILE] [-- SERVER [ARG...]]",
-		Short:   "Hold a policy's rules to the schemas of the server's tools",
+		Short:   "Check a policy's rules against the schemas of the server's tools",
 		Example: "  tacctl policy check --store guard\n  tacctl policy check --policy draft.yaml -- mcp-server-filesystem ./work",
 		RunE: func(cmd *cobra.Command, server []string) error {
 			return f.use(cmd, server, len(server) > 0, func(draft *mcp.Draft) error {

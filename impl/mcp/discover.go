@@ -11,7 +11,8 @@ import (
 	"time"
 
 	"github.com/tac/tac/internal/gateway/policy"
-	"github.com/tac/tac/internal/jsonobject"
+	"github.com/tac/tac/internal/gateway/relay"
+	"github.com/tac/tac/internal/gateway/rpc"
 )
 
 // discoveryTime allows for a server that must first be downloaded.
@@ -25,28 +26,6 @@ const (
 		`"io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/clientInfo":` + clientInfo + `}`
 )
 
-// listing is a page of a server's tools. An empty cursor is a cursor like any other.
-type listing struct {
-	Tools []policy.Tool `json:"tools"`
-	Next  *string       `json:"nextCursor"`
-}
-
-// listTools gets every page through ask, which returns a nil result for a request that is answered with an error.
-func listTools(meta json.RawMessage, ask func(method string, params []byte) (json.RawMessage, error)) (tools []policy.Tool, err error) {
-	const mostPages = 1000
-	params, followed := jsonobject.Members{"_meta": meta}, map[string]bool{}
-	for range mostPages {
-		result, err := ask("tools/list", params.Encode())
-		page := decode[listing](result)
-		if tools = append(tools, page.Tools...); err != nil || page.Next == nil || followed[*page.Next] {
-			return tools, err
-		}
-		followed[*page.Next] = true
-		params.SetText("cursor", *page.Next)
-	}
-	return tools, nil
-}
-
 // discover starts the server once, to ask for its tools. One that does not say in time has none.
 func discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.Tool, error) {
 	s, err := startServer(argv, stderr)
@@ -59,41 +38,39 @@ func discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.To
 	defer cancel()
 	context.AfterFunc(limited, func() { _ = s.out.SetReadDeadline(time.Now()) })
 
-	var tools []policy.Tool
-	meta := json.RawMessage(requestMeta)
+	listing := relay.Listing{Meta: []byte(requestMeta)}
 	greeting, err := s.ask("initialize", []byte(initialize))
 	if greeting != nil {
-		meta = nil
+		listing.Meta = nil
 		s.send([]byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
 	}
-	if err == nil {
-		tools, err = listTools(meta, s.ask)
+	for more := err == nil; more; {
+		var page json.RawMessage
+		page, err = s.ask("tools/list", listing.Params())
+		more = listing.Add(page)
 	}
 	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
 		return nil, fmt.Errorf("%w before it listed its tools", ErrServerEnded)
 	}
-	return tools, ctx.Err()
+	return listing.Tools, ctx.Err()
 }
-
-// ownID returns an id for a request of the gateway's own, which nobody else can guess.
-func ownID() json.RawMessage { return encode("tac-" + rand.Text()) }
 
 // ask is for a server that has no client. It answers the server's own requests meanwhile, since some wait for that.
 func (s *server) ask(method string, params []byte) (json.RawMessage, error) {
-	id := ownID()
-	s.send(requestLine(id, method, params))
+	id := rpc.Encode("tac-" + rand.Text())
+	s.send(rpc.Request(id, method, params))
 	for {
-		line, err := readLine(s.lines, maxServerLine)
-		switch m := decode[serverMessage](line); {
+		line, err := rpc.ReadLine(s.lines, maxServerLine)
+		switch m := rpc.Decode[rpc.Message](line); {
 		case err != nil:
 			return nil, err
-		case m.Method == "" && idKey(m.ID) == idKey(id):
+		case m.Method == "" && rpc.Key(m.ID) == rpc.Key(id):
 			return m.Result, nil
 		case m.Method == "" || m.ID == nil:
 		case m.Method == "ping":
-			s.send(resultLine(m.ID, []byte("{}")))
+			s.send(rpc.Result(m.ID, []byte("{}")))
 		default:
-			s.send(errorLine(m.ID, methodNotFound, "TAC is only asking for the tools"))
+			s.send(rpc.Error(m.ID, rpc.MethodNotFound, "TAC is only asking for the tools"))
 		}
 	}
 }

@@ -2,20 +2,23 @@ package mcp
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
+	"github.com/tac/tac/internal/gateway/relay"
 )
 
 // explain says why a call was not executed, and what would change that.
-func explain(t wire.Transition, tool string, p *policy.Policy, findings []policy.Finding) string {
+func explain(t wire.Transition, call policy.Call, p *policy.Policy, findings []policy.Finding) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "the decision is %s (%s).", t.Decision, t.Reason)
-	if level := p.Level(tool); level > t.Ceiling && !p.Supervised() {
+	if level := p.Level(call); level > t.Ceiling && !p.Supervised() {
 		fmt.Fprintf(&text, " The tool %.80q needs autonomy level %d, and the ceiling is %d, with r = %s compliant calls and s = %s violations counted. %s",
-			tool, level, t.Ceiling, t.R, t.S, howToEarn(level, p))
+			call.Tool, level, t.Ceiling, t.R, t.S, howToEarn(level, p))
 	}
 	return text.String() + explainRules(findings)
 }
@@ -40,18 +43,55 @@ func explainRules(findings []policy.Finding) string {
 
 // howToEarn asks the gate itself how long the warm-up is.
 func howToEarn(level int, p *policy.Policy) string {
-	controller, err := gate.New(p.Controller(), []string{role})
+	controller, err := gate.New(p.Controller(), []string{calls.Role})
 	var ledger gate.Ledger
-	for calls := 1; err == nil && calls <= episodeVisits; calls++ {
-		_, ledger = controller.Apply(ledger, seriesName, 0, []wire.Observation{{Compliant: true}})
+	for n := 1; err == nil && n <= calls.EpisodeVisits; n++ {
+		_, ledger = controller.Apply(ledger, calls.Series, 0, []wire.Observation{{Compliant: true}})
 		if _, ceiling := controller.Standing(ledger, 0); ceiling < level {
 			continue
 		}
-		advice := fmt.Sprintf("Compliant calls raise the ceiling: that level takes %d of them when no violation counts", calls)
+		advice := fmt.Sprintf("Compliant calls raise the ceiling: that level takes %d of them when no violation counts", n)
 		if *p.Window > 0 {
 			advice += fmt.Sprintf(", and only the last %d calls count", *p.Window)
 		}
 		return advice + "."
 	}
 	return "The policy's window is too short for that level, so only the operator can change this."
+}
+
+func explainWait(id string, findings []policy.Finding) string {
+	return fmt.Sprintf("it waits for a person's approval, under the ID %s.%s Tell the user. Once they have approved it, "+
+		"send the same call again; until then that changes nothing.", id, reasons(findings))
+}
+
+func reasons(findings []policy.Finding) (text string) {
+	for _, f := range findings {
+		text += fmt.Sprintf(" The rule %q applies: %s.", f.Rule, strings.TrimRight(f.Detail, ". \n"))
+	}
+	return text
+}
+
+// askAbout returns the text of a dialog, or "" for a call that is too long for a dialog to be trusted to show it whole.
+func askAbout(visit *relay.Permit) string {
+	const longest = 4000
+	shown := exactly(visit.Call, visit.Facts.Files)
+	if len(shown) > longest {
+		return ""
+	}
+	return fmt.Sprintf("TAC asks whether this call (%s) may run, once.%s To deny or decline it is final.\n\n%s",
+		visit.ID, visible(reasons(visit.Findings)), shown)
+}
+
+// stoppedBy refuses a call on account of earlier ones that are denied or open.
+func stoppedBy(earlier []*calls.Call) (ruling relay.Ruling) {
+	for _, c := range slices.Backward(earlier) {
+		if c.State == calls.Denied {
+			ruling.Refusal = fmt.Sprintf("a person has denied it, under the ID %s, and that is final.", c.ID())
+			continue
+		}
+		ruling.Open = append(ruling.Open, c.Slot)
+		ruling.Refusal = "the same call was sent before and never answered, so it may have run. It can run again once the operator has " +
+			"looked and run: " + relay.ResolveCommand(c.Slot)
+	}
+	return ruling
 }

@@ -8,8 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 	"time"
 
@@ -17,70 +15,20 @@ import (
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/gateway/policy"
 )
 
-// The files that a gateway adds to its store's folder, beside its key pairs.
+// The files that a gateway adds to its store's folder. A key pair's two files end in ".key" and ".pub".
 const (
-	policyFile  = "policy.yaml"
-	toolsFile   = "tools.json"
-	waitingDir  = "waiting"
-	deniedDir   = "denied"
+	policyFile = "policy.yaml"
+	toolsFile  = "tools.json"
+	cacheFile  = "calls.cache"
+
 	rootKey     = "root"
+	ingressKey  = "ingress"
+	agentKey    = "agent" // This name and the next two are also the keys' ids.
+	observerKey = "observer"
 	approverKey = "approver"
 )
-
-// Stores returns the folder in which supervised gateways keep their stores, unless they are told otherwise.
-func Stores() (string, error) {
-	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return filepath.Join(state, "tac"), nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "state", "tac"), err
-}
-
-// here returns what a server that is started now resolves paths against.
-func here(server []string) (places policy.Places) {
-	places.Working, _ = os.Getwd()    // Without one, a relative path leads nowhere.
-	places.Home, _ = os.UserHomeDir() // The same goes for ~.
-	for _, argument := range server[min(1, len(server)):] {
-		if _, value, assigned := strings.Cut(argument, "="); assigned && strings.HasPrefix(argument, "-") {
-			argument = value
-		}
-		path, _ := filepath.Abs(places.Expand(argument))
-		if info, err := os.Stat(path); argument != "" && err == nil && info.IsDir() {
-			places.Arguments = append(places.Arguments, path)
-		}
-	}
-	return places
-}
-
-// serverDigest stands for a server's command. An argument that is plainly relative counts by where it leads.
-func serverDigest(server []string) wire.Digest {
-	server = slices.Clone(server)
-	for i, argument := range server {
-		if first, _, _ := strings.Cut(argument, "/"); first == "." || first == ".." {
-			server[i], _ = filepath.Abs(argument)
-		}
-	}
-	return wire.Sum(fmt.Appendf(nil, "%q", server))
-}
-
-// locate fills in the store and the policy. A client's configuration goes through no shell, so it expands ~ too.
-func (o *Options) locate() error {
-	places := here(nil)
-	if o.Store == "" {
-		stores, err := Stores()
-		if err != nil {
-			return fmt.Errorf("finding a place for the store: %w", err)
-		}
-		o.Store = filepath.Join(stores, filepath.Base(o.Server[0])+"-"+string(serverDigest(o.Server)[:12]))
-	}
-	store, storeErr := filepath.Abs(places.Expand(o.Store))
-	file, fileErr := filepath.Abs(cmp.Or(places.Expand(o.Policy), filepath.Join(store, policyFile)))
-	o.Store, o.Policy = store, file
-	return errors.Join(storeErr, fileErr)
-}
 
 // lockFolder lets one gateway at a time set the folder up. Closing the file lets the next one in.
 func lockFolder(ctx context.Context, dir string) (*os.File, error) {

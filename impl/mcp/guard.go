@@ -2,151 +2,127 @@ package mcp
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log"
-	"slices"
-	"sync/atomic"
+	"time"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/policy"
+	"github.com/tac/tac/internal/gateway/relay"
 )
 
-// guard turns calls into visits. Only the goroutine that takes the client's lines may judge calls.
-type guard struct {
+// Guard is a gateway without its pipes: it does a session's tasks on the store, one at a time. [Run] has one, and so has
+// the simulation that verifies the gateway.
+type Guard struct {
 	logger         *log.Logger
 	store          *consumer.Store
 	dispatcher     *dispatch.Dispatcher
-	policy         atomic.Pointer[policy.Policy]
+	book           *book
+	policy         *policy.Policy
 	agent, ingress *wire.PrivateKey
 	observe        func(context.Context, question) (assessment, error)
-	catalogue      *catalogue
-	reach          *reach
-
-	client    string
-	next      int64                        // counts the series' slots; negative until the store was asked
-	unsettled map[int64]policy.Fingerprint // of the unsettled requests, by their records' numbers
+	offering       offering
+	site           *site
+	// owed holds the calls that are yet to be reopened. No call is judged before they are.
+	owed []relay.Reopen
 }
 
-// work is a call whose intent is committed and archived. It lasts through all of the call's rounds, or its task.
-type work struct {
-	slot wire.Slot
-	call policy.Call
-	line []byte // what the server gets
-	// findings are the rules that fired on the call, and that an approval or shadow has let pass.
-	findings   []policy.Finding
-	repeatable bool
-	// doubted is set once the client may have stopped waiting, so that it may never have seen the answer.
-	doubted bool
+// NewSession returns the state of a conversation that has not begun.
+func (g *Guard) NewSession(timeout time.Duration) *relay.Session {
+	return relay.New(relay.Config{Policy: g.policy, Server: g.offering.Digest, Timeout: timeout, Secret: rand.Text()})
 }
 
-// permit judges a call. If it may not run, the error's text is for the agent.
-func (g *guard) permit(ctx context.Context, call policy.Call, line []byte) (*work, error) {
-	if g.policy.Load().Supervised() {
-		if w, err := g.recall(ctx, call, line); w != nil || err != nil {
-			return w, err
+// Close publishes what is left, and closes the store.
+func (g *Guard) Close() error {
+	err := g.reopen(context.Background())
+	g.book.save(context.Background())
+	return errors.Join(err, g.dispatcher.Close(), g.store.Close())
+}
+
+// Do carries out a task.
+func (g *Guard) Do(ctx context.Context, now time.Time, task relay.Task) (ruling relay.Ruling) {
+	var err error
+	switch t := task.(type) {
+	case relay.Judge:
+		ruling, err = g.judge(ctx, now, t)
+	case relay.Claim:
+		ruling, err = g.claim(ctx, t.Permit)
+	case relay.JudgeInput:
+		ruling, err = g.judgeInput(ctx, t)
+	case relay.Settle:
+		g.settle(t.Slot, t.Ending)
+	case relay.Reopen:
+		g.owed = append(g.owed, t)
+		err = g.reopen(ctx)
+	case relay.Verdict:
+		if err := g.hear(ctx, now, t); err != nil {
+			g.logger.Printf("the verdict on %s was not recorded: %v", t.ID, err)
 		}
+	case relay.NoteRoots:
+		g.site.noteRoots(t.URIs, g.logger)
+	case relay.NoteTools:
+		g.noteTools(t.Tools)
+	case relay.Refresh:
+		g.book.save(ctx)
+		_ = errors.Join(g.reopen(ctx), g.refreshPolicy(ctx)) // A call would report what is wrong.
 	}
-	if err := g.checkNotOpen(ctx, call, wire.Slot{}); err != nil {
-		return nil, err
-	}
-	slot, findings, err := g.visit(ctx, call, line)
 	if err != nil {
-		return nil, err
+		g.logger.Print("a call could not be judged: ", err)
+		ruling = relay.Ruling{Refusal: "it could not be judged, which is for the operator to mend: " + err.Error()}
 	}
-	w, err := g.claim(ctx, slot, call, line, findings)
-	refusal, refused := errors.AsType[*dispatch.Refusal](err)
-	if !refused || refusal.Code != dispatch.NotPermitted {
-		return w, err
-	}
-	if p := g.policy.Load(); !p.Supervised() || !approvable(findings) {
-		return nil, errors.New(explain(*refusal.Transition, call.Tool, p, findings))
-	}
-	return nil, g.putAside(slot, call, line, findings)
+	ruling.Policy = g.policy
+	return ruling
 }
 
-func approvable(findings []policy.Finding) bool {
-	return !slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Kind != policy.Risk })
+// refreshPolicy takes up the policy that the operator, or a gateway that started later, has put in force.
+func (g *Guard) refreshPolicy(ctx context.Context) error {
+	if g.book.Policy == "" || g.book.Policy == g.policy.Digest {
+		return nil
+	}
+	p, err := policyWith(ctx, g.store, g.book.Policy)
+	if err == nil {
+		g.policy = p
+	}
+	return err
 }
 
-func (g *guard) claim(ctx context.Context, slot wire.Slot, call policy.Call, line []byte, findings []policy.Finding) (*work, error) {
-	effect, err := g.dispatcher.Claim(ctx, dispatch.Command{Slot: slot, Operation: operation, Resource: resource, Payload: line}, "mcp server")
-	if err != nil {
-		return nil, err
-	}
-	// Another gateway may have sent the same call since this one looked.
-	if err := g.checkNotOpen(context.WithoutCancel(ctx), call, slot); err != nil {
-		g.settle(slot, wire.Failed)
-		return nil, err
-	}
-	return &work{slot: slot, call: call, line: effect.Payload, findings: findings, repeatable: g.policy.Load().Level(call.Tool) == 0}, nil
-}
-
-func (g *guard) settle(slot wire.Slot, ending wire.Ending) {
+func (g *Guard) settle(slot wire.Slot, ending wire.Ending) {
 	if err := g.dispatcher.Report(context.Background(), slot, ending); err != nil {
 		g.logger.Printf("the ending of %s was not recorded: %v", slot, err)
 	}
 }
 
-func (g *guard) setting(call policy.Call) policy.Setting {
-	if call.Fault != nil {
-		return policy.Setting{}
-	}
-	p := g.policy.Load()
-	tool, _ := g.catalogue.find(call.Tool)
-	return g.reach.setting(p, call, tool, unaccepted(p, g.catalogue.server, call.Method, call.Tool, tool))
-}
-
-// foresee returns the rules that would fire on a call now, and records nothing.
-func (g *guard) foresee(call policy.Call) []policy.Finding {
-	_, findings := g.policy.Load().Assess(call, g.setting(call))
-	return findings
-}
-
-// permitInput judges what a client adds to work that is under way, given as the call with that input. An input that
-// passes is part of the work's visit. One on which a further rule fires is refused, in a visit of its own.
-func (g *guard) permitInput(ctx context.Context, w *work, line []byte) error {
-	if err := g.refresh(ctx); err != nil {
+func (g *Guard) hear(ctx context.Context, now time.Time, t relay.Verdict) error {
+	if err := g.book.catchUp(ctx); err != nil {
 		return err
 	}
-	call := policy.ParseCall(line)
-	further := slices.DeleteFunc(g.foresee(call), func(f policy.Finding) bool { return slices.Contains(w.findings, f) })
-	if len(further) == 0 || g.policy.Load().Shadow && call.Fault == nil && g.setting(call).Findings == nil {
-		return nil
+	call, err := Find(ctx, g.store, t.ID)
+	if err != nil {
+		return err
 	}
-	_, _, err := g.visit(ctx, call, line, policy.Finding{Kind: policy.Veto, Rule: "later input", Detail: "it adds to a call that is under way"})
-	return err
+	return g.book.decide(ctx, g.dispatcher, nil, call, t.Verdict, now)
 }
 
-// mostTries bounds how often a call tries for a slot that other gateways keep taking.
-const mostTries = 100
+func (g *Guard) noteTools(tools []policy.Tool) {
+	for _, problem := range g.policy.Check(tools) {
+		g.logger.Print("warning: ", visible(problem))
+	}
+	if err := g.offering.save(g.store.Dir(), tools); err != nil {
+		g.logger.Print("the server's tools were not noted: ", err)
+	}
+}
 
-// visit fills a slot. It refuses, once that is done, a call that nothing may let pass.
-func (g *guard) visit(ctx context.Context, call policy.Call, line []byte, known ...policy.Finding) (wire.Slot, []policy.Finding, error) {
-	var slot wire.Slot
-	var setting policy.Setting
-	var assessed assessment
-	err := errStale
-	for try := 0; try < mostTries && errors.Is(err, errStale); try++ {
-		if err = nil; try > 0 || g.next < 0 {
-			err = g.resume(ctx)
+// maintain publishes and seals the archive until ctx ends. It may run beside a task.
+func (g *Guard) maintain(ctx context.Context) {
+	var last string
+	g.dispatcher.Maintain(ctx, idleTime, func(err error) {
+		if err != nil && err.Error() != last {
+			g.logger.Print("the archive is not being kept up: ", err)
 		}
-		if err == nil {
-			setting = g.setting(call)
-			setting.Findings = append(setting.Findings, known...)
-			slot, assessed, err = g.fill(ctx, question{payload: line, call: call, setting: setting})
-		}
-	}
-	switch {
-	case err != nil:
-		g.logger.Print("a call could not be judged: ", err)
-		err = fmt.Errorf("it could not be judged, which is for the operator to mend: %w", err)
-	case call.Fault != nil:
-		err = fmt.Errorf("it is ambiguous, which counts as a violation: %w. Send it in a form with one reading", call.Fault)
-	case len(setting.Findings) > 0:
-		err = errors.New("it is refused." + explainRules(assessed.Findings))
-	}
-	return slot, assessed.Findings, err
+		last = fmt.Sprint(err)
+	})
 }

@@ -1,13 +1,11 @@
 package mcp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,27 +14,35 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/gate"
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // Call is what a gateway's log says of one call.
 type Call struct {
-	ID   string    `json:"id"`
-	Time time.Time `json:"time,omitzero"` // the store's own word; records of format 1 have none
+	ID    string    `json:"id"`
+	Store string    `json:"store"`
+	Time  time.Time `json:"time,omitzero"` // the store's own word; records of format 1 have none
 	wire.Slot
 	PayloadDigest wire.Digest     `json:"payload_digest"`
 	Client        string          `json:"client,omitempty"`
 	Tool          string          `json:"tool"`
 	Arguments     json.RawMessage `json:"arguments,omitempty"`
-	Level         int             `json:"level"`
-	Policy        wire.Digest     `json:"policy"`
-	Decision      string          `json:"decision"`
-	Reason        string          `json:"reason"`
-	Rules         []Rule          `json:"rules"`
-	// Pending says that a person can still approve the call, and that no later one has taken its place.
+	// Files are those that its paths led to when it was judged, and Place is where it was made.
+	Files []string `json:"files,omitempty"`
+	Place string   `json:"place,omitempty"`
+	// Withheld says that the log has only the paths among its arguments, because it touched secrets.
+	Withheld bool `json:"withheld,omitempty"`
+	// Doubts is set if this is no call of the agent's, but keeps open the one with that ID, which was cancelled late.
+	Doubts   string      `json:"doubts,omitempty"`
+	Level    int         `json:"level"`
+	Policy   wire.Digest `json:"policy"`
+	Decision string      `json:"decision"`
+	Reason   string      `json:"reason"`
+	Rules    []Rule      `json:"rules"`
+	// Pending says that a person can still approve the call.
 	Pending  bool         `json:"pending"`
 	Approver string       `json:"approver,omitempty"`
 	Verdict  wire.Verdict `json:"verdict,omitempty"`
@@ -54,151 +60,176 @@ type Rule struct {
 	Message string `json:"message,omitempty"`
 }
 
-// exactly returns all of a call that its server acts on.
-func exactly(call policy.Call) []byte {
-	params := maps.Clone(call.Params)
-	delete(params, "_meta")
-	delete(params, "task")
-	return fmt.Appendf(nil, "%s %s", call.Method, compact(params.Encode()))
-}
-
-func compact(text []byte) []byte {
-	var out bytes.Buffer
-	_ = json.Compact(&out, text) // What is no JSON is left out.
-	return out.Bytes()
-}
-
 // Refused reports whether the gate withheld the call, and it has not run since.
 func (c Call) Refused() bool { return c.Decision != gate.Execute && c.Ending == "" }
 
-// Exact shows the whole call, safely for a terminal.
-func (c Call) Exact() string { return visible(string(exactly(policy.ParseCall(c.payload)))) }
-
-// JSON is the call on one line, safe for a terminal.
-func (c Call) JSON() string { return visible(string(encode(c))) }
-
-// String is the call on one line, safe for a terminal, and with long arguments cut short.
-func (c Call) String() string {
-	const longest = 200
-	arguments, when := []rune(visible(string(c.Arguments))), "-"
-	if len(arguments) > longest {
-		arguments = append(arguments[:longest], '…')
-	}
-	if !c.Time.IsZero() {
-		when = c.Time.Local().Format(time.DateTime)
-	}
-	outcome := []string{c.Decision}
-	if c.Decision != gate.Execute {
-		outcome[0] += " (" + c.Reason + ")"
-	}
-	for _, rule := range c.Rules {
-		outcome = append(outcome, fmt.Sprintf("%s %q", rule.Kind, rule.Name))
-	}
-	if c.Verdict != "" {
-		outcome = append(outcome, map[wire.Verdict]string{wire.Approve: "approved by ", wire.Deny: "denied by "}[c.Verdict]+c.Approver)
-	}
-	outcome = append(outcome, cmp.Or(c.Ending, map[bool]string{true: "waiting", false: "not run"}[c.Pending]))
-	return fmt.Sprintf("%s  %s  %s  %s  %.80q %s", c.ID, when, cmp.Or(c.Client, "-"), visible(strings.Join(outcome, ", ")), c.Tool, string(arguments))
-}
-
-// history puts calls together from a log's records.
-type history struct {
-	since    time.Time
-	head     storage.Head
-	policies map[wire.Digest]*policy.Policy
-	calls    map[wire.Slot]*Call
-	pending  map[policy.Fingerprint]*Call
-	changed  []*Call
-}
-
-func newHistory(since time.Time) *history {
-	return &history{since: since, policies: map[wire.Digest]*policy.Policy{}, calls: map[wire.Slot]*Call{}, pending: map[policy.Fingerprint]*Call{}}
-}
-
-// change edits a call, unless it is older than what was asked for.
-func (h *history) change(episode string, visit int, edit func(*Call)) {
-	if c := h.calls[wire.Slot{Episode: episode, Visit: visit, Role: role}]; c != nil {
-		edit(c)
-		h.changed = append(h.changed, c)
-	}
-}
-
-func (h *history) take(record wire.Record) error {
-	h.head = storage.Head{Sequence: record.Sequence, Chain: record.Chain}
-	message, err := record.Parse()
-	if err != nil {
-		return err
-	}
-	switch body := message.Body.(type) {
-	case *wire.Series:
-		if wire.Sum(record.Payload) == body.PolicyDigest {
-			h.policies[body.PolicyDigest], _ = policy.Parse(record.Payload) // Another series' text may be no policy.
-		}
-	case *wire.Request:
-		return h.request(body, record)
-	case *wire.Receipt:
-		h.change(body.Episode, body.Visit, func(c *Call) { h.assessed(c, body) })
-	case *wire.Application:
-		h.change(body.Episode, body.Visit, func(c *Call) {
-			c.Decision, c.Reason = body.Transitions[0].Decision, body.Transitions[0].Reason
-			c.Pending = c.Pending && c.Decision != gate.Execute
-		})
-	case *wire.Approval:
-		h.change(body.Episode, body.Visit, func(c *Call) { c.Approver, c.Verdict, c.Pending = body.Approver, body.Verdict, false })
-	case *wire.Intent:
-		h.change(body.Episode, body.Visit, func(c *Call) { c.Ending, c.Pending = consumer.Indeterminate, false })
-	case *wire.Result:
-		h.change(body.Episode, body.Visit, func(c *Call) { c.Ending = string(body.Ending) })
-	}
-	return nil
-}
-
-func (h *history) request(r *wire.Request, record wire.Record) error {
-	if wire.Sum(record.Payload) != r.PayloadDigest {
-		return fmt.Errorf("record %d is %w: its payload is not the one that was signed", record.Sequence, storage.ErrDamaged)
-	}
-	call := policy.ParseCall(record.Payload)
+func newCall(s *consumer.Store, r *wire.Request, record wire.Record) *Call {
+	facts := calls.Read(record.Payload)
 	c := &Call{
-		ID: callID(r.Slot(), r.PayloadDigest), Slot: r.Slot(), PayloadDigest: r.PayloadDigest, Client: r.Client, Tool: call.Tool,
-		Arguments: compact(call.Arguments), Level: r.RequestedAutonomy, Policy: r.PolicyDigest, Rules: []Rule{}, payload: record.Payload,
+		ID: calls.ID(r.Slot(), r.PayloadDigest), Store: s.Dir(), Slot: r.Slot(), PayloadDigest: r.PayloadDigest, Client: r.Client,
+		Tool: facts.Tool, Arguments: compact(policy.ParseCall(calls.Line(record.Payload)).Arguments),
+		Files: facts.Files, Place: facts.Place.Digest, Withheld: facts.Withheld, Doubts: facts.Doubts,
+		Level: r.RequestedAutonomy, Policy: r.PolicyDigest, Rules: []Rule{}, payload: record.Payload,
 	}
 	if record.Time != 0 {
 		c.Time = time.UnixMilli(record.Time).UTC()
 	}
-	if earlier := h.pending[call.Fingerprint]; earlier != nil && earlier.Pending {
-		h.change(earlier.Episode, earlier.Visit, func(c *Call) { c.Pending = false })
-	}
-	if strings.HasPrefix(r.Episode, seriesName+"#") && !c.Time.Before(h.since) {
-		h.calls[c.Slot], h.pending[call.Fingerprint] = c, c
-	}
-	return nil
+	return c
 }
 
-func (h *history) assessed(c *Call, receipt *wire.Receipt) {
-	p := h.policies[c.Policy]
-	c.Pending = p != nil && p.Supervised() && receipt.Observation.Compliant && !receipt.Observation.PropertyVeto
-	for _, finding := range policy.Recall(receipt.Findings) {
-		rule := Rule{Kind: finding.Kind, Name: finding.Rule}
-		if p != nil {
+// tell adds what a record says to the call that it is about.
+func tell(body wire.Body, find func(episode string, visit int) *Call) {
+	switch b := body.(type) {
+	case *wire.Receipt:
+		c := find(b.Episode, b.Visit)
+		for _, finding := range policy.Recall(b.Findings) {
+			c.Rules = append(c.Rules, Rule{Kind: finding.Kind, Name: finding.Rule})
+		}
+	case *wire.Application:
+		c := find(b.Episode, b.Visit)
+		c.Decision, c.Reason = b.Transitions[0].Decision, b.Transitions[0].Reason
+	case *wire.Approval:
+		c := find(b.Episode, b.Visit)
+		c.Approver, c.Verdict = b.Approver, b.Verdict
+	case *wire.Intent:
+		c := find(b.Episode, b.Visit)
+		if approver, withdrawn := strings.CutPrefix(b.Sink, calls.Withdrawal); withdrawn {
+			c.Approver, c.Verdict = approver, wire.Deny
+		} else {
+			c.Ending = consumer.Indeterminate
+		}
+	case *wire.Result:
+		if c := find(b.Episode, b.Visit); c.Ending != "" {
+			c.Ending = string(b.Ending)
+		}
+	}
+}
+
+// policies holds the texts that a store's calls were judged by. One that the log lacks is nil.
+type policies map[wire.Digest]*policy.Policy
+
+// quote gives a call's rules their text.
+func (known policies) quote(ctx context.Context, s *consumer.Store, c Call) Call {
+	c.Rules = slices.Clone(c.Rules)
+	for i, rule := range c.Rules {
+		if _, looked := known[c.Policy]; !looked {
+			known[c.Policy], _ = policyWith(ctx, s, c.Policy) // Format 1 keeps no text.
+		}
+		if p := known[c.Policy]; p != nil {
 			if at := slices.IndexFunc(p.Rules, func(r policy.Rule) bool { return r.Name == rule.Name && r.Kind == rule.Kind }); at >= 0 {
-				rule.When, rule.Message = p.Rules[at].When, p.Rules[at].Message
+				c.Rules[i].When, c.Rules[i].Message = p.Rules[at].When, p.Rules[at].Message
 			}
 		}
-		c.Rules = append(c.Rules, rule)
 	}
+	return c
 }
 
-// flush calls each for every call that has changed since the last time, once, in the order of their first changes.
-func (h *history) flush(each func(Call) error) error {
-	seen, changed := map[*Call]bool{}, h.changed
-	h.changed = nil
-	for _, c := range changed {
-		if !seen[c] {
-			if err := each(*c); err != nil {
+// ErrNoCall is wrapped by the error for an id that no call has.
+var ErrNoCall = errors.New("there is no such call")
+
+// Find returns the call with an id. It reads only that call's records, so it leaves Pending false.
+func Find(ctx context.Context, s *consumer.Store, id string) (Call, error) {
+	slot := calls.SlotOf(id)
+	var entries []storage.Entry
+	if err := s.Inspect(ctx, func(log storage.Snapshot) (err error) {
+		entries, err = log.History(slot.Episode, 0)
+		return err
+	}); err != nil {
+		return Call{}, err
+	}
+	c := new(Call)
+	for _, e := range entries {
+		if e.Index != int64(slot.Visit) { // With one role, a slot's number is its visit.
+			continue
+		}
+		body, err := wire.Decode(e.Kind, e.Body)
+		if r, isRequest := body.(*wire.Request); isRequest && calls.ID(slot, r.PayloadDigest) == id {
+			var record wire.Record
+			record, err = recordWith(ctx, s, e.Sequence, r.PayloadDigest)
+			c = newCall(s, r, record)
+		}
+		if err != nil {
+			return Call{}, err
+		}
+		tell(body, func(string, int) *Call { return c })
+	}
+	if c.ID == "" {
+		return Call{}, fmt.Errorf("%w: %q", ErrNoCall, id)
+	}
+	return *c, nil
+}
+
+// Pending calls each for every call that waits for a person, oldest first. It reads no record of a call that is finished.
+func Pending(ctx context.Context, s *consumer.Store, each func(Call) error) error {
+	if _, err := archive.Publish(ctx, s); err != nil { // This refuses a database that is behind its archive.
+		return err
+	}
+	return withBook(ctx, s, func(b *book) error {
+		known := policies{}
+		for _, waiting := range b.In(calls.Waiting) {
+			if !b.Waits(waiting.Slot) {
+				continue
+			}
+			c, err := Find(ctx, s, waiting.ID())
+			if c.Pending = true; err != nil {
+				return err
+			}
+			if err := each(known.quote(ctx, s, c)); err != nil {
 				return err
 			}
 		}
-		seen[c] = true
+		return nil
+	})
+}
+
+// history puts all calls together, from a log's first record on.
+type history struct {
+	store    *consumer.Store
+	since    time.Time
+	index    *calls.Index
+	policies policies
+	calls    map[wire.Slot]*Call
+	// changed holds the calls that have changed since the last flush, and pending those that waited then.
+	changed, pending []*Call
+}
+
+func (h *history) take(record wire.Record) error {
+	message, err := record.Parse()
+	if err := cmp.Or(err, h.index.Apply(record)); err != nil {
+		return err
+	}
+	if r, isRequest := message.Body.(*wire.Request); isRequest && calls.InSeries(r.Episode) {
+		if c := newCall(h.store, r, record); !c.Time.Before(h.since) {
+			h.calls[c.Slot] = c
+		}
+	}
+	tell(message.Body, func(episode string, visit int) *Call {
+		c := h.calls[wire.Slot{Episode: episode, Visit: visit, Role: calls.Role}]
+		if c == nil { // It is older than what was asked for.
+			return new(Call)
+		}
+		h.changed = append(h.changed, c)
+		return c
+	})
+	return nil
+}
+
+// flush calls each for every call that has changed since the last time, once, in the order of their first changes.
+func (h *history) flush(ctx context.Context, each func(Call) error) error {
+	seen, candidates, changes := map[*Call]bool{}, slices.Concat(h.changed, h.pending), len(h.changed)
+	h.changed, h.pending = nil, nil
+	for i, c := range candidates {
+		if seen[c] {
+			continue
+		}
+		if seen[c], c.Pending = true, h.index.Waits(c.Slot); c.Pending {
+			h.pending = append(h.pending, c)
+		}
+		if i < changes || !c.Pending {
+			if err := each(h.policies.quote(ctx, h.store, *c)); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
@@ -206,70 +237,33 @@ func (h *history) flush(each func(Call) error) error {
 // Calls audits a gateway's archive, and then calls each for every call from since on, oldest first. With follow it goes
 // on until ctx ends, and gives a call again whenever something has happened to it.
 func Calls(ctx context.Context, s *consumer.Store, since time.Time, follow bool, each func(Call) error) (err error) {
-	h := newHistory(since)
+	h := &history{store: s, since: since, index: calls.New(), policies: policies{}, calls: map[wire.Slot]*Call{}}
 	if _, err := archive.Read(ctx, s, h.take); err != nil {
 		return err
 	}
 	auditor := dispatch.New(s)
 	defer func() { err = errors.Join(err, auditor.Close()) }()
-	for err = h.flush(each); err == nil && follow; {
+	for err = h.flush(ctx, each); err == nil && follow; {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(idleTime / 4):
 		}
-		if err = h.catchUp(context.WithoutCancel(ctx), s, auditor); err == nil {
-			err = h.flush(each)
+		if err = h.catchUp(context.WithoutCancel(ctx), auditor); err == nil {
+			err = h.flush(ctx, each)
 		}
 	}
 	return err
 }
 
 // catchUp takes in the new records once they have passed the audit.
-func (h *history) catchUp(ctx context.Context, s *consumer.Store, auditor *dispatch.Dispatcher) error {
-	head, err := s.Log().Head(ctx)
-	if err != nil || head == h.head {
+func (h *history) catchUp(ctx context.Context, auditor *dispatch.Dispatcher) error {
+	head, err := h.store.Log().Head(ctx)
+	if err != nil || head == h.index.Head {
 		return err
 	}
 	if err := auditor.CatchUp(ctx); err != nil {
 		return err
 	}
-	return archivefile.Walk(ctx, s.Log(), h.head, head.Sequence, h.take)
-}
-
-// ErrNoCall is wrapped by the error for an id that no call has.
-var ErrNoCall = errors.New("there is no such call")
-
-// Find returns the call with an id. It reads only that call's records, unless they were pruned, so it leaves Pending false.
-func Find(ctx context.Context, s *consumer.Store, id string) (Call, error) {
-	c, err := callIn(ctx, s, slotOf(id))
-	if err != nil || c == nil || c.ID != id {
-		return Call{}, cmp.Or(err, fmt.Errorf("%w: %q", ErrNoCall, id))
-	}
-	c.Pending = false
-	return *c, nil
-}
-
-// callIn returns the call in a slot, or nil if the gateway has put none there.
-func callIn(ctx context.Context, s *consumer.Store, slot wire.Slot) (*Call, error) {
-	h := newHistory(time.Time{})
-	entries, err := slotEntries(ctx, s, slot)
-	for _, e := range entries {
-		if err == nil {
-			err = s.Log().Records(ctx, e.Sequence-1, e.Sequence, h.take)
-		}
-	}
-	if errors.Is(err, storage.ErrPruned) {
-		_, err = archive.Read(ctx, s, h.take)
-	}
-	return h.calls[slot], err
-}
-
-// slotEntries returns a slot's entries, pruned or not. With one role, a slot's number is its visit.
-func slotEntries(ctx context.Context, s *consumer.Store, slot wire.Slot) (entries []storage.Entry, err error) {
-	err = s.Inspect(ctx, func(log storage.Snapshot) (err error) {
-		entries, err = log.History(slot.Episode, 0)
-		return err
-	})
-	return slices.DeleteFunc(entries, func(e storage.Entry) bool { return e.Index != int64(slot.Visit) }), err
+	return h.store.Log().Records(ctx, h.index.Head.Sequence, head.Sequence, h.take)
 }

@@ -1,8 +1,12 @@
-// Package mcp guards a Model Context Protocol server that speaks over standard input and output.
+// Package mcp guards a Model Context Protocol server that speaks over standard input and output. [Run] is the gateway.
+// [Pending], [Decide] and the others are the operator's side, and work on its store while it runs.
 //
-// Each tools/call becomes one visit of a standing plan: a binding, a signed request, an observer's
-// signed receipt and a decision. The bound dispatcher then forwards the very bytes that were judged.
-// Under supervision, a person approves each call that the agent has not earned. docs/gateway.md has the policy's format and the limits.
+// Each call becomes one visit of a standing plan: a binding, a signed request, an observer's signed receipt and a decision.
+// The dispatcher then lets through the very bytes that were judged. Under supervision, a person approves each call that its
+// tool has not earned. docs/gateway.md is the manual.
+//
+// This package does the I/O. What decides is in internal/gateway: the rules (policy), the state of all calls (calls), and
+// the conversation (relay).
 package mcp
 
 import (
@@ -10,11 +14,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"log"
 	"strings"
 	"time"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // DefaultTimeout is how long a server has for a call, unless Options says otherwise.
@@ -23,12 +27,12 @@ const DefaultTimeout = 10 * time.Minute
 // Options says what to guard.
 type Options struct {
 	// Store is the gateway's folder. The first run fills it with a store, keys and a policy.
-	// Several gateways may share it. A supervised one defaults to a folder in [Stores] for its server.
+	// Several gateways may share it. Unless Unsupervised is set, it defaults to one of [Stores].
 	Store string
-	// Policy is the policy file. The default is policy.yaml in Store.
+	// Policy is the policy file, which must exist. The default is policy.yaml in Store, which the first run writes.
 	Policy string
-	// Supervised makes a new store one in which only approved work earns trust. Such a store stays so.
-	Supervised bool
+	// A new store is supervised unless Unsupervised is set, and keeps its mode for life. Supervised refuses one that is not.
+	Supervised, Unsupervised bool
 	// Server is the server's command and arguments.
 	Server []string
 	// Timeout is how long the server has for a call, which is indeterminate after that.
@@ -38,37 +42,36 @@ type Options struct {
 	ObserverKey *wire.PublicKey
 }
 
+func (o Options) check() error {
+	switch {
+	case len(o.Server) == 0:
+		return errors.New("the server's command is missing: give it after --")
+	case o.ObserverURL != "" && !strings.HasPrefix(o.ObserverURL, "http://") && !strings.HasPrefix(o.ObserverURL, "https://"):
+		return errors.New("the observer's address must start with http:// or https://")
+	case o.Store == "" && o.Unsupervised:
+		return errors.New("the store's folder is missing: only a supervised gateway has a default")
+	case o.Timeout < 0:
+		return errors.New("the time limit cannot be negative")
+	case (o.ObserverURL == "") != (o.ObserverKey == nil):
+		return errors.New("a separate observer needs both its address and its public key")
+	}
+	return nil
+}
+
 // ErrServerEnded is wrapped by the error for a server that ended before its client.
 var ErrServerEnded = errors.New("the server ended")
 
 // Run relays between a client, on in and out, and a server that it starts. It returns when the
 // client's input or ctx ends. Warnings, and the server's own standard error, go to diagnostics.
 func Run(ctx context.Context, in io.Reader, out, diagnostics io.Writer, options Options) (err error) {
-	switch {
-	case len(options.Server) == 0:
-		return errors.New("the server's command is missing: give it after --")
-	case options.ObserverURL != "" && !strings.HasPrefix(options.ObserverURL, "http://") && !strings.HasPrefix(options.ObserverURL, "https://"):
-		return errors.New("the observer's address must start with http:// or https://")
-	case options.Store == "" && !options.Supervised:
-		return errors.New("the store's folder is missing: only a supervised gateway has a default")
-	case options.Timeout < 0:
-		return errors.New("the time limit cannot be negative")
-	case (options.ObserverURL == "") != (options.ObserverKey == nil):
-		return errors.New("a separate observer needs both its address and its public key")
-	}
-	if err := options.locate(); err != nil {
-		return err
-	}
-	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	logger := log.New(diagnostics, "tacctl mcp: ", 0)
-	g, err := openGuard(ctx, options, logger)
+	g, err := OpenGuard(ctx, options, diagnostics, func() ([]policy.Tool, error) { return discover(ctx, options.Server, diagnostics) })
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, g.dispatcher.Close(), g.store.Close()) }()
+	defer func() { err = errors.Join(err, g.Close()) }()
 	s, err := startServer(options.Server, diagnostics)
 	if err != nil {
 		return err
 	}
-	return newRelay(g, s, options.Timeout).run(ctx, in, out)
+	return drive(ctx, g, g.NewSession(cmp.Or(options.Timeout, DefaultTimeout)), s, in, out)
 }

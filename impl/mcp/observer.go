@@ -14,7 +14,9 @@ import (
 	"time"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
+	"github.com/tac/tac/internal/gateway/rpc"
 )
 
 const (
@@ -32,7 +34,7 @@ type assessment struct {
 	Findings []policy.Finding `json:"findings,omitempty"`
 }
 
-// question is what an observer is asked about. The call is the payload, as it was parsed.
+// question is what an observer is asked about. The call is the payload's message, as it was parsed.
 type question struct {
 	request, payload []byte
 	call             policy.Call
@@ -54,7 +56,7 @@ func assess(key *wire.PrivateKey, p *policy.Policy, q question) (assessment, err
 	}
 	observation, findings := p.Assess(q.call, q.setting)
 	receipt, err := wire.Sign(key, &wire.Receipt{
-		Audience: request.Audience, Episode: request.Episode, Visit: request.Visit, Role: role, Issuer: issuer, KeyID: issuer,
+		Audience: request.Audience, Episode: request.Episode, Visit: request.Visit, Role: calls.Role, Issuer: issuer, KeyID: observerKey,
 		Subject: subject, Domain: domain, PolicyDigest: p.Digest, PayloadDigest: wire.Sum(q.payload),
 		Observation: observation, Findings: policy.Summarize(findings),
 		DecisionClass: decisionClass, EvidenceType: evidenceType, VerifierVersion: verifierVersion,
@@ -71,7 +73,7 @@ func serveAssessment(w http.ResponseWriter, r *http.Request, key *wire.PrivateKe
 	var assessed assessment
 	if err == nil {
 		q.request, q.payload, _ = bytes.Cut(body, []byte("\n"))
-		q.call = policy.ParseCall(q.payload)
+		q.call = policy.ParseCall(calls.Line(q.payload))
 		assessed, err = assess(key, p, q)
 	}
 	if err != nil {
@@ -100,7 +102,9 @@ func ServeObserver(ctx context.Context, listener net.Listener, key *wire.Private
 			http.Error(w, "the observer is busy", http.StatusServiceUnavailable)
 		}
 	})
-	server := &http.Server{Handler: mux, ReadTimeout: observerTime, WriteTimeout: 2 * observerTime, IdleTimeout: 10 * time.Minute}
+	server := &http.Server{
+		Handler: mux, MaxHeaderBytes: wire.MaxPayload, ReadTimeout: observerTime, WriteTimeout: 2 * observerTime, IdleTimeout: 10 * time.Minute,
+	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -116,7 +120,7 @@ func remoteObserver(url string) func(context.Context, question) (assessment, err
 		if err != nil {
 			return assessed, err
 		}
-		request.Header.Set(settingHeader, base64.StdEncoding.EncodeToString(encode(q.setting)))
+		request.Header.Set(settingHeader, base64.StdEncoding.EncodeToString(rpc.Encode(q.setting)))
 		response, err := client.Do(request)
 		if err != nil {
 			return assessed, err

@@ -11,26 +11,25 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 )
 
 // The names in everything that the gateway signs.
 const (
-	seriesName = "mcp"
-	subject    = "mcp"
-	role       = "agent" // also the agent and the id of its key
-	issuer     = "observer"
-	operation  = policy.ToolCall
-	resource   = "server"
-	approver   = "operator"
+	subject   = "mcp"
+	issuer    = "observer"
+	operation = policy.ToolCall
+	resource  = "server"
 
 	domain, decisionClass, evidenceType, verifierVersion = "mcp", "tool-call", "policy-rules", "1"
-
-	episodeVisits = 64
 )
 
-// readRoot is called only when something changes.
-func readRoot(s *consumer.Store) (*wire.PrivateKey, error) {
+// rootOr returns the key that is given or, for nil, the one in the store's folder. It is called only when something changes.
+func rootOr(s *consumer.Store, given *wire.PrivateKey) (*wire.PrivateKey, error) {
+	if given != nil {
+		return given, nil
+	}
 	root, err := readKey(s, rootKey)
 	if err != nil {
 		return nil, fmt.Errorf("the first call, new keys and a changed policy need the root's key in the store's folder: %w", err)
@@ -51,50 +50,6 @@ func submit(ctx context.Context, s *consumer.Store, key *wire.PrivateKey, body w
 	return err
 }
 
-// grant installs the gateway's keys if they are new. It never undoes an operator's disabling or dropping of one.
-func (g *guard) grant(ctx context.Context, observer *wire.PublicKey) error {
-	current, err := g.store.Grants(ctx)
-	if err != nil {
-		return err
-	}
-	audience, agent := g.store.Audience(), g.agent.Public()
-	otherAgent := slices.ContainsFunc(current.Agents, func(a wire.AgentGrant) bool { return a.KeyID == role && a.PublicKey != agent.Hex() })
-	otherObserver := slices.ContainsFunc(current.Observers, func(o wire.ObserverGrant) bool { return o.KeyID == issuer && o.PublicKey != observer.Hex() })
-	if current.Version > 0 && !otherAgent && !otherObserver {
-		return nil
-	}
-	if current.Version == 0 || otherAgent {
-		current.Agents = []wire.AgentGrant{{
-			Agent: role, KeyID: role, Algorithm: agent.Algorithm(), PublicKey: agent.Hex(), Enabled: true, MaxAutonomy: 3,
-			Subjects: []string{subject}, Roles: []string{role}, Audiences: []string{audience}, Operations: []string{operation}, Resources: []string{resource},
-		}}
-	}
-	if current.Version == 0 || otherObserver {
-		current.Observers = []wire.ObserverGrant{{
-			Issuer: issuer, KeyID: issuer, Algorithm: observer.Algorithm(), PublicKey: observer.Hex(), Enabled: true,
-			Subjects: []string{subject}, Roles: []string{role}, Audiences: []string{audience}, EvidenceTypes: []string{evidenceType},
-		}}
-	}
-	if current.Version == 0 && g.policy.Load().Supervised() {
-		key, err := ownKey(g.store, approverKey)
-		if err != nil {
-			return err
-		}
-		current.Approvers = []wire.ApproverGrant{{
-			Approver: approver, KeyID: approverKey, Algorithm: key.Algorithm(), PublicKey: key.Public().Hex(), Enabled: true,
-			Subjects: []string{subject}, Roles: []string{role}, Audiences: []string{audience},
-		}}
-	}
-	root, err := readRoot(g.store)
-	if err != nil {
-		return err
-	}
-	current.Version++
-	return submit(ctx, g.store, root, current, nil)
-}
-
-func supervised(series *wire.Series) bool { return series.Controller.Earn == "approved" }
-
 func checkWindow(series *wire.Series, p *policy.Policy) error {
 	if window := *cmp.Or(series.Controller.Window, new(0)); window != int(*p.Window) {
 		return fmt.Errorf("this store's window is %d for life, and the policy says %d: another window needs a new store", window, *p.Window)
@@ -104,12 +59,12 @@ func checkWindow(series *wire.Series, p *policy.Policy) error {
 
 // nextPlan returns the standing plan that a policy calls for, or nil if that is installed. A nil ingress stays as it is.
 func nextPlan(ctx context.Context, s *consumer.Store, p *policy.Policy, ingress *wire.PublicKey) (*wire.Series, error) {
-	current, _, err := s.Series(ctx, seriesName)
+	current, _, err := s.Series(ctx, calls.Series)
 	if errors.Is(err, consumer.ErrUnknownSeries) {
 		current = &wire.Series{
-			Series: seriesName, Audience: s.Audience(), Subject: subject, Domain: domain, Controller: p.Controller(),
+			Series: calls.Series, Audience: s.Audience(), Subject: subject, Domain: domain, Controller: p.Controller(),
 			DecisionClass: decisionClass, EvidenceType: evidenceType, VerifierVersion: verifierVersion,
-			Roles: []string{role}, EpisodeVisits: episodeVisits,
+			Roles: []string{calls.Role}, EpisodeVisits: calls.EpisodeVisits,
 		}
 	} else if err != nil {
 		return nil, err
@@ -128,20 +83,32 @@ func nextPlan(ctx context.Context, s *consumer.Store, p *policy.Policy, ingress 
 	return &want, nil
 }
 
-// installPlan puts a policy in force, with its text. An episode keeps the policy that it opened with, so the last is closed.
-func installPlan(ctx context.Context, s *consumer.Store, root *wire.PrivateKey, plan *wire.Series, p *policy.Policy) error {
-	if err := submit(ctx, s, root, plan, p.Text); err != nil {
+// signPlan puts a policy in force, with its text. An episode keeps the policy that it opened with, so the last is closed.
+func signPlan(ctx context.Context, s *consumer.Store, root *wire.PrivateKey, plan *wire.Series, p *policy.Policy) error {
+	root, err := rootOr(s, root)
+	if err != nil {
 		return err
 	}
-	_, episodes, err := s.Series(ctx, seriesName)
+	if err := submit(ctx, s, root, plan, p.Text); err != nil || plan.Version == 1 {
+		return err
+	}
+	_, episodes, err := s.Series(ctx, calls.Series)
 	if err != nil || episodes == 0 {
 		return err
 	}
-	return s.CloseEpisode(ctx, wire.EpisodeName(seriesName, episodes-1))
+	return s.CloseEpisode(ctx, wire.EpisodeName(calls.Series, episodes-1))
 }
 
-// policyInForce reads the text that the log keeps with the standing plan.
-func policyInForce(ctx context.Context, s *consumer.Store, series *wire.Series) (*policy.Policy, error) {
+func policyInForce(ctx context.Context, s *consumer.Store) (*policy.Policy, error) {
+	series, _, err := s.Series(ctx, calls.Series)
+	if err != nil {
+		return nil, err
+	}
+	return policyWith(ctx, s, series.PolicyDigest)
+}
+
+// policyWith reads the text that the log keeps with the latest standing plan of that digest.
+func policyWith(ctx context.Context, s *consumer.Store, digest wire.Digest) (*policy.Policy, error) {
 	var entries []storage.Entry
 	if err := s.Inspect(ctx, func(log storage.Snapshot) (err error) {
 		entries, err = log.Provisioning(0)
@@ -149,23 +116,15 @@ func policyInForce(ctx context.Context, s *consumer.Store, series *wire.Series) 
 	}); err != nil {
 		return nil, err
 	}
-	record, err := recordOf(ctx, s, entries, func(e storage.Entry) bool { return bytes.Equal(e.Body, wire.Encode(series)) })
-	if err != nil {
-		return nil, err
+	for _, e := range slices.Backward(entries) {
+		if e.Kind != wire.KindSeries || !bytes.Contains(e.Body, []byte(digest)) {
+			continue
+		}
+		if record, err := recordWith(ctx, s, e.Sequence, digest); err == nil {
+			return policy.Parse(record.Payload)
+		} else if !errors.Is(err, storage.ErrDamaged) {
+			return nil, err
+		}
 	}
-	if wire.Sum(record.Payload) != series.PolicyDigest {
-		return nil, errors.New("the store does not hold the text of the policy that is in force")
-	}
-	return policy.Parse(record.Payload)
-}
-
-// recordOf reads the whole record of the entry that is wanted. If there is none, that is the zero record.
-func recordOf(ctx context.Context, s *consumer.Store, entries []storage.Entry, wanted func(storage.Entry) bool) (record wire.Record, err error) {
-	if at := slices.IndexFunc(entries, wanted); at >= 0 {
-		err = s.Log().Records(ctx, entries[at].Sequence-1, entries[at].Sequence, func(r wire.Record) error {
-			record = r
-			return nil
-		})
-	}
-	return record, err
+	return nil, errors.New("the store does not hold the text of the policy that is in force")
 }

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -23,8 +22,7 @@ type server struct {
 	in, out *os.File
 	lines   *bufio.Reader
 	exited  chan struct{}
-	queued  atomic.Int64
-	last    atomic.Pointer[chan struct{}] // is closed once the last line that was queued is written
+	input   lane
 }
 
 func startServer(argv []string, stderr io.Writer) (*server, error) {
@@ -53,38 +51,17 @@ func startServer(argv []string, stderr io.Writer) (*server, error) {
 	return s, nil
 }
 
-// maxQueued bounds the bytes that wait for a server which is not reading.
-const maxQueued = 64 << 20
-
-// behind reports whether the server has fallen so far behind that no further request should be taken.
-func (s *server) behind() bool { return s.queued.Load() > maxQueued }
-
 // send queues a line, so that a server which is busy with one call holds up nothing else.
 func (s *server) send(line []byte) {
-	s.queued.Add(int64(len(line)))
-	s.inTurn(func() {
+	s.input.add(len(line), func() {
 		_, _ = s.in.Write(append(slices.Clip(line), '\n')) // A server that has ended is noticed by its output.
-		s.queued.Add(-int64(len(line)))
 	})
-}
-
-// inTurn does something with the server's input, after all that was queued before.
-func (s *server) inTurn(work func()) {
-	done := make(chan struct{})
-	before := s.last.Swap(&done)
-	go func() {
-		if before != nil {
-			<-*before
-		}
-		work()
-		close(done)
-	}()
 }
 
 // stop ends the server as the specification says: close its input, then SIGTERM, then SIGKILL. Until
 // ctx ends it is patient, since a server that is slow to start may still have requests to answer.
 func (s *server) stop(ctx context.Context) {
-	s.inTurn(func() { _ = s.in.Close() })
+	s.input.add(0, func() { _ = s.in.Close() })
 	defer s.in.Close() // This ends a write to a pipe that a child of the server holds open.
 	select {
 	case <-s.exited:

@@ -2,137 +2,93 @@ package mcp
 
 import (
 	"context"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 )
 
-// Decide signs and submits a person's verdict on a call. A nil key stands for approver.key in the store's folder.
-func Decide(ctx context.Context, s *consumer.Store, key *wire.PrivateKey, call Call, verdict wire.Verdict) (err error) {
-	if key == nil {
-		if key, err = readKey(s, approverKey); err != nil {
-			return fmt.Errorf("the approver's key is not in the store's folder: %w", err)
-		}
-	}
-	grants, err := s.Grants(ctx)
+// Decide records a person's verdict on a call. A denial of a call that is approved and has not run withdraws the approval.
+// A nil key stands for approver.key in the store's folder.
+func Decide(ctx context.Context, s *consumer.Store, key *wire.PrivateKey, call Call, verdict wire.Verdict) error {
+	return withBook(ctx, s, func(b *book) error {
+		d := dispatch.New(s)
+		return errors.Join(b.decide(ctx, d, key, call, verdict, time.Now()), d.Close())
+	})
+}
+
+func (b *book) decide(ctx context.Context, d *dispatch.Dispatcher, key *wire.PrivateKey, call Call, verdict wire.Verdict, now time.Time) error {
+	key, grant, err := approverOf(ctx, b.store, key)
 	if err != nil {
 		return err
 	}
-	at := slices.IndexFunc(grants.Approvers, func(a wire.ApproverGrant) bool { return a.PublicKey == key.Public().Hex() })
-	if at < 0 {
-		return errors.New("the root has granted this key to no approver")
+	switch c := b.Calls[call.Slot]; {
+	case c == nil: // The store says why it takes no verdict.
+	case verdict != wire.Deny:
+		err = b.checkApprovable(ctx, c, call, now)
+	case c.State == calls.Denied:
+		return nil
+	case c.Approver != "":
+		return withdraw(ctx, d, call, grant.Approver)
 	}
-	if verdict == wire.Deny {
-		if err := noteDenial(s, call); err != nil {
-			return err
-		}
+	if err == nil && verdict == wire.Deny && call.Verdict == wire.Approve {
+		err = errTooLate
 	}
-	grant := grants.Approvers[at]
-	return submit(ctx, s, key, &wire.Approval{
-		Audience: s.Audience(), Subject: subject, Episode: call.Episode, Visit: call.Visit, Role: call.Role,
+	if err != nil {
+		return err
+	}
+	if err := submit(ctx, b.store, key, &wire.Approval{
+		Audience: b.store.Audience(), Subject: subject, Episode: call.Episode, Visit: call.Visit, Role: call.Role,
 		Approver: grant.Approver, KeyID: grant.KeyID, KeyEpoch: grant.KeyEpoch, PayloadDigest: call.PayloadDigest, Verdict: verdict,
-	}, nil)
-}
-
-// verdictOn returns the verdict on the call with an id, or "". A repair can take a call out of the log and leave its slot
-// to another, so it also reports whether the log has that very call.
-func verdictOn(ctx context.Context, s *consumer.Store, id string) (verdict wire.Verdict, logged bool, err error) {
-	entries, err := slotEntries(ctx, s, slotOf(id))
-	if err != nil {
-		return "", false, err
-	}
-	for _, e := range entries {
-		body, err := wire.Decode(e.Kind, e.Body)
-		if err != nil {
-			return "", false, err
-		}
-		switch body := body.(type) {
-		case *wire.Request:
-			logged = callID(body.Slot(), body.PayloadDigest) == id
-		case *wire.Approval:
-			verdict = body.Verdict
-		}
-	}
-	return verdict, logged, nil
-}
-
-// The log cannot be searched by fingerprint, so each denial leaves a note: a folder named after the call's id, inside one
-// named after its fingerprint. It is made before the denial is submitted, and counts only if the log bears it out.
-
-func denialsOf(s *consumer.Store, call policy.Call) string {
-	return filepath.Join(s.Dir(), deniedDir, hex.EncodeToString(call.Fingerprint[:]))
-}
-
-func noteDenial(s *consumer.Store, call Call) error {
-	return durable.MakeFolder(filepath.Join(denialsOf(s, policy.ParseCall(call.payload)), callID(call.Slot, call.PayloadDigest)))
-}
-
-// checkNotDenied refuses a call whose like a person has denied.
-func checkNotDenied(ctx context.Context, s *consumer.Store, call policy.Call) error {
-	notes, err := os.ReadDir(denialsOf(s, call))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	}, nil); err != nil {
 		return err
 	}
-	for _, note := range notes {
-		verdict, logged, err := verdictOn(ctx, s, note.Name())
-		if err != nil {
-			return err
-		}
-		if logged && verdict == wire.Deny {
-			return denial(note.Name())
-		}
-	}
-	return nil
+	return d.Publish(ctx)
 }
 
-func denial(id string) error {
-	return fmt.Errorf("a person has denied it, under the ID %s, and that is final.", id) //nolint:staticcheck,revive // an agent reads it
-}
+var errTooLate = errors.New("its approval has been used")
 
-// recoverDenials notes the log's denials in a folder in which no call has been put aside, such as a restored store's.
-// It makes the folder of the waiting calls last, which marks the work as done.
-func recoverDenials(ctx context.Context, s *consumer.Store) error {
-	done := filepath.Join(s.Dir(), waitingDir)
-	if _, err := os.Stat(done); !errors.Is(err, fs.ErrNotExist) {
+// withdraw spends the slot's one intent on nothing (C10).
+func withdraw(ctx context.Context, d *dispatch.Dispatcher, call Call, approver string) error {
+	_, err := d.Claim(ctx, command(call.Slot, call.payload), fmt.Sprintf("%s%.200s", calls.Withdrawal, approver))
+	if spent(err) {
+		return errTooLate
+	} else if err != nil {
 		return err
 	}
-	episodes, err := s.Episodes(ctx)
+	return d.Report(context.WithoutCancel(ctx), call.Slot, wire.Failed)
+}
+
+func (b *book) checkApprovable(ctx context.Context, c *calls.Call, call Call, now time.Time) error {
+	switch {
+	case c.State == calls.Denied || c.State == calls.Waiting && !b.Waits(c.Slot):
+		return errors.New("a person has denied this call, and that is final")
+	case c.State == calls.Replaced || c.State == calls.Approved && c.Lapsed(now):
+		return errors.New("it no longer waits under this ID: if the agent sends it again, it gets another")
+	}
+	p, err := policyWith(ctx, b.store, b.Policy)
 	if err != nil {
 		return err
 	}
-	for _, e := range episodes {
-		if err := noteDenialsIn(ctx, s, e.Episode); err != nil {
-			return fmt.Errorf("reading the denials of %q: %w", e.Episode, err)
-		}
+	parsed := policy.ParseCall(calls.Line(call.payload))
+	paths := slices.DeleteFunc(slices.Concat(c.Names...), func(name string) bool { return !filepath.IsAbs(name) })
+	if c.Place.Digest == "" { // The log does not say where its paths led.
+		o, _ := readOffering(b.store.Dir()) // Without it, they are read from the root.
+		paths = o.Places.Resolve(parsed).Paths
 	}
-	return durable.MakeFolder(done)
-}
-
-func noteDenialsIn(ctx context.Context, s *consumer.Store, episode string) error {
-	status, err := s.Status(ctx, episode)
-	if err != nil {
-		return err
+	_, findings := p.Assess(parsed, policy.Setting{Paths: paths})
+	if p.Tools[parsed.Tool] == nil {
+		findings = append(findings, policy.Finding{Kind: policy.Veto, Rule: "unlisted tool"})
 	}
-	for _, approval := range status.Approvals {
-		if approval.Verdict != wire.Deny {
-			continue
-		}
-		call, err := callIn(ctx, s, wire.Slot{Episode: episode, Visit: approval.Visit, Role: approval.Role})
-		if err == nil && call != nil {
-			err = noteDenial(s, *call)
-		}
-		if err != nil {
-			return err
-		}
+	if policy.Forbids(findings) {
+		return fmt.Errorf("the policy now forbids it: %s", policy.Summarize(findings))
 	}
 	return nil
 }

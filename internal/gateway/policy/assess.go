@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
 
 	"github.com/tac/tac/impl/wire"
 )
@@ -24,53 +26,81 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 }
 
+// Forbids reports whether a finding is one that no approval overrides.
+func Forbids(findings []Finding) bool { return has(findings, Norm) || has(findings, Veto) }
+
+func has(findings []Finding, kind string) bool {
+	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == kind })
+}
+
+// OwnFiles is the name of the gateway's check that keeps calls away from its keys and its policy.
+const OwnFiles = "own files"
+
+// Secret reports whether the finding refuses a call for touching secrets.
+func (f Finding) Secret() bool {
+	return f.Kind != Risk && (f.Rule == OwnFiles || strings.Contains(strings.ToLower(f.Rule), "secret"))
+}
+
 // Setting is what only the gateway can know of a call: its paths, and what the gateway's own checks have found.
 type Setting struct {
 	Paths    []string  `json:"paths,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	// Unearned says that the tool has not earned its level in this place.
+	Unearned bool `json:"unearned,omitempty"`
+	// Withheld says that the call was refused and has lost its content, so that Findings has all the rules that fired.
+	Withheld bool `json:"withheld,omitempty"`
 }
 
 // Assess judges a call. A rule that cannot be evaluated fires, and an ambiguous call breaks the norms.
 func (p *Policy) Assess(call Call, setting Setting) (wire.Observation, []Finding) {
-	findings := []Finding{}
-	if call.Fault != nil {
-		findings = append(findings, Finding{Norm, "one reading", call.Fault.Error()})
-	} else {
-		findings = slices.Concat(setting.Findings, p.evaluate(call, setting.Paths))
-	}
-	if slices.Contains(p.Ask, call.Tool) {
-		findings = append(findings, Finding{Risk, "ask", "the policy has a person decide every call of this tool"})
-	}
-	found := func(kind string) bool {
-		return slices.ContainsFunc(findings, func(f Finding) bool { return f.Kind == kind })
+	findings := slices.Clone(setting.Findings)
+	switch {
+	case call.Fault != nil:
+		findings = []Finding{{Norm, "one reading", call.Fault.Error()}}
+	case call.Method == Doubt, setting.Withheld && Forbids(findings):
+	default:
+		findings = append(findings, p.evaluate(call, setting.Paths)...)
 	}
 	return wire.Observation{
-		Compliant: !found(Norm), PropertyVeto: found(Veto), RiskBelowThreshold: !found(Risk), RequestedAutonomy: p.Level(call.Tool),
+		Compliant: !has(findings, Norm), PropertyVeto: has(findings, Veto), RiskBelowThreshold: !has(findings, Risk) && !setting.Unearned,
+		RequestedAutonomy: p.Level(call),
 	}, findings
 }
 
 func (p *Policy) evaluate(call Call, paths []string) (findings []Finding) {
-	if len(p.Rules) == 0 {
-		return nil
-	}
 	ctx, cancel := context.WithTimeout(context.Background(), rulesTime)
 	defer cancel()
-	variables := map[string]any{
-		"tool": call.Tool, "level": p.Level(call.Tool), "length": len(call.Arguments) + len(call.Params[InputKey]), "paths": paths,
-		"args": lazy{}.NativeToValue(call.Arguments), "input": lazy{}.NativeToValue(call.Params[InputKey]),
+	if len(paths) == 0 || call.crowded { // The empty path is on no list, so a rule that lists what is allowed fires.
+		paths = append(slices.Clip(paths), "")
 	}
-	for _, r := range p.Rules {
-		if !r.appliesTo(call.Tool) {
-			continue
+	parts := call.parts
+	if parts == nil {
+		parts = []json.RawMessage{call.Arguments}
+	}
+	for _, arguments := range parts {
+		variables := map[string]any{
+			"tool": call.Tool, "level": p.Level(call), "length": len(call.Arguments) + len(call.Params[InputKey]), "paths": paths,
+			"args": func() ref.Val { return lazy{}.NativeToValue(arguments) }, "input": lazy{}.NativeToValue(call.Params[InputKey]),
 		}
-		switch value, _, err := r.program.ContextEval(ctx, variables); {
-		case err != nil:
-			findings = append(findings, Finding{r.Kind, r.Name, fmt.Sprintf("it could not be evaluated: %.200s", err)})
-		case value == types.True:
-			findings = append(findings, Finding{r.Kind, r.Name, r.Message})
-		case value != types.False:
-			findings = append(findings, Finding{r.Kind, r.Name, "it gave neither true nor false"})
+		for _, r := range p.Rules {
+			if !r.appliesTo(call.Tool) || slices.ContainsFunc(findings, func(f Finding) bool { return f.Rule == r.Name && f.Kind == r.Kind }) {
+				continue
+			}
+			switch value, _, err := r.program.ContextEval(ctx, variables); {
+			case err != nil:
+				findings = append(findings, Finding{r.Kind, r.Name, fmt.Sprintf("it could not be evaluated: %.200s", err)})
+			case value == types.True:
+				findings = append(findings, Finding{r.Kind, r.Name, r.Message})
+			case value != types.False:
+				findings = append(findings, Finding{r.Kind, r.Name, "it gave neither true nor false"})
+			}
 		}
+	}
+	if call.crowded && slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.readsPaths && r.appliesTo(call.Tool) }) {
+		findings = append(findings, Finding{Risk, "many strings", "it has too many strings for the rules to read each as a path"})
+	}
+	if slices.Contains(p.Ask, call.Tool) {
+		findings = append(findings, Finding{Risk, "ask", "the policy has a person decide every call of this tool"})
 	}
 	return findings
 }

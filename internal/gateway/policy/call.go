@@ -1,11 +1,11 @@
 package policy
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,19 +13,27 @@ import (
 	"github.com/tac/tac/internal/jsonobject"
 )
 
-// The methods that are judged. Rules see the last three as tools of those names, whose arguments are their params.
+// The methods that the policy knows. Rules see any method but the first as a tool of that name, whose arguments are
+// its params. Listen and Complete count as the methods whose resources or prompts they are about.
 const (
 	ToolCall          = "tools/call"
 	ResourceRead      = "resources/read"
 	ResourceSubscribe = "resources/subscribe"
 	PromptGet         = "prompts/get"
+	Listen            = "subscriptions/listen"
+	Complete          = "completion/complete"
+	// Doubt is the gateway's own, and no server gets it. It stands for a call whose answer the client may have missed.
+	Doubt = "tac/doubt"
 )
 
-// Readers lists the methods that only a supervised gateway judges.
+// Readers lists the methods that a first policy lists beside the server's tools.
 func Readers() []string { return []string{ResourceRead, ResourceSubscribe, PromptGet} }
 
-// Fingerprint is the same for JSON values that differ only in layout and in the order of keys.
-type Fingerprint [sha256.Size]byte
+// The params of a call's later rounds.
+const (
+	InputKey = "inputResponses"
+	StateKey = "requestState"
+)
 
 // Call is a request, as the rules see it.
 type Call struct {
@@ -34,22 +42,28 @@ type Call struct {
 	Arguments    json.RawMessage
 	// Fault is set if servers might read the message in different ways.
 	Fault error
-	// Fingerprint stands for the method, the tool and the arguments.
-	Fingerprint Fingerprint
-	// Texts holds the strings in the arguments and in any later input that could be paths.
-	Texts []Text
-}
 
-// The params of a call's later rounds.
-const (
-	InputKey = "inputResponses"
-	StateKey = "requestState"
-)
+	// Exact stands for the method, the tool and the arguments as written, whatever the layout and the order of keys.
+	// Shape leaves out the paths, and takes numbers by value.
+	Exact, Shape Fingerprint
+	// Paths holds the paths in the arguments, in an order that depends only on Shape.
+	Paths []Text
+	// Texts holds every string in the arguments and in a later input that some server could use as a path.
+	Texts []Text
+
+	inputPaths []Text
+	// crowded says that no key names a path, and that there are too many other strings to read each as one.
+	crowded bool
+	// parts holds the arguments of each call that this one stands for, if there are several.
+	parts []json.RawMessage
+}
 
 // ParseCall reads a whole JSON-RPC message. Absent or null arguments count as an empty object.
 func ParseCall(message []byte) Call {
 	c := Call{Method: ToolCall}
-	c.Fault = c.parse(message)
+	if c.Fault = c.parse(message); c.Fault == nil {
+		c.Fault = c.scan()
+	}
 	return c
 }
 
@@ -58,145 +72,136 @@ func (c *Call) parse(message []byte) error {
 	if err != nil {
 		return err
 	}
-	if c.Params, err = Members(top["params"], "name", "arguments", "uri", InputKey, StateKey); err != nil {
+	if method := top.Text("method"); method != "" {
+		c.Method = method
+	}
+	if c.Params, err = Members(orEmpty(top["params"]), "name", "arguments", "uri", "notifications", "ref", InputKey, StateKey); err != nil {
 		return fmt.Errorf("params: %w", err)
 	}
-	c.Tool, c.Arguments = c.Params.Text("name"), c.Params["arguments"]
-	if method := top.Text("method"); slices.Contains(Readers(), method) {
-		c.Method, c.Tool, c.Arguments = method, method, c.Params.Only("name", "arguments", "uri").Encode()
-	}
-	if c.Arguments == nil || string(c.Arguments) == "null" {
-		c.Arguments = []byte("{}")
+	params := maps.Clone(c.Params)
+	maps.DeleteFunc(params, func(key string, _ json.RawMessage) bool {
+		return slices.Contains([]string{"_meta", InputKey, StateKey}, key)
+	})
+	switch c.Tool = c.Method; c.Method {
+	case ToolCall:
+		c.Tool, c.Arguments = params.Text("name"), orEmpty(params["arguments"])
+	case Listen:
+		err = c.parseSubscriptions(params["notifications"])
+	case Complete:
+		err = c.parseCompletion(params)
+	default:
+		c.Arguments = params.Encode()
 	}
 	switch {
+	case err != nil:
+		return err
 	case c.Tool == "" || strings.ContainsFunc(c.Tool, unicode.IsControl):
 		return errors.New("params.name is no tool's name")
 	case c.Arguments[0] != '{':
 		return errors.New("params.arguments is no object")
 	}
-	var s scanner
-	sum, err := s.scan(c.Arguments)
-	if input := c.Params[InputKey]; err == nil && input != nil {
-		_, err = s.scan(input)
+	return nil
+}
+
+func orEmpty(object json.RawMessage) json.RawMessage {
+	if object == nil || string(object) == "null" {
+		return []byte("{}")
 	}
-	c.Fingerprint, c.Texts = sha256.Sum256(fmt.Appendf(sum[:], "%s %s", c.Method, c.Tool)), s.texts
+	return object
+}
+
+// parseSubscriptions makes the call stand for one resources/subscribe of each resource.
+func (c *Call) parseSubscriptions(notifications json.RawMessage) error {
+	const key = "resourceSubscriptions"
+	c.Tool, c.Arguments = ResourceSubscribe, orEmpty(nil)
+	wanted, err := Members(orEmpty(notifications), key)
+	var uris []json.RawMessage
+	if err != nil || wanted[key] == nil {
+		return err
+	}
+	if json.Unmarshal(wanted[key], &uris) != nil {
+		return errors.New(key + " is no list")
+	}
+	for _, uri := range uris {
+		c.Arguments, c.parts = jsonobject.Members{"uris": wanted[key]}.Encode(), append(c.parts, jsonobject.Members{"uri": uri}.Encode())
+	}
+	return nil
+}
+
+// Subscribes reports whether a subscriptions/listen may be about a resource, and not only about changes of lists.
+func (c Call) Subscribes() bool { return c.Fault != nil || len(c.parts) > 0 }
+
+// parseCompletion shows the rules the prompt or the resource, with the value that is to be completed as its argument.
+func (c *Call) parseCompletion(params jsonobject.Members) error {
+	ref, refErr := Members(params["ref"], "type", "name", "uri")
+	argument, err := Members(params["argument"], "name", "value")
+	if err := errors.Join(refErr, err); err != nil {
+		return fmt.Errorf("params.ref or params.argument: %w", err)
+	}
+	if c.Tool = ResourceRead; ref.Text("type") == "ref/prompt" {
+		c.Tool = PromptGet
+	}
+	arguments := ref.Only("name", "uri")
+	arguments["arguments"], arguments["context"] = jsonobject.Members{argument.Text("name"): argument["value"]}.Encode(), params["context"]
+	c.Arguments = arguments.Encode()
+	return nil
+}
+
+// scan finds the fingerprints and the paths. It takes two passes, since a call in which no key names a path has all of its
+// short strings read as paths.
+func (c *Call) scan() (err error) {
+	const mostGuesses = 10_000
+	var named bool
+	var guesses int
+	exact := scanner{number: asWritten, text: func(t Text) bool {
+		if named = named || t.named(); t.plausible() {
+			guesses++
+		}
+		return false
+	}}
+	if c.Exact, err = exact.scan(c.Arguments); err != nil {
+		return err
+	}
+	c.crowded = !named && guesses > mostGuesses
+	var found finder
+	shape := scanner{number: byValue, text: func(t Text) bool { return found.note(t, !named && !c.crowded) }}
+	if c.Shape, err = shape.scan(c.Arguments); err != nil {
+		return err
+	}
+	c.Paths, found.paths = found.paths, nil
+	slices.SortFunc(c.Paths, func(a, b Text) int { return slices.Compare(a.place[:], b.place[:]) })
+	if input := c.Params[InputKey]; input != nil {
+		later := scanner{number: asWritten, text: func(t Text) bool { return found.note(t, false) }}
+		_, err = later.scan(input)
+	}
+	c.Exact, c.Shape, c.Texts, c.inputPaths = c.with(c.Exact), c.with(c.Shape), found.texts, found.paths
+	if found.count > maxTexts {
+		return fmt.Errorf("it has more than %d strings that could be paths", maxTexts)
+	}
 	return err
 }
 
-// fold gives the same text for keys that some JSON reader takes for one.
-func fold(key string) string {
-	key, _, _ = strings.Cut(key, "\x00")
-	return strings.ToLower(strings.ToUpper(key))
+func (c *Call) with(arguments Fingerprint) Fingerprint {
+	return sha256.Sum256(fmt.Appendf(arguments[:], "%s %s", c.Method, c.Tool))
 }
 
-// Members reads an object in which no two keys differ only in case, and the known keys are spelt exactly.
-func Members(text []byte, known ...string) (jsonobject.Members, error) {
-	members, err := jsonobject.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	spelt := spellings{}
-	for _, key := range known {
-		spelt[fold(key)] = key
-	}
-	for key := range members {
-		if !slices.Contains(known, key) {
-			if err := spelt.add(key); err != nil {
-				return nil, err
-			}
+// WithoutContent returns the call's params with no argument but those that are paths.
+func (c Call) WithoutContent() json.RawMessage {
+	arguments := decode[jsonobject.Members](c.Arguments)
+	maps.DeleteFunc(arguments, func(key string, value json.RawMessage) bool {
+		var texts []string
+		if json.Unmarshal(value, &texts) != nil {
+			texts = []string{decode[string](value)}
 		}
+		return len(texts) == 0 || slices.ContainsFunc(texts, func(text string) bool { return text == "" || !Text{Key: key, Value: text}.named() })
+	})
+	switch c.Method {
+	case ToolCall:
+		return jsonobject.Members{"name": c.Params["name"], "arguments": arguments.Encode()}.Encode()
+	case Listen:
+		return c.Params.Only("notifications").Encode()
+	case Complete:
+		return c.Params.Only("ref", "argument").Encode()
 	}
-	return members, nil
-}
-
-type spellings map[string]string
-
-func (s spellings) add(key string) error {
-	if other, taken := s[fold(key)]; taken {
-		return fmt.Errorf("the keys %.40q and %.40q may be read as one", other, key)
-	}
-	s[fold(key)] = key
-	return nil
-}
-
-// maxTexts bounds the strings of one call that are resolved as paths.
-const maxTexts = 100_000
-
-// scanner walks valid JSON once. It builds none of it, so a call of many small objects needs little memory.
-type scanner struct {
-	*json.Decoder
-	texts []Text
-	seen  map[Text]bool
-}
-
-func (s *scanner) scan(text []byte) (Fingerprint, error) {
-	s.Decoder = json.NewDecoder(bytes.NewReader(text))
-	s.UseNumber()
-	return s.value("")
-}
-
-// value reads the next value, which stands under key or in a list that does.
-func (s *scanner) value(key string) (sum Fingerprint, err error) {
-	token, err := s.Token()
-	switch token := token.(type) {
-	case json.Delim:
-		if token == '{' {
-			sum, err = s.object()
-		} else {
-			sum, err = s.list(key)
-		}
-		_, _ = s.Token() // The text is valid, so this is the closing bracket.
-		return sum, err
-	case string:
-		return sha256.Sum256([]byte(`"` + token)), s.note(Text{key, token})
-	case json.Number:
-		_, err = number(token)
-	}
-	return sha256.Sum256(fmt.Append(nil, token)), err
-}
-
-func (s *scanner) list(key string) (Fingerprint, error) {
-	sum := sha256.Sum256([]byte("["))
-	for s.More() {
-		element, err := s.value(key)
-		if err != nil {
-			return sum, err
-		}
-		sum = sha256.Sum256(append(sum[:], element[:]...))
-	}
-	return sum, nil
-}
-
-func (s *scanner) object() (Fingerprint, error) {
-	var members []string
-	spelt := spellings{}
-	for s.More() {
-		token, _ := s.Token() // The text is valid, so this is a key.
-		key, _ := token.(string)
-		if err := spelt.add(key); err != nil {
-			return Fingerprint{}, err
-		}
-		sum, err := s.value(key)
-		if err != nil {
-			return sum, err
-		}
-		sum = sha256.Sum256(append(sum[:], key...))
-		members = append(members, string(sum[:]))
-	}
-	slices.Sort(members)
-	return sha256.Sum256([]byte("{" + strings.Join(members, ""))), nil
-}
-
-func (s *scanner) note(t Text) error {
-	if !strings.ContainsAny(t.Value, "/~") && !t.IsPath() || s.seen[t] {
-		return nil
-	}
-	if len(s.texts) == maxTexts {
-		return fmt.Errorf("it has more than %d strings that could be paths", maxTexts)
-	}
-	if s.seen == nil {
-		s.seen = map[Text]bool{}
-	}
-	s.texts, s.seen[t] = append(s.texts, t), true
-	return nil
+	return arguments.Encode()
 }

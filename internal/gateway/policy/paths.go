@@ -1,135 +1,143 @@
 package policy
 
 import (
-	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/unicode/norm"
 )
-
-// Text is a string in a call, with the key under which it stands.
-type Text struct{ Key, Value string }
-
-// pathWords are the endings of the keys that name paths, in the singular.
-var pathWords = strings.Fields("path file filename dir directory directorie folder source src destination dest dst cwd root")
-
-// IsPath reports whether the string is a file URI, or its key says that it is a path.
-func (t Text) IsPath() bool {
-	key := strings.TrimSuffix(strings.ToLower(t.Key), "s")
-	isURI := len(t.Value) > 5 && strings.EqualFold(t.Value[:5], "file:")
-	return isURI || slices.ContainsFunc(pathWords, func(word string) bool { return strings.HasSuffix(key, word) })
-}
 
 // Places is what a server resolves paths against.
 type Places struct {
-	// Arguments are the folders in the server's command, and Roots those that the client has given it since.
+	// Arguments are the folders in the server's command, and Roots all that the client has ever given it. A server may
+	// skip a root or keep a former one, so a relative path is read under each.
 	Arguments, Roots []string
 	Working, Home    string
+
+	disk disk
 }
 
-// Paths gives every path in a call as the server would resolve it. Where servers differ, it gives each reading.
-func (p Places) Paths(call Call) (paths []string) {
-	for _, text := range call.Texts {
-		if !text.IsPath() {
-			continue
-		}
-		path := p.Expand(text.Value)
-		var bases []string
-		for _, folders := range [][]string{p.Roots, p.Arguments} {
-			if len(folders) > 0 {
-				bases = append(bases, baseOf(path, folders))
+// Resolved is where a call's paths lead.
+type Resolved struct {
+	// Paths is what the rules see: every reading of every path.
+	Paths []string
+	// Names has, for each of [Call.Paths], its cleaned text and its readings, sorted.
+	Names [][]string
+	// Files is what a person is shown: where the readings end. It leaves out a string that is only guessed to be a path,
+	// unless there is such a file.
+	Files []string
+}
+
+// Resolve reads a call's paths in every way that some server would.
+func (p Places) Resolve(call Call) (r Resolved) {
+	for i, text := range slices.Concat(call.Paths, call.inputPaths) {
+		// The protocol's own methods take URIs, so no server reads these as plain names.
+		asURI := call.Method != ToolCall && strings.HasPrefix(text.Value, "file:///")
+		var readings []string
+		for _, route := range p.routes(text.Value, p.bases, asURI) {
+			if readings = append(readings, route.readings...); text.IsPath() || p.disk.has(route.end) {
+				r.Files = append(r.Files, route.end)
 			}
 		}
-		if bases == nil {
-			bases = []string{p.Working}
+		if r.Paths = append(r.Paths, readings...); i < len(call.Paths) {
+			r.Names = append(r.Names, distinct(append(readings, text.Name())))
 		}
-		paths = append(paths, readings(path, bases)...)
+	}
+	r.Paths, r.Files = distinct(r.Paths), distinct(r.Files)
+	return r
+}
+
+// Name returns the path as it is written, cleaned.
+func (t Text) Name() string { return filepath.Clean(t.Value) }
+
+// distinct sorts paths and drops repeats. It makes them valid UTF-8, so that they come back from JSON as they are.
+func distinct(paths []string) []string {
+	for i, path := range paths {
+		paths[i] = strings.ToValidUTF8(path, "\uFFFD")
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
 
-// Readings gives all that any server might take a string for.
-func (p Places) Readings(text string) []string {
-	return readings(p.Expand(text), slices.Concat(p.Roots, p.Arguments, []string{p.Working}))
+// Readings gives all that any server might take a string for, under the working folder too.
+func (p Places) Readings(text string) (readings []string) {
+	for _, route := range p.routes(text, func(string) []string { return p.Folders() }, false) {
+		readings = append(readings, route.readings...)
+	}
+	return readings
 }
 
-// Expand turns a file URI or a leading ~ into a plain path.
-func (p Places) Expand(path string) string {
-	if uri, err := url.Parse(path); err == nil && uri.Scheme == "file" {
-		return uri.Path + uri.Opaque
+// Folders lists every folder under which a relative path may be read.
+func (p Places) Folders() []string {
+	return distinct(slices.Concat(p.Roots, p.Arguments, []string{p.Working}))
+}
+
+// bases returns the folders under which the rules read a relative path. Beside the folders that the server was given,
+// its working folder counts only if the path's first name is there. Otherwise no relative path could pass an allow-list.
+func (p Places) bases(path string) []string {
+	given := slices.Concat(p.Roots, p.Arguments)
+	first, _, _ := strings.Cut(filepath.Clean(path), "/")
+	if len(given) == 0 || first != "." && p.disk.has(p.Working+"/"+first) {
+		return append(given, p.Working)
 	}
+	return given
+}
+
+func (p Places) routes(text string, bases func(path string) []string, asURI bool) (routes []route) {
+	for _, path := range p.spellings(text, asURI) {
+		folders := []string{""}
+		if !filepath.IsAbs(path) {
+			folders = bases(path)
+		}
+		for _, folder := range folders {
+			// Some servers first take out each "..", and others leave that to the system.
+			whole := folder + "/" + path
+			if routes = append(routes, p.disk.follow(filepath.Clean(whole))); strings.Contains(path, "..") {
+				routes = append(routes, p.disk.follow(whole))
+			}
+		}
+	}
+	return routes
+}
+
+// spellings returns the plain paths that servers make of a string.
+func (p Places) spellings(text string, asURI bool) (paths []string) {
+	plain := uriPaths(text)
+	if !asURI {
+		plain = append(plain, text, strings.TrimSpace(text))
+	}
+	for _, path := range plain {
+		untilNull, _, _ := strings.Cut(path, "\x00")
+		for _, path := range []string{path, untilNull} {
+			expanded := p.Expand(path)
+			if paths = append(paths, expanded); expanded != path && p.mayBePlain(path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// mayBePlain reports whether a path that starts with ~ could lead anywhere in a server that does not expand it.
+func (p Places) mayBePlain(path string) bool {
+	return strings.Contains(path, "..") || slices.ContainsFunc(p.Folders(), func(folder string) bool { return p.disk.has(folder + "/~") })
+}
+
+// Expand replaces a leading ~ by the home folder.
+func (p Places) Expand(path string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		return p.Home + path[1:]
 	}
 	return path
 }
 
-// baseOf returns the first folder from which a relative path stays within the folders, or else the first of all.
-func baseOf(path string, folders []string) string {
-	for _, base := range folders {
-		if slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(filepath.Join(base, path)+"/", folder+"/") }) {
-			return base
-		}
+// Root returns the folder that a client's root names, without links.
+func (p Places) Root(uri string) string {
+	if rest, isURI := afterScheme(uri); isURI {
+		uri = nodePath(rest)
 	}
-	return folders[0]
-}
-
-// readings follows a path's links. Some servers first take out each "..", and a last link may be what is moved.
-func readings(path string, bases []string) (all []string) {
-	if filepath.IsAbs(path) {
-		bases = []string{""}
+	if uri = p.Expand(uri); !filepath.IsAbs(uri) {
+		uri = p.Working + "/" + uri
 	}
-	for _, base := range bases {
-		whole := base + "/" + path
-		clean := filepath.Clean(whole)
-		folder := Resolve(filepath.Dir(clean))
-		all = append(all, filepath.Join(folder, filepath.Base(clean)), resolveFrom(folder, filepath.Base(clean)))
-		if strings.Contains(path, "..") {
-			all = append(all, Resolve(whole))
-		}
-	}
-	return slices.Compact(all)
-}
-
-// Resolve follows the symbolic links in an absolute path, also where its end does not exist yet.
-func Resolve(path string) string { return resolveFrom("/", path) }
-
-func resolveFrom(resolved, rest string) string {
-	const mostLinks, longestPath = 64, 4096 // No system goes further.
-	for links := 0; rest != "" && len(resolved) < longestPath; {
-		var name string
-		name, rest, _ = strings.Cut(rest, "/")
-		next := filepath.Join(resolved, onDisk(resolved, name))
-		target, err := os.Readlink(next)
-		switch {
-		case err != nil || links == mostLinks:
-			resolved = next
-		case filepath.IsAbs(target):
-			resolved, rest, links = "/", target+"/"+rest, links+1
-		default:
-			rest, links = target+"/"+rest, links+1
-		}
-	}
-	return filepath.Join(resolved, rest)
-}
-
-// onDisk returns the entry of a folder that has this name in another of Unicode's forms, as some servers do, or the name.
-func onDisk(folder, name string) string {
-	if !strings.ContainsFunc(name, func(r rune) bool { return r > '~' }) {
-		return name
-	}
-	if _, err := os.Lstat(filepath.Join(folder, name)); err == nil {
-		return name
-	}
-	entries, _ := os.ReadDir(folder) // A folder that cannot be read has no such entry.
-	for _, entry := range entries {
-		if norm.NFC.String(entry.Name()) == norm.NFC.String(name) {
-			return entry.Name()
-		}
-	}
-	return name
+	return p.disk.follow(filepath.Clean(uri)).end
 }

@@ -1,4 +1,6 @@
 // Package policy reads the gateway's policy file, and judges calls by it.
+//
+// [ParseCall] reads a client's message, [Places.Resolve] finds where its paths lead, and [Policy.Assess] runs the rules.
 package policy
 
 import (
@@ -117,11 +119,14 @@ func Parse(text []byte) (*Policy, error) {
 	if err := cmp.Or(err, checkTags(text)); err != nil {
 		return nil, err
 	}
-	p := &Policy{}
+	var p *Policy
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
-	if err := decoder.Decode(p); err != nil && !errors.Is(err, io.EOF) {
+	if err := decoder.Decode(&p); err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
+	}
+	if p == nil { // A failed save must not drop every rule.
+		return nil, errors.New("it is empty; a policy without rules must say so, with: rules: []")
 	}
 	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
 		return nil, errors.New("it holds a second YAML document, whose rules would not count")
@@ -191,10 +196,15 @@ func (r *Rule) compile(env *cel.Env, p *Policy) error {
 	return err
 }
 
-// Level is the autonomy that a call of a tool asks for.
-func (p *Policy) Level(tool string) int {
-	if level := p.Tools[tool]; level != nil {
+// Level is the autonomy that a call asks for. Without supervision, a method that is not listed needs none.
+func (p *Policy) Level(call Call) int {
+	switch level := p.Tools[call.Tool]; {
+	case call.Method == Doubt:
+		return 0
+	case level != nil:
 		return int(*level)
+	case call.Method != ToolCall && !p.Supervised():
+		return 0
 	}
 	return topLevel
 }
@@ -209,12 +219,6 @@ func (p *Policy) Controller() wire.Controller {
 		controller.Earn = "approved"
 	}
 	return controller
-}
-
-// Pins is what the operator of a supervised gateway has accepted: digests of the server's command and of its tools.
-type Pins struct {
-	Server wire.Digest       `yaml:"server"`
-	Tools  map[string]string `yaml:"tools"`
 }
 
 // Supervised reports whether only approved work earns trust, and only what is pinned may be used.

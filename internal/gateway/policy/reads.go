@@ -77,7 +77,7 @@ func (r *Rule) appliesTo(tool string) bool {
 func (p *Policy) Mistyped(call Call, tool Tool) error {
 	read := func(key string) bool {
 		return slices.ContainsFunc(p.Rules, func(r Rule) bool {
-			return r.appliesTo(call.Tool) && (r.readsPaths && (Text{Key: key}).IsPath() ||
+			return r.appliesTo(call.Tool) && (r.readsPaths && namesPath(key) ||
 				slices.ContainsFunc(r.reads, func(w way) bool { return len(w) == 0 || w[0] == key || w[0] == anyElement }))
 		})
 	}
@@ -87,15 +87,16 @@ func (p *Policy) Mistyped(call Call, tool Tool) error {
 	return tool.mistypedMembers(decode[map[string]json.RawMessage](call.Arguments), tool.alternatives(tool.Schema, 0)[0], "args", read)
 }
 
-// Check holds the policy to a server's tools, and names each thing that it speaks of and they lack.
+// Check compares the policy with a server's tools, and names each thing that it speaks of and they lack.
 func (p *Policy) Check(tools []Tool) (problems []string) {
-	if p.Supervised() {
-		for _, method := range Readers() {
-			tools = append(slices.Clip(tools), Tool{Name: method, Schema: []byte(`{"properties":{"uri":{},"name":{},"arguments":{}}}`)})
-		}
-	}
 	for _, name := range slices.Sorted(maps.Keys(p.Tools)) { // These include the tools of every rule.
-		if !slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name }) {
+		switch {
+		case slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name }):
+		case slices.Contains(Readers(), name):
+			tools = append(slices.Clip(tools), Tool{Name: name, Schema: []byte(`{"properties":{"uri":{},"name":{},"arguments":{}}}`)})
+		case isMethod(name):
+			tools = append(slices.Clip(tools), Tool{Name: name})
+		default:
 			problems = append(problems, fmt.Sprintf("the policy names the tool %q, which the server does not list", name))
 		}
 	}

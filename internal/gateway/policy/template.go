@@ -7,42 +7,52 @@ import (
 )
 
 func (t Tool) suggestion(supervised bool) (level int, because string) {
-	hints := decode[struct {
-		ReadOnly    bool  `json:"readOnlyHint"`
-		Destructive *bool `json:"destructiveHint"`
-	}](t.Annotations)
-	switch {
-	case hints.ReadOnly:
+	switch readOnly := t.hint("readOnlyHint") == "true"; {
+	case readOnly && (!supervised || t.onlyReadsPaths()):
 		return 0, "the server says that it only reads"
+	case readOnly:
+		return 1, "the server says that it only reads, but the rules cannot see what"
 	case supervised:
 		return topLevel, "it may change something"
-	case hints.Destructive != nil && !*hints.Destructive:
+	case t.hint("destructiveHint") == "false":
 		return 2, "the server says that it destroys nothing"
 	}
 	return topLevel, "it may destroy something"
 }
 
-// Template is a first policy for a server's tools.
-func Template(tools []Tool, supervised bool) []byte {
+// Template is a first policy for a server's tools. It is no weaker than any of the policies that it follows.
+func Template(tools []Tool, supervised bool, follows ...Former) []byte {
 	var levels strings.Builder
 	var listed []string
-	if supervised {
-		listed = Readers()
+	list := func(name string, level int, because string) {
+		for _, former := range follows {
+			if former.hides(name) {
+				fmt.Fprintf(&levels, "  # %+q is left out, as in %+q\n", name, former.Store)
+				return
+			}
+			if before := former.Tools[name]; before != nil && int(*before) > level {
+				level, because = int(*before), fmt.Sprintf("as in %+q", former.Store)
+			}
+		}
+		fmt.Fprintf(&levels, "  %+q: %d  # %s\n", name, level, because)
+		listed = append(listed, name)
 	}
-	for _, method := range listed {
-		fmt.Fprintf(&levels, "  %q: 0  # this method of MCP counts as a tool\n", method)
+	if supervised {
+		for _, method := range Readers() {
+			list(method, 0, "this method of MCP counts as a tool")
+		}
 	}
 	for _, t := range tools {
 		if !slices.Contains(listed, t.Name) {
 			level, because := t.suggestion(supervised)
-			fmt.Fprintf(&levels, "  %+q: %d  # %s\n", t.Name, level, because)
-			listed = append(listed, t.Name)
+			list(t.Name, level, because)
 		}
 	}
-	if supervised {
-		return fmt.Appendf(nil, supervisedTemplate, DefaultWindow, &levels, firstRules)
+	if !supervised {
+		return fmt.Appendf(nil, template, DefaultWindow, &levels, strings.ReplaceAll(firstRules, "\n ", "\n# "))
 	}
-	return fmt.Appendf(nil, template, DefaultWindow, &levels, strings.ReplaceAll(firstRules, "\n ", "\n# "))
+	ask, rules := inherited(follows, listed)
+	return fmt.Appendf(nil, supervisedTemplate, DefaultWindow, &levels, ask, firstRules+rules)
 }
 
 const template = `# The gateway's policy. It is read when the gateway starts.
@@ -65,13 +75,13 @@ const supervisedTemplate = `# The gateway's policy. A change counts once you hav
 # Only this many of the latest approvals and violations count as evidence. It is fixed for the store's life.
 window: %d
 
-# The autonomy that each tool needs. Until the agent has earned it, a person approves each call: levels 1, 2 and 3
+# The autonomy that each tool needs. Until a tool has earned it, a person approves each of its calls: levels 1, 2 and 3
 # take 1, 2 and 6 approvals, and 0 takes none. A tool that is not listed is hidden and refused.
 # The levels below follow the server's own hints, so check them.
 tools:
 %s
 # A person decides every call of these tools, whatever the agent has earned.
-ask: []
+ask: [%s]
 
 %s`
 
@@ -80,14 +90,27 @@ const firstRules = `# "when" is a CEL expression, in quotes, over tool, level, a
 #   norm  blocks the call, and counts as a violation
 #   veto  blocks the call
 #   risk  defers the call
+# A call that is refused by a rule with "secret" in its name is logged without its content.
 rules:
   - name: no-secrets
     kind: norm
-    when: 'paths.exists(p, p.matches("(?i)/[.](env([.][^/]*)?|ssh|aws|gnupg|netrc|npmrc)(/|$)"))'
+    when: >-
+      paths.exists(p,
+      p.matches("(?i)/([.]envrc|[^/]*[.]env|[.]env[-._][^/]*)(/|$)") && !p.matches("(?i)/[.]?env[-._](example|sample|template|dist)$")
+      || p.matches("(?i)/[.](ssh|aws|azure|kube|gnupg|password-store|config/(gcloud|gh|rclone))(/|$)")
+      || p.matches("(?i)/[.](netrc|npmrc|pypirc|pgpass|my[.]cnf|git-credentials|htpasswd|vault-token|terraformrc|[a-z]+_history)$")
+      || p.matches("(?i)/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[.]docker/config[.]json|(aws|git|gem|cargo)/credentials)$")
+      || p.matches("(?i)([.](pem|key|p12|pfx|jks|keystore|kdbx|tfstate)|/[.]?(credentials|secrets?)[.](json|toml|ya?ml))$")
+      || p.matches("^(/private)?/etc/g?shadow|^/proc/.*/environ$"))
     message: Files of secrets are off limits.
   - name: runs-later
     kind: risk
-    when: 'level > 0 && paths.exists(p, p.matches("(?i)/([.](git|github|vscode|cursor|claude)|[.]?mcp[.]json)(/|$)"))'
+    when: >-
+      level > 0 && paths.exists(p,
+      p.matches("(?i)/[.](git|github|gitlab-ci[.]yml|circleci|husky|pre-commit-config[.]yaml|vscode|idea|cursor|claude|devcontainer)(/|$)")
+      || p.matches("(?i)/[.](bash(rc|_profile|_login|_logout|_aliases)|x?profile|z(shrc|shenv|profile|login|logout)|gitconfig|vimrc)$")
+      || p.matches("(?i)/([.]config|[.]docker|[.]local/bin|[.]?mcp[.]json|Launch(Agents|Daemons)|crontabs?)(/|$)")
+      || p.matches("^(/private)?/etc/"))
     message: Other programs act on these files.
   - name: large-call
     kind: risk

@@ -1,32 +1,55 @@
 package policy
 
 import (
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tac/tac/internal/jsonobject"
 )
 
-// Tool is an entry of a server's tools/list, as far as a model acts on it.
+// Tool is an entry of a server's tools/list.
 type Tool struct {
 	Name        string          `json:"name"`
 	Title       string          `json:"title,omitempty"`
 	Description string          `json:"description,omitempty"`
 	Schema      json.RawMessage `json:"inputSchema,omitempty"`
 	Annotations json.RawMessage `json:"annotations,omitempty"`
+
+	definition json.RawMessage // the whole entry, as the server wrote it
 }
 
-// Digest stands for the tool's definition, in whatever layout.
-func (t Tool) Digest() string {
-	text, _ := json.Marshal(t) // It was read from JSON.
-	sum, err := new(scanner).scan(text)
-	if err != nil { // Keys that some would take for one are compared as they are written.
-		sum, _ = new(scanner).scan(fmt.Appendf(nil, `"%x"`, text))
+// UnmarshalJSON takes keys as they are spelt, as a client does.
+func (t *Tool) UnmarshalJSON(text []byte) error {
+	m := decode[jsonobject.Members](text)
+	*t = Tool{m.Text("name"), m.Text("title"), m.Text("description"), m["inputSchema"], m["annotations"], slices.Clone(text)}
+	return nil
+}
+
+// MarshalJSON gives the whole entry.
+func (t Tool) MarshalJSON() ([]byte, error) {
+	type fields Tool
+	if t.definition == nil {
+		return json.Marshal(fields(t))
 	}
-	return hex.EncodeToString(sum[:16])
+	return t.definition, nil
+}
+
+func (t Tool) hint(name string) string {
+	return string(decode[jsonobject.Members](t.Annotations)[name])
+}
+
+// pathKey matches the keys that leave no doubt that their values are paths.
+var pathKey = regexp.MustCompile(`(?i)(path|dir|directory|directorie|folder|(^|[^o])file)[_-]?(name)?s?$`)
+
+// onlyReadsPaths reports whether the server says that the tool only reads, and the rules can see what it reads.
+func (t Tool) onlyReadsPaths() bool {
+	keys := slices.Collect(maps.Keys(t.alternatives(t.Schema, 0)[0].Properties))
+	return t.hint("readOnlyHint") == "true" && slices.ContainsFunc(keys, pathKey.MatchString)
 }
 
 // schema is the part of a JSON Schema that gives types.

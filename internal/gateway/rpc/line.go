@@ -1,4 +1,4 @@
-package mcp
+package rpc
 
 import (
 	"bufio"
@@ -7,22 +7,22 @@ import (
 	"io"
 )
 
-// longLine is the error for a line that was skipped, with what could be made out of it.
-type longLine struct{ skimmer }
+// LongLine is the error for a line that was skipped, with what could be made out of it.
+type LongLine struct{ Skimmer }
 
-func (*longLine) Error() string { return "the line is too long" }
+func (*LongLine) Error() string { return "the line is too long" }
 
-// readLine returns a line without its line feed. It skips one that is over the limit.
-func readLine(r *bufio.Reader, limit int) ([]byte, error) {
+// ReadLine returns a line without its line feed. It skips one that is over the limit.
+func ReadLine(r *bufio.Reader, limit int) ([]byte, error) {
 	var line []byte
-	var long *longLine
+	var long *LongLine
 	for {
 		part, err := r.ReadSlice('\n')
 		if err == nil {
 			part = part[:len(part)-1]
 		}
 		if line = append(line, part...); long == nil && len(line) > limit {
-			long = new(longLine)
+			long = new(LongLine)
 		}
 		if long != nil {
 			long.feed(line)
@@ -40,23 +40,24 @@ func readLine(r *bufio.Reader, limit int) ([]byte, error) {
 	}
 }
 
-// skimmer finds the id in a message that cannot be parsed, because it is too long or is not quite JSON. Whoever waits
+// Skimmer finds the id in a message that cannot be parsed, because it is too long or is not quite JSON. Whoever waits
 // under that id can then be told.
-type skimmer struct {
-	id        json.RawMessage
-	isRequest bool
+type Skimmer struct {
+	ID        json.RawMessage
+	IsRequest bool
 
 	depth           int
 	quoted, escaped bool
 	member          []byte // the start of the top-level member that is being read, without what is nested in it
 }
 
-func skim(line []byte) (s skimmer) {
+// Skim reads a whole line.
+func Skim(line []byte) (s Skimmer) {
 	s.feed(line)
 	return s
 }
 
-func (s *skimmer) feed(text []byte) {
+func (s *Skimmer) feed(text []byte) {
 	for _, c := range text {
 		switch {
 		case s.quoted:
@@ -79,10 +80,10 @@ func (s *skimmer) feed(text []byte) {
 	}
 }
 
-func (s *skimmer) endMember() {
-	member := decode[map[string]json.RawMessage]([]byte("{" + string(s.member) + "}"))
-	if id := requestID(member["id"]); id != nil {
-		s.id = id
+func (s *Skimmer) endMember() {
+	member := Decode[map[string]json.RawMessage]([]byte("{" + string(s.member) + "}"))
+	if id := ID(member["id"]); id != nil {
+		s.ID = id
 	}
-	s.isRequest, s.member = s.isRequest || member["method"] != nil, s.member[:0]
+	s.IsRequest, s.member = s.IsRequest || member["method"] != nil, s.member[:0]
 }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/mcp"
+)
+
+func init() { commands = append(commands, trustCommand) }
+
+func trustCommand() *cobra.Command {
+	var dir string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "trust [--store DIR]",
+		Short:   "Show what each of your gateways' tools has earned and where, or reset it",
+		Example: "  tacctl trust\n  tacctl trust reset write_file",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			stores, err := gateways(dir)
+			if err != nil {
+				return err
+			}
+			return inEach(stores, func(store *storeFlags, suffix string) error {
+				return store.write(cmd.Context(), func(s *consumer.Store) error {
+					standings, err := mcp.Trust(cmd.Context(), s)
+					if err == nil && len(standings) == 0 && !asJSON {
+						fmt.Fprintln(cmd.OutOrStdout(), "no tool has earned anything"+suffix)
+					}
+					for _, standing := range standings {
+						if asJSON {
+							fmt.Fprintln(cmd.OutOrStdout(), standing.JSON())
+						} else {
+							fmt.Fprintln(cmd.OutOrStdout(), standing.String()+suffix)
+						}
+					}
+					return err
+				})
+			})
+		},
+	}
+	addGateways(cmd, &dir)
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object a line")
+	cmd.AddCommand(trustResetCommand())
+	return cmd
+}
+
+func trustResetCommand() *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:     "reset [--store DIR] [TOOL]",
+		Short:   "Take back what one tool has earned, or what all have, in every place",
+		Example: "  tacctl trust reset write_file",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			stores, err := gateways(dir)
+			if err != nil {
+				return err
+			}
+			tool, what, reset := "", "every tool", false
+			if len(args) > 0 {
+				tool, what = args[0], fmt.Sprintf("%+q", args[0])
+			}
+			err = inEach(stores, func(store *storeFlags, suffix string) error {
+				return store.write(cmd.Context(), func(s *consumer.Store) error {
+					err := mcp.ResetTrust(cmd.Context(), s, tool)
+					if errors.Is(err, mcp.ErrNoTool) {
+						return nil
+					}
+					if err == nil {
+						reset = true
+						fmt.Fprintln(cmd.OutOrStdout(), what+" starts again from no approval"+suffix)
+					}
+					return err
+				})
+			})
+			if err == nil && !reset {
+				return fmt.Errorf("%w: %s", mcp.ErrNoTool, what)
+			}
+			return err
+		},
+	}
+	addGateways(cmd, &dir)
+	return cmd
+}

@@ -1,0 +1,120 @@
+package mcp
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/calls"
+	"github.com/tac/tac/internal/gateway/policy"
+)
+
+// site is where a server runs: what its paths are resolved against, and the place in which its tools earn trust.
+type site struct {
+	policy.Places
+	own ownFiles
+	// process stands for the server's command, its working folder and its environment.
+	process []byte
+	// roots are the client's latest. If none of them is a folder, the former ones follow, since a server then keeps those.
+	roots []string
+}
+
+// here returns what a server that is started now resolves paths against.
+func here(server []string) (places policy.Places) {
+	working, _ := os.Getwd()          // Without one, a relative path leads nowhere.
+	places.Home, _ = os.UserHomeDir() // The same goes for ~.
+	places.Working = policy.Resolve(working)
+	for _, argument := range server[min(1, len(server)):] {
+		if _, value, assigned := strings.Cut(argument, "="); assigned && strings.HasPrefix(argument, "-") {
+			argument = value
+		}
+		if path := places.Root(argument); argument != "" && isFolder(path) {
+			places.Arguments = append(places.Arguments, path)
+		}
+	}
+	return places
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// serverDigest stands for a server's command.
+func serverDigest(server []string) wire.Digest {
+	working, _ := os.Getwd()
+	return wire.Sum(fmt.Appendf(nil, "%q", absolute(server, working)))
+}
+
+// absolute replaces each argument that is plainly relative by where it leads.
+func absolute(server []string, working string) []string {
+	server = slices.Clone(server)
+	for i, argument := range server {
+		if first, _, _ := strings.Cut(argument, "/"); first == "." || first == ".." {
+			server[i] = filepath.Join(working, argument)
+		}
+	}
+	return server
+}
+
+// perLogin matches the variables of the environment that differ between logins, terminals and windows.
+var perLogin = regexp.MustCompile(`^(_|PWD|OLDPWD|SHLVL|COLUMNS|LINES|TMPDIR|TERM|TERMINFO|TERMCAP|TERM_\w+|COLORTERM|COLORFGBG|` +
+	`LC_TERMINAL\w*|SSH_(AUTH_SOCK|AGENT_PID|CLIENT|CONNECTION|TTY)|GPG_(TTY|AGENT_INFO)|KRB5CCNAME|MOTD_SHOWN|` +
+	`XDG_(SESSION_\w+|RUNTIME_DIR|SEAT\w*|VTNR|ACTIVATION_TOKEN)|DBUS_\w+|DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|WINDOWID|WINDOWPATH|` +
+	`SESSION_MANAGER|DESKTOP_STARTUP_ID|GIO_LAUNCHED_\w+|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID|MANAGERPID|MEMORY_PRESSURE_\w+|` +
+	`SECURITYSESSIONID|LaunchInstanceID|XPC_\w+|__CF\w+|TMUX|TMUX_PANE|STY|WINDOW|SWAYSOCK|I3SOCK|WSL_INTEROP|FNM_MULTISHELL_PATH|` +
+	`(GNOME_TERMINAL|KONSOLE|KITTY|ITERM|ALACRITTY|WEZTERM|GHOSTTY|ZELLIJ|WT|VSCODE|VTE)_\w+|\w+_(SESSION_ID|SESSION_KEY|SSE_PORT))=`)
+
+// identify fixes the process' part of the place. An environment holds secrets, so the digest has a key.
+func (s *site) identify(server wire.Digest, key []byte) {
+	environment := slices.DeleteFunc(os.Environ(), perLogin.MatchString)
+	slices.Sort(environment)
+	mac := hmac.New(sha256.New, key)
+	fmt.Fprintf(mac, "%q %q %q", server, s.Working, environment)
+	s.process = mac.Sum(nil)
+}
+
+func (s *site) place() calls.Place {
+	digest := sha256.Sum256(fmt.Appendf(nil, "%x %q", s.process, s.roots))
+	return calls.Place{Digest: fmt.Sprintf("%x", digest[:16]), Folders: s.Folders()}
+}
+
+func (s *site) noteRoots(uris []string, logger *log.Logger) {
+	var roots []string
+	for _, uri := range uris {
+		root := s.Root(uri)
+		if roots = append(roots, root); !slices.Contains(s.Roots, root) {
+			s.Roots = append(s.Roots, root)
+			s.own.warn(logger, root, "which is one of the client's roots")
+		}
+	}
+	if !slices.ContainsFunc(roots, isFolder) {
+		roots = slices.Concat(roots, slices.DeleteFunc(s.roots, func(root string) bool { return !isFolder(root) }))
+	}
+	s.roots = roots
+}
+
+// setting resolves a call's paths, and makes the checks that hold under any policy, even in shadow.
+func (s *site) setting(p *policy.Policy, server wire.Digest, call policy.Call, tool policy.Tool) (paths policy.Resolved, setting policy.Setting) {
+	if call.Fault != nil {
+		return paths, setting
+	}
+	paths = s.Resolve(call)
+	setting.Paths = paths.Paths
+	for _, finding := range []*policy.Finding{s.own.touched(s.Places, call), p.Unaccepted(server, call.Method, call.Tool, tool)} {
+		if finding != nil {
+			setting.Findings = append(setting.Findings, *finding)
+		}
+	}
+	if err := p.Mistyped(call, tool); err != nil {
+		setting.Findings = append(setting.Findings, policy.Finding{Kind: policy.Veto, Rule: "argument types", Detail: err.Error()})
+	}
+	return paths, setting
+}

@@ -1,0 +1,101 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/tac/tac/internal/gateway/calls"
+	"github.com/tac/tac/internal/gateway/policy"
+	"github.com/tac/tac/internal/gateway/rpc"
+)
+
+// Trial is a call with two outcomes: "violation", "veto" or "ask" with the rules that fire, or else "level N".
+type Trial struct {
+	// Call is safe for a terminal. Before is what the call got, or for an example what the policy in force would give it.
+	Call, Before, After string
+	// Expected is the outcome, without its rules, that an example asks for.
+	Expected string
+}
+
+// Failed reports whether an example does not get the outcome that it asks for.
+func (t Trial) Failed() bool {
+	return t.Expected != "" && !strings.HasPrefix(t.After+" ", t.Expected+" ")
+}
+
+func outcome(level int, findings []policy.Finding) string {
+	for _, kind := range []struct{ kind, word string }{{policy.Norm, "violation"}, {policy.Veto, "veto"}, {policy.Risk, "ask"}} {
+		if slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Kind == kind.kind }) {
+			return fmt.Sprintf("%s (%s)", kind.word, policy.Summarize(findings))
+		}
+	}
+	return fmt.Sprint("level ", level)
+}
+
+// judge resolves paths as the file system is now.
+func (d *Draft) judge(p *policy.Policy, call policy.Call) string {
+	_, setting := d.site.setting(p, d.offering.Digest, call, d.offering.tool(call.Tool))
+	_, findings := p.Assess(call, setting)
+	return outcome(p.Level(call), findings)
+}
+
+// TryPast runs the store's calls through the draft.
+func (d *Draft) TryPast(ctx context.Context, each func(Trial) error) error {
+	return Calls(ctx, d.store, time.Time{}, false, func(c Call) error {
+		if c.Doubts != "" {
+			return nil
+		}
+		var fired []policy.Finding
+		for _, rule := range c.Rules {
+			fired = append(fired, policy.Finding{Kind: rule.Kind, Rule: rule.Name})
+		}
+		return each(Trial{
+			Call:   visible(fmt.Sprintf("%s %.80q %.200s", c.ID, c.Tool, c.Arguments)),
+			Before: outcome(c.Level, fired), After: d.judge(d.draft, policy.ParseCall(calls.Line(c.payload))),
+		})
+	})
+}
+
+// TryExamples runs a YAML list of calls through the draft. Each has a tool, arguments, and perhaps an outcome to expect.
+func (d *Draft) TryExamples(file string, each func(Trial) error) error {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		return err
+	}
+	var examples []struct {
+		Tool, Expect string
+		Arguments    map[string]any
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&examples); err != nil {
+		return fmt.Errorf("%s is no list of calls: %w", file, err)
+	}
+	if decoder.Decode(new(yaml.Node)) == nil {
+		return fmt.Errorf("%s holds a second YAML document, whose calls would not be tried", file)
+	}
+	for i, example := range examples {
+		method, params := operation, rpc.Encode(map[string]any{"name": example.Tool, "arguments": example.Arguments})
+		if slices.Contains(policy.Readers(), example.Tool) {
+			method, params = example.Tool, rpc.Encode(example.Arguments)
+		}
+		call := policy.ParseCall(rpc.Request([]byte("1"), method, params))
+		if call.Fault != nil {
+			return fmt.Errorf("%s: call %d: %w", file, i+1, call.Fault)
+		}
+		trial := Trial{Call: fmt.Sprintf("%q %s", call.Tool, visible(string(call.Arguments))), After: d.judge(d.draft, call), Expected: example.Expect}
+		if d.inForce != nil {
+			trial.Before = d.judge(d.inForce, call)
+		}
+		if err := each(trial); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package policy
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// No system follows more links, or takes a longer path.
+const mostLinks, longestPath = 64, 4096
+
+// disk is a file system. The zero value is the real one.
+type disk struct {
+	// respell turns a path into the one that the real system knows. With it, a test can have a system that ignores case.
+	respell func(path string) string
+}
+
+// look returns the target of a link, and whether anything has that path.
+func (d disk) look(path string) (target string, exists bool) {
+	if d.respell != nil {
+		path = d.respell(path)
+	}
+	target, err := os.Readlink(path)
+	return target, err == nil || errors.Is(err, syscall.EINVAL)
+}
+
+func (d disk) has(path string) bool {
+	_, exists := d.look(path)
+	return exists
+}
+
+// route is the way of one absolute path through the file system.
+type route struct {
+	// readings holds the path as it is given, as it stands at each link, and as it ends.
+	readings []string
+	end      string
+}
+
+// Resolve follows the symbolic links in an absolute path, also where its end does not exist yet.
+func Resolve(path string) string { return disk{}.follow(path).end }
+
+func (d disk) follow(path string) route {
+	readings, resolved, rest := []string{filepath.Clean(path)}, "/", path
+	caseless, existing := false, "/" // existing is the part of resolved that exists
+	for links := 0; rest != "" && len(resolved) < longestPath; {
+		var name string
+		if name, rest, _ = strings.Cut(rest, "/"); name == "" {
+			continue
+		}
+		name = d.spelt(resolved, name, &caseless)
+		next := filepath.Join(resolved, name)
+		target, exists := d.look(next)
+		if target == "" || links == mostLinks {
+			if resolved = next; exists {
+				existing = next
+			}
+			continue
+		}
+		if readings = append(readings, filepath.Join(next, rest)); filepath.IsAbs(target) {
+			resolved, existing = "/", "/"
+		}
+		rest, links = target+"/"+rest, links+1
+	}
+	end := filepath.Join(resolved, rest)
+	if readings = append(readings, end); caseless {
+		// The last name, and any that is yet to be made, will also be found in lower case.
+		if existing == end {
+			existing = filepath.Dir(end)
+		}
+		if free, inside := strings.CutPrefix(end, existing); inside {
+			readings = append(readings, existing+strings.ToLower(free))
+		}
+	}
+	return route{slices.Compact(readings), end}
+}
+
+// spelt returns the folder's own spelling of a name: in another case if the system ignores case, or in another of Unicode's
+// forms, as some servers look for. Where it can tell, it notes in caseless whether the system ignores case.
+func (d disk) spelt(folder, name string, caseless *bool) string {
+	otherCase := strings.ToUpper(name)
+	if otherCase == name {
+		otherCase = strings.ToLower(name)
+	}
+	exists := d.has(filepath.Join(folder, name))
+	if exists && otherCase != name {
+		*caseless = d.has(filepath.Join(folder, otherCase))
+	}
+	if exists && !*caseless || !exists && !strings.ContainsFunc(name, func(r rune) bool { return r > '~' }) {
+		return name
+	}
+	entries, _ := os.ReadDir(folder) // A folder that cannot be read has no other spelling.
+	listed := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == name })
+	}
+	if listed(name) {
+		*caseless = *caseless && (otherCase == name || !listed(otherCase))
+		return name
+	}
+	for _, entry := range entries {
+		a, b := norm.NFC.String(entry.Name()), norm.NFC.String(name)
+		if a == b || exists && strings.EqualFold(a, b) {
+			return entry.Name()
+		}
+	}
+	return name
+}

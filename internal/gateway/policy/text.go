@@ -1,0 +1,83 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// Text is a string in a call, with the key under which it stands.
+type Text struct {
+	Key, Value string
+
+	place Fingerprint // stands for the keys and indexes that lead to it
+}
+
+// The endings, in the singular, of the keys that name paths, and of those whose values are no paths whatever they look like.
+var (
+	pathWords  = strings.Fields("path file dir directory directorie folder source src destination dest dst cwd root target output")
+	proseWords = strings.Fields("content text body message description title prompt comment str string code script pattern query querie")
+)
+
+func endsIn(words []string, key string) bool {
+	key = strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(key), "s"), "name"), "_-")
+	return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(key, word) })
+}
+
+func namesPath(key string) bool { return endsIn(pathWords, key) }
+
+// named reports whether the string is a file URI, or its key says that it is a path.
+func (t Text) named() bool {
+	_, isURI := afterScheme(t.Value)
+	return isURI || namesPath(t.Key)
+}
+
+// IsPath reports whether the string is a path by its key or by its looks.
+func (t Text) IsPath() bool {
+	switch {
+	case t.named():
+		return true
+	case t.Value == "" || endsIn(proseWords, t.Key):
+		return false
+	case strings.Contains(t.Value, "/../"): // Whatever comes before it may be taken back.
+		return true
+	}
+	return t.plausible() && (strings.ContainsAny(t.Value[:1], "/~.") || strings.Contains(t.Value, "/."))
+}
+
+// plausible reports whether the string could be the name of a file.
+func (t Text) plausible() bool {
+	return t.Value != "" && len(t.Value) <= longestPath && !strings.Contains(t.Value, "\n") && !strings.Contains(t.Value, "://") &&
+		!endsIn(proseWords, t.Key)
+}
+
+// maxTexts bounds the strings of one call that are resolved as paths.
+const maxTexts = 100_000
+
+// finder collects a call's paths, and the wider set of strings that the check on the gateway's own files reads.
+type finder struct {
+	paths, texts []Text
+	count        int
+	seen         map[Text]bool
+}
+
+// note takes in a string, and reports whether it counts as a path.
+func (f *finder) note(t Text, guess bool) bool {
+	isPath := t.IsPath() || guess && t.plausible()
+	bare := Text{Key: t.Key, Value: t.Value}
+	if !isPath && (!strings.ContainsAny(t.Value, "/~") || f.seen[bare]) {
+		return false
+	}
+	if f.count++; f.count > maxTexts {
+		return isPath
+	}
+	if isPath {
+		f.paths = append(f.paths, t)
+	}
+	if f.seen == nil {
+		f.seen = map[Text]bool{}
+	}
+	if !f.seen[bare] {
+		f.texts, f.seen[bare] = append(f.texts, bare), true
+	}
+	return isPath
+}
