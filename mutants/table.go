@@ -28,7 +28,7 @@ func Gaps(tree fs.FS, table []spec.Mechanism) error {
 			gaps = append(gaps, fmt.Errorf("%s: %w", m.ID, err))
 		}
 	}
-	for _, clause := range spec.Clauses() {
+	for _, clause := range spec.AllClauses() {
 		if !slices.ContainsFunc(table, func(m spec.Mechanism) bool { return m.Clause == clause.ID }) {
 			gaps = append(gaps, fmt.Errorf("the clause %s has no row", clause.ID))
 		}
@@ -48,7 +48,7 @@ func checkRow(tree fs.FS, table []spec.Mechanism, m spec.Mechanism) error {
 	switch {
 	case m.Area == "" || m.Summary == "":
 		return errors.New("it needs an area and a summary")
-	case !slices.ContainsFunc(spec.Clauses(), func(c spec.Clause) bool { return c.ID == m.Clause }):
+	case !slices.ContainsFunc(spec.AllClauses(), func(c spec.Clause) bool { return c.ID == m.Clause }):
 		return fmt.Errorf("spec/protocol.md has no clause %q", m.Clause)
 	case !slices.Contains(proptest.Names(), m.Property):
 		return fmt.Errorf("there is no property %q", m.Property)

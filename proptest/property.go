@@ -27,7 +27,7 @@ type property struct {
 	scripts func() []script
 }
 
-var properties = slices.Concat(scriptedProperties, scenarioProperties, pureProperties, storageProperties)
+var properties = slices.Concat(scriptedProperties, scenarioProperties, pureProperties, storageProperties, gatewayProperties)
 
 // seed gives each property a seed of its own, so that its runs do not depend on which others are chosen.
 func (p property) seed(common int64) int64 {

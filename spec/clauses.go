@@ -3,6 +3,7 @@ package spec
 import (
 	_ "embed"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -16,8 +17,13 @@ type Clause struct {
 	Extension string
 }
 
-// Clauses lists the clauses of protocol.md, in its order.
+// Clauses lists the clauses that are about a consumer, in their order. Those of section C are about a gateway.
 func Clauses() []Clause {
+	return slices.DeleteFunc(AllClauses(), func(c Clause) bool { return c.ID[0] == 'C' })
+}
+
+// AllClauses lists the clauses of protocol.md, in its order.
+func AllClauses() []Clause {
 	heading := regexp.MustCompile(`^## [A-Z]\. (?:(.+) \(extension\))?`)
 	start := regexp.MustCompile(`^[-|] \*\*([A-Z][0-9]+)(?: ([^*]+) \(extension\))?`)
 	var clauses []Clause

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,13 +49,28 @@ func (s site) read(name string) string {
 	return string(text)
 }
 
+// command is an unsupervised gateway's, unless args has --supervised. Without a policy of the site's, it has the first one.
 func (s site) command(args ...string) *exec.Cmd {
-	return exec.Command("tacctl", append([]string{"mcp", "--store", s.path("store"), "--policy", s.path("policy.yaml")}, args...)...)
+	flags := []string{"mcp", "--supervised=false", "--store", s.path("store")}
+	if s.read("policy.yaml") != "" {
+		flags = append(flags, "--policy", s.path("policy.yaml"))
+	}
+	return exec.Command("tacctl", append(flags, args...)...)
 }
 
 func (s site) audit() (report archive.Report) {
 	must(s.t, json.Unmarshal([]byte(tacctl(s.t, "audit", "--json", "--root", s.path("store/root.pub"), s.path("store/archive.jsonl"))), &report))
 	return report
+}
+
+// payloads lists those in the archive's file.
+func (s site) payloads() (all []string) {
+	for line := range strings.Lines(s.read("store/archive.jsonl")) {
+		var record struct{ Payload []byte }
+		must(s.t, json.Unmarshal([]byte(line), &record))
+		all = append(all, string(record.Payload))
+	}
+	return all
 }
 
 // transitions lists the decisions of all episodes.
@@ -204,7 +220,7 @@ func TestTheVeryBytesPassBothWays(t *testing.T) {
 		t.Errorf("the server got\n%s\nnot\n%s", got, want)
 	}
 	for _, line := range calls { // the whole line is what was signed, fields beside the arguments too
-		if !strings.Contains(c.read("store/archive.jsonl"), string(wire.Sum([]byte(line)))) {
+		if !slices.ContainsFunc(c.payloads(), func(payload string) bool { return strings.HasPrefix(payload, line+"\n") }) {
 			t.Errorf("nothing signed %s", line)
 		}
 	}
@@ -271,22 +287,22 @@ func TestTheFirstRunAndShadow(t *testing.T) {
 	c := s.start()
 	c.ask(call(1, "write", "{}"), refused)
 	c.ask(call(2, "odd", "{}"), refused)
-	stderr, policy := c.end(), s.read("policy.yaml")
+	stderr, policy := c.end(), s.read("store/policy.yaml")
 	if !strings.Contains(stderr, "has no rules") || !strings.Contains(policy, `"read": 0`) || !strings.Contains(policy, `"write": 3`) || !strings.Contains(policy, "window: 7") {
 		t.Fatalf("%s\n%s", stderr, policy)
 	}
-	must(t, os.WriteFile(s.path("policy.yaml"), []byte(strings.Replace(policy, "shadow: false", "shadow: true", 1)), 0o600))
+	must(t, os.WriteFile(s.path("store/policy.yaml"), []byte(strings.Replace(policy, "shadow: false", "shadow: true", 1)), 0o600))
 	c = s.start()
 	c.ask(call(1, "write", "{}"), ran)
 	c.end()
 	if all := s.transitions(); all[2].Decision != "block" || s.audit().Unenforced != 1 {
 		t.Errorf("%+v, %+v", all, s.audit())
 	}
-	must(t, os.Remove(s.path("policy.yaml")))
-	if out, err := s.command("--", "mockserver", s.path("received")).CombinedOutput(); err == nil || s.read("policy.yaml") != "" {
+	must(t, os.Remove(s.path("store/policy.yaml")))
+	if out, err := s.command("--", "mockserver", s.path("received")).CombinedOutput(); err == nil || s.read("store/policy.yaml") != "" {
 		t.Errorf("a used store got a new policy without rules: %s", out)
 	}
-	must(t, os.WriteFile(s.path("policy.yaml"), []byte("window: 9"), 0o600))
+	must(t, os.WriteFile(s.path("store/policy.yaml"), []byte("window: 9"), 0o600))
 	out, err := s.command("--", "mockserver", s.path("received"), "--root="+s.dir).CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "window is 7 for life") || !strings.Contains(string(out), "the store lies inside") {
 		t.Errorf("%v: %s", err, out)

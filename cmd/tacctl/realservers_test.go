@@ -91,8 +91,8 @@ func TestTheFilesystemServer(t *testing.T) {
 		must(t, session.Close())
 		session, _ = s.connect(nil, "mcp-server-filesystem", s.path("work"))
 	}
-	settings, examples, _ := strings.Cut(s.read("policy.yaml"), "\nrules:")
-	must(t, os.WriteFile(s.path("policy.yaml"), []byte(settings+"\nrules:"+strings.ReplaceAll(examples, "\n#", "\n")), 0o600))
+	settings, examples, _ := strings.Cut(s.read("store/policy.yaml"), "\nrules:")
+	must(t, os.WriteFile(s.path("store/policy.yaml"), []byte(settings+"\nrules:"+strings.ReplaceAll(examples, "\n#", "\n")), 0o600))
 	restart()
 	if text := step("write_file", ".env", 3, false); !strings.Contains(text, "no-secrets") || s.read("work/.env") != "" {
 		t.Fatal(text)

@@ -30,16 +30,13 @@ func TestADenialIsFinalInARestoredStore(t *testing.T) {
 	c.end()
 }
 
-// A gateway that is killed before it has put a call aside leaves no file, and a second gateway may write the file anew.
 func TestADenialIsFinalUnderWhicheverIDItWasGiven(t *testing.T) {
 	s := newSite(t, supervisedPolicy)
 	c := s.start("--supervised")
-	first := c.waits(call(1, "write", `{"a":"denied"}`))
-	must(t, os.RemoveAll(s.path("store/waiting")))
-	second := c.waits(call(2, "write", `{"a":"denied"}`))
-	s.operator("deny", first)
+	first, second := c.waits(call(1, "write", `{"path":"a","n":1}`)), c.waits(call(2, "write", `{"path":"./a","n":1.0}`))
 	s.operator("approve", second)
-	c.ask(call(3, "write", `{"a":"denied"}`), refused, first, "final")
+	s.operator("deny", first)
+	c.ask(call(3, "write", `{"path":"./a","n":1.0}`), refused, first, "final")
 	c.end()
 }
 
@@ -84,7 +81,7 @@ func TestACallThatRunsAfterItsRecordsWerePrunedIsNotRunAgain(t *testing.T) {
 
 	c = s.start("--supervised")
 	must(t, os.Rename(s.path("cold"), s.path("away")))
-	c.ask(hangs, refused, "'mcp#0' 0", "mounted")
+	c.ask(hangs, refused, "'mcp#0' 0", "never answered")
 	must(t, os.Rename(s.path("away"), s.path("cold")))
 	c.ask(call(3, "write", `{"a":"other"}`), ran)
 	c.ask(hangs, refused, "never answered")

@@ -81,12 +81,15 @@ func TestTheShippedRulesHoldAgainstTheFilesystemServer(t *testing.T) {
 	s := newSite(t, "")
 	must(t, os.WriteFile(s.path(".env"), []byte("secret"), 0o600))
 	must(t, os.Symlink(".env", s.path("innocent")))
+	must(t, os.Symlink(t.TempDir(), s.path(".aws")))
 	c := s.typeScriptClient(s.dir)
 	c.ask(call(0, "read_multiple_files", `{"paths":["a",".env"]}`), refused, "no-secrets")
 	c.ask(call(0, "edit_file", `{"path":"x/../.env","edits":[],"dryRun":true}`), refused, "no-secrets")
 	c.ask(call(0, "read_text_file", `{"path":"innocent"}`), refused, "no-secrets")
+	c.ask(call(0, "read_text_file", `{"path":"file:a?/../.env"}`), refused, "no-secrets")
+	c.ask(call(0, "read_text_file", `{"path":".aws/settings"}`), refused, "no-secrets")
 	c.ask(call(0, "read_text_file", `{"path":"store/root.key"}`), refused, "own files")
-	c.ask(call(0, "write_file", `{"path":"policy.yaml","content":""}`), refused, "own files")
+	c.ask(call(0, "write_file", `{"path":"store/policy.yaml","content":""}`), refused, "own files")
 	c.ask(call(0, "move_file", fmt.Sprintf(`{"source":%q,"destination":"elsewhere"}`, s.dir)), refused, "own files")
 	if stderr := c.end(); !strings.Contains(stderr, "the store lies inside") {
 		t.Errorf("there is no warning in %s", stderr)
@@ -97,5 +100,5 @@ func TestTheShippedRulesHoldAgainstTheFilesystemServer(t *testing.T) {
 	if out := s.refusedOperator("policy", "check", "--policy", draft); !strings.Contains(out, "pth") {
 		t.Errorf("policy check says %s", out)
 	}
-	s.operator("policy", "check", "--policy", s.path("policy.yaml"))
+	s.operator("policy", "check")
 }

@@ -25,11 +25,20 @@ const (
 func echo(in io.Reader, out io.Writer) error {
 	lines := bufio.NewScanner(in)
 	for lines.Scan() {
-		var request struct{ ID json.RawMessage }
+		var request struct {
+			ID     json.RawMessage
+			Method string
+		}
 		if err := json.Unmarshal(lines.Bytes(), &request); err != nil {
 			return err
 		}
-		fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"result":{"content":[{"type":"text","text":"echoed"}]}}`+"\n", request.ID)
+		result := `{"content":[{"type":"text","text":"echoed"}]}`
+		if request.Method == "tools/list" {
+			result = `{"tools":[{"name":"echo"}]}`
+		}
+		if request.ID != nil {
+			fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", request.ID, result)
+		}
 	}
 	return lines.Err()
 }
