@@ -166,15 +166,14 @@ func (g *Gateways) replaced(visit int) bool {
 	return slices.ContainsFunc(g.all(factVisit), func(v *fact) bool { return v.visit > visit && v.call.writtenAs(c) })
 }
 
-// waits reports whether a visit waits. A denial ends the wait if either call is alike to the other. A denial from
-// before the visit does not, since C3 has already let the call pass.
+// waits reports whether a visit waits. It no longer does once C3 would refuse its call.
 func (g *Gateways) waits(visit int) bool {
 	if !g.supervised() || !g.approvable(visit) || g.has(factApproval, visit) || g.has(factDenial, visit) || g.replaced(visit) {
 		return false
 	}
 	v := g.last(factVisit, visit)
 	return !slices.ContainsFunc(g.all(factDenial), func(denial *fact) bool {
-		return denial.index > v.index && (denial.call.alikeTo(v.call) || v.call.alikeTo(denial.call))
+		return v.call.alikeTo(denial.call)
 	})
 }
 

@@ -956,3 +956,180 @@
   mutant: |
     archive.appendLacking: archivefile.Demand(ctx, log, shared, "the archive") => error(nil)
   property: postgres
+
+- id: checked-cache
+  area: gateway
+  clause: C1
+  summary: A cache of the calls is taken although it has been changed.
+  mutant: |
+    calls.Decode: !bytes.Equal(sum, checksum(body)) => false
+  property: gateway-rules
+
+- id: spelt-paths
+  area: gateway
+  clause: C2
+  summary: A path in another spelling makes another call.
+  mutant: |
+    calls.Facts.alike: slices.Contains(names, name) => slices.Equal(names, earlier)
+  property: gateway-rules
+
+- id: spelt-numbers
+  area: gateway
+  clause: C2
+  summary: A number in another spelling makes another call.
+  mutant: |
+    policy.byValue: strconv.FormatFloat(rounded+0, 'f', -1, 64) => string(n)
+  property: gateway-rules
+
+- id: final-denial
+  area: gateway
+  clause: C3
+  summary: A denied call is judged as a new one.
+  mutant: |
+    calls.Index.Obstacles: x.alike(f, Denied, own) => []*Call(nil)
+  property: gateway-rules
+
+- id: declined-dialog
+  area: gateway
+  clause: C3
+  summary: A declined dialog leaves its call waiting.
+  mutant: |
+    relay.Session.hear: wire.Deny => wire.Verdict("none")
+  property: gateway-rules
+
+- id: open-call
+  area: gateway
+  clause: C4
+  summary: A call that may have run is sent again.
+  mutant: |
+    calls.Index.Obstacles: level == 0 => true
+  property: gateway-rules
+
+- id: rules-first
+  area: gateway
+  clause: C5
+  summary: An approval beats a rule that has come since.
+  mutant: |
+    calls.Index.Decide: policy.Forbids(q.Findings) => false
+  property: gateway-rules
+
+- id: forbidden-approval
+  area: gateway
+  clause: C5
+  summary: A call that the policy now forbids can be approved.
+  mutant: |
+    mcp.book.checkApprovable: policy.Forbids(findings) => false
+  property: gateway-rules
+
+- id: approval-place
+  area: gateway
+  clause: C6
+  summary: An approval runs in another place.
+  mutant: |
+    calls.Facts.repeatedBy: f.Place.Digest == later.Place.Digest => true
+    calls.Facts.identical: slices.EqualFunc(f.Names, later.Names, slices.Equal) => f.Place.Digest != later.Place.Digest || slices.EqualFunc(f.Names, later.Names, slices.Equal)
+  property: gateway-rules
+
+- id: approval-files
+  area: gateway
+  clause: C6
+  summary: An approval runs on another file than the person saw.
+  mutant: |
+    calls.Facts.identical: f.placeless() => true
+  property: gateway-rules
+
+- id: approval-lapses
+  area: gateway
+  clause: C6
+  summary: An approval lasts for ever.
+  mutant: |
+    calls.Call.Lapsed: age >= Lapse => false
+  property: gateway-rules
+
+- id: waiting-id
+  area: gateway
+  clause: C7
+  summary: Each retry of a call that waits is a new visit.
+  mutant: |
+    calls.Index.Decide: c.State == Waiting => false
+  property: gateway-rules
+
+- id: trust-by-tool
+  area: gateway
+  clause: C8
+  summary: A tool runs unasked on what others have earned.
+  mutant: |
+    calls.Index.Decide: !x.earned(q.Facts, q.Level) => false
+  property: gateway-rules
+
+- id: denial-costs
+  area: gateway
+  clause: C9
+  summary: A denial costs its tool nothing.
+  mutant: |
+    calls.Index.deny: tool == c.Tool => false
+  property: gateway-rules
+
+- id: violation-costs
+  area: gateway
+  clause: C9
+  summary: Tools keep their approvals after a violation.
+  mutant: |
+    calls.Index.assess: clear(x.Trust) => dropped
+  property: gateway-rules
+
+- id: revoked-approver-trust
+  area: gateway
+  clause: C9
+  summary: The approvals of a revoked approver still count.
+  mutant: |
+    calls.Index.grant: !kept => false
+  property: gateway-rules
+
+- id: withdrawal
+  area: gateway
+  clause: C10
+  summary: A withdrawn approval leaves its call free to come again.
+  mutant: |
+    calls.Index.intend: strings.HasPrefix(sink, Withdrawal) => false
+  property: gateway-rules
+
+- id: last-look
+  area: gateway
+  clause: C11
+  summary: Two gateways send the same call at once.
+  mutant: |
+    mcp.Guard.claim: obstacles == nil => true
+  property: gateway-rules
+
+- id: seen-answer
+  area: gateway
+  clause: C12
+  summary: A call gets its result although the client may not have seen the answer.
+  mutant: |
+    relay.Session.conclude: !seen => false
+  property: gateway-rules
+
+- id: retry-doubts
+  area: gateway
+  clause: C12
+  summary: A client that has sent a call again is taken to wait for the first answer.
+  mutant: |
+    relay.Session.refuseCall: slices.Contains(r.Open, w.Slot) => false
+  property: gateway-rules
+
+- id: late-cancellation
+  area: gateway
+  clause: C13
+  summary: A cancellation that crosses the answer lets the call run again.
+  mutant: |
+    relay.Session.cancel: w.reopenable => false
+  property: gateway-rules
+
+- id: open-task
+  area: gateway
+  clause: C14
+  summary: A call gets its result as soon as its task has started.
+  mutant: |
+    relay.Session.answerCall: task != "" => false
+  property: gateway-rules

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 )
 
@@ -23,7 +24,6 @@ func TestADenialIsFinalInARestoredStore(t *testing.T) {
 	s.operator("backup", "--out", s.path("backup"))
 	must(t, os.Rename(s.path("store"), s.path("lost")))
 	s.operator("restore", "--backup", s.path("backup"), "--archive", s.path("lost/archive.jsonl"))
-	must(t, os.Link(s.path("lost/root.key"), s.path("store/root.key")))
 	c = s.start("--supervised")
 	c.ask(call(2, "write", `{"a":"denied"}`), refused, "final")
 	c.ask(call(3, "write", `{"a":"earn"}`), ran)
@@ -149,5 +149,36 @@ func TestAChangeOfToolsCountsInABatchToo(t *testing.T) {
 	must(t, os.WriteFile(s.path("received.description"), []byte("other"), 0o600))
 	c.serverSays(`[{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}]`)
 	c.ask(call(2, "read", "{}"), refused)
+	c.end()
+}
+
+func TestACancellationThatCrossesTheAnswerKeepsTheCallOpen(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	c, twin := s.start("--supervised"), s.start("--supervised")
+	c.earn()
+	c.ask(call(1, "write", `{"pay":100}`), ran)
+	c.send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
+	c.ask(call(2, "write", `{"pay":100}`), refused, "never answered", "'mcp#0' 2")
+	twin.ask(call(2, "write", `{"pay":1e2}`), refused, "never answered")
+	s.operator("resolve", "mcp#0", "2", "agent", "done")
+	c.ask(call(3, "write", `{"pay":100}`), ran)
+	c.end()
+	twin.end()
+	if log := s.operator("log"); s.ran(`"pay"`) != 2 || !strings.Contains(log, "after its answer") {
+		t.Errorf("the server got %s, and the log is %s", s.read("received"), log)
+	}
+}
+
+func TestADamagedDatabaseLetsNoOpenCallRunAgain(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	c := s.start("--supervised", "--timeout", "1s")
+	c.earn()
+	hangs := call(1, "write", `{"hang":true,"for":"PAYMENT"}`)
+	c.ask(hangs, "does not know whether")
+	c.end()
+	must(t, os.Remove(s.path("store/calls.cache")))
+	must(t, os.WriteFile(s.path("store/store.db"), []byte(strings.ReplaceAll(s.read("store/store.db"), "PAYMENT", "PAYMENX")), 0o600))
+	c = s.start("--supervised")
+	c.ask(hangs, refused, "never answered")
 	c.end()
 }

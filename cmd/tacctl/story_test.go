@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -50,7 +51,7 @@ func TestTheWholeStory(t *testing.T) {
 		if id = c.waits(write(name)); s.read("work/"+name) != "" {
 			t.Fatalf("write %d ran unasked", i)
 		}
-		if shown := s.operator("approve", id); !strings.Contains(shown, fmt.Sprintf(`"path":%q`, name)) {
+		if shown := s.operator("approve", id); !strings.Contains(shown, fmt.Sprintf(`"path":%q`, name)) || !strings.Contains(shown, "work/"+name) {
 			t.Fatalf("approve shows %s", shown)
 		}
 		c.ask(write(name), "Successfully wrote")
@@ -68,7 +69,7 @@ func TestTheWholeStory(t *testing.T) {
 		t.Fatalf("the log is\n%s", s.operator("log"))
 	}
 	for i, c := range calls {
-		if c.Client != "story 1" || (c.Verdict == wire.Approve) != (i < 6) || (c.Ending == "done") != (i < 7) || (len(c.Rules) > 0) != (i == 7) {
+		if c.Client != "demo 1" || (c.Verdict == wire.Approve) != (i < 6) || (c.Ending == "done") != (i < 7) || (len(c.Rules) > 0) != (i == 7) {
 			t.Errorf("write %d is logged as %s", i, c)
 		}
 	}
@@ -101,4 +102,45 @@ func TestTheShippedRulesHoldAgainstTheFilesystemServer(t *testing.T) {
 		t.Errorf("policy check says %s", out)
 	}
 	s.operator("policy", "check")
+}
+
+// The transcript's agent writes a.txt to h.txt and .env. IDs, times and folders differ from run to run, and … stands for
+// what is left out.
+func TestTheTranscriptOfTheREADME(t *testing.T) {
+	s := newSite(t, "")
+	must(t, os.Mkdir(s.path("work"), 0o700))
+	c, said := s.typeScriptClient(s.path("work")), ""
+	write := func(name string) string {
+		c.send(call(0, "write_file", fmt.Sprintf(`{"path":%q,"content":"hi"}`, name)))
+		var result struct{ Content []struct{ Text string } }
+		must(t, json.Unmarshal([]byte(c.expect()), &result))
+		said += fmt.Sprintf("agent: write_file %s    %s\n", name, result.Content[0].Text)
+		return result.Content[0].Text
+	}
+	run := func(args ...string) {
+		said += "$ tacctl " + strings.Join(args, " ") + "\n" + s.operator(args[0], args[1:]...)
+	}
+	id := regexp.MustCompile(`\d+-[0-9a-f]{6}\b`)
+	for _, letter := range "abcdef" {
+		run("approve", id.FindString(write(string(letter)+".txt")))
+		write(string(letter) + ".txt")
+	}
+	run("trust")
+	for _, name := range []string{"g.txt", ".env", "h.txt"} {
+		write(name)
+	}
+	c.end()
+	run("log")
+
+	readme, err := os.ReadFile("../../README.md")
+	must(t, err)
+	promised := regexp.MustCompile("(?s)```text\n(agent: .*?)```").FindSubmatch(readme)[1]
+	varying := regexp.MustCompile(`-[0-9a-f]{6}\b|\d{4}-\d\d-\d\d [\d:]{8}|place .*|"/[^"]*/work/`)
+	rest := varying.ReplaceAllString(said, "_")
+	for part := range strings.FieldsFuncSeq(varying.ReplaceAllString(string(promised), "_"), func(r rune) bool { return r == '…' || r == '\n' }) {
+		var found bool
+		if _, rest, found = strings.Cut(rest, part); !found {
+			t.Fatalf("the README's %q is not at its place in\n%s", part, said)
+		}
+	}
 }

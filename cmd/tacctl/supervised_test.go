@@ -93,7 +93,7 @@ func TestAPersonAnswersInTheClient(t *testing.T) {
 	c.ask(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"capabilities":{"elicitation":{}}}}`, `"id":0`)
 	for answer, want := range map[string]string{
 		`{"action":"accept","content":{"verdict":"approve"}}`: ran, `{"action":"accept","content":{"verdict":"deny"}}`: "final",
-		`{"action":"cancel"}`: "waits for a person",
+		`{"action":"cancel"}`: "waits for a person", `{"action":"decline"}`: "has denied",
 	} {
 		c.send(call(1, "write", fmt.Sprintf(`{"for":%q}`, want)))
 		id := regexp.MustCompile(`"id":("[^"]+")`).FindStringSubmatch(c.expect("elicitation/create"))[1]

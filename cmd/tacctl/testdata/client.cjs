@@ -5,7 +5,7 @@ const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
 const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
 
 async function main([command, ...args]) {
-  const client = new Client({ name: "story", version: "1" });
+  const client = new Client({ name: "demo", version: "1" });
   await client.connect(new StdioClientTransport({ command, args, env: process.env }));
   await client.listTools();
   for await (const line of createInterface({ input: process.stdin })) {

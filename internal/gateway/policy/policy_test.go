@@ -8,6 +8,7 @@ import (
 func TestAFaultyPolicyNamesItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
 		"rule: []":            "field rule not found",
+		"# only a comment\n":  "it is empty",
 		"tools: {a: 4}":       `"a" needs a level`,
 		"tools: {a: }":        `"a" needs a level`,
 		"tools: {a: 1.5}":     "1.5",
