@@ -207,7 +207,9 @@ func (s *Session) tick() {
 			s.release(d)
 		}
 	}
-	if s.lookup != nil && !s.now.Before(s.lookup.deadline) {
+	if l := s.lookup; l != nil && l.deadline.IsZero() {
+		l.deadline = s.now.Add(min(s.Timeout, 10*time.Second))
+	} else if l != nil && !s.now.Before(l.deadline) {
 		s.failLookup()
 	}
 	if s.phase == running && s.now.Sub(s.refreshed) >= refreshTime {

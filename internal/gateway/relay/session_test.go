@@ -117,6 +117,7 @@ func TestAServerGetsItsAnswerWhileACallWaitsForTheTools(t *testing.T) {
 	if len(k.toServer) != 2 || !strings.Contains(k.toServer[1], "roots") {
 		t.Fatalf("the server got %q", k.toServer)
 	}
+	k.step(Tick{})
 	k.now = k.now.Add(10 * time.Second)
 	k.step(Tick{})
 	if k.lists(`{"tools":[]}`); len(k.judged) > 0 || len(k.toClient) != 1 || !strings.Contains(k.toClient[0], "has not listed") || !strings.Contains(k.toServer[1], "ping") {

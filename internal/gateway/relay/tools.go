@@ -127,9 +127,10 @@ func (s *Session) offered(q *request, result json.RawMessage, line []byte) []byt
 // lookup is the gateway's own listing of the tools, for which a call waits.
 type lookup struct {
 	*Listing
-	call     frame
-	then     func()
-	key      string // of the id of the request that is under way
+	call frame
+	then func()
+	key  string // of the id of the request that is under way
+	// deadline counts from the first tick, since reading a large call can take seconds.
 	deadline time.Time
 }
 
@@ -141,7 +142,7 @@ func (s *Session) withTools(f frame, call policy.Call, then func()) {
 	}
 	meta := rpc.Decode[jsonobject.Members](call.Params["_meta"])
 	delete(meta, "progressToken")
-	s.lookup = &lookup{Listing: s.newListing(nil), call: f, then: then, deadline: s.now.Add(min(s.Timeout, 10*time.Second))}
+	s.lookup = &lookup{Listing: s.newListing(nil), call: f, then: then}
 	if len(meta) > 0 {
 		s.lookup.Meta = meta.Encode()
 	}
