@@ -30,6 +30,7 @@ const (
 	CallRefused   GatewayOutcome = "refused"   // The call is a visit that neither runs nor waits.
 	CallWaits     GatewayOutcome = "waits"     // An identical call waits (C7), or the call is a new visit that waits.
 	CallClaimable GatewayOutcome = "claimable" // An identical call is approved (C6), or the new visit can run unasked.
+	CallLeft      GatewayOutcome = "left"      // The call returns from a dialog, and has no approval of its own to run on (C15).
 )
 
 // Gateways models section C for any number of gateways that share a store. It keeps a plain history, and answers each
@@ -98,6 +99,18 @@ func (g *Gateways) Judge(gateway int, c GatewayCall, now time.Time) (outcome Gat
 		return CallRefused, visit
 	}
 	return CallWaits, visit
+}
+
+// Return decides again a call that was held for the dialog about a visit (C15). It never adds a visit.
+func (g *Gateways) Return(gateway, held int, c GatewayCall, now time.Time) (outcome GatewayOutcome, visit int) {
+	before := len(g.history)
+	outcome, visit = g.Judge(gateway, c, now)
+	added := slices.ContainsFunc(g.history[before:], func(f fact) bool { return f.kind == factVisit })
+	if added || outcome == CallClaimable && visit != held {
+		g.history = g.history[:before]
+		return CallLeft, -1
+	}
+	return outcome, visit
 }
 
 // refuse applies C3 and C4, and returns "" if neither holds. A refusal under C4 puts in doubt every call on whose

@@ -1027,7 +1027,7 @@
   summary: An approval runs in another place.
   mutant: |
     calls.Facts.repeatedBy: f.Place.Digest == later.Place.Digest => true
-    calls.Facts.identical: slices.EqualFunc(f.Names, later.Names, slices.Equal) => f.Place.Digest != later.Place.Digest || slices.EqualFunc(f.Names, later.Names, slices.Equal)
+    calls.Facts.identical: f.SameFiles(later) => f.Place.Digest != later.Place.Digest || f.SameFiles(later)
   property: gateway-rules
 
 - id: approval-files
@@ -1132,4 +1132,20 @@
   summary: A call gets its result as soon as its task has started.
   mutant: |
     relay.Session.answerCall: task != "" => false
+  property: gateway-rules
+
+- id: held-call
+  area: gateway
+  clause: C15
+  summary: A call runs when its dialog is dismissed, if its tool has earned its level meanwhile.
+  mutant: |
+    mcp.Guard.judge: t.Waited != "" => false
+  property: gateway-rules
+
+- id: resent-held-call
+  area: gateway
+  clause: C15
+  summary: An approval runs the call that was held, although the client has sent it again and will do so once more.
+  mutant: |
+    relay.Session.refuseCall: d.waits == r.Waits => false
   property: gateway-rules

@@ -147,6 +147,29 @@ func TestTrustStaysInItsEnvironmentAndOutlastsALogin(t *testing.T) {
 	}
 }
 
+func TestTrustStaysWithTheRootsThatAServerMayUse(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	start := func(roots ...string) *session {
+		c := s.start("--supervised")
+		for _, root := range roots {
+			c.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":"r","result":{"roots":[{"uri":"file:///srv/%s"}]}}`, root))
+		}
+		return c
+	}
+	c := start("one")
+	c.earn()
+	c.end()
+	c = start("two", "one") // The server may not have left the first yet.
+	c.waits(call(1, "write", `{"path":"a"}`))
+	c.end()
+	c = start("one")
+	c.ask(call(1, "write", `{"path":"a"}`), ran)
+	c.end()
+	if out := s.operator("policy", "test", "--policy", s.path("policy.yaml")); !strings.HasPrefix(out, "0 of") {
+		t.Errorf("under the same policy: %s", out)
+	}
+}
+
 func TestNamedApprovers(t *testing.T) {
 	s := newSite(t, supervisedPolicy)
 	c := s.start("--supervised")
@@ -194,12 +217,13 @@ func TestACallThatTouchesSecretsIsLoggedWithoutItsContent(t *testing.T) {
 	c := s.start("--supervised")
 	for id, arguments := range []string{
 		`{"path":".env","content":"hunter2"}`, `{"name":".env","value":"hunter2"}`, `{"path":"id_rsa","edits":[{"path":"hunter2"}]}`,
+		`{"path":".env","source":"hunter2"}`, `{"path":".env","env":{"Path":"a","PATH":"hunter2"}}`, `{"files":[{"path":"id_ecdsa","text":"hunter2"}]}`,
 		fmt.Sprintf(`{"path":%q,"content":"hunter2"}`, s.path("store/admin.token")),
 	} {
 		c.ask(call(id, "write", arguments), refused)
 	}
 	stderr, log := c.end(), s.operator("log")
-	if strings.Contains(stderr+log+strings.Join(s.payloads(), ""), "hunter2") || strings.Count(log, "content withheld") != 4 || !strings.Contains(log, ".env") {
+	if strings.Contains(stderr+log+strings.Join(s.payloads(), ""), "hunter2") || strings.Count(log, "content withheld") != 7 || !strings.Contains(log, "id_ecdsa") {
 		t.Errorf("the log is %s, and the payloads are %s", log, s.payloads())
 	}
 }

@@ -110,7 +110,7 @@ func (d *driver) act(ctx context.Context, action relay.Action) {
 	case relay.ToServer:
 		d.server.send(a.Line)
 	case relay.Warn:
-		d.guard.logger.Print(a.Text)
+		d.guard.tell(a.Text)
 	case relay.CloseServer:
 		d.working.Go(func() { d.server.stop(ctx) })
 	case relay.Task:

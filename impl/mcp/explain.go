@@ -64,6 +64,15 @@ func explainWait(id string, findings []policy.Finding) string {
 		"send the same call again; until then that changes nothing.", id, reasons(findings))
 }
 
+// explainReturn is for a call that comes back from a dialog without an approval that it could use.
+func explainReturn(id string, waits bool, findings []policy.Finding) string {
+	if waits && !policy.Forbids(findings) {
+		return explainWait(id, findings)
+	}
+	return fmt.Sprintf("it waited under the ID %s, which has been used or no longer applies. It may have run as another request.", id) +
+		explainRules(slices.DeleteFunc(findings, func(f policy.Finding) bool { return f.Kind == policy.Risk }))
+}
+
 func reasons(findings []policy.Finding) (text string) {
 	for _, f := range findings {
 		text += fmt.Sprintf(" The rule %q applies: %s.", f.Rule, strings.TrimRight(f.Detail, ". \n"))

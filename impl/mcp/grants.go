@@ -71,7 +71,7 @@ func (g *Guard) grant(ctx context.Context, observer *wire.PublicKey) error {
 
 func (b *book) checkFresh(key *wire.PublicKey, whose string) error {
 	if b.Retired(key) {
-		return fmt.Errorf("%s key has been revoked or replaced, and is not granted again: use a new one", whose)
+		return fmt.Errorf("%s key has been revoked or replaced, and is not granted again: use a new one (a gateway makes any key that its folder lacks)", whose)
 	}
 	return nil
 }

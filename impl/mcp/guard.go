@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"strings"
 	"time"
 
 	"github.com/tac/tac/impl/consumer"
@@ -114,6 +115,11 @@ func (g *Guard) noteTools(tools []policy.Tool) {
 	if err := g.offering.save(g.store.Dir(), tools); err != nil {
 		g.logger.Print("the server's tools were not noted: ", err)
 	}
+}
+
+// tell warns the operator, with the store's folder in any command that is meant for them.
+func (g *Guard) tell(text string) {
+	g.logger.Print(visible(strings.Replace(text, "--store DIR", fmt.Sprintf("--store %q", g.store.Dir()), 1)))
 }
 
 // maintain publishes and seals the archive until ctx ends. It may run beside a task.

@@ -55,6 +55,10 @@ func (g *Guard) judge(ctx context.Context, now time.Time, t relay.Judge) (ruling
 	err = g.inNextSlot(ctx, func() (err error) {
 		e := g.examine(t.Caller, t.Call, t.Line)
 		decision := g.book.Decide(calls.Question{Facts: e.facts, Level: g.policy.Level(e.call), Findings: e.findings, Now: now})
+		if t.Waited != "" && !decision.Continues(t.Waited) {
+			ruling.Refusal = explainReturn(t.Waited, g.book.Waits(calls.SlotOf(t.Waited)), e.findings)
+			return nil
+		}
 		if decision.Earlier != nil {
 			ruling, err = g.recall(ctx, e, decision.Earlier)
 			return err
@@ -99,7 +103,7 @@ func (g *Guard) rule(ctx context.Context, e examined, visit *relay.Permit) (rela
 func (g *Guard) recall(ctx context.Context, e examined, earlier []*calls.Call) (relay.Ruling, error) {
 	c := earlier[0]
 	if c.State == calls.Waiting {
-		return relay.Ruling{Refusal: explainWait(c.ID(), e.findings)}, nil
+		return relay.Ruling{Refusal: explainWait(c.ID(), e.findings), Waits: c.ID()}, nil
 	}
 	if c.State != calls.Approved {
 		return stoppedBy(earlier), nil
@@ -154,8 +158,8 @@ func (g *Guard) judgeInput(ctx context.Context, t relay.JudgeInput) (ruling rela
 		switch further := slices.ContainsFunc(e.findings, func(f policy.Finding) bool { return !slices.Contains(t.Permit.Findings, f) }); {
 		case e.barred() == "" && g.policy.Shadow:
 			return nil
-		case g.policy.Supervised() && t.Permit.Level > 0 && e.facts.Place.Digest != t.Permit.Facts.Place.Digest:
-			ruling.Refusal = "the client's roots have changed since it was judged. Send it again from the start"
+		case g.policy.Supervised() && t.Permit.Level > 0 && e.call.Fault == nil && !t.Permit.Facts.SameFiles(e.facts):
+			ruling.Refusal = "the client's roots or its files have changed since it was judged. Send it again from the start"
 			return nil
 		case e.barred() == "" && !further:
 			return nil

@@ -32,7 +32,7 @@ func rootOr(s *consumer.Store, given *wire.PrivateKey) (*wire.PrivateKey, error)
 	}
 	root, err := readKey(s, rootKey)
 	if err != nil {
-		return nil, fmt.Errorf("the first call, new keys and a changed policy need the root's key in the store's folder: %w", err)
+		return nil, fmt.Errorf("the first call, new keys and a changed policy need the root's key, in the store's folder or through a command's --root: %w", err)
 	}
 	return root, nil
 }

@@ -207,7 +207,7 @@ func (g *Guard) warn(options Options) {
 		g.logger.Print("warning: the policy says shadow, so calls pass whatever is decided")
 	}
 	if open := g.book.In(calls.Open); len(open) > 0 {
-		g.logger.Printf("warning: %d calls have not been answered; settle each that is over with, for one: %s",
-			len(open), relay.ResolveCommand(open[0].Slot))
+		g.tell(fmt.Sprintf("warning: %d calls have not been answered; settle each that is over, such as %s with: %s",
+			len(open), open[0].ID(), relay.ResolveCommand(open[0].Slot)))
 	}
 }

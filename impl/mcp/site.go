@@ -22,7 +22,7 @@ type site struct {
 	own ownFiles
 	// process stands for the server's command, its working folder and its environment.
 	process []byte
-	// roots are the client's latest. If none of them is a folder, the former ones follow, since a server then keeps those.
+	// roots are the client's latest.
 	roots []string
 }
 
@@ -35,8 +35,8 @@ func here(server []string) (places policy.Places) {
 		if _, value, assigned := strings.Cut(argument, "="); assigned && strings.HasPrefix(argument, "-") {
 			argument = value
 		}
-		if path := places.Root(argument); argument != "" && isFolder(path) {
-			places.Arguments = append(places.Arguments, path)
+		if paths := places.Root(argument); argument != "" && isFolder(paths[0]) {
+			places.Arguments = append(places.Arguments, paths...)
 		}
 	}
 	return places
@@ -81,24 +81,23 @@ func (s *site) identify(server wire.Digest, key []byte) {
 	s.process = mac.Sum(nil)
 }
 
+// place includes every root that the client has ever given, since nothing tells when a server has stopped using one.
 func (s *site) place() calls.Place {
-	digest := sha256.Sum256(fmt.Appendf(nil, "%x %q", s.process, s.roots))
+	digest := sha256.Sum256(fmt.Appendf(nil, "%x %q %q", s.process, s.roots, s.Folders()))
 	return calls.Place{Digest: fmt.Sprintf("%x", digest[:16]), Folders: s.Folders()}
 }
 
 func (s *site) noteRoots(uris []string, logger *log.Logger) {
-	var roots []string
+	s.roots = nil
 	for _, uri := range uris {
-		root := s.Root(uri)
-		if roots = append(roots, root); !slices.Contains(s.Roots, root) {
+		s.roots = append(s.roots, s.Root(uri)...)
+	}
+	for _, root := range s.roots {
+		if !slices.Contains(s.Roots, root) {
 			s.Roots = append(s.Roots, root)
 			s.own.warn(logger, root, "which is one of the client's roots")
 		}
 	}
-	if !slices.ContainsFunc(roots, isFolder) {
-		roots = slices.Concat(roots, slices.DeleteFunc(s.roots, func(root string) bool { return !isFolder(root) }))
-	}
-	s.roots = roots
 }
 
 // setting resolves a call's paths, and makes the checks that hold under any policy, even in shadow.

@@ -94,22 +94,28 @@ func formerPolicies(ctx context.Context, own string, current offering) (formers 
 	if err != nil || filepath.Dir(own) != parent {
 		return nil, nil //nolint:nilerr // a store that was named needs no such folder
 	}
-	for _, dir := range stores {
-		o, unnoted := readOffering(dir)
-		extended := len(o.Server) > 1 && len(o.Server) < len(current.Server) && slices.Equal(o.Server, current.Server[:len(o.Server)])
-		shared := slices.ContainsFunc(current.Tools, func(t policy.Tool) bool { return o.tool(t.Name).Name != "" })
-		if dir == own || unnoted == nil && !extended && !shared {
-			continue
-		}
+	for _, dir := range slices.DeleteFunc(stores, func(dir string) bool { return dir == own }) {
+		o, _ := readOffering(dir) // Without one, its policy still names its tools.
 		p, err := policyOfStore(ctx, dir)
-		if err != nil {
+		known := func(t policy.Tool) bool { return o.tool(t.Name).Name != "" || p != nil && p.Tools[t.Name] != nil }
+		switch {
+		case !current.resembles(o.Server) && !slices.ContainsFunc(current.Tools, known):
+		case err != nil:
 			return nil, fmt.Errorf("reading the rules of %s, which may be for the same server (--policy or --store does without them): %w", dir, err)
-		}
-		if p != nil && (unnoted == nil || slices.ContainsFunc(current.Tools, func(t policy.Tool) bool { return p.Tools[t.Name] != nil })) {
+		case p != nil:
 			formers = append(formers, policy.Former{Policy: p, Store: dir, Offered: o.Tools})
 		}
 	}
 	return formers, nil
+}
+
+// resembles reports whether this server's command only adds to another. One that has listed no tool resembles any other
+// command of its program.
+func (o offering) resembles(other []string) bool {
+	if len(o.Tools) == 0 {
+		return len(other) > 0 && other[0] == o.Server[0]
+	}
+	return len(other) > 1 && len(other) < len(o.Server) && slices.Equal(other, o.Server[:len(other)])
 }
 
 // policyOfStore returns nil for a store that has no policy yet.

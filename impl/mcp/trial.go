@@ -3,8 +3,10 @@ package mcp
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +16,7 @@ import (
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/rpc"
+	"github.com/tac/tac/internal/jsonobject"
 )
 
 // Trial is a call with two outcomes: "violation", "veto" or "ask" with the rules that fire, or else "level N".
@@ -38,9 +41,12 @@ func outcome(level int, findings []policy.Finding) string {
 	return fmt.Sprint("level ", level)
 }
 
-// judge resolves paths as the file system is now.
-func (d *Draft) judge(p *policy.Policy, call policy.Call) string {
+// judge takes a past call's paths from its payload, and resolves those of an example, whose payload is nil.
+func (d *Draft) judge(p *policy.Policy, call policy.Call, payload []byte) string {
 	_, setting := d.site.setting(p, d.offering.Digest, call, d.offering.tool(call.Tool))
+	if payload != nil {
+		setting.Paths = d.offering.pathsOf(payload, call)
+	}
 	_, findings := p.Assess(call, setting)
 	return outcome(p.Level(call), findings)
 }
@@ -48,7 +54,7 @@ func (d *Draft) judge(p *policy.Policy, call policy.Call) string {
 // TryPast runs the store's calls through the draft.
 func (d *Draft) TryPast(ctx context.Context, each func(Trial) error) error {
 	return Calls(ctx, d.store, time.Time{}, false, func(c Call) error {
-		if c.Doubts != "" {
+		if c.Doubts != "" || c.Withheld { // The log lacks their arguments.
 			return nil
 		}
 		var fired []policy.Finding
@@ -57,7 +63,7 @@ func (d *Draft) TryPast(ctx context.Context, each func(Trial) error) error {
 		}
 		return each(Trial{
 			Call:   visible(fmt.Sprintf("%s %.80q %.200s", c.ID, c.Tool, c.Arguments)),
-			Before: outcome(c.Level, fired), After: d.judge(d.draft, policy.ParseCall(calls.Line(c.payload))),
+			Before: outcome(c.Level, fired), After: d.judge(d.draft, policy.ParseCall(calls.Line(c.payload)), c.payload),
 		})
 	})
 }
@@ -70,7 +76,7 @@ func (d *Draft) TryExamples(file string, each func(Trial) error) error {
 	}
 	var examples []struct {
 		Tool, Expect string
-		Arguments    map[string]any
+		Arguments    yaml.Node
 	}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
@@ -81,21 +87,49 @@ func (d *Draft) TryExamples(file string, each func(Trial) error) error {
 		return fmt.Errorf("%s holds a second YAML document, whose calls would not be tried", file)
 	}
 	for i, example := range examples {
-		method, params := operation, rpc.Encode(map[string]any{"name": example.Tool, "arguments": example.Arguments})
+		arguments, err := asJSON(&example.Arguments)
+		if err == nil && !expectation.MatchString(example.Expect) {
+			err = fmt.Errorf("expect: %q is not violation, veto, ask or level N", example.Expect)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: call %d: %w", file, i+1, err)
+		}
+		method, params := operation, jsonobject.Members{"name": rpc.Encode(example.Tool), "arguments": arguments}.Encode()
 		if slices.Contains(policy.Readers(), example.Tool) {
-			method, params = example.Tool, rpc.Encode(example.Arguments)
+			method, params = example.Tool, arguments
 		}
 		call := policy.ParseCall(rpc.Request([]byte("1"), method, params))
 		if call.Fault != nil {
 			return fmt.Errorf("%s: call %d: %w", file, i+1, call.Fault)
 		}
-		trial := Trial{Call: fmt.Sprintf("%q %s", call.Tool, visible(string(call.Arguments))), After: d.judge(d.draft, call), Expected: example.Expect}
+		trial := Trial{Call: fmt.Sprintf("%q %s", call.Tool, visible(string(call.Arguments))), After: d.judge(d.draft, call, nil), Expected: example.Expect}
 		if d.inForce != nil {
-			trial.Before = d.judge(d.inForce, call)
+			trial.Before = d.judge(d.inForce, call, nil)
 		}
 		if err := each(trial); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+var expectation = regexp.MustCompile(`^(|level [0-3]|(violation|veto|ask)( .*)?)$`)
+
+// asJSON converts an example's arguments. Keys and dates stay the text that they are.
+func asJSON(arguments *yaml.Node) (json.RawMessage, error) {
+	var asText func(node *yaml.Node, isKey bool)
+	asText = func(node *yaml.Node, isKey bool) {
+		if node.Kind == yaml.ScalarNode && (isKey && node.ShortTag() != "!!merge" || node.ShortTag() == "!!timestamp") {
+			node.Tag = "!!str"
+		}
+		for i, child := range node.Content {
+			asText(child, node.Kind == yaml.MappingNode && i%2 == 0)
+		}
+	}
+	asText(arguments, false)
+	var value map[string]any
+	if err := arguments.Decode(&value); err != nil {
+		return nil, err
+	}
+	return json.Marshal(value)
 }

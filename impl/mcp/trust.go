@@ -25,6 +25,8 @@ type Standing struct {
 	Needs     int `json:"needs"`
 	// Unasked says that its calls run without a person, unless a rule fires.
 	Unasked bool `json:"unasked"`
+	// Because says why a tool that has its approvals still asks.
+	Because string `json:"because,omitempty"`
 }
 
 // String is the standing on one line, safe for a terminal.
@@ -32,6 +34,8 @@ func (s Standing) String() string {
 	runs := "asks"
 	if s.Unasked {
 		runs = "runs unasked"
+	} else if s.Because != "" {
+		runs += " (" + s.Because + ")"
 	}
 	return visible(fmt.Sprintf("%.80q  %d of %d approvals, %s  place %.8s: %s", s.Tool, s.Approvals, s.Needs, runs, s.Place, quoted(s.Folders)))
 }
@@ -54,13 +58,18 @@ func Trust(ctx context.Context, s *consumer.Store) (standings []Standing, err er
 			return err
 		}
 		for _, earned := range b.Standings() {
-			call := policy.Call{Tool: earned.Tool}
-			level := p.Level(call)
-			standings = append(standings, Standing{
-				Tool: earned.Tool, Place: earned.Place.Digest, Folders: earned.Place.Folders, Approvals: earned.Approvals(), Needs: calls.Needs(level),
-				Unasked: p.Tools[earned.Tool] != nil && !slices.Contains(p.Ask, earned.Tool) &&
-					earned.Approvals() >= calls.Needs(level) && level <= b.Ceiling(),
-			})
+			level := p.Level(policy.Call{Tool: earned.Tool})
+			s := Standing{Tool: earned.Tool, Place: earned.Place.Digest, Folders: earned.Place.Folders, Approvals: earned.Approvals(), Needs: calls.Needs(level)}
+			switch {
+			case s.Approvals < s.Needs:
+			case p.Tools[s.Tool] == nil || slices.Contains(p.Ask, s.Tool):
+				s.Because = "the policy lets no call of it run unasked"
+			case level > b.Ceiling():
+				s.Because = "the window holds a violation, or is too short"
+			default:
+				s.Unasked = true
+			}
+			standings = append(standings, s)
 		}
 		return nil
 	})

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/tac/tac/impl/consumer"
@@ -30,6 +28,8 @@ func (b *book) decide(ctx context.Context, d *dispatch.Dispatcher, key *wire.Pri
 		return err
 	}
 	switch c := b.Calls[call.Slot]; {
+	case call.Ending != "" && call.Verdict == wire.Approve:
+		err = errTooLate
 	case c == nil: // The store says why it takes no verdict.
 	case verdict != wire.Deny:
 		err = b.checkApprovable(ctx, c, call, now)
@@ -37,9 +37,6 @@ func (b *book) decide(ctx context.Context, d *dispatch.Dispatcher, key *wire.Pri
 		return nil
 	case c.Approver != "":
 		return withdraw(ctx, d, call, grant.Approver)
-	}
-	if err == nil && verdict == wire.Deny && call.Verdict == wire.Approve {
-		err = errTooLate
 	}
 	if err != nil {
 		return err
@@ -78,12 +75,8 @@ func (b *book) checkApprovable(ctx context.Context, c *calls.Call, call Call, no
 		return err
 	}
 	parsed := policy.ParseCall(calls.Line(call.payload))
-	paths := slices.DeleteFunc(slices.Concat(c.Names...), func(name string) bool { return !filepath.IsAbs(name) })
-	if c.Place.Digest == "" { // The log does not say where its paths led.
-		o, _ := readOffering(b.store.Dir()) // Without it, they are read from the root.
-		paths = o.Places.Resolve(parsed).Paths
-	}
-	_, findings := p.Assess(parsed, policy.Setting{Paths: paths})
+	o, _ := readOffering(b.store.Dir()) // Without it, a relative path of format 2 is read from the root.
+	_, findings := p.Assess(parsed, policy.Setting{Paths: o.pathsOf(call.payload, parsed)})
 	if p.Tools[parsed.Tool] == nil {
 		findings = append(findings, policy.Finding{Kind: policy.Veto, Rule: "unlisted tool"})
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/relay"
 	"github.com/tac/tac/internal/gateway/rpc"
+	"github.com/tac/tac/internal/jsonobject"
 )
 
 // inNextSlot is the book's, with the policy that is in force.
@@ -38,12 +39,31 @@ func (g *Guard) firstPlan(ctx context.Context) error {
 	return errStale
 }
 
-// withoutSecrets returns what is to be logged of a call. One that is refused for touching secrets keeps only its paths.
+// withoutSecrets returns what is to be logged of a call. One that is refused for touching secrets keeps only the paths that
+// are secret by themselves, since any other string may be its content.
 func (g *Guard) withoutSecrets(e examined) examined {
-	if e.call.Fault != nil || !slices.ContainsFunc(e.findings, policy.Finding.Secret) || g.policy.Shadow && e.barred() == "" {
+	secret := slices.ContainsFunc(e.findings, policy.Finding.Secret)
+	if !secret && e.call.Fault == nil || g.policy.Shadow && e.barred() == "" {
 		return e
 	}
-	line := rpc.Request([]byte("0"), e.call.Method, e.call.WithoutContent())
+	kept := map[string][]string{}
+	for _, text := range e.call.Suspects(e.line) {
+		line := e.call.With(jsonobject.Members{text.Key: rpc.Encode(text.Value)})
+		alone := g.examine(e.Caller, policy.ParseCall(line), line)
+		if slices.ContainsFunc(alone.findings, func(f policy.Finding) bool { return f.Secret() && f.Evaluated() }) {
+			kept[text.Key] = append(kept[text.Key], text.Value)
+		}
+	}
+	if !secret && len(kept) == 0 {
+		return e
+	}
+	arguments := jsonobject.Members{}
+	for key, values := range kept {
+		if arguments[key] = rpc.Encode(values); len(values) == 1 {
+			arguments[key] = rpc.Encode(values[0])
+		}
+	}
+	line := e.call.With(arguments)
 	call := policy.ParseCall(line)
 	facts := calls.Facts{Tool: e.call.Tool, Place: e.facts.Place, Files: g.site.Resolve(call).Files, Withheld: true}
 	return examined{e.Caller, call, line, facts, policy.Setting{Findings: e.findings, Withheld: true}, e.findings}

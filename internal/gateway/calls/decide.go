@@ -35,6 +35,12 @@ type Decision struct {
 	Unearned bool
 }
 
+// Continues reports whether a call that returns from the dialog of that ID may follow the decision. It may be refused, or
+// run on its own approval, but never become a new visit (C15).
+func (d Decision) Continues(id string) bool {
+	return d.Earlier != nil && (d.Earlier[0].State != Approved || d.Earlier[0].ID() == id)
+}
+
 // Decide follows the table of section C, row by row.
 func (x *Index) Decide(q Question) Decision {
 	if obstacles := x.Obstacles(q.Facts, q.Level, wire.Slot{}); obstacles != nil {

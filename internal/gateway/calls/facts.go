@@ -119,7 +119,12 @@ func (f Facts) repeatedBy(later Facts) bool {
 
 // identical reports whether a later call repeats this one, and its paths lead where they did (C2).
 func (f Facts) identical(later Facts) bool {
-	return f.repeatedBy(later) && (slices.EqualFunc(f.Names, later.Names, slices.Equal) || f.placeless())
+	return f.repeatedBy(later) && (f.SameFiles(later) || f.placeless())
+}
+
+// SameFiles reports whether a later round of the call is in the same place, and its paths lead where they did.
+func (f Facts) SameFiles(later Facts) bool {
+	return f.Place.Digest == later.Place.Digest && slices.EqualFunc(f.Names, later.Names, slices.Equal)
 }
 
 func (f Facts) placeless() bool { return f.Place.Digest == "" }

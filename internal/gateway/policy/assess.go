@@ -41,6 +41,11 @@ func (f Finding) Secret() bool {
 	return f.Kind != Risk && (f.Rule == OwnFiles || strings.Contains(strings.ToLower(f.Rule), "secret"))
 }
 
+const unevaluated = "it could not be evaluated: "
+
+// Evaluated reports whether the rule was true, and did not only fail.
+func (f Finding) Evaluated() bool { return !strings.HasPrefix(f.Detail, unevaluated) }
+
 // Setting is what only the gateway can know of a call: its paths, and what the gateway's own checks have found.
 type Setting struct {
 	Paths    []string  `json:"paths,omitempty"`
@@ -88,7 +93,7 @@ func (p *Policy) evaluate(call Call, paths []string) (findings []Finding) {
 			}
 			switch value, _, err := r.program.ContextEval(ctx, variables); {
 			case err != nil:
-				findings = append(findings, Finding{r.Kind, r.Name, fmt.Sprintf("it could not be evaluated: %.200s", err)})
+				findings = append(findings, Finding{r.Kind, r.Name, fmt.Sprintf("%s%.200s", unevaluated, err)})
 			case value == types.True:
 				findings = append(findings, Finding{r.Kind, r.Name, r.Message})
 			case value != types.False:

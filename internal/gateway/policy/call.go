@@ -1,15 +1,19 @@
 package policy
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/tac/tac/internal/gateway/rpc"
 	"github.com/tac/tac/internal/jsonobject"
 )
 
@@ -52,6 +56,8 @@ type Call struct {
 	Texts []Text
 
 	inputPaths []Text
+	// inner holds the strings that a server may join to a folder in the call.
+	inner []string
 	// crowded says that no key names a path, and that there are too many other strings to read each as one.
 	crowded bool
 	// parts holds the arguments of each call that this one stands for, if there are several.
@@ -175,7 +181,16 @@ func (c *Call) scan() (err error) {
 		_, err = later.scan(input)
 	}
 	c.Exact, c.Shape, c.Texts, c.inputPaths = c.with(c.Exact), c.with(c.Shape), found.texts, found.paths
-	if found.count > maxTexts {
+	folders := 0
+	c.inner = found.names
+	for _, path := range c.Paths {
+		if endsIn(folderWords, path.Key) {
+			folders++
+		} else if !filepath.IsAbs(path.Value) {
+			c.inner = append(c.inner, path.Value)
+		}
+	}
+	if found.count+folders*len(c.inner) > maxTexts {
 		return fmt.Errorf("it has more than %d strings that could be paths", maxTexts)
 	}
 	return err
@@ -185,23 +200,30 @@ func (c *Call) with(arguments Fingerprint) Fingerprint {
 	return sha256.Sum256(fmt.Appendf(arguments[:], "%s %s", c.Method, c.Tool))
 }
 
-// WithoutContent returns the call's params with no argument but those that are paths.
-func (c Call) WithoutContent() json.RawMessage {
-	arguments := decode[jsonobject.Members](c.Arguments)
-	maps.DeleteFunc(arguments, func(key string, value json.RawMessage) bool {
-		var texts []string
-		if json.Unmarshal(value, &texts) != nil {
-			texts = []string{decode[string](value)}
-		}
-		return len(texts) == 0 || slices.ContainsFunc(texts, func(text string) bool { return text == "" || !Text{Key: key, Value: text}.named() })
-	})
-	switch c.Method {
-	case ToolCall:
-		return jsonobject.Members{"name": c.Params["name"], "arguments": arguments.Encode()}.Encode()
-	case Listen:
-		return c.Params.Only("notifications").Encode()
-	case Complete:
-		return c.Params.Only("ref", "argument").Encode()
+// With returns the message of a call of the same tool that has other arguments, and nothing else.
+func (c Call) With(arguments jsonobject.Members) []byte {
+	if c.Method != ToolCall {
+		return rpc.Request([]byte("0"), cmp.Or(c.Tool, c.Method), arguments.Encode())
 	}
-	return arguments.Encode()
+	return rpc.Request([]byte("0"), ToolCall, jsonobject.Members{"name": c.Params["name"], "arguments": arguments.Encode()}.Encode())
+}
+
+// Suspects returns the first strings of a call that may name a file. An ambiguous call has no paths, so there each string
+// of its message counts.
+func (c Call) Suspects(message []byte) []Text {
+	const most = 100
+	texts := slices.Concat(c.Paths, c.inputPaths)
+	if c.Fault != nil {
+		texts = nil
+		for tokens := json.NewDecoder(bytes.NewReader(message)); len(texts) < most; {
+			token, err := tokens.Token()
+			if err != nil {
+				break
+			}
+			if value, isText := token.(string); isText && (Text{Value: value}).plausible() {
+				texts = append(texts, Text{Key: "path", Value: value})
+			}
+		}
+	}
+	return texts[:min(len(texts), most)]
 }

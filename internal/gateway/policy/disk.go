@@ -67,7 +67,7 @@ func (d disk) follow(path string) route {
 		rest, links = target+"/"+rest, links+1
 	}
 	end := filepath.Join(resolved, rest)
-	if readings = append(readings, end); caseless {
+	if readings = append(readings, end, norm.NFC.String(end)); caseless {
 		// The last name, and any that is yet to be made, will also be found in lower case.
 		if existing == end {
 			existing = filepath.Dir(end)

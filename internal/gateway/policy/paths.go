@@ -33,7 +33,13 @@ func (p Places) Resolve(call Call) (r Resolved) {
 		// The protocol's own methods take URIs, so no server reads these as plain names.
 		asURI := call.Method != ToolCall && strings.HasPrefix(text.Value, "file:///")
 		var readings []string
-		for _, route := range p.routes(text.Value, p.bases, asURI) {
+		routes := p.routes(text.Value, p.bases, asURI)
+		if i < len(call.Paths) && endsIn(folderWords, text.Key) {
+			for _, name := range call.inner {
+				routes = append(routes, p.routes(text.Value+"/"+name, p.bases, asURI)...)
+			}
+		}
+		for _, route := range routes {
 			if readings = append(readings, route.readings...); text.IsPath() || p.disk.has(route.end) {
 				r.Files = append(r.Files, route.end)
 			}
@@ -131,13 +137,14 @@ func (p Places) Expand(path string) string {
 	return path
 }
 
-// Root returns the folder that a client's root names, without links.
-func (p Places) Root(uri string) string {
+// Root returns the folder that a client's root or a server's argument names: as it is written and, if that differs,
+// without links. A server may take ".." from either.
+func (p Places) Root(uri string) []string {
 	if rest, isURI := afterScheme(uri); isURI {
 		uri = nodePath(rest)
 	}
 	if uri = p.Expand(uri); !filepath.IsAbs(uri) {
 		uri = p.Working + "/" + uri
 	}
-	return p.disk.follow(filepath.Clean(uri)).end
+	return slices.Compact([]string{filepath.Clean(uri), p.disk.follow(filepath.Clean(uri)).end})
 }

@@ -58,6 +58,8 @@ func TestPathsHasEveryReading(t *testing.T) {
 		".aws/credentials":          "DIR/w/.aws/credentials DIR/w/dotfiles/aws/credentials",
 		"innocent":                  "DIR/w/innocent DIR/w/.aws/config DIR/w/dotfiles/aws/config",
 		"out/../x":                  "DIR/w/x DIR/other/x",
+		"workspace:///w/.env":       "/w/.env",
+		"ne\u0301e":                 "DIR/w/n\u00e9e",
 		"a":                         "DIR/w/a DIR/r1/a DIR/r2/a",
 		"private/x":                 "DIR/cwd/private/x",
 		"~/x":                       "DIR/home/x",
@@ -71,6 +73,18 @@ func TestPathsHasEveryReading(t *testing.T) {
 			if !slices.Contains(paths, want) {
 				t.Errorf("%q is not read as %s, only as %q", written, want, paths)
 			}
+		}
+	}
+}
+
+func TestARelativePathIsReadUnderALinkedRootAndTheCallsOwnFolder(t *testing.T) {
+	dir := tree(t, "disk/project/settings -> .env", "work -> disk/project")
+	places := Places{Arguments: Places{}.Root(dir + "/work")}
+	for arguments, want := range map[string]string{
+		`{"path":"../work/settings"}`: "/disk/project/.env", `{"directory":"keys","name":"id"}`: "/work/keys/id", `{"cwd":"a","file":"b"}`: "/work/a/b",
+	} {
+		if files := places.Resolve(callWith(t, arguments)).Paths; !slices.Contains(files, dir+want) {
+			t.Errorf("%s is read as %q", arguments, files)
 		}
 	}
 }
@@ -139,9 +153,10 @@ func TestTheFirstPolicyKnowsTheUsualFiles(t *testing.T) {
 	p := parse(t, Template([]Tool{{Name: "t"}}, true))
 	for want, paths := range map[string]string{
 		`norm "no-secrets"`: `.env .ENV .envrc prod.env .env-local .env.production .git-credentials .pgpass .pypirc .netrc .npmrc ~/.kube/config
-			id_rsa id_ed25519 .ssh/.env.example server.pem terraform.tfstate credentials.json ~/.bash_history /proc/self/environ`,
+			id_rsa id_ed25519 .ssh/.env.example server.pem terraform.tfstate credentials.json ~/.bash_history /proc/self/environ
+			.env~ id_rsa.bak id_ed25519_work terraform.tfstate.backup prod.tfvars .dev.vars /run/secrets/db git://repo/.ssh/config`,
 		`risk "runs-later"`: `.git/hooks/pre-commit .github/workflows/a.yml ~/.bashrc ~/.zshenv ~/.profile ~/.gitconfig .vscode/tasks.json
-			.mcp.json ~/.config/autostart/a.desktop ~/Library/LaunchAgents/a.plist /etc/cron.d/a .docker`,
+			.mcp.json ~/.config/autostart/a.desktop ~/Library/LaunchAgents/a.plist /etc/cron.d/a .docker .cargo`,
 		"": `.env.example .env.sample id_rsa.pub environment.md src/env/a.go keys.go .gitignore profile.go src/credentials/a.go`,
 	} {
 		for _, path := range strings.Fields(paths) {

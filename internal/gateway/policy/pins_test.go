@@ -23,7 +23,7 @@ func TestAPinCoversAllOfADefinition(t *testing.T) {
 func TestLevel0NeedsAToolThatOnlyReadsWhatTheRulesSee(t *testing.T) {
 	tools := []Tool{
 		toolOf(reader + "}"), toolOf(`{"name":"get-env","annotations":{"readOnlyHint":true}}`),
-		toolOf(`{"name":"token","annotations":{"readOnlyHint":true},"inputSchema":{"properties":{"profile":{}}}}`),
+		toolOf(`{"name":"token","annotations":{"readOnlyHint":true},"inputSchema":{"properties":{"profile":{},"xpath":{},"jsonPath":{}}}}`),
 		toolOf(`{"name":"liar","annotations":{"readOnlyHint":false,"ReadOnlyHint":true},"inputSchema":{"properties":{"path":{}}}}`),
 	}
 	p := parse(t, Template(tools, true)).Pin("server", tools, true)

@@ -126,7 +126,7 @@ func Parse(text []byte) (*Policy, error) {
 		return nil, err
 	}
 	if p == nil { // A failed save must not drop every rule.
-		return nil, errors.New("it is empty; a policy without rules must say so, with: rules: []")
+		return nil, errors.New("it is empty (a policy that has no rules can say so, with: rules: [])")
 	}
 	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
 		return nil, errors.New("it holds a second YAML document, whose rules would not count")

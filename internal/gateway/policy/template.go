@@ -96,12 +96,13 @@ rules:
     kind: norm
     when: >-
       paths.exists(p,
-      p.matches("(?i)/([.]envrc|[^/]*[.]env|[.]env[-._][^/]*)(/|$)") && !p.matches("(?i)/[.]?env[-._](example|sample|template|dist)$")
-      || p.matches("(?i)/[.](ssh|aws|azure|kube|gnupg|password-store|config/(gcloud|gh|rclone))(/|$)")
-      || p.matches("(?i)/[.](netrc|npmrc|pypirc|pgpass|my[.]cnf|git-credentials|htpasswd|vault-token|terraformrc|[a-z]+_history)$")
-      || p.matches("(?i)/(id_(rsa|dsa|ecdsa|ed25519)(_sk)?|[.]docker/config[.]json|(aws|git|gem|cargo)/credentials)$")
-      || p.matches("(?i)([.](pem|key|p12|pfx|jks|keystore|kdbx|tfstate)|/[.]?(credentials|secrets?)[.](json|toml|ya?ml))$")
-      || p.matches("^(/private)?/etc/g?shadow|^/proc/.*/environ$"))
+      p.matches("(?i)/([.]envrc|[^/]*[.]env|[.]env[-._~][^/]*)(/|$)") && !p.matches("(?i)/[.]?env[-._](example|sample|template|dist)$")
+      || p.matches("(?i)/(id_(rsa|dsa|ecdsa|ed25519)[^/]*|ssh_host_[^/]*_key)$") && !p.endsWith(".pub")
+      || p.matches("(?i)/[.](ssh|aws|azure|kube|gnupg|password-store|secrets?|config/(gcloud|gh|rclone))(/|$)")
+      || p.matches("(?i)/[.](netrc|npmrc|pypirc|pgpass|my[.]cnf|git-credentials|htpasswd|vault-token|terraformrc|s3cfg|dev[.]vars|[a-z]+_history)$")
+      || p.matches("(?i)/([.]docker/config[.]json|[.]?(aws|git|gem|cargo)/credentials|kubeconfig|(service[-_]account|client_secret)[^/]*[.]json)$")
+      || p.matches("(?i)([.](pem|key|p12|pfx|jks|keystore|kdbx|tfstate|tfvars)|/[.]?(credentials|secrets?)[.](json|toml|ya?ml))(~|[.](bak|backup|old))?$")
+      || p.matches("^(/private)?/etc/g?shadow|^/proc/.*/environ$|^(/var)?/run/secrets(/|$)"))
     message: Files of secrets are off limits.
   - name: runs-later
     kind: risk
@@ -109,7 +110,7 @@ rules:
       level > 0 && paths.exists(p,
       p.matches("(?i)/[.](git|github|gitlab-ci[.]yml|circleci|husky|pre-commit-config[.]yaml|vscode|idea|cursor|claude|devcontainer)(/|$)")
       || p.matches("(?i)/[.](bash(rc|_profile|_login|_logout|_aliases)|x?profile|z(shrc|shenv|profile|login|logout)|gitconfig|vimrc)$")
-      || p.matches("(?i)/([.]config|[.]docker|[.]local/bin|[.]?mcp[.]json|Launch(Agents|Daemons)|crontabs?)(/|$)")
+      || p.matches("(?i)/([.](config|docker|cargo|gem|local/bin)|[.]?mcp[.]json|Launch(Agents|Daemons)|crontabs?)(/|$)")
       || p.matches("^(/private)?/etc/"))
     message: Other programs act on these files.
   - name: large-call

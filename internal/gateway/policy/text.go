@@ -12,10 +12,12 @@ type Text struct {
 	place Fingerprint // stands for the keys and indexes that lead to it
 }
 
-// The endings, in the singular, of the keys that name paths, and of those whose values are no paths whatever they look like.
+// The endings, in the singular, of the keys that name paths, of those that name folders, and of those whose values are no
+// paths whatever they look like.
 var (
-	pathWords  = strings.Fields("path file dir directory directorie folder source src destination dest dst cwd root target output")
-	proseWords = strings.Fields("content text body message description title prompt comment str string code script pattern query querie")
+	pathWords   = strings.Fields("path file dir directory directorie folder source src destination dest dst cwd root target output")
+	folderWords = strings.Fields("dir directory directorie folder cwd root")
+	proseWords  = strings.Fields("content text body message description title prompt comment str string code script pattern query querie")
 )
 
 func endsIn(words []string, key string) bool {
@@ -46,8 +48,7 @@ func (t Text) IsPath() bool {
 
 // plausible reports whether the string could be the name of a file.
 func (t Text) plausible() bool {
-	return t.Value != "" && len(t.Value) <= longestPath && !strings.Contains(t.Value, "\n") && !strings.Contains(t.Value, "://") &&
-		!endsIn(proseWords, t.Key)
+	return t.Value != "" && len(t.Value) <= longestPath && !strings.Contains(t.Value, "\n") && !isWeb(t.Value) && !endsIn(proseWords, t.Key)
 }
 
 // maxTexts bounds the strings of one call that are resolved as paths.
@@ -56,6 +57,7 @@ const maxTexts = 100_000
 // finder collects a call's paths, and the wider set of strings that the check on the gateway's own files reads.
 type finder struct {
 	paths, texts []Text
+	names        []string // those under the key "name" that count as no path
 	count        int
 	seen         map[Text]bool
 }
@@ -63,6 +65,9 @@ type finder struct {
 // note takes in a string, and reports whether it counts as a path.
 func (f *finder) note(t Text, guess bool) bool {
 	isPath := t.IsPath() || guess && t.plausible()
+	if !isPath && strings.EqualFold(strings.TrimSuffix(t.Key, "s"), "name") && t.plausible() && len(f.names) < maxTexts {
+		f.names = append(f.names, t.Value)
+	}
 	bare := Text{Key: t.Key, Value: t.Value}
 	if !isPath && (!strings.ContainsAny(t.Value, "/~") || f.seen[bare]) {
 		return false

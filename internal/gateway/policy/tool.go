@@ -44,7 +44,8 @@ func (t Tool) hint(name string) string {
 }
 
 // pathKey matches the keys that leave no doubt that their values are paths.
-var pathKey = regexp.MustCompile(`(?i)(path|dir|directory|directorie|folder|(^|[^o])file)[_-]?(name)?s?$`)
+var pathKey = regexp.MustCompile(`(?i)^((abs(olute)?|rel(ative)?|full|root|base|repo|project|source|src|target|input)[_-]?)?` +
+	`(path|(file|dir|directory|directorie|folder)([_-]?path)?)([_-]?name)?s?$`)
 
 // onlyReadsPaths reports whether the server says that the tool only reads, and the rules can see what it reads.
 func (t Tool) onlyReadsPaths() bool {

@@ -22,10 +22,17 @@ func afterScheme(text string) (rest string, isURI bool) {
 
 var lineEnds = strings.NewReplacer("\t", "", "\n", "", "\r", "")
 
-// uriPaths returns the paths that servers take a file URI for, or nil if the text is none.
+func isWeb(text string) bool {
+	return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
+}
+
+// uriPaths returns the paths that servers take a URI for, or nil if the text is none. A scheme of a server's own may name
+// files as well as file: does.
 func uriPaths(text string) []string {
 	rest, isURI := afterScheme(text)
-	if !isURI {
+	if scheme, after, found := strings.Cut(text, "://"); !isURI && found && !strings.Contains(scheme, "/") {
+		return []string{nodePath("//" + after), after, unescape(after)}
+	} else if !isURI {
 		return nil
 	}
 	stripped := strings.TrimPrefix(rest, "//") // Many servers only cut off the scheme.

@@ -24,7 +24,7 @@ func (s *Session) takeCall(f frame) {
 	if key := rpc.Key(call.Params[policy.StateKey]); s.dialogs[key] != nil {
 		answer := rpc.Decode[jsonobject.Members](call.Params[policy.InputKey])["tac"]
 		call.Params[policy.InputKey], call.Params[policy.StateKey] = nil, nil
-		f.line = rpc.Request(f.id, f.method, call.Params.Encode())
+		f.line, f.waited = rpc.Request(f.id, f.method, call.Params.Encode()), s.dialogs[key].waits
 		s.hear(key, answer, func() { s.takeCall(f) })
 		return
 	}
@@ -51,7 +51,7 @@ func (s *Session) caller(call policy.Call) Caller {
 }
 
 func (s *Session) judge(f frame, call policy.Call) {
-	s.start(Judge{s.caller(call), call, f.line}, func(r Ruling) {
+	s.start(Judge{s.caller(call), call, f.line, f.waited}, func(r Ruling) {
 		switch {
 		case r.Permit != nil && s.phase >= stopping:
 			s.toClient(f.failure(notRun + ending))
@@ -94,8 +94,14 @@ func (s *Session) drop(f frame, w *work, refusal string) {
 	s.start(Settle{w.Slot, wire.Failed}, func(Ruling) { s.toClient(f.failure(notRun + refusal)) })
 }
 
-// refuseCall tells the client. If it has sent again a call that is still open here, it may have stopped waiting for the first (C12).
+// refuseCall tells the client. If it has sent again a call that is still open here, or is held for a dialog, it may have
+// stopped waiting for the first (C12, C15).
 func (s *Session) refuseCall(f frame, r Ruling) {
+	for _, d := range inOrder(s.dialogs) {
+		if d.waits == r.Waits {
+			s.release(d)
+		}
+	}
 	for _, w := range s.works() {
 		w.doubted = w.doubted || slices.Contains(r.Open, w.Slot)
 	}

@@ -61,7 +61,7 @@ func (s *Session) elicit(f frame, r Ruling) {
 		s.toClient(rpc.Result(f.id, fmt.Appendf(nil, result, id, params)))
 		return
 	}
-	d.held = &f
+	f.waited, d.held = r.Waits, &f
 	s.toClient(rpc.Request(id, "elicitation/create", params))
 }
 

@@ -44,8 +44,8 @@ type (
 		Permit *Permit
 		// Open holds the slots of the open calls on whose account the call is refused.
 		Open []wire.Slot
-		// Question is set if the call has just begun to wait, under the ID Waits, and the person at the client may be asked.
-		Question, Waits string
+		// Waits is the ID of a call that waits. Question is set if it has just begun to, and the person at the client may be asked.
+		Waits, Question string
 	}
 )
 
@@ -97,6 +97,8 @@ type (
 		Caller
 		Call policy.Call
 		Line []byte
+		// Waited is set for a call that returns from a dialog. It may run on the approval of that ID, and in no other way.
+		Waited string
 	}
 	// Claim commits a call's intent, and takes the last look (C11).
 	Claim struct{ *Permit }

@@ -34,6 +34,8 @@ type frame struct {
 	method         string          // empty in an answer to the server
 	judged         bool
 	params, result json.RawMessage
+	// waited is the ID of the dialog from which a call returns, if it does.
+	waited string
 }
 
 // checkLine refuses a line in which a server might find other messages than the gateway does.

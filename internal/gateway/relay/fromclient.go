@@ -175,7 +175,11 @@ func (s *Session) takeUpdate(f frame) {
 func (s *Session) noteRoots(results []json.RawMessage, then func()) {
 	var uris []string
 	for _, result := range results {
-		for _, root := range rpc.Decode[struct{ Roots []struct{ URI string } }](result).Roots {
+		roots := rpc.Decode[struct{ Roots []struct{ URI string } }](result).Roots
+		if roots != nil && uris == nil {
+			uris = []string{} // An empty list is news too.
+		}
+		for _, root := range roots {
 			uris = append(uris, root.URI)
 		}
 	}

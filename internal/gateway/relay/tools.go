@@ -163,6 +163,10 @@ func isOwn(key string) bool { return strings.HasPrefix(key, `"tac-`) }
 
 func (s *Session) lookUpNext(result json.RawMessage) {
 	l := s.lookup
+	if result == nil {
+		s.failLookup()
+		return
+	}
 	if l.Add(result) {
 		s.askForPage()
 		return

@@ -102,7 +102,7 @@ func (s *Session) conclude(w *work, ending wire.Ending, seen bool) {
 	switch {
 	case w.settled:
 	case !seen && w.Level > 0:
-		s.warn("the server calls %s %s, which the client may not have seen; settle it with: %s", w.Slot, ending, ResolveCommand(w.Slot))
+		s.warn("the server calls %s %s, which the client may not have seen; settle it with: %s", w.ID, ending, ResolveCommand(w.Slot))
 	default:
 		maps.DeleteFunc(s.tasks, func(_ string, other *work) bool { return other == w })
 		w.settled, w.reopenable = true, w.Level > 0

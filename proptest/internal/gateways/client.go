@@ -1,6 +1,7 @@
 package gateways
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -58,11 +59,20 @@ func (g *gateway) call(c call, how string) error {
 	g.fromClient(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, id, c.tool, c.arguments())
 	g.pausing, g.ahead, g.says = false, 0, ""
 	judge := func() error {
-		outcome, visit := g.judge(c, how, ahead)
-		if outcome != oracle.CallClaimable {
-			return g.expectRefusal(id, outcome, visit)
+		visits := g.model.Visits()
+		outcome, visit := g.model.Judge(g.number, g.modelled(c), time.Now().Add(ahead))
+		if outcome != oracle.CallWaits {
+			return g.expect(id, c, outcome, visit)
 		}
-		return g.tell(func() error { return g.expectClaim(id, c, visit) })
+		if visit < visits {
+			return errors.Join(g.expect(id, c, outcome, visit), g.release(func(d *dialog) bool { return d.visit == visit }))
+		}
+		d := &dialog{id: g.asked, call: c, request: id, visit: visit, held: true}
+		if how == "wait" {
+			g.dialogs = append(g.dialogs, d)
+			return nil
+		}
+		return g.expectReturn(d, how)
 	}
 	if queued {
 		return g.tell(judge)
@@ -70,27 +80,21 @@ func (g *gateway) call(c call, how string) error {
 	return judge()
 }
 
-// judge asks the model. If the call begins to wait, the person answers the dialog, and it is judged again.
-func (g *gateway) judge(c call, says string, ahead time.Duration) (oracle.GatewayOutcome, int) {
-	visits := g.model.Visits()
-	outcome, visit := g.model.Judge(g.number, g.modelled(c), time.Now().Add(ahead))
-	if outcome != oracle.CallWaits || visit < visits {
-		return outcome, visit
+func (g *gateway) expect(id int, c call, outcome oracle.GatewayOutcome, visit int) error {
+	if outcome != oracle.CallClaimable {
+		return g.expectRefusal(id, outcome, visit)
 	}
-	switch says {
-	case "approve":
-		g.model.Approve(visit, operator, time.Now())
-	case "deny", "decline":
-		g.model.Deny(visit, operator)
-	}
-	return g.model.Judge(g.number, g.modelled(c), time.Now().Add(ahead))
+	return g.tell(func() error { return g.expectClaim(id, c, visit) })
 }
 
 func (g *gateway) expectRefusal(id int, outcome oracle.GatewayOutcome, visit int) error {
 	if err := g.readLog(); err != nil {
 		return err
 	}
-	want := map[oracle.GatewayOutcome]string{oracle.CallDenied: "has denied it", oracle.CallOpen: "never answered", oracle.CallRefused: "the decision is"}[outcome]
+	want := map[oracle.GatewayOutcome]string{
+		oracle.CallDenied: "has denied it", oracle.CallOpen: "never answered", oracle.CallRefused: "the decision is",
+		oracle.CallLeft: "did not run",
+	}[outcome]
 	if outcome == oracle.CallWaits {
 		want = "waits for a person's approval, under the ID " + g.idOf(visit)
 	}
@@ -137,6 +141,9 @@ func (g *gateway) take(step Step) (acted bool, err error) {
 		return found, ifSo(found, func() error { return g.call(c, step.word(3)) })
 	case "earn":
 		return !paused, ifSo(!paused, func() error { return g.earn(step.word(2)) })
+	case "say":
+		d, found := latest(g.dialogs, step.number(2), func(*dialog) bool { return !paused })
+		return found, ifSo(found, func() error { return g.say(d, step.word(3)) })
 	case "resume":
 		return paused, ifSo(paused, g.resume)
 	case "kill":
@@ -189,7 +196,7 @@ func (g *gateway) timeOut() error {
 		}
 		s.givenUp = s.givenUp || !s.answered
 	}
-	return nil
+	return g.release(whichever)
 }
 
 // follow plays what happens to a call after it has reached the server.

@@ -1,6 +1,7 @@
 package gateways
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -42,6 +43,9 @@ type gateway struct {
 	answers, effects map[string][]string
 	lastID           int
 	running          []*sent
+	// asked is the id of the latest dialog, and dialogs holds those that are open.
+	asked   json.RawMessage
+	dialogs []*dialog
 }
 
 func (w *world) startGateway(number, folder int) (err error) {
@@ -108,14 +112,21 @@ func (g *gateway) atClient(line []byte) []relay.Event {
 		g.answers[rpc.Key(m.ID)] = append(g.answers[rpc.Key(m.ID)], string(line))
 		return nil
 	}
+	if g.asked = m.ID; g.says == "wait" {
+		return nil
+	}
+	return []relay.Event{dialogResult(m.ID, g.says)}
+}
+
+func dialogResult(id json.RawMessage, says string) relay.Event {
 	result := `{"action":"cancel"}`
-	switch g.says {
+	switch says {
 	case "approve", "deny":
-		result = fmt.Sprintf(`{"action":"accept","content":{"verdict":%q}}`, g.says)
+		result = fmt.Sprintf(`{"action":"accept","content":{"verdict":%q}}`, says)
 	case "decline":
 		result = `{"action":"decline"}`
 	}
-	return []relay.Event{relay.ClientLine{Text: rpc.Result(m.ID, []byte(result))}}
+	return relay.ClientLine{Text: rpc.Result(id, []byte(result))}
 }
 
 func (g *gateway) atServer(line []byte) []relay.Event {

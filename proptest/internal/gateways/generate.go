@@ -26,7 +26,7 @@ var weights = []struct {
 	weight int
 }{
 	{"call", 40}, {"retry", 44}, {"answer", 26}, {"approve", 24}, {"earn", 14}, {"resume", 16}, {"cancel", 12}, {"deny", 6}, {"resolve", 6},
-	{"task", 8}, {"notify", 6}, {"fetch", 5}, {"kill", 4}, {"timeout", 3}, {"lose", 2}, {"policy", 4}, {"relink", 3}, {"spoil", 3},
+	{"say", 12}, {"task", 8}, {"notify", 6}, {"fetch", 5}, {"kill", 4}, {"timeout", 3}, {"lose", 2}, {"policy", 4}, {"relink", 3}, {"spoil", 3},
 	{"reset", 2}, {"revoke", 1}, {"prune", 1}, {"restore", 0},
 }
 
@@ -40,7 +40,7 @@ func draw(rng *rand.Rand) Step {
 		verbs = append(verbs, slices.Repeat([]string{w.verb}, w.weight)...)
 	}
 	verb, gateway, latest := verbs[rng.Intn(len(verbs))], strconv.Itoa(rng.Intn(gatewayCount)), oneOf("0 0 0 1 1 2 3 5")
-	tool, how := oneOf("write write write edit edit wipe read"), oneOf("        pause pause late approve deny decline cancel")
+	tool, how := oneOf("write write write edit edit wipe read"), oneOf("        pause pause late approve deny decline cancel wait wait")
 	switch verb {
 	case "call":
 		return Step{verb, gateway, tool, oneOf("a a ./a x/../a /a link b c"), oneOf("1 2 3 4 5 6") + oneOf("00 00 00.0 e2"), how}
@@ -48,6 +48,8 @@ func draw(rng *rand.Rand) Step {
 		return Step{verb, gateway, tool}
 	case "retry":
 		return Step{verb, gateway, latest, how}
+	case "say":
+		return Step{verb, gateway, latest, oneOf("approve approve deny decline cancel")}
 	case "kill":
 		return Step{verb, gateway, oneOf("0 0 1")}
 	case "approve", "deny":

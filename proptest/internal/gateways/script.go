@@ -16,7 +16,8 @@ import (
 //
 //	call G TOOL PATH NUMBER [HOW]  The client calls a tool. PATH is a, b, c, link, ./a, x/../a, or /a for the whole path of a.
 //	retry G K [HOW]                It sends a call again. HOW is pause (before the claim), late (a day on), or what the
-//	                               person says in a dialog: approve, deny, decline or cancel.
+//	                               person says in a dialog: approve, deny, decline or cancel. With wait, the dialog stays open.
+//	say G K WHAT                   The person ends a dialog that is open.
 //	resume G                       A paused gateway goes on.
 //	answer G K, lose G K           The server answers. With lose, the client has gone, and the gateway is started again.
 //	task G K, notify G K, fetch G K  The server answers with a task or says that one has finished, or the client fetches one.
