@@ -971,6 +971,7 @@
   summary: A path in another spelling makes another call.
   mutant: |
     calls.Facts.alike: slices.Contains(names, name) => slices.Equal(names, earlier)
+    calls.Facts.alike: slices.ContainsFunc(later.Place.Folders, inFolder) => false
   property: gateway-rules
 
 - id: spelt-numbers

@@ -27,7 +27,7 @@ var weights = []struct {
 }{
 	{"call", 40}, {"retry", 44}, {"answer", 26}, {"approve", 24}, {"earn", 14}, {"resume", 16}, {"cancel", 12}, {"deny", 6}, {"resolve", 6},
 	{"say", 12}, {"task", 8}, {"notify", 6}, {"fetch", 5}, {"kill", 4}, {"timeout", 3}, {"lose", 2}, {"policy", 4}, {"relink", 3}, {"spoil", 3},
-	{"reset", 2}, {"revoke", 1}, {"prune", 1}, {"restore", 0},
+	{"reset", 2}, {"revoke", 1}, {"prune", 1}, {"restore", 1},
 }
 
 func draw(rng *rand.Rand) Step {

@@ -8,8 +8,9 @@ import (
 
 // stories has a short script for each rule, so that no seed decides whether a rule is tried.
 var stories = []struct{ name, script string }{
-	{"a-spoiled-cache-changes-nothing", "call 0 write a 1; deny 0; spoil 0; kill 0 0; retry 0 0; call 0 write b 1; spoil 1; spoil 2; kill 1 0; retry 1 0"},
+	{"a-spoiled-cache-changes-nothing", "call 0 write a 1; deny 0; spoil 0; kill 0 0; retry 0 0; earn 0 write; spoil 1; spoil 2; kill 1 0; retry 1 2"},
 	{"a-prune-changes-nothing", "earn 0 write; call 0 write a 1; call 0 edit a 1; policy 1; prune; spoil 0; kill 0 0; approve 0; retry 0 0; retry 0 2"},
+	{"a-restore-changes-nothing", "call 0 write a 1; deny 0; call 0 edit a 1; earn 0 write; call 0 write b 1; restore; retry 0 0; retry 1 5"},
 	{"a-denial-holds-in-any-spelling", "call 0 write a 100; deny 0; call 1 write ./a 100.0; call 0 write /a 1e2; call 0 write link 100; call 0 write b 100"},
 	{"a-relative-denial-holds-in-another-folder", "call 0 write a 1; deny 0; kill 1 1; call 1 write /a 1"},
 	{"a-denial-ends-the-wait-of-other-spellings", "call 0 write a 1; call 0 write ./a 1; deny 1; approve 0"},
@@ -21,7 +22,7 @@ var stories = []struct{ name, script string }{
 	{"a-read-may-be-repeated", "call 0 read a 1; retry 0 0; cancel 0 1; answer 0 1; answer 0 0; cancel 0 0"},
 	{"a-rule-beats-an-approval", "call 0 write a 1; approve 0; policy 2; retry 0 0; call 0 write b 1; policy 3; approve 0"},
 	{"an-approval-runs-once", "call 0 edit a 1; approve 0; retry 1 0; answer 1 0; retry 0 0"},
-	{"an-approval-stays-in-its-place", "kill 1 1; call 0 edit /a 1; call 0 edit none 1; approve 0; retry 1 0"},
+	{"an-approval-stays-in-its-place", "kill 1 1; call 0 edit /a 1; approve 0; retry 1 0"},
 	{"an-approval-stays-with-its-files", "call 0 edit link 1; approve 0; relink; retry 0 0; relink; retry 0 0"},
 	{"an-approval-lapses", "call 0 edit a 1; approve 0; retry 0 0 late; approve 1"},
 	{"a-retry-keeps-its-id", "call 0 write a 1; retry 1 0; earn 0 write; retry 0 2; approve 2"},
