@@ -3,6 +3,8 @@ package proptest
 import (
 	"context"
 
+	"github.com/tac/tac/proptest/internal/casefile"
+	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/proptest/internal/gateways"
 )
 
@@ -27,4 +29,14 @@ var gatewayProperties = []property{
 			return err
 		},
 	},
+}
+
+func replayGateways(ctx context.Context, text []byte, result *Result) error {
+	script, err := casefile.Decode[gateways.Script](text)
+	if err != nil {
+		return err
+	}
+	result.Claim, result.Unit, result.Steps = "The gateways agree with the model.", "script", len(script.Steps)
+	result.judge(runCase(ctx, check.Case{Run: script.Play}))
+	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/internal/gateways"
 	"github.com/tac/tac/proptest/internal/simulation"
 	"github.com/tac/tac/proptest/scenario"
 )
@@ -90,11 +91,13 @@ func (p property) judge(ctx context.Context, options Options) Result {
 	return result
 }
 
-// Replay runs one file: a scenario, or a schedule of the simulation.
+// Replay runs one file: a scenario, a schedule of the simulation, or a script for gateways.
 func Replay(ctx context.Context, name string, text []byte) (Report, error) {
 	result, replay := Result{Name: name, Cases: 1}, replayScenario
 	if simulation.IsSchedule(text) {
 		replay = replaySchedule
+	} else if gateways.IsScript(text) {
+		replay = replayGateways
 	}
 	if err := replay(ctx, text, &result); err != nil {
 		return Report{}, fmt.Errorf("%s: %w", name, err)

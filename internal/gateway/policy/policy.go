@@ -13,6 +13,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"sync"
 
 	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
@@ -159,7 +160,7 @@ func Parse(text []byte) (*Policy, error) {
 	return p.With(p.Pinned), nil
 }
 
-func environment() (*cel.Env, error) {
+var environment = sync.OnceValues(func() (*cel.Env, error) {
 	clean := cel.UnaryBinding(func(v ref.Val) ref.Val { return types.String(path.Clean(string(v.(types.String)))) })
 	return cel.NewEnv(
 		cel.Variable("tool", cel.StringType), cel.Variable("args", cel.MapType(cel.StringType, cel.DynType)),
@@ -168,7 +169,7 @@ func environment() (*cel.Env, error) {
 		cel.Function("clean", cel.Overload("clean_string", []*cel.Type{cel.StringType}, cel.StringType, clean)),
 		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), ext.Strings(),
 	)
-}
+})
 
 func (r *Rule) compile(env *cel.Env, p *Policy) error {
 	if r.Name == "" || r.When == "" {

@@ -68,11 +68,13 @@ func (g *gateway) call(c call, how string) error {
 			return errors.Join(g.expect(id, c, outcome, visit), g.release(func(d *dialog) bool { return d.visit == visit }))
 		}
 		d := &dialog{id: g.asked, call: c, request: id, visit: visit, held: true}
-		if how == "wait" {
-			g.dialogs = append(g.dialogs, d)
-			return nil
+		switch g.dialogs = append(g.dialogs, d); {
+		case queued: // The person's answer takes its turn behind all that was queued.
+			g.owed = append(g.owed, func() error { return g.expectReturn(d, how) })
+		case how != "wait":
+			return g.expectReturn(d, how)
 		}
-		return g.expectReturn(d, how)
+		return nil
 	}
 	if queued {
 		return g.tell(judge)
@@ -133,7 +135,7 @@ func whichever[T any](T) bool { return true }
 // take plays a step of the client's or the server's.
 func (g *gateway) take(step Step) (acted bool, err error) {
 	paused := g.held != nil
-	switch step[0] {
+	switch step.word(0) {
 	case "call":
 		return true, g.call(call{step.word(2), g.written(step.word(3)), step.word(4)}, step.word(5))
 	case "retry":
@@ -152,7 +154,7 @@ func (g *gateway) take(step Step) (acted bool, err error) {
 		return !paused, ifSo(!paused, g.timeOut)
 	}
 	s, found := latest(g.running, step.number(2), func(s *sent) bool {
-		switch step[0] {
+		switch step.word(0) {
 		case "answer":
 			return !s.answered
 		case "lose", "task":
@@ -162,7 +164,7 @@ func (g *gateway) take(step Step) (acted bool, err error) {
 		}
 		return true
 	})
-	return found, ifSo(found, func() error { return g.follow(step[0], s) })
+	return found, ifSo(found, func() error { return g.follow(step.word(0), s) })
 }
 
 func ifSo(holds bool, act func() error) error {

@@ -18,13 +18,13 @@ type dialog struct {
 }
 
 func (g *gateway) say(d *dialog, says string) error {
-	g.dialogs = slices.DeleteFunc(g.dialogs, func(other *dialog) bool { return other == d })
 	g.drive(dialogResult(d.id, says))
 	return g.expectReturn(d, says)
 }
 
 // expectReturn tells the model how a dialog has ended, and checks what becomes of its call.
 func (g *gateway) expectReturn(d *dialog, says string) error {
+	g.dialogs = slices.DeleteFunc(g.dialogs, func(other *dialog) bool { return other == d })
 	switch says {
 	case "approve":
 		g.model.Approve(d.visit, operator, time.Now())

@@ -49,7 +49,7 @@ type gateway struct {
 }
 
 func (w *world) startGateway(number, folder int) (err error) {
-	g := &gateway{world: w, number: number, root: w.folders[folder], answers: map[string][]string{}, effects: map[string][]string{}}
+	g := &gateway{world: w, number: number, root: w.folders[folder%len(w.folders)], answers: map[string][]string{}, effects: map[string][]string{}}
 	options := mcp.Options{Store: w.storeDir, Policy: w.policyFile, Unsupervised: w.Unsupervised, Server: []string{"simulated"}}
 	list := func() ([]policy.Tool, error) { return rpc.Decode[[]policy.Tool]([]byte(tools)), nil }
 	if g.guard, err = mcp.OpenGuard(w.ctx, options, io.Discard, list); err != nil {
@@ -149,13 +149,11 @@ func (g *gateway) tell(news func() error) error {
 }
 
 func (g *gateway) resume() (err error) {
-	claim, owed := g.held, g.owed
-	g.held, g.owed = nil, nil
+	claim := g.held
+	g.held = nil
 	g.drive(g.do(claim))
-	for _, news := range owed {
-		if err == nil {
-			err = news()
-		}
+	for ; err == nil && len(g.owed) > 0; g.owed = g.owed[1:] {
+		err = g.owed[0]()
 	}
 	return err
 }

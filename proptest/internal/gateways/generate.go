@@ -107,7 +107,7 @@ func (s *simulation) end(system commands.SystemUnderTest) {
 		s.Runs, s.Steps = s.Runs+1, s.Steps+len(r.script)
 	}
 	if r.fails() {
-		s.failure, s.Counterexample = r.err, fmt.Sprintf("%+v\n%s\n", s.setup, strings.Join(r.script, ";\n"))
+		s.failure, s.Counterexample = r.err, Script{s.setup, r.script}.String()
 	}
 }
 

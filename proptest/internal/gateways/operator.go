@@ -103,7 +103,7 @@ var policies = []struct {
 }
 
 func (w *world) writePolicy(number int) (oracle.GatewayPolicy, error) {
-	chosen := policies[number]
+	chosen := policies[number%len(policies)]
 	file := func(name string) string { return filepath.Join(w.folders[0], filePrefix+name) }
 	p := oracle.GatewayPolicy{
 		Levels: map[string]int{"read": chosen.read, "write": chosen.write, "edit": 2, "wipe": 3},

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // Step is one line of a script: a verb and its words. A step that has nothing to act on does nothing. G is a gateway's
@@ -29,7 +31,7 @@ import (
 //	relink, prune, restore, spoil K  The link is turned between a and b, or the store's files change.
 type Step []string
 
-func (s Step) String() string { return strings.Join(s, " ") }
+func (s Step) String() string { return strings.TrimSpace(strings.Join(s, " ")) }
 
 func (s Step) word(i int) string {
 	if i < len(s) {
@@ -40,23 +42,40 @@ func (s Step) word(i int) string {
 
 func (s Step) number(i int) int {
 	n, _ := strconv.Atoi(s.word(i)) // A number that is left out is 0.
-	return n
+	return max(n, 0)
 }
 
 // Setup is what stays the same through a run.
 type Setup struct {
-	Unsupervised bool
-	Window       int
+	Unsupervised bool `yaml:"unsupervised"`
+	Window       int  `yaml:"window"`
 }
 
-// play runs a script, whose steps have semicolons between them. Each must have something to act on.
-func play(ctx context.Context, dir string, setup Setup, script string) (err error) {
-	w, err := newWorld(ctx, dir, setup)
+// Script is a run that can be saved and played again. Each of its steps must have something to act on.
+type Script struct {
+	Setup `yaml:",inline"`
+	Steps []string `yaml:"gateways"`
+}
+
+// IsScript reports whether a file holds a script, and not a scenario or a schedule.
+func IsScript(text []byte) bool {
+	var s Script
+	return yaml.Unmarshal(text, &s) == nil && s.Steps != nil
+}
+
+func (s Script) String() string {
+	text, _ := yaml.Marshal(s) // It holds only what YAML can say.
+	return string(text)
+}
+
+// Play runs the script in an empty folder.
+func (s Script) Play(ctx context.Context, dir string) (err error) {
+	w, err := newWorld(ctx, dir, s.Setup)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, w.close()) }()
-	for i, line := range strings.Split(script, ";") {
+	for i, line := range s.Steps {
 		step := Step(strings.Fields(line))
 		acted, err := w.take(step)
 		if err == nil && !acted {

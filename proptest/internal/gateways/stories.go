@@ -2,6 +2,7 @@ package gateways
 
 import (
 	"context"
+	"strings"
 
 	"github.com/tac/tac/proptest/internal/check"
 )
@@ -18,6 +19,7 @@ var stories = []struct{ name, script string }{
 	{"a-dismissed-dialog-runs-nothing", "call 0 write a 1 wait; earn 0 write; say 0 0 cancel; call 0 edit a 1 wait; say 0 0 approve"},
 	{"a-dialog-outlives-its-call", "call 0 write a 1 wait; approve 0; retry 1 0; answer 1 0; say 0 0 approve"},
 	{"a-call-is-sent-again-during-its-dialog", "call 0 write a 1 wait; retry 0 0; say 0 0 approve; retry 0 0"},
+	{"a-dialog-takes-its-turn", "earn 0 write; call 0 write a 1; answer 0 0; policy 6; call 0 read a 1 pause; retry 0 1; cancel 0 0; resume 0"},
 	{"an-open-call-is-not-repeated", "earn 0 write; call 0 write a 100; call 1 write x/../a 100.0; kill 0 0; retry 0 1; resolve 0; retry 0 0"},
 	{"a-read-may-be-repeated", "call 0 read a 1; retry 0 0; cancel 0 1; answer 0 1; answer 0 0; cancel 0 0"},
 	{"a-rule-beats-an-approval", "call 0 write a 1; approve 0; policy 2; retry 0 0; call 0 write b 1; policy 3; approve 0"},
@@ -48,7 +50,7 @@ var stories = []struct{ name, script string }{
 func Stories() (cases []check.Case) {
 	for _, story := range stories {
 		cases = append(cases, check.Case{Name: story.name, Run: func(ctx context.Context, dir string) error {
-			return play(ctx, dir, Setup{Window: 7}, story.script)
+			return Script{Setup{Window: 7}, strings.Split(story.script, ";")}.Play(ctx, dir)
 		}})
 	}
 	return cases

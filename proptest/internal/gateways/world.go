@@ -66,7 +66,7 @@ func newWorld(ctx context.Context, dir string, setup Setup) (w *world, err error
 func (w *world) furnish() (err error) {
 	first, err := w.writePolicy(0)
 	w.model = oracle.NewGateways(!w.Unsupervised, w.Window, first)
-	if err := errors.Join(err, os.Mkdir(w.folders[0], 0o700), os.Mkdir(w.folders[1], 0o700), w.relink()); err != nil {
+	if err := errors.Join(err, os.Mkdir(w.folders[0], 0o700), os.Mkdir(w.folders[1], 0o700), w.relink(), w.makeStore()); err != nil {
 		return err
 	}
 	if err := w.open(); err != nil {
@@ -79,6 +79,23 @@ func (w *world) furnish() (err error) {
 		return err
 	}
 	return mcp.AddApprover(w.ctx, w.store, nil, guest, w.guestKey.Public())
+}
+
+// makeStore gives the gateways Ed25519 keys, which are far quicker than those that they would make.
+func (w *world) makeStore() error {
+	for _, name := range []string{"root", "agent", "ingress", "observer", "approver"} {
+		key, err := wire.GenerateKey(wire.Ed25519)
+		if err == nil && name == "root" {
+			w.store, err = consumer.Create(w.storeDir, key.Public(), "")
+		}
+		if err != nil {
+			return err
+		}
+		if err := key.WriteFiles(filepath.Join(w.storeDir, name)); err != nil {
+			return err
+		}
+	}
+	return w.close()
 }
 
 func (w *world) open() (err error) {
@@ -103,10 +120,10 @@ func (w *world) close() (err error) {
 
 // take plays a step, and compares the log with the model.
 func (w *world) take(step Step) (acted bool, err error) {
-	if act := operations[step[0]]; act != nil {
+	if act := operations[step.word(0)]; act != nil {
 		acted, err = act(w, step)
 	} else {
-		acted, err = w.gateways[step.number(1)].take(step)
+		acted, err = w.gateways[step.number(1)%gatewayCount].take(step)
 	}
 	if err == nil {
 		err = w.readLog()
