@@ -12,6 +12,7 @@ type Suite struct {
 	Name     string  `xml:"name,attr"`
 	Tests    int     `xml:"tests,attr"`
 	Failures int     `xml:"failures,attr"`
+	Errors   int     `xml:"errors,attr"` // Readers require it. It stays 0, since a check that breaks counts as failed.
 	Skipped  int     `xml:"skipped,attr"`
 	Time     float64 `xml:"time,attr"`
 	Cases    []Case  `xml:"testcase"`
