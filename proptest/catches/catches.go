@@ -1,6 +1,5 @@
-// Package catches holds the shrunk scenarios that have caught mutants. `tacverify mutate --save` writes
-// them. One that is named after a mechanism catches that mechanism's mutant; the others are named by
-// their content.
+// Package catches holds small scenarios that have caught mutants. A scenario that is named after a mechanism
+// catches that mechanism's mutant. The others are named after what happens in them.
 package catches
 
 import "embed"
