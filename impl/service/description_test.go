@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -27,8 +28,24 @@ type description struct {
 	}
 }
 
-func readDescription(t *testing.T) (d description) {
-	must(t, yaml.Unmarshal(openAPI, &d))
+var readDescription = sync.OnceValues(func() (d description, err error) {
+	err = yaml.Unmarshal(openAPI, &d)
+	return d, err
+})
+
+// schemas compiles the schemas in the description, each once. The tests do not run side by side.
+var schemas = sync.OnceValues(func() (*jsonschema.Compiler, error) {
+	var document any
+	compiler := jsonschema.NewCompiler()
+	if err := yaml.Unmarshal(openAPI, &document); err != nil {
+		return nil, err
+	}
+	return compiler, compiler.AddResource("openapi.json", document)
+})
+
+func described(t *testing.T) description {
+	d, err := readDescription()
+	must(t, err)
 	return d
 }
 
@@ -36,12 +53,10 @@ func operationPointer(pattern, method string) string {
 	return "#/paths/" + strings.ReplaceAll(pattern, "/", "~1") + "/" + strings.ToLower(method)
 }
 
-// validate holds JSON to the schema of the request body or response at a pointer into the description.
+// validate checks JSON against the schema of the request body or response at a pointer into the description.
 func validate(t *testing.T, pointer string, text []byte) error {
-	var document any
-	must(t, yaml.Unmarshal(openAPI, &document))
-	compiler := jsonschema.NewCompiler()
-	must(t, compiler.AddResource("openapi.json", document))
+	compiler, err := schemas()
+	must(t, err)
 	schema, err := compiler.Compile("openapi.json" + pointer + "/content/application~1json/schema")
 	must(t, err)
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
@@ -49,11 +64,11 @@ func validate(t *testing.T, pointer string, text []byte) error {
 	return schema.Validate(value)
 }
 
-// holdToDescription checks an answer, as every test's answers are checked.
-func (r *running) holdToDescription(request *http.Request, status int, text []byte) {
+// checkAgainstDescription checks an answer, as every test's answers are checked.
+func (r *running) checkAgainstDescription(request *http.Request, status int, text []byte) {
 	pattern, _ := patternOf(request.URL.EscapedPath())
-	operation, described := readDescription(r.t).Paths[pattern][strings.ToLower(request.Method)]
-	if !described {
+	operation, known := described(r.t).Paths[pattern][strings.ToLower(request.Method)]
+	if !known {
 		return
 	}
 	for _, key := range []string{strconv.Itoa(status), fmt.Sprint(status/100, "XX"), "default"} {
@@ -95,18 +110,18 @@ func TestEachRouteDescribesItsOwnKindOfMessage(t *testing.T) {
 }
 
 func TestTheDescriptionHasExactlyTheRoutes(t *testing.T) {
-	var described, served []string
-	for path, methods := range readDescription(t).Paths {
+	var listed, served []string
+	for path, methods := range described(t).Paths {
 		for method, operation := range methods {
-			described = append(described, fmt.Sprint(strings.ToUpper(method), path, operation.Security))
+			listed = append(listed, fmt.Sprint(strings.ToUpper(method), path, operation.Security))
 		}
 	}
 	for _, r := range routes {
 		security := []string{anyone: "[]", executor: "[map[executor:[]] map[admin:[]]]", admin: "[map[admin:[]]]"}[r.access]
 		served = append(served, r.method+r.pattern+security)
 	}
-	slices.Sort(described)
-	if slices.Sort(served); !slices.Equal(described, served) {
-		t.Errorf("openapi.yaml has\n%v\nand the service\n%v", described, served)
+	slices.Sort(listed)
+	if slices.Sort(served); !slices.Equal(listed, served) {
+		t.Errorf("openapi.yaml has\n%v\nand the service\n%v", listed, served)
 	}
 }

@@ -1,22 +1,13 @@
 package service
 
 import (
-	"bufio"
-	"bytes"
-	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"net"
-	"net/http"
+	"math"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -26,346 +17,273 @@ import (
 	"github.com/tac/tac/target"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-type running struct {
-	*target.World
-	t               *testing.T
-	address, dir    string
-	admin, executor string
-	stop            func() // returns once Serve has
-	log             bytes.Buffer
-	header          http.Header // of the last answer
-}
-
-func start(t *testing.T, options Options) *running {
-	t.Parallel()
-	r := &running{World: target.NewWorld(wire.Ed25519, "a"), t: t, dir: t.TempDir()}
-	r.Audience = "a <b> & c"
-	store, err := r.Create(t.Context(), r.dir)
-	must(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	r.address, options.Logger = listener.Addr().String(), slog.New(slog.NewJSONHandler(&r.log, nil))
-	r.admin, _ = readToken(store, "admin.token")
-	r.executor, _ = readToken(store, "executor.token")
-	ctx, cancel := context.WithCancel(context.Background())
-	ended := make(chan error)
-	go func() { ended <- Serve(ctx, store, listener, options) }()
-	r.stop = sync.OnceFunc(func() {
-		http.DefaultClient.CloseIdleConnections()
-		cancel()
-		must(t, <-ended)
-		must(t, store.Close())
-	})
-	t.Cleanup(r.stop)
-	return r
-}
-
-func (r *running) do(request, token string, body io.Reader) (int, string) {
-	method, path, _ := strings.Cut(request, " ")
-	q, err := http.NewRequest(method, "http://"+r.address+path, body)
-	must(r.t, err)
-	q.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(q)
-	must(r.t, err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	must(r.t, err)
-	r.header = response.Header
-	r.holdToDescription(q, response.StatusCode, text)
-	return response.StatusCode, string(text)
-}
-
-func (r *running) expect(request, token string, body []byte, status int, part string) {
-	r.t.Helper()
-	if got, text := r.do(request, token, bytes.NewReader(body)); got != status || !strings.Contains(text, part) {
-		r.t.Errorf("%s: got %d %.300s, want %d with %s", request, got, text, status, part)
-	}
-}
-
-func body(envelope []byte, end string, payload []byte) []byte {
-	return slices.Concat(envelope, []byte(end), payload)
-}
-
-// decide takes one position through its plan, request and receipt.
-func (r *running) decide(p target.Position) {
-	r.t.Helper()
-	request, receipt := r.Pair(p)
-	r.expect("POST /v1/plans", "", body(target.Sign(r.Root, r.Plan([]target.Position{p})), "\r\n\r\n", nil), 200, "installed")
-	r.expect("POST /v1/requests", "", body(request, "\r\n", p.Payload), 200, "admitted")
-	r.expect("POST /v1/receipts", "", body(receipt, "\n", p.Payload), 200, "accepted")
-}
-
-const (
-	claim  = "POST /v1/episodes/e/claim?visit=0&role=a&operation=add&resource=a&executor=x"
-	report = "POST /v1/episodes/e/report?visit=0&role=a&ending="
-)
-
-func TestStatusesTokensAndLogs(t *testing.T) {
-	r := start(t, Options{})
-	p := r.Compliant("e", 1, 0)[0]
-	p.Payload = []byte("\nsecret\r\npayload\n")
-	r.decide(p)
-	request, receipt := r.Pair(p)
-	conflicting := p
-	conflicting.Observation.Compliant = false
-	r.expect("POST /v1/receipts", "", body(receipt, "\n", p.Payload), 200, `{"outcome":"duplicate"}`)
-	r.expect("POST /v1/receipts", "", body(target.Sign(r.Observer, r.Receipt(conflicting)), "\n", p.Payload), 409, "conflicting_duplicate")
-	r.expect("POST /v1/receipts", "", body(target.Sign(r.Root, r.Receipt(p)), "\n", p.Payload), 403, "bad_signature")
-	r.expect("POST /v1/receipts", "", receipt, 422, "payload_mismatch")
-	r.expect("POST /v1/receipts", "", body(request, "\n", p.Payload), 400, "takes the kind receipt")
-	r.expect("POST /v1/grants", "", []byte("{\n}"), 400, "malformed")
-	r.expect("POST /v1/bindings", "", make([]byte, 30000), 413, "too_large")
-	r.expect("GET /v1/requests", "", nil, 405, "POST")
-	r.expect("PUT /v1/grants", "", nil, 405, "POST, GET, HEAD")
-
-	for _, route := range routes {
-		if route.access == anyone {
-			continue
-		}
-		guarded := route.method + " " + strings.NewReplacer("{", "", "}", "").Replace(route.pattern)
-		r.expect(guarded, "", nil, 401, "Bearer")
-		r.expect(guarded, r.admin+"x", nil, 401, "Bearer")
-	}
-	r.expect("POST /v1/episodes/e/close", r.executor, nil, 401, "admin.token")
-	r.expect(report+"done", r.executor, nil, 409, "not been dispatched")
-	r.expect(strings.Replace(claim, "&role=a", "", 1), r.executor, p.Payload, 400, "role")
-	r.expect(claim, r.executor, p.Payload, 200, `"decision":"execute"`)
-	r.expect(claim, r.executor, p.Payload, 409, `"code":"indeterminate"`)
-	r.expect("GET /v1/episodes", r.executor, nil, 200, `"indeterminate":1`)
-	r.expect(report+"done", r.executor, nil, 200, "done")
-	r.expect(report+"failed", r.executor, nil, 409, "already ended")
-	r.expect("POST /v1/episodes/e/close", r.admin, nil, 200, `"closed":true`)
-	r.expect("GET /v1/episodes/f", r.admin, nil, 404, "no such episode")
-	r.expect("GET /healthz", "", nil, 200, "ok")
-	r.expect("GET /metrics", "", nil, 200, `tac_requests_total{outcome="rejected",reason="bad_signature",route="/v1/receipts",status="403"} 1`)
-	r.stop()
-	for _, secret := range []string{"secret", r.admin, r.executor} {
-		if text := r.log.String(); strings.Contains(text, secret) || !strings.Contains(text, `"outcome":"claimed"`) {
-			t.Errorf("the log has %q, or lacks the claim", secret)
-		}
-	}
-}
-
-func TestReadingWhatIsProvisioned(t *testing.T) {
-	r := start(t, Options{})
-	r.expect("POST /v1/grants", "", target.Sign(r.Root, r.Grants(7)), 200, "installed")
-	r.expect("GET /v1/grants", r.executor, nil, 200, `"version":7,"grants":{"agents":[{"agent":"a"`)
-
-	r.expect("GET /v1/series/a%2Fb", r.executor, nil, 404, `"code":"unknown_series"`)
-	r.expect("POST /v1/series", "", target.Sign(r.Root, r.Series("a/b", 2)), 200, "installed")
-	r.expect("GET /v1/series/a%2Fb", r.executor, nil, 200, `{"version":1,"episodes":0,`)
-	r.expect("POST /v1/bindings", "", target.Sign(r.Ingress, r.Binding("a/b", 0, r.Compliant("", 1, 0)[0])), 200, "installed")
-	r.expect("GET /v1/series/a%2Fb", r.executor, nil, 200, `{"version":1,"episodes":1,`)
-
-	_, checkpoint := r.do("GET /v1/checkpoint", r.executor, nil)
-	key, err := wire.ReadPublicKey(filepath.Join(r.dir, "consumer.pub"))
-	must(t, err)
-	published, err := os.Open(filepath.Join(r.dir, "archive.jsonl"))
-	must(t, err)
-	defer published.Close()
-	pins := archive.Pins{Root: r.Root.Public(), Consumer: key, Checkpoint: []byte(strings.TrimSuffix(checkpoint, "\n"))}
-	if report, err := archive.Audit(t.Context(), published, pins); err != nil || report.Covered < 4 || report.Unchecked != 0 {
-		t.Errorf("the audit with the checkpoint: %+v, %v", report, err)
-	}
-}
-
-func TestResolving(t *testing.T) {
-	r := start(t, Options{})
-	p := r.Compliant("e", 1, 0)[0]
-	r.decide(p)
-	const resolve = "POST /v1/episodes/e/resolve?visit=0&role=a&ending="
-	r.expect(resolve+"failed", r.admin, nil, 409, `"code":"not_dispatched"`)
-	r.expect(claim, r.executor, p.Payload, 200, "execute")
-	r.expect(resolve+"failed", r.executor, nil, 401, "admin.token")
-	r.expect(resolve+"maybe", r.admin, nil, 400, "done or failed")
-	r.expect(resolve+"failed", r.admin, nil, 200, "failed")
-	r.expect(resolve+"done", r.admin, nil, 409, `"code":"settled"`)
-	r.expect("GET /v1/episodes/e", r.admin, nil, 200, `"state":"failed","enforced":true,"resolved":true`)
-	r.expect(claim, r.executor, p.Payload, 409, `"code":"duplicate"`)
-}
-
-func TestHeadAnswersAsGetDoes(t *testing.T) {
-	r := start(t, Options{})
-	r.decide(r.Compliant("episode", 1, 0)[0])
-	for _, route := range routes {
-		if route.method != "GET" {
-			continue
-		}
-		for _, token := range []string{"", r.executor} {
-			path := strings.NewReplacer("{", "", "}", "").Replace(route.pattern)
-			want, _ := r.do("GET "+path, token, nil)
-			wantType := r.header.Get("Content-Type")
-			if got, text := r.do("HEAD "+path, token, nil); got != want || text != "" || r.header.Get("Content-Type") != wantType {
-				t.Errorf("HEAD %s: %d %v %q, and GET gives %d %s", path, got, r.header, text, want, wantType)
+func TestEachAnswerHasItsStatus(t *testing.T) {
+	for status, answers := range map[int][]wire.Answer{
+		200: {{Outcome: wire.Installed}, {Outcome: wire.Admitted}, {Outcome: wire.Accepted}, {Outcome: wire.Duplicate}},
+		400: {{Reason: wire.Malformed}},
+		403: {
+			{Reason: wire.UnknownKey}, {Reason: wire.KeyDisabled}, {Reason: wire.KeyMismatch},
+			{Reason: wire.BadSignature}, {Reason: wire.OutOfScope}, {Reason: wire.AgentDisabled},
+		},
+		409: {{Outcome: wire.ConflictingDuplicate}},
+		413: {{Reason: wire.TooLarge}},
+		422: {{Reason: wire.UnknownEpisode}, {Reason: wire.StaleVersion}},
+	} {
+		for _, answer := range answers {
+			if got := statusOf(answer); got != status {
+				t.Errorf("%+v has the status %d, and should have %d", answer, got, status)
 			}
 		}
 	}
 }
 
+func TestMessages(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		p.Payload = []byte("\na payload\r\nof lines\n")
+		r.decide(p)
+		r.expectHeader("Content-Type", "application/json")
+		r.expectHeader("X-Content-Type-Options", "nosniff")
+		request, receipt := r.Pair(p)
+		conflicting := p
+		conflicting.Observation.Compliant = false
+		r.expect("POST /v1/receipts", "", body(receipt, "\n", p.Payload), 200, `{"outcome":"duplicate"}`)
+		r.expect("POST /v1/receipts", "", body(target.Sign(r.Observer, r.Receipt(conflicting)), "\n", p.Payload), 409, "conflicting_duplicate")
+		r.expect("POST /v1/receipts", "", body(target.Sign(r.Root, r.Receipt(p)), "\n", p.Payload), 403, "bad_signature")
+		r.expect("POST /v1/receipts", "", receipt, 422, "payload_mismatch")
+		r.expect("POST /v1/receipts", "", body(request, "\n", p.Payload), 400, `{"outcome":"rejected","reason":"malformed","detail":"the route takes the kind receipt`)
+		r.expect("POST /v1/approvals", "", request, 400, "takes the kind approval")
+		r.expect("POST /v1/grants", "", []byte("{}"), 400, "an envelope starts with")
+		r.expect("POST /v1/grants", "", nil, 400, "malformed")
+		r.expect("POST /v1/grants", "", body(target.Sign(r.Root, r.Grants(2)), "\n", []byte("x")), 400, "must be one line")
+		r.expect("GET /v1/grants", executorToken, nil, 200, `"version":1`)
+	})
+}
+
+func TestRoutes(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		r.expect("GET /v1/requests", "", nil, 405, "the route takes POST")
+		r.expect("HEAD /v1/requests", "", nil, 405, "")
+		r.expect("PUT /v1/grants", "", nil, 405, "POST, GET, HEAD")
+		r.expectHeader("Allow", "POST, GET, HEAD")
+		r.expect("GET /v1/nothing", adminToken, nil, 404, "no such route")
+		r.expect("GET /v1/episodes/a/b", adminToken, nil, 404, "no such route")
+		r.expect("GET /openapi.yaml", "", nil, 200, string(openAPI))
+		r.expectHeader("Content-Type", "application/yaml")
+		r.expect("GET /healthz", "", nil, 200, `{"status":"ok"}`)
+	})
+}
+
+func TestEachRouteNeedsItsToken(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		for _, route := range routes {
+			request := route.method + " " + strings.NewReplacer("{", "", "}", "").Replace(route.pattern)
+			for token, shown := range map[string]access{
+				"": anyone, adminToken + "x": anyone, executorToken[1:]: anyone, executorToken: executor, adminToken: admin,
+			} {
+				if status, _ := r.do(request, token, nil); (status == 401) != (shown < route.access) {
+					t.Errorf("%s with the token %q: %d", request, token, status)
+				}
+			}
+		}
+		r.expect("GET /v1/grants", "", nil, 401, "with executor.token or admin.token")
+		r.expectHeader("WWW-Authenticate", "Bearer")
+		r.expect("POST /v1/episodes/e/close", executorToken, nil, 401, `with admin.token"`)
+		for header, want := range map[string]int{"bearer " + adminToken: 200, "Basic " + adminToken: 401, adminToken: 401, "Bearer": 401} {
+			if got := r.connect().send("GET /v1/grants HTTP/1.1\r\nHost: x\r\nAuthorization: %s\r\n\r\n", header).status(); got != want {
+				t.Errorf("Authorization: %s gives %d", header, got)
+			}
+		}
+	})
+}
+
+func TestClaimingAndReporting(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		r.decide(p)
+		r.expect(report+"done", executorToken, nil, 409, `"code":"not_dispatched"`)
+		for _, name := range []string{"visit", "role", "operation", "resource", "executor"} {
+			r.expect(strings.Replace(claim, name+"=", "other=", 1), executorToken, p.Payload, 400, "the query needs "+name+", once")
+			r.expect(claim+"&"+name+"=0", executorToken, p.Payload, 400, "the query needs "+name+", once")
+		}
+		r.expect(strings.Replace(claim, "visit=0", "visit=first", 1), executorToken, p.Payload, 400, "visit must be a whole number")
+		r.expect(strings.Replace(claim, "visit=0", "visit=1", 1), executorToken, p.Payload, 409, `"code":"not_admitted"`)
+		r.expect(claim+"%0A", executorToken, p.Payload, 400, `{"error":"`)
+		r.expect(claim, executorToken, make([]byte, wire.MaxPayload+1), 413, "over the limit")
+		r.expect(claim, executorToken, p.Payload, 200, `{"audience":"a <b> & c","episode":"e","visit":0,"role":"a","enforced":true,"transition":{`)
+		r.expect(claim, executorToken, p.Payload, 409, `"code":"indeterminate"`)
+		r.expect("GET /v1/episodes", executorToken, nil, 200, `"indeterminate":1`)
+		r.expect(strings.TrimSuffix(report, "&ending="), executorToken, nil, 400, "needs ending")
+		r.expect(report+"done", executorToken, nil, 200, `{"ending":"done"}`)
+		r.expect(report+"failed", executorToken, nil, 409, `{"code":"settled","error":"`)
+		r.expect("GET /v1/episodes/e", executorToken, nil, 200, `"sink":"x","state":"done","enforced":true,"resolved":false`)
+		r.expect("POST /v1/episodes/e/close", adminToken, nil, 200, `"closed":true`)
+		r.expect("GET /v1/episodes/f", adminToken, nil, 404, "no such episode")
+		r.expect("POST /v1/episodes/f/close", adminToken, nil, 404, `"code":"unknown_episode"`)
+		if failures := r.logged("ERROR"); failures != nil {
+			t.Errorf("the clients' faults were logged as the store's: %+v", failures)
+		}
+	})
+}
+
+func TestTheLogAndTheMetricsHaveEachAnswerAndNoSecret(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		p.Payload = []byte("secret")
+		r.decide(p)
+		r.expect("POST /v1/receipts", "", body(target.Sign(r.Root, r.Receipt(p)), "\n", p.Payload), 403, "")
+		r.expect(claim, executorToken, p.Payload, 200, "")
+		r.expect(claim, adminToken, p.Payload, 409, "")
+		r.expect(report+"done", executorToken, nil, 200, "")
+		r.expect("GET /secret", "", nil, 404, "")
+		slow := r.connect().send("POST /v1/grants HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\n")
+		time.Sleep(2 * time.Second)
+		slow.send("{}").status()
+		_, metrics := r.do("GET /metrics", "", nil)
+
+		want := []logLine{
+			{Route: "/v1/receipts", Status: 403, Outcome: "rejected", Reason: "bad_signature"},
+			{Route: "/v1/episodes/{episode}/claim", Status: 200, Outcome: "claimed"},
+			{Route: "/v1/episodes/{episode}/claim", Status: 409, Outcome: "refused", Reason: "indeterminate"},
+			{Route: "/v1/episodes/{episode}/report", Status: 200, Outcome: "done"},
+			{Route: "none", Status: 404},
+			{Route: "/v1/grants", Status: 400, Outcome: "rejected", Reason: "malformed", Us: 2_000_000},
+			{Route: "/metrics", Status: 200},
+		}
+		for i := range want {
+			want[i].Level, want[i].Msg, want[i].Peer = "INFO", "request", "pipe"
+		}
+		if got := r.logged("INFO")[3:]; !slices.Equal(got, want) {
+			t.Errorf("the log has\n%+v, and should have\n%+v", got, want)
+		}
+		for _, secret := range []string{"secret", adminToken, executorToken} {
+			if strings.Contains(r.log.String()+metrics, secret) {
+				t.Errorf("the log or the metrics have %q", secret)
+			}
+		}
+		for _, line := range []string{
+			`tac_requests_total{outcome="rejected",reason="bad_signature",route="/v1/receipts",status="403"} 1`,
+			`tac_request_seconds_bucket{route="/v1/grants",le="1.024"} 0` + "\n" +
+				`tac_request_seconds_bucket{route="/v1/grants",le="4.096"} 1` + "\n" +
+				`tac_request_seconds_bucket{route="/v1/grants",le="16.384"} 1` + "\n" +
+				`tac_request_seconds_bucket{route="/v1/grants",le="+Inf"} 1`,
+			"# HELP tac_requests_total Requests", "# HELP tac_request_seconds Time", "# HELP tac_queue_bytes Bytes", "go_goroutines ",
+		} {
+			if !strings.Contains(metrics, line) {
+				t.Errorf("the metrics lack %s", line)
+			}
+		}
+	})
+}
+
+func TestBeforeTheFirstGrantsTheVersionIsZero(t *testing.T) {
+	prepare(t, 0, func(_ *testing.T, r *running) {
+		r.start(Options{})
+		r.expect("GET /v1/grants", executorToken, nil, 200, `{"audience":"a <b> & c","version":0}`)
+	})
+}
+
+func TestReadingWhatIsProvisioned(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		r.expect("POST /v1/grants", "", target.Sign(r.Root, r.Grants(7)), 200, "installed")
+		r.expect("GET /v1/grants", executorToken, nil, 200, `"version":7,"grants":{"agents":[{"agent":"a"`)
+
+		r.expect("GET /v1/series/a%2Fb", executorToken, nil, 404, `"code":"unknown_series"`)
+		r.expect("POST /v1/series", "", target.Sign(r.Root, r.Series("a/b", 2)), 200, "installed")
+		r.expect("GET /v1/series/a%2Fb", executorToken, nil, 200, `{"version":1,"episodes":0,`)
+		r.expect("POST /v1/bindings", "", target.Sign(r.Ingress, r.Binding("a/b", 0, r.Compliant("", 1, 0)[0])), 200, "installed")
+		r.expect("GET /v1/series/a%2Fb", executorToken, nil, 200, `{"version":1,"episodes":1,"series":{`)
+
+		_, checkpoint := r.do("GET /v1/checkpoint", executorToken, nil)
+		published := strings.NewReader(r.published())
+		pins := archive.Pins{Root: r.Root.Public(), Consumer: r.key.Public(), Checkpoint: []byte(strings.TrimSuffix(checkpoint, "\n"))}
+		if report, err := archive.Audit(t.Context(), published, pins); err != nil || report.Covered < 4 || report.Unchecked != 0 {
+			t.Errorf("the audit with the checkpoint: %+v, %v", report, err)
+		}
+	})
+}
+
+// published returns the archive's file.
+func (r *running) published() string {
+	file, err := r.archive.Archive.Open()
+	must(r.t, err)
+	defer file.Close()
+	size, err := file.Size()
+	must(r.t, err)
+	text, err := io.ReadAll(io.NewSectionReader(file, 0, size))
+	must(r.t, err)
+	return string(text)
+}
+
+func TestResolving(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		r.decide(p)
+		r.expect(resolve+"failed", adminToken, nil, 409, `"code":"not_dispatched"`)
+		r.expect(claim, executorToken, p.Payload, 200, "execute")
+		r.expect(resolve+"failed", executorToken, nil, 401, "admin.token")
+		r.expect(resolve+"maybe", adminToken, nil, 400, "done or failed")
+		r.expect(resolve+"failed", adminToken, nil, 200, "failed")
+		r.expect(resolve+"done", adminToken, nil, 409, `"code":"settled"`)
+		r.expect("GET /v1/episodes/e", adminToken, nil, 200, `"state":"failed","enforced":true,"resolved":true`)
+		r.expect(claim, executorToken, p.Payload, 409, `"code":"duplicate"`)
+	})
+}
+
+func TestHeadAnswersAsGetDoes(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		r.decide(r.Compliant("episode", 1, 0)[0])
+		for _, route := range routes {
+			if route.method != "GET" {
+				continue
+			}
+			for _, token := range []string{"", executorToken} {
+				path := strings.NewReplacer("{", "", "}", "").Replace(route.pattern)
+				want, _ := r.do("GET "+path, token, nil)
+				wantType := r.header.Get("Content-Type")
+				if got, text := r.do("HEAD "+path, token, nil); got != want || text != "" || r.header.Get("Content-Type") != wantType {
+					t.Errorf("HEAD %s: %d %v %q, and GET gives %d %s", path, got, r.header, text, want, wantType)
+				}
+			}
+		}
+	})
+}
+
 func TestAwkwardEpisodeNames(t *testing.T) {
-	r := start(t, Options{})
-	names := []string{"a/b", "/", "..", ".", "../../x", "%", "%2F", "a/close", "Case", "case", "s#0", "a b?c", `'; DROP TABLE log; --`}
-	for _, name := range names {
-		r.decide(r.Compliant(name, 1, 0)[0])
-	}
-	var listed []string
-	for page := "?limit=2"; page != ""; {
-		_, text := r.do("GET /v1/episodes"+page, r.executor, nil)
-		var summaries []consumer.Summary
-		if must(t, json.Unmarshal([]byte(text), &summaries)); len(summaries) != min(2, len(names)-len(listed)) {
-			t.Fatalf("the page %s: %s", page, text)
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		names := []string{"a/b", "/", "..", ".", "../../x", "%", "%2F", "a/close", "Case", "case", "s#0", "a b?c", `'; DROP TABLE log; --`}
+		for _, name := range names {
+			r.decide(r.Compliant(name, 1, 0)[0])
 		}
-		for _, s := range summaries {
-			listed = append(listed, s.Episode)
+		var listed []string
+		for page := "?limit=2"; page != ""; {
+			_, text := r.do("GET /v1/episodes"+page, executorToken, nil)
+			var summaries []consumer.Summary
+			if must(t, json.Unmarshal([]byte(text), &summaries)); len(summaries) != min(2, len(names)-len(listed)) {
+				t.Fatalf("the page %s: %s", page, text)
+			}
+			for _, s := range summaries {
+				listed = append(listed, s.Episode)
+			}
+			page = strings.TrimSuffix(strings.TrimPrefix(r.header.Get("Link"), "<"), `>; rel="next"`)
 		}
-		page = strings.TrimSuffix(strings.TrimPrefix(r.header.Get("Link"), "<"), `>; rel="next"`)
-	}
-	if !slices.Equal(listed, names) {
-		t.Errorf("the pages list %q", listed)
-	}
-	if r.expect(fmt.Sprint("GET /v1/episodes?limit=", len(names)), r.executor, nil, 200, "DROP"); r.header.Get("Link") != "" {
-		t.Error("a full last page has a next one")
-	}
-	r.expect("GET /v1/episodes?after="+url.QueryEscape(names[len(names)-1]), r.executor, nil, 200, "[]")
-	r.expect("GET /v1/episodes?after=none", r.executor, nil, 404, "unknown_episode")
-	r.expect("GET /v1/episodes?limit=0", r.executor, nil, 400, "limit")
-	for _, name := range names {
-		path := "/v1/episodes/" + url.PathEscape(name)
-		r.expect("GET "+path, r.admin, nil, 200, fmt.Sprintf(`{"episode":%q,"frontier":1,"closed":false`, name))
-		r.expect("POST "+path+"/close", r.admin, nil, 200, `"closed":true`)
-	}
-}
-
-// upload announces a body, and sends none of it.
-func (r *running) upload(size int) (net.Conn, *bufio.Reader) {
-	conn, err := net.Dial("tcp", r.address)
-	must(r.t, err)
-	r.t.Cleanup(func() { conn.Close() })
-	_, err = fmt.Fprintf(conn, "POST /v1/requests HTTP/1.1\r\nHost: x\r\nExpect: 100-continue\r\nContent-Length: %d\r\n\r\n", size)
-	must(r.t, err)
-	return conn, bufio.NewReader(conn)
-}
-
-func status(t *testing.T, answers *bufio.Reader) int {
-	response, err := http.ReadResponse(answers, nil)
-	must(t, err)
-	return response.StatusCode
-}
-
-func TestManySlowUploadsAreBoundedAndBlockNoSmallMessage(t *testing.T) {
-	r := start(t, Options{})
-	statuses := map[int]int{}
-	var conns []net.Conn
-	for range 100 {
-		conn, answers := r.upload(wire.MaxPayload)
-		statuses[status(t, answers)]++
-		conns = append(conns, conn)
-	}
-	if fit := DefaultQueueBytes / wire.MaxPayload; statuses[100] != fit || statuses[503] != 100-fit {
-		t.Errorf("statuses: %v", statuses)
-	}
-	if _, answers := r.upload(2 * wire.MaxPayload); status(t, answers) != 413 {
-		t.Error("a body over the limit was not refused before it was sent")
-	}
-	r.decide(r.Compliant("small", 1, 0)[0])
-	for _, conn := range conns {
-		conn.Close()
-	}
-	r.awaitQueue(0)
-	large := r.Compliant("large", 1, 0)[0]
-	large.Payload = make([]byte, wire.MaxPayload)
-	r.decide(large)
-	request, _ := r.Pair(large)
-	chunked := io.MultiReader(bytes.NewReader(body(request, "\n", large.Payload)))
-	if got, text := r.do("POST /v1/requests", "", chunked); got != 200 {
-		t.Errorf("with no length given: %d %s", got, text)
-	}
-}
-
-func TestStalledStrangersKeepOutNoCallerWithAToken(t *testing.T) {
-	r := start(t, Options{QueueBytes: 8 * smallBody})
-	p := r.Compliant("e", 1, 0)[0]
-	var stalled []net.Conn
-	for _, size := range []int{smallBody, smallBody, 8 * smallBody} {
-		conn, answers := r.upload(size)
-		status(t, answers)
-		stalled = append(stalled, conn)
-	}
-	r.decide(p) // they have sent nothing, so they hold no room for small bodies
-	for _, conn := range stalled {
-		_, err := conn.Write([]byte("{"))
-		must(t, err)
-	}
-	r.awaitQueue(10 * smallBody)
-	revocation := target.Sign(r.Root, r.Grants(2))
-	r.expect("POST /v1/grants", "", revocation, 503, "the queue is full")
-	r.expect("POST /v1/grants", r.admin, revocation, 200, "installed")
-	r.expect(claim, r.executor, make([]byte, wire.MaxPayload), 409, "command_mismatch")
-	r.expect(claim, r.executor, p.Payload, 200, "execute")
-	for _, conn := range stalled {
-		conn.Close()
-	}
-}
-
-func (r *running) awaitQueue(used int) {
-	for text := ""; !strings.Contains(text, fmt.Sprintf("tac_queue_bytes %d\n", used)); time.Sleep(time.Millisecond) {
-		_, text = r.do("GET /metrics", "", nil)
-	}
-}
-
-func TestTheLongestSilentStrangerMakesRoom(t *testing.T) {
-	s := newStrangers()
-	s.limit = 2
-	arrive := func() (server, client net.Conn, ctx context.Context) {
-		server, client = net.Pipe()
-		t.Cleanup(func() { client.Close() })
-		return server, client, s.arrive(t.Context(), server)
-	}
-	_, known, ctx := arrive()
-	s.vouch(new(http.Request).WithContext(ctx))
-	busyServer, busy, _ := arrive()
-	_, silent, _ := arrive()
-	s.follow(busyServer, http.StateIdle)
-	_, latest, _ := arrive()
-	if _, err := silent.Read(nil); !errors.Is(err, io.EOF) {
-		t.Errorf("the silent connection: %v", err)
-	}
-	for name, conn := range map[string]net.Conn{"known": known, "busy": busy, "latest": latest} {
-		if err := conn.SetDeadline(time.Time{}); err != nil {
-			t.Errorf("the %s connection: %v", name, err)
+		if !slices.Equal(listed, names) || r.database.listed != 3 {
+			t.Errorf("the pages list %q, and read up to %d episodes at once", listed, r.database.listed)
 		}
-	}
-}
-
-func TestABodyThatNeverComesTimesOut(t *testing.T) {
-	_, answers := start(t, Options{Timeout: time.Second}).upload(100)
-	if got := []int{status(t, answers), status(t, answers)}; !slices.Equal(got, []int{100, 408}) {
-		t.Errorf("statuses: %v", got)
-	}
-}
-
-func TestShutdownFinishesWhatIsUnderWay(t *testing.T) {
-	r := start(t, Options{})
-	conn, answers := r.upload(2)
-	status(t, answers)
-	var stopping sync.WaitGroup
-	stopping.Go(r.stop)
-	for refused := false; !refused; {
-		probe, err := net.Dial("tcp", r.address)
-		if refused = err != nil; !refused {
-			probe.Close()
+		if r.expect(fmt.Sprint("GET /v1/episodes?limit=", len(names)), executorToken, nil, 200, "DROP"); r.header.Get("Link") != "" {
+			t.Error("a full last page has a next one")
 		}
-	}
-	_, err := conn.Write([]byte("{}"))
-	if must(t, err); status(t, answers) != 400 {
-		t.Error("the request under way got no answer")
-	}
-	stopping.Wait()
+		r.expect("GET /v1/episodes?after="+url.QueryEscape(names[len(names)-1]), executorToken, nil, 200, "[]")
+		r.expect("GET /v1/episodes?after=none", executorToken, nil, 404, "unknown_episode")
+		r.expect("GET /v1/episodes?limit=0", executorToken, nil, 400, "limit")
+		r.expect("GET /v1/episodes?limit=99999999999999999999", executorToken, nil, 400, "limit")
+		r.expect(fmt.Sprint("GET /v1/episodes?limit=", math.MaxInt), executorToken, nil, 200, "DROP")
+		r.expect("GET /v1/episodes?limit=1", executorToken, nil, 200, `[{"episode":"a/b"`)
+		r.expectHeader("Link", `<?after=a%2Fb&limit=1>; rel="next"`)
+		for _, name := range names {
+			path := "/v1/episodes/" + url.PathEscape(name)
+			r.expect("GET "+path, adminToken, nil, 200, fmt.Sprintf(`{"episode":%q,"frontier":1,"closed":false`, name))
+			r.expect("POST "+path+"/close", adminToken, nil, 200, `"closed":true`)
+		}
+	})
 }

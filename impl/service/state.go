@@ -4,10 +4,8 @@ import (
 	"encoding/json"
 	"math"
 	"net/http"
-	"slices"
 	"strconv"
 
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -21,16 +19,9 @@ func (v *service) episodes(x *exchange) error {
 		}
 		limit = min(limit, asked)
 	}
-	summaries, err := v.store.Episodes(x.Context())
+	summaries, err := v.store.EpisodesAfter(x.Context(), query.Get("after"), limit+1)
 	if err != nil {
 		return err
-	}
-	if after := query.Get("after"); after != "" {
-		at := slices.IndexFunc(summaries, func(s consumer.Summary) bool { return s.Episode == after })
-		if at < 0 {
-			return consumer.ErrUnknownEpisode
-		}
-		summaries = summaries[at+1:]
 	}
 	if len(summaries) > limit {
 		summaries = summaries[:limit]

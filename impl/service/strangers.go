@@ -24,12 +24,9 @@ type strangers struct {
 
 // newStrangers leaves half of the process's file descriptors to the store and to callers with a token.
 func newStrangers() *strangers {
-	s := &strangers{limit: maxStrangers, places: map[net.Conn]*list.Element{}}
 	var files syscall.Rlimit
-	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil {
-		s.limit = int(min(files.Cur/2, maxStrangers))
-	}
-	return s
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) // It fails only for a wrong argument.
+	return &strangers{limit: int(min(files.Cur/2, maxStrangers)), places: map[net.Conn]*list.Element{}}
 }
 
 type connectionKey struct{}

@@ -1,0 +1,119 @@
+package service
+
+import (
+	"cmp"
+	"net"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+const healthRequest = "GET /healthz HTTP/1.1\r\nHost: x\r\n"
+
+// closesAfter checks that the service closes a connection just when that much time has passed.
+func (c *client) closesAfter(wait time.Duration) {
+	c.t.Helper()
+	time.Sleep(wait - time.Millisecond)
+	early := c.isClosed()
+	if time.Sleep(2 * time.Millisecond); early || !c.isClosed() {
+		c.t.Errorf("closed before %v: %t, and after: %t", wait, early, c.isClosed())
+	}
+}
+
+func TestTheTimeLimitsOfAConnection(t *testing.T) {
+	for timeout, headers := range map[time.Duration]time.Duration{0: 10 * time.Second, 3 * time.Second: 3 * time.Second} {
+		serve(t, Options{Timeout: timeout}, func(t *testing.T, r *running) {
+			timeout = cmp.Or(timeout, time.Minute)
+			r.connect().closesAfter(headers)
+
+			idle := r.connect().send(healthRequest + "\r\n")
+			idle.status()
+			idle.closesAfter(2 * timeout)
+
+			// This client never reads its answer.
+			r.connect().send(healthRequest + "\r\n").closesAfter(timeout + 10*time.Minute)
+
+			for _, size := range []int{100, 2 * smallBody} {
+				start := time.Now()
+				if c, _ := r.upload(size, ""); c.status() != 408 || time.Since(start) != timeout {
+					t.Errorf("a body of %d bytes that never comes is given up after %v", size, time.Since(start))
+				}
+			}
+		})
+	}
+}
+
+func TestLongHeadersAreRefused(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		for size, want := range map[int]int{15 << 10: 200, 24 << 10: 431} {
+			if got := r.connect().send(healthRequest+"X: %s\r\n\r\n", strings.Repeat("x", size)).status(); got != want {
+				t.Errorf("headers of %d bytes: %d", size, got)
+			}
+		}
+	})
+}
+
+func TestTheLongestSilentStrangerMakesRoom(t *testing.T) {
+	const files = 64
+	var limit syscall.Rlimit
+	must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: files, Max: limit.Max}))
+	defer func() { must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)) }()
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		known := r.connect().send(healthRequest+"Authorization: Bearer %s\r\n\r\n", executorToken)
+		known.status()
+		busy, silent, next := r.connect(), r.connect(), r.connect()
+		busy.send(healthRequest + "\r\n").status()
+		r.connect().Close() // A connection that has ended takes no room.
+		for range files/2 - 3 {
+			r.connect()
+		}
+		if silent.isClosed() {
+			t.Error("a connection was closed while there was room")
+		}
+		r.connect()
+		if !silent.isClosed() || known.isClosed() || busy.isClosed() || next.isClosed() {
+			t.Error("the silent connection alone should be closed")
+		}
+		for range files / 2 {
+			r.connect()
+		}
+		if known.isClosed() || !busy.isClosed() {
+			t.Error("only a token should keep a connection open")
+		}
+	})
+}
+
+// heldOpen is a connection that cannot be closed yet, as when TLS waits for its peer.
+type heldOpen struct {
+	net.Conn
+	release chan struct{}
+}
+
+func (c heldOpen) Close() error {
+	<-c.release
+	return nil
+}
+
+func TestAConnectionThatIsSlowToCloseTakesNoRoomAndLeavesNothingBehind(t *testing.T) {
+	s := newStrangers()
+	s.limit = 1
+	var conns []net.Conn
+	for range 3 {
+		conn := heldOpen{release: make(chan struct{})}
+		defer close(conn.release)
+		s.arrive(t.Context(), conn)
+		conns = append(conns, conn)
+	}
+	if s.order.Len() != 1 {
+		t.Errorf("%d strangers have room", s.order.Len())
+	}
+	for _, conn := range conns {
+		s.follow(conn, http.StateClosed)
+	}
+	if len(s.places) != 0 {
+		t.Errorf("%d connections are remembered", len(s.places))
+	}
+}

@@ -1,0 +1,80 @@
+package service
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/target"
+)
+
+// storeFailures gives the status of each kind of failure, and what the client is told of it.
+var storeFailures = []struct {
+	cause  error
+	status int
+	told   string
+}{
+	{errFault, 500, ""},
+	{syscall.ENOSPC, 500, " (the disk is full)"},
+	{consumer.ErrDamaged, 500, " (it is damaged)"},
+	{consumer.ErrRolledBack, 500, " (it was rolled back)"},
+	{consumer.ErrUnavailable, 503, " (its database is unavailable)"},
+}
+
+func TestTheClientLearnsTheKindOfAFailureAndTheLogItsText(t *testing.T) {
+	for _, failure := range storeFailures {
+		serve(t, Options{}, func(t *testing.T, r *running) {
+			r.database.set(fmt.Errorf("%w: %w", errFault, failure.cause))
+			r.expect("GET /v1/episodes", executorToken, nil, failure.status, `{"error":"the store could not answer`+failure.told+`; sending this again is safe"}`)
+			if lines := r.logged("ERROR"); !hasFault(lines) || lines[0].Route != "/v1/episodes" {
+				t.Errorf("%v: the log has %+v", failure.cause, lines)
+			}
+			r.expect("GET /healthz", "", nil, 503, `{"error":"the store does not answer`+failure.told+`"}`)
+			if lines := r.logged("ERROR"); len(lines) != 2 || !hasFault(lines[1:]) {
+				t.Errorf("%v: the log has %+v", failure.cause, lines)
+			}
+			r.database.set(nil)
+		})
+	}
+}
+
+func TestNoRouteSucceedsOnAStoreThatFails(t *testing.T) {
+	serve(t, Options{}, func(_ *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		r.decide(p)
+		r.database.set(errFault)
+		r.expect("POST /v1/grants", "", target.Sign(r.Root, r.Grants(2)), 500, "could not answer")
+		for _, request := range []string{
+			"GET /v1/grants", "GET /v1/series/s", "GET /v1/checkpoint", "GET /v1/episodes/e", "POST /v1/episodes/e/close", report + "done", resolve + "done",
+		} {
+			r.expect(request, adminToken, nil, 500, "could not answer")
+		}
+		r.expect(claim, executorToken, p.Payload, 500, "could not answer")
+		r.database.set(nil)
+	})
+}
+
+func TestWithoutASoundArchiveThereIsNoClaimAndNoCheckpoint(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		r.decide(p)
+		r.archive.writing.set(errFault)
+		r.expect(claim, executorToken, p.Payload, 500, `"code":"unpublished"`)
+		if lines := r.logged("ERROR"); !hasFault(lines) {
+			t.Errorf("the log has %+v", lines)
+		}
+		r.expect("GET /v1/checkpoint", executorToken, nil, 500, "could not answer")
+		r.expect("GET /healthz", "", nil, 503, "the archive is not being published")
+		r.archive.writing.set(nil)
+
+		r.expect("GET /v1/checkpoint", executorToken, nil, 200, "")
+		file, err := r.archive.Lock()
+		must(t, err)
+		_, err = file.WriteAt([]byte(`"compliant":fals`), int64(strings.Index(r.published(), `"compliant":true`)))
+		must(t, errors.Join(err, file.Close()))
+		r.expect(claim, executorToken, p.Payload, 500, `"code":"diverged"`)
+	})
+}
