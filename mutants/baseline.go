@@ -3,7 +3,10 @@ package mutants
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,6 +14,7 @@ import (
 
 	"github.com/tac/tac/internal/schemata"
 	"github.com/tac/tac/mutants/internal/derive"
+	"github.com/tac/tac/proptest"
 )
 
 // baseline is a run of the clean code: a case, perhaps with one call made to fail. It shows which
@@ -26,11 +30,15 @@ type baseline struct {
 }
 
 // holds reports whether the clean code passes the run. With a failing call, it must return that failure.
-func (b *baseline) holds() bool { return b.verdict == Survived && !b.Unreached }
+func (b *baseline) holds() bool { return b.Verdict == Survived && !b.Unreached }
 
-func (b *baseline) property() string {
+// group is the run's property, or the folder of its test.
+func (b *baseline) group() string {
 	if b.failing != nil {
 		return "failures"
+	}
+	if dir, _, isTest := splitTest(b.name); isTest {
+		return dir
 	}
 	property, _, _ := strings.Cut(b.name, "/")
 	return property
@@ -40,32 +48,57 @@ func (b *baseline) property() string {
 func (b *baseline) bounded() schemata.Trial {
 	trial := b.trial
 	trial.Turns, trial.Patience = 20*b.Turns+100_000, time.Second+2*b.Took
+	if programOf(trial.Case) != Probe {
+		trial.Patience = 3*time.Second + 10*b.Took
+	}
 	return trial
 }
 
 // baselines makes each run of the clean code once.
 type baselines struct {
-	probe probe
-	seed  int64
-	made  memo[*baseline]
+	*runner
+	made memo[*baseline]
+}
+
+var otherSeed = regexp.MustCompile(`^([a-z-]+/\d+)@(-?\d+)$`)
+
+// sampledCases adds, to the scenarios of the usual seed, those of another as PROPERTY/NUMBER@SEED. A seed can then
+// find more, and never less.
+func sampledCases(usual []string, seed int64) []string {
+	all := slices.Clone(usual)
+	for _, name := range usual {
+		if seed != proptest.DefaultSeed {
+			all = append(all, fmt.Sprintf("%s@%d", name, seed))
+		}
+	}
+	return all
 }
 
 // of returns the baseline of a case. A case that the clean code fails is an error.
 func (bs *baselines) of(ctx context.Context, name string) (*baseline, error) {
 	return bs.made.get(name, func() (_ *baseline, err error) {
-		b := &baseline{name: name, trial: schemata.Trial{Case: name, Seed: bs.seed, Failure: -1, Patience: time.Minute}}
-		if b.ending, err = bs.probe.run(ctx, "", b.trial); err == nil && !b.holds() && b.verdict != NotRun {
-			err = &cleanFailure{name, b.Detail}
+		b := &baseline{name: name, trial: schemata.Trial{Case: name, Seed: proptest.DefaultSeed, Failure: -1, Patience: time.Minute}}
+		if parts := otherSeed.FindStringSubmatch(name); parts != nil {
+			b.trial.Case = parts[1]
+			b.trial.Seed, _ = strconv.ParseInt(parts[2], 10, 64) // sampledCases wrote it.
+		} else if programOf(name) != Probe {
+			b.trial.Patience = 10 * time.Minute
+		}
+		if b.ending, err = bs.run(ctx, setting{watching: true}, b.trial); err == nil && b.noticed() {
+			err = &cleanFailure{b, b.Detail}
 		}
 		return b, err
 	})
 }
 
 // cleanFailure is the error of a campaign whose clean code does not pass, so that no catch would mean anything.
-type cleanFailure struct{ name, detail string }
+type cleanFailure struct {
+	run    *baseline
+	detail string
+}
 
 func (f *cleanFailure) Error() string {
-	return fmt.Sprintf("the clean code does not pass %s: %s", f.name, f.detail)
+	return fmt.Sprintf("the clean code does not pass %s: %s", f.run.name, f.detail)
 }
 
 // withFailure returns the baseline of a case in which one call fails.
@@ -74,7 +107,7 @@ func (bs *baselines) withFailure(ctx context.Context, plain *baseline, call *der
 	return bs.made.get(name, func() (_ *baseline, err error) {
 		b := &baseline{name: name, trial: plain.bounded(), failing: call, plain: plain}
 		b.trial.Failure = call.Switch
-		b.ending, err = bs.probe.run(ctx, "", b.trial)
+		b.ending, err = bs.run(ctx, setting{watching: true}, b.trial)
 		return b, err
 	})
 }

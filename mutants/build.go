@@ -1,4 +1,4 @@
-// Package mutants shows that the properties notice a fault anywhere in the code that decides or stores.
+// Package mutants shows that the properties and the tests notice a fault anywhere in the code that decides or stores.
 //
 // A generated mutant is one small change, derived from the syntax. A named mutant takes one mechanism of
 // spec/mechanisms.yaml out. One build holds both kinds, and a process chooses among them at run time. A
@@ -6,11 +6,13 @@
 package mutants
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,9 +33,13 @@ const Probe = "./proptest/probe"
 // Builder builds the programs of a source tree under mutants, each once. It is safe for concurrent use.
 type Builder struct {
 	root, dir string
+	cacheFile string // empty if results are not kept
 
-	programs memo[*derive.Program]
-	builds   memo[string]
+	programs     memo[*derive.Program]
+	builds       memo[string]
+	graphs       memo[*graph]
+	caches       memo[*cache]
+	descriptions memo[string]
 }
 
 // memo does the work for each key once.
@@ -54,7 +60,7 @@ func NewBuilder(root string) (*Builder, error) {
 		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "tac-mutants-")
-	return &Builder{root: root, dir: dir}, err
+	return &Builder{root: root, dir: dir, cacheFile: cacheFileOf(root)}, err
 }
 
 // Close removes the programs.
@@ -75,9 +81,7 @@ func (b *Builder) derived(ctx context.Context, key string, files map[string][]by
 		}
 		source := derive.Source{
 			Root: b.root, Env: b.goEnvironment(), Overlay: map[string][]byte{},
-			// A new package of the library is mutated unless it is listed here.
-			Patterns: []string{"./impl/...", "./internal/sqlitedb"},
-			Except:   []string{"/impl", "/service", "/mcp", "/policy", "test"},
+			Patterns: b.productPatterns(), Mutated: isMutated, Literals: getsLiterals,
 		}
 		for path, text := range files {
 			source.Overlay[filepath.Join(b.root, path)] = text
@@ -133,20 +137,23 @@ func (b *Builder) Build(ctx context.Context, mutant, pkg string, flags ...string
 	})
 }
 
-// instrumented builds a main package with every generated and named mutant in it.
+// instrumented builds a package with every generated and named mutant in it.
 func (b *Builder) instrumented(ctx context.Context, pkg string, flags ...string) (string, error) {
 	return b.builds.get(fmt.Sprintf("all %q %q", pkg, flags), func() (string, error) {
-		program, err := b.derived(ctx, "", nil)
-		if err != nil {
+		program, programErr := b.derived(ctx, "", nil)
+		g, graphErr := b.graph(ctx)
+		if err := cmp.Or(programErr, graphErr); err != nil {
 			return "", err
 		}
-		return b.compile(ctx, program.Rewritten, pkg, flags)
+		files := maps.Clone(program.Rewritten)
+		maps.Copy(files, g.marked)
+		return b.compile(ctx, files, pkg, flags)
 	})
 }
 
 // starter writes a script that runs the instrumented program with a mechanism's switches on.
 func (b *Builder) starter(ctx context.Context, id, pkg string, flags []string) (string, error) {
-	switches, err := b.switches(ctx, id)
+	on, err := b.mutantsOf(ctx, id)
 	if err != nil {
 		return "", err
 	}
@@ -154,13 +161,20 @@ func (b *Builder) starter(ctx context.Context, id, pkg string, flags []string) (
 	if err != nil {
 		return "", err
 	}
-	script := fmt.Sprintf("#!/bin/sh\n%s=%s exec \"${0%%.*}\" \"$@\"\n", schemata.OnVariable, switches)
 	path := program + "." + hex.EncodeToString([]byte(id))
+	board, err := setting{on: on}.board(path + schemata.BoardSuffix)
+	if err != nil {
+		return "", err
+	}
+	script := fmt.Sprintf("#!/bin/sh\nPATH=\"$PATH:$0%s\" exec \"${0%%.*}\" \"$@\"\n", schemata.BoardSuffix)
 	// A script that a child of ours still holds open for writing cannot be run, so no fork may come between.
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
-	return path, os.WriteFile(path, []byte(script), 0o700)
+	return path, errors.Join(board.Close(), os.WriteFile(path, []byte(script), 0o700))
 }
+
+// testSuffix after a package, as in "./impl/wire.test", names the program that runs its tests.
+const testSuffix = ".test"
 
 func (b *Builder) compile(ctx context.Context, files map[string][]byte, pkg string, flags []string) (string, error) {
 	dir, err := os.MkdirTemp(b.dir, "")
@@ -171,9 +185,12 @@ func (b *Builder) compile(ctx context.Context, files map[string][]byte, pkg stri
 	if err != nil {
 		return "", err
 	}
-	program := filepath.Join(dir, filepath.Base(pkg))
-	args := []string{"build", "-trimpath", "-buildvcs=false", "-cover=false", "-ldflags=-s -w", "-overlay", overlay, "-o", program}
-	command := grouped(ctx, "go", slices.Concat(args, flags, []string{pkg})...)
+	program, verb := filepath.Join(dir, filepath.Base(pkg)), []string{"build"}
+	if tested, isTest := strings.CutSuffix(pkg, testSuffix); isTest {
+		pkg, verb = tested, []string{"test", "-c", "-vet=off"}
+	}
+	args := []string{"-trimpath", "-buildvcs=false", "-cover=false", "-ldflags=-s -w", "-overlay", overlay, "-o", program}
+	command := grouped(ctx, "go", slices.Concat(verb, args, flags, []string{pkg})...)
 	command.Dir, command.Env = b.root, b.goEnvironment()
 	if out, err := command.CombinedOutput(); errors.Is(err, exec.ErrNotFound) {
 		return "", fmt.Errorf("building needs the Go toolchain on PATH: %w", err)

@@ -29,7 +29,7 @@ type (
 )
 
 var elementsStatus = map[Verdict]string{
-	Caught: "Killed", TimedOut: "Timeout", Crashed: "RuntimeError", Excused: "Ignored", Survived: "Survived", NotRun: "Pending",
+	Caught: "Killed", Wording: "Killed", TimedOut: "Timeout", Crashed: "RuntimeError", Excused: "Ignored", Survived: "Survived", NotRun: "Pending",
 }
 
 // Elements returns mutation.json, in the schema of mutation-testing-elements.

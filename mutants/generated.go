@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,8 +31,11 @@ type GeneratedOptions struct {
 	With []string
 	// Tries bounds the cases that such a search runs for one mutant; 0 means all that it would change.
 	Tries int
-	// Full tries an excused mutant as hard as any other, and not only on the likeliest cases.
+	// Full tries an excused mutant as hard as any other, and not only on the likeliest cases. It also
+	// goes on searching for a mutant that a check of wording has noticed.
 	Full bool
+	// Fresh reuses no result of an earlier run.
+	Fresh bool
 	// Save writes which case noticed each mutant into the tree, with each new scenario shrunk.
 	Save     bool
 	Progress func(line string)
@@ -43,11 +47,12 @@ func (b *Builder) RunGenerated(ctx context.Context, options GeneratedOptions) (G
 	if options.Runs < 1 || options.Tries < 0 {
 		return GeneratedReport{}, errors.New("at least one run is needed, and the tries cannot be negative")
 	}
-	program, err := b.derived(ctx, "", nil)
+	r, err := b.runner(ctx, options.Fresh)
 	if err != nil {
 		return GeneratedReport{}, err
 	}
-	h, err := b.newHunt(program, options)
+	program := r.program
+	h, err := newHunt(r, options)
 	if err != nil {
 		return GeneratedReport{}, err
 	}
@@ -55,18 +60,15 @@ func (b *Builder) RunGenerated(ctx context.Context, options GeneratedOptions) (G
 	if err != nil {
 		return GeneratedReport{}, err
 	}
-	report := GeneratedReport{Seed: options.Seed, sources: program.Original, Problems: h.staleExcuses}
+	report := GeneratedReport{Seed: options.Seed, NotMutated: b.present(notYetMutated), sources: program.Original, Problems: h.staleExcuses}
 	if len(chosen) == 0 {
 		return report, nil
 	}
-	h.progress("building %d mutants into one program", len(h.all))
-	path, err := b.instrumented(ctx, Probe)
-	if err != nil {
-		return GeneratedReport{}, err
-	}
-	h.baselines = baselines{probe: probe(path), seed: options.Seed}
-	err = h.run(ctx, chosen)
+	defer r.saveCache(options.Progress)
+	h.progress("generated mutants: trying %d of %d", len(chosen), len(h.all))
+	err = h.pursue(ctx, chosen)
 	if failure, ok := errors.AsType[*cleanFailure](err); ok && ctx.Err() == nil {
+		r.cache.forget(failure.run.trial.Case)
 		report.Problems = append(report.Problems, failure.Error())
 		return report, nil
 	}
@@ -77,23 +79,24 @@ func (b *Builder) RunGenerated(ctx context.Context, options GeneratedOptions) (G
 	return report, err
 }
 
-func (b *Builder) newHunt(program *derive.Program, options GeneratedOptions) (*hunt, error) {
-	text, err := os.ReadFile(filepath.Join(b.root, excusesFile))
+func newHunt(r *runner, options GeneratedOptions) (*hunt, error) {
+	text, err := os.ReadFile(filepath.Join(r.root, excusesFile))
 	if err != nil {
 		return nil, err
 	}
 	excuses, excusesErr := excuse.Parse(excusesFile, text, "equivalent", "speed", "wording")
-	hints, hintsErr := readHints(b.root)
+	hints, hintsErr := readHints(r.root)
 	if err := errors.Join(excusesErr, hintsErr); err != nil {
 		return nil, err
 	}
-	h := &hunt{GeneratedOptions: options, byID: map[string]*quarry{}, scratch: b.dir, successes: map[success]int{}}
-	h.listed, h.sampled = proptest.Cases(options.Runs)
-	for _, m := range program.Mutants {
-		if m.Operator == derive.Written {
+	h := &hunt{GeneratedOptions: options, byID: map[string]*quarry{}, successes: map[success]int{}, unavailable: map[string]string{}}
+	listed, sampled := proptest.Cases(options.Runs)
+	h.runner, h.listed, h.sampled = r, listed, sampledCases(sampled, options.Seed)
+	for number, m := range r.program.Mutants {
+		if m.Operator == derive.Written || !isMutated(path.Dir(m.File)) {
 			continue
 		}
-		q := &quarry{Mutant: m, hint: hints[m.ID()], verdict: Survived}
+		q := &quarry{Mutant: m, number: number, hint: hints[m.ID()], verdict: Survived}
 		if e, excused := excuses[m.Name]; excused {
 			q.excuse = &e
 			delete(excuses, m.Name)
@@ -127,7 +130,7 @@ func (b *Builder) chooseGenerated(ctx context.Context, h *hunt, program *derive.
 		}
 	}
 	for _, with := range h.With {
-		if !slices.ContainsFunc(slices.Concat(h.listed, h.sampled), func(name string) bool { return strings.HasPrefix(name, with) }) {
+		if !slices.ContainsFunc(slices.Concat(h.listed, h.sampled, h.graph.tests), func(name string) bool { return strings.HasPrefix(name, with) }) {
 			return nil, fmt.Errorf("no case's name starts with %q", with)
 		}
 	}

@@ -5,8 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode/utf8"
 
 	"github.com/tac/tac/mutants/internal/derive"
@@ -36,8 +40,10 @@ type Generated struct {
 	By     string `json:"by,omitempty"`
 	Detail string `json:"detail,omitempty"`
 	// Tried counts its runs. One that no run would change has none.
-	Tried int    `json:"tried"`
-	Diff  string `json:"diff"`
+	Tried int `json:"tried"`
+	// Cached says that the verdict rests on earlier runs on this machine, of which nothing has changed.
+	Cached bool   `json:"cached,omitempty"`
+	Diff   string `json:"diff"`
 
 	replacement string
 }
@@ -68,9 +74,12 @@ func (g Generated) String() string {
 // GeneratedReport is the result of [Builder.RunGenerated]. As JSON it lists only the survivors;
 // [GeneratedReport.Elements] has every mutant.
 type GeneratedReport struct {
-	Seed      int64           `json:"seed"`
-	Counts    map[Verdict]int `json:"counts"`
-	Survivors []Generated     `json:"survivors"`
+	Seed   int64           `json:"seed"`
+	Counts map[Verdict]int `json:"counts"`
+	// Packages has the counts of each package, by its folder. NotMutated lists the product's code that has none.
+	Packages   map[string]map[Verdict]int `json:"packages"`
+	NotMutated []string                   `json:"not_mutated"`
+	Survivors  []Generated                `json:"survivors"`
 	// Problems are excuses that are stale or wrong, and a case that the clean code fails.
 	Problems []string    `json:"problems,omitempty"`
 	Results  []Generated `json:"-"`
@@ -87,7 +96,8 @@ func (r *GeneratedReport) add(tried []*quarry) {
 		g := Generated{
 			ID: q.ID(), Name: q.Name, Operator: string(q.Operator), File: q.File,
 			Start: positionOf(text, q.Start), End: positionOf(text, q.End),
-			Verdict: q.verdict, Detail: q.detail, Tried: q.tried, Diff: diff(text, q.Mutant), replacement: q.Replacement,
+			Verdict: q.verdict, Detail: q.detail, Tried: q.tried, Cached: q.tried > 0 && !q.ranNow,
+			Diff: diff(text, q.Mutant), replacement: q.Replacement,
 		}
 		if q.by != nil {
 			g.By = q.by.name
@@ -95,7 +105,7 @@ func (r *GeneratedReport) add(tried []*quarry) {
 		if q.excuse != nil && q.by != nil {
 			r.Problems = append(r.Problems, fmt.Sprintf("%s:%d: the excuse is wrong, since %s notices %s: %.300s",
 				excusesFile, q.excuse.Line, g.By, g.Name, g.Detail))
-		} else if q.excuse != nil {
+		} else if q.excuse != nil && q.verdict != NotRun {
 			g.Verdict, g.Detail = Excused, q.excuse.String()
 		}
 		if g.Verdict == Survived {
@@ -103,7 +113,14 @@ func (r *GeneratedReport) add(tried []*quarry) {
 		}
 		r.Results = append(r.Results, g)
 	}
-	r.Counts = r.tally()
+	r.Counts, r.Packages = r.tally(), map[string]map[Verdict]int{}
+	for _, g := range r.Results {
+		dir := path.Dir(g.File)
+		if r.Packages[dir] == nil {
+			r.Packages[dir] = map[Verdict]int{}
+		}
+		r.Packages[dir][g.Verdict]++
+	}
 }
 
 func (r GeneratedReport) tally() map[Verdict]int {
@@ -148,16 +165,48 @@ func (r GeneratedReport) Summary() string {
 		return "no generated mutant was tried"
 	}
 	var counts []string
-	tally := r.tally()
-	for _, verdict := range []Verdict{Caught, TimedOut, Crashed, Excused, Survived, NotRun} {
+	tally, cached := r.tally(), 0
+	for _, verdict := range columns {
 		if verdict != NotRun || tally[verdict] > 0 {
 			counts = append(counts, fmt.Sprintf("%d %s", tally[verdict], verdict))
 		}
 	}
-	return fmt.Sprintf("%d generated mutants: %s", len(r.Results), strings.Join(counts, ", "))
+	for _, g := range r.Results {
+		if g.Cached {
+			cached++
+		}
+	}
+	summary := fmt.Sprintf("%d generated mutants: %s%s", len(r.Results), strings.Join(counts, ", "), cachedNote(cached))
+	if len(r.NotMutated) > 0 {
+		summary += "; not yet mutated: " + strings.Join(r.NotMutated, ", ")
+	}
+	return summary
 }
 
-// Print writes the survivors and problems, or each verdict if there are few, and then the summary.
+var columns = []Verdict{Caught, Wording, TimedOut, Crashed, Excused, Survived, NotRun}
+
+// Table has a heading, and a row for each package: how many of its mutants ended in each verdict, and whether
+// literals and arithmetic were among them.
+func (r GeneratedReport) Table() [][]string {
+	rows := [][]string{{"package"}}
+	for _, verdict := range columns {
+		rows[0] = append(rows[0], string(verdict))
+	}
+	rows[0] = append(rows[0], "literals and arithmetic")
+	for _, dir := range slices.Sorted(maps.Keys(r.Packages)) {
+		row, literals := []string{dir}, "not yet mutated"
+		for _, verdict := range columns {
+			row = append(row, strconv.Itoa(r.Packages[dir][verdict]))
+		}
+		if getsLiterals(dir) {
+			literals = "mutated"
+		}
+		rows = append(rows, append(row, literals))
+	}
+	return rows
+}
+
+// Print writes the survivors and problems, or each verdict if there are few, and then the table and the summary.
 func (r GeneratedReport) Print(w io.Writer) {
 	const few = 10
 	for _, g := range r.Results {
@@ -167,6 +216,14 @@ func (r GeneratedReport) Print(w io.Writer) {
 	}
 	if err := r.Err(); err != nil {
 		fmt.Fprintf(w, "%v\n\n", err)
+	}
+	if len(r.Results) > few {
+		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+		for _, row := range r.Table() {
+			fmt.Fprintln(table, strings.Join(row, "\t"))
+		}
+		fmt.Fprintln(table)
+		table.Flush()
 	}
 	fmt.Fprintln(w, r.Summary())
 }

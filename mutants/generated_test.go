@@ -54,13 +54,11 @@ func plantedTree(t *testing.T, excuses string) string {
 }
 
 func TestEachGeneratedMutantEndsWithItsOwnVerdict(t *testing.T) {
-	builder, err := NewBuilder(plantedTree(t, `
+	builder := builderOf(t, plantedTree(t, `
 equivalent: dispatch.plantedUnused: n > 0 => true -- Nothing calls it.
 equivalent: dispatch.plantedSum: total += 2 => dropped -- This is untrue.
 speed: dispatch.plantedGone: x => true -- It was there once.
-`))
-	must(t, err)
-	defer builder.Close()
+`), "")
 	options := GeneratedOptions{Seed: 1, Runs: 2, Only: []string{"dispatch.planted", "gate.decide: seen.PropertyVeto => false"}}
 	options.With, options.Tries, options.Full = []string{"effects/", "catching-cases/veto"}, 2, true
 	report, err := builder.RunGenerated(t.Context(), options)

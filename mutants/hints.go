@@ -8,9 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -63,14 +61,15 @@ func (h *hunt) shrink(ctx context.Context, q *quarry) error {
 	}
 	trial := q.by.bounded()
 	trial.Shrink, trial.Turns, trial.Patience = true, 500*trial.Turns, trial.Patience+5*time.Second
-	end, err := h.probe.run(ctx, strconv.Itoa(q.Switch), trial)
+	end, err := h.run(ctx, q.setting(), trial)
 	if err != nil || end.Counterexample == "" {
 		return err // A mutant that crashes on a smaller scenario keeps the sampled one.
 	}
-	path := filepath.Join(h.scratch, fmt.Sprintf("%.5x.yaml", sha256.Sum256([]byte(end.Counterexample))))
-	if _, err := h.written.get(path, func() (bool, error) {
-		return true, os.WriteFile(path, []byte(end.Counterexample), 0o600)
-	}); err != nil {
+	path, err := h.written.get(end.Counterexample, func() (string, error) {
+		name := fmt.Sprintf("fault-in-%s-%.2x.yaml", q.function(), sha256.Sum256([]byte(end.Counterexample)))
+		return filepath.Join(h.dir, name), os.WriteFile(filepath.Join(h.dir, name), []byte(end.Counterexample), 0o600)
+	})
+	if err != nil {
 		return err
 	}
 	small, err := h.of(ctx, path)
@@ -93,7 +92,12 @@ func (h *hunt) preferShrunk(ctx context.Context, q *quarry) error {
 		if q.small != nil {
 			runs = append([]*baseline{q.small}, runs...)
 		}
-		return h.try(ctx, q, runs)
+		again := &quarry{Mutant: q.Mutant, number: q.number, verdict: Survived}
+		err := h.try(ctx, again, runs)
+		if again.by != nil {
+			q.verdict, q.by, q.detail = again.verdict, again.by, again.detail
+		}
+		return err
 	}
 	return nil
 }
@@ -127,7 +131,7 @@ func (h *hunt) save(root string, chosen []*quarry) error {
 	if err != nil || len(chosen) < len(h.all) {
 		return err
 	}
-	return h.prune(root, files)
+	return prune(root, files)
 }
 
 // keep returns a noticed mutant's hint. A scenario that this campaign shrank is copied into the tree.
@@ -147,19 +151,9 @@ func (h *hunt) keep(root string, q *quarry) (string, error) {
 	return proptest.CatchingCases + "/" + strings.TrimSuffix(file, ".yaml"), os.WriteFile(filepath.Join(root, catchesDir, file), text, 0o644)
 }
 
-var namedByContent = regexp.MustCompile(`^([0-9a-f]{10})\.yaml$`)
-
-// prune removes the scenarios that no hint names any more, and the hints of packages that are gone.
-func (h *hunt) prune(root string, packages map[string]map[string][]string) error {
-	scenarios, scenariosErr := os.ReadDir(filepath.Join(root, catchesDir))
-	hints, hintsErr := os.ReadDir(filepath.Join(root, hintsDir))
-	err := errors.Join(scenariosErr, hintsErr)
-	for _, file := range scenarios {
-		name := namedByContent.FindStringSubmatch(file.Name())
-		if name != nil && !slices.ContainsFunc(h.all, func(q *quarry) bool { return strings.Contains(q.hint, "/"+name[1]) }) {
-			err = errors.Join(err, os.Remove(filepath.Join(root, catchesDir, file.Name())))
-		}
-	}
+// prune removes the hints of packages that are gone.
+func prune(root string, packages map[string]map[string][]string) error {
+	hints, err := os.ReadDir(filepath.Join(root, hintsDir))
 	for _, file := range hints {
 		if packages[strings.TrimSuffix(file.Name(), ".txt")] == nil {
 			err = errors.Join(err, os.Remove(filepath.Join(root, hintsDir, file.Name())))

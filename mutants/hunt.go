@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,13 +18,16 @@ import (
 // quarry is a generated mutant, and what has become of it so far.
 type quarry struct {
 	derive.Mutant
-	hint   string // the run that noticed it last time
+	number int    // its place among the program's mutants
+	hint   string // the run that noticed it when the hints were saved
 	excuse *excuse.Excuse
 
 	verdict Verdict
 	detail  string
 	by      *baseline // the run that noticed it
 	tried   int
+	onHint  bool      // its hints are being tried
+	ranNow  bool      // false if all its tries came from the cache
 	small   *baseline // a scenario that was shrunk for it
 }
 
@@ -33,16 +36,22 @@ func (q *quarry) function() string {
 	return function
 }
 
+func (q *quarry) dir() string { return path.Dir(q.File) }
+
+func (q *quarry) setting() setting {
+	return setting{on: []*derive.Mutant{&q.Mutant}, expected: q.onHint}
+}
+
 // hunt is one campaign of generated mutants.
 type hunt struct {
 	GeneratedOptions
 	baselines
 	all             []*quarry
 	byID            map[string]*quarry
-	listed, sampled []string // the names of the cases
+	listed, sampled []string          // the names of the properties' cases
+	unavailable     map[string]string // why a property cannot run here, by its name
 	staleExcuses    []string
-	scratch         string
-	written         memo[bool] // the shrunk scenarios in scratch
+	written         memo[string] // the files of the shrunk scenarios, by their content
 
 	mu        sync.Mutex
 	successes map[success]int
@@ -61,58 +70,93 @@ func (h *hunt) progress(format string, args ...any) {
 	}
 }
 
-func (h *hunt) run(ctx context.Context, chosen []*quarry) error {
-	if err := h.pursue(ctx, chosen); err != nil {
+func (h *hunt) pursue(ctx context.Context, chosen []*quarry) error {
+	if err := h.findUnavailable(ctx, chosen); err != nil {
 		return err
+	}
+	if len(chosen) == len(h.all) {
+		// A fault in the code removes the mutants that would show it, so every test runs, needed or not.
+		h.progress("generated mutants: running %d tests on the clean code", len(h.graph.tests))
+		if _, err := h.baselines.all(ctx, h.graph.tests); err != nil {
+			return err
+		}
+	}
+	list := slices.DeleteFunc(slices.Clone(chosen), h.cannotRun)
+	if err := h.sweep(ctx, "trying last time's cases", list, h.tryHints); err != nil {
+		return err
+	}
+	if err := h.searchAll(ctx, list); err != nil {
+		return err
+	}
+	for _, q := range chosen {
+		h.settle(q)
 	}
 	return h.control(ctx, chosen)
 }
 
-// control makes each run that noticed a mutant again, exactly as it was made then, but under a switch
-// that changes nothing. If that fails too, the run is flaky, and its catches mean nothing. A campaign
-// that neither saves nor is full makes one run in ten again.
-func (h *hunt) control(ctx context.Context, chosen []*quarry) error {
-	var runs []*baseline
-	for _, q := range chosen {
-		if q.by != nil && q.Operator != derive.Failure && !slices.Contains(runs, q.by) {
-			runs = append(runs, q.by)
+// searchAll tries the mutants that are still open on ever more costly cases.
+func (h *hunt) searchAll(ctx context.Context, list []*quarry) error {
+	everything := func(*quarry) bool { return true }
+	unexcused := func(q *quarry) bool { return q.excuse == nil || h.Full }
+	getsOwnTests := func(q *quarry) bool { return unexcused(q) || within(q.dir(), fullyMutated...) }
+	if err := h.search(ctx, "the listed cases", list, everything, h.listed); err != nil {
+		return err
+	}
+	beside := slices.DeleteFunc(slices.Clone(h.graph.tests), func(test string) bool {
+		dir, _, _ := splitTest(test)
+		return !slices.ContainsFunc(h.open(list), func(q *quarry) bool { return getsOwnTests(q) && q.dir() == dir })
+	})
+	if err := h.search(ctx, "the tests beside them", list, getsOwnTests, beside); err != nil {
+		return err
+	}
+	left := h.open(list)
+	if err := h.search(ctx, "the sampled scenarios", list, unexcused, h.sampled); err != nil {
+		return err
+	}
+	if h.Save {
+		if err := h.sweep(ctx, "trying the shrunk scenarios", left, h.preferShrunk); err != nil {
+			return err
 		}
 	}
-	if !h.Full && !h.Save {
-		runs, _ = shard(runs, "1/10") // With no run, there is nothing to control.
+	others := slices.DeleteFunc(slices.Clone(h.graph.tests), func(test string) bool { return slices.Contains(beside, test) })
+	if err := h.search(ctx, "the other tests", list, unexcused, others); err != nil {
+		return err
+	}
+	return h.tryUnderAllFailures(ctx, slices.DeleteFunc(h.open(list), func(q *quarry) bool { return !unexcused(q) }))
+}
+
+// harmless is a switch that no code has.
+var harmless = &derive.Mutant{Name: "no mutant", Switch: derive.FirstCheck - 1}
+
+// control makes each run that noticed a mutant again, exactly as it was made then, but under a switch
+// that changes nothing. If that fails too, the run is flaky, and its catches mean nothing. A campaign
+// that neither saves nor is full repeats every Go test, and one in ten of the other runs.
+func (h *hunt) control(ctx context.Context, chosen []*quarry) error {
+	var runs []*baseline
+	seen := map[*baseline]bool{}
+	for _, q := range chosen {
+		if q.by == nil || q.Operator == derive.Failure || seen[q.by] {
+			continue
+		}
+		if h.Full || h.Save || len(seen)%10 == 0 || programOf(q.by.trial.Case) != Probe {
+			runs = append(runs, q.by)
+		}
+		seen[q.by] = true
 	}
 	return each(ctx, runs, func(ctx context.Context, run *baseline) error {
-		end, err := h.probe.run(ctx, strconv.Itoa(schemata.Switches-1), run.bounded())
-		if err == nil && end.verdict != Survived {
-			err = &cleanFailure{run.name, "it passed once, and then: " + end.Detail}
+		end, err := h.run(ctx, setting{on: []*derive.Mutant{harmless}}, run.bounded())
+		if err == nil && end.Verdict != Survived {
+			err = &cleanFailure{run, "it passed once, and then: " + end.Detail}
 		}
 		return err
 	})
 }
 
-// pursue tries each mutant's hint, then the listed cases, then the sampled scenarios.
-func (h *hunt) pursue(ctx context.Context, chosen []*quarry) error {
-	if err := h.sweep(ctx, "trying last time's cases", chosen, h.tryHint); err != nil {
-		return err
-	}
-	if len(chosen) < len(h.all) && len(survivors(chosen)) == 0 {
-		return nil
-	}
-	if err := h.search(ctx, "the listed cases", survivors(chosen), h.listed); err != nil {
-		return err
-	}
-	left := slices.DeleteFunc(survivors(chosen), func(q *quarry) bool { return q.excuse != nil && !h.Full })
-	if len(left) == 0 {
-		return nil
-	}
-	if err := h.search(ctx, "sampled scenarios", left, h.sampled); err != nil || !h.Save {
-		return err
-	}
-	return h.sweep(ctx, "trying the shrunk scenarios", left, h.preferShrunk)
-}
+// isOpen reports whether the search for a mutant goes on. A full campaign looks for more than a check of wording.
+func (h *hunt) isOpen(q *quarry) bool { return q.verdict == Survived || q.verdict == Wording && h.Full }
 
-func survivors(list []*quarry) []*quarry {
-	return slices.DeleteFunc(slices.Clone(list), func(q *quarry) bool { return q.verdict != Survived })
+func (h *hunt) open(list []*quarry) []*quarry {
+	return slices.DeleteFunc(slices.Clone(list), func(q *quarry) bool { return !h.isOpen(q) })
 }
 
 func (h *hunt) sweep(ctx context.Context, what string, list []*quarry, work func(context.Context, *quarry) error) error {
@@ -125,42 +169,60 @@ func (h *hunt) sweep(ctx context.Context, what string, list []*quarry, work func
 	})
 }
 
-func (h *hunt) tryHint(ctx context.Context, q *quarry) error {
-	name, callID, _ := strings.Cut(q.hint, "!")
-	if !slices.Contains(h.listed, name) && !slices.Contains(h.sampled, name) {
-		return nil
-	}
-	run, err := h.of(ctx, name)
-	if err != nil {
-		return err
-	}
-	if run.verdict == NotRun {
-		q.verdict, q.detail = NotRun, run.Detail
-		return nil
-	}
-	if call := h.byID[callID]; call != nil && q.Operator != derive.Failure {
-		if run, err = h.withFailure(ctx, run, &call.Mutant); err != nil {
+// tryHints tries the run that the tree names for a mutant, and then the one that last noticed it on this machine.
+// A hint that is stale, or that this machine cannot run, is passed over.
+func (h *hunt) tryHints(ctx context.Context, q *quarry) error {
+	q.onHint = true
+	defer func() { q.onHint = false }()
+	for _, hint := range slices.Compact([]string{q.hint, h.cache.noticer(q.ID())}) {
+		name, callID, _ := strings.Cut(hint, "!")
+		if !h.isOpen(q) || !slices.Contains(h.listed, name) && !slices.Contains(h.sampled, name) && !slices.Contains(h.graph.tests, name) {
+			continue
+		}
+		run, err := h.of(ctx, name)
+		if call := h.byID[callID]; err == nil && run.holds() && call != nil && q.Operator != derive.Failure {
+			run, err = h.withFailure(ctx, run, &call.Mutant)
+		}
+		if err == nil {
+			err = h.try(ctx, q, changedBy(q, []*baseline{run}))
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return h.try(ctx, q, changedBy(q, []*baseline{run}))
+	return nil
 }
 
-// search tries mutants on those of the cases that they would change. Calls that fail go first, since each
-// run in which a failure reaches the caller can then notice the mutants of the code that handles it.
-func (h *hunt) search(ctx context.Context, what string, list []*quarry, names []string) error {
-	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return len(h.With) > 0 && !hasAnyPrefix(name, h.With) })
+// search tries the open mutants that are eligible on those of the cases that they would change. Calls that fail go first,
+// since each run in which a failure reaches the caller can then notice the mutants of the code that handles it.
+func (h *hunt) search(ctx context.Context, what string, list []*quarry, eligible func(*quarry) bool, names []string) error {
+	list = slices.DeleteFunc(h.open(list), func(q *quarry) bool { return !eligible(q) })
+	var files []string
+	for _, q := range list {
+		files = append(files, q.File)
+	}
+	files = slices.Compact(files)
+	linked := map[string]bool{}
+	for program := range h.graph.files {
+		linked[program] = h.graph.links(program, files)
+	}
+	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return !linked[programOf(name)] || len(h.With) > 0 && !hasAnyPrefix(name, h.With)
+	})
+	if len(names) == 0 {
+		return nil
+	}
 	h.progress("generated mutants: running %d of %s on the clean code", len(names), what)
 	runs, err := h.baselines.all(ctx, names)
 	if err != nil {
 		return err
 	}
 	calls := slices.DeleteFunc(slices.Clone(h.all), func(call *quarry) bool {
-		return call.Operator != derive.Failure || !slices.ContainsFunc(list, func(q *quarry) bool { return q.File == call.File })
+		return call.Operator != derive.Failure || !slices.Contains(files, call.File) || !eligible(call)
 	})
-	if err := h.sweep(ctx, "making calls fail in "+what, survivors(calls), func(ctx context.Context, call *quarry) error {
+	if err := h.sweep(ctx, "making calls fail in "+what, h.open(calls), func(ctx context.Context, call *quarry) error {
 		if call.tried == 0 {
-			if err := h.tryHint(ctx, call); err != nil || call.verdict != Survived {
+			if err := h.tryHints(ctx, call); err != nil {
 				return err
 			}
 		}
@@ -173,9 +235,9 @@ func (h *hunt) search(ctx context.Context, what string, list []*quarry, names []
 			runs = append(runs, call.by)
 		}
 	}
-	list = slices.DeleteFunc(survivors(list), func(q *quarry) bool { return q.Operator == derive.Failure })
+	list = slices.DeleteFunc(list, func(q *quarry) bool { return q.Operator == derive.Failure })
 	return h.sweep(ctx, "trying "+what, list, func(ctx context.Context, q *quarry) error {
-		if err := h.try(ctx, q, h.likeliest(q, h.shrunkSoFar())); err != nil || q.verdict != Survived {
+		if err := h.try(ctx, q, h.likeliest(q, h.shrunkSoFar())); err != nil || !h.isOpen(q) {
 			return err
 		}
 		if err := h.try(ctx, q, h.likeliest(q, runs)); err != nil {
@@ -198,7 +260,7 @@ func (h *hunt) tryUnderFailures(ctx context.Context, q *quarry, calls []*quarry,
 		}
 		likely := h.likeliest(call, runs)
 		for _, run := range likely[:min(most, len(likely))] {
-			if q.verdict != Survived {
+			if !h.isOpen(q) {
 				return nil
 			}
 			failed, err := h.withFailure(ctx, run, &call.Mutant)
@@ -213,14 +275,36 @@ func (h *hunt) tryUnderFailures(ctx context.Context, q *quarry, calls []*quarry,
 	return nil
 }
 
+// tryUnderAllFailures is the last resort: the run in which each call, of any file, was seen to fail.
+func (h *hunt) tryUnderAllFailures(ctx context.Context, list []*quarry) error {
+	list = slices.DeleteFunc(list, func(q *quarry) bool { return q.Operator == derive.Failure })
+	if len(list) == 0 || len(h.With) > 0 {
+		return nil
+	}
+	calls := slices.DeleteFunc(slices.Clone(h.all), func(call *quarry) bool { return call.Operator != derive.Failure })
+	untried := slices.DeleteFunc(slices.Clone(calls), func(call *quarry) bool { return call.tried > 0 })
+	if err := h.sweep(ctx, "making the other calls fail", untried, h.tryHints); err != nil {
+		return err
+	}
+	var runs []*baseline
+	for _, call := range calls {
+		if call.by != nil {
+			runs = append(runs, call.by)
+		}
+	}
+	return h.sweep(ctx, "trying those failures", list, func(ctx context.Context, q *quarry) error {
+		return h.try(ctx, q, h.likeliest(q, runs))
+	})
+}
+
 // changedBy keeps the runs in which the mutant would make a difference. A run with a failing call
 // counts only if the failure has to do with that.
 func changedBy(q *quarry, runs []*baseline) []*baseline {
 	return slices.DeleteFunc(slices.Clone(runs), func(run *baseline) bool {
-		if !run.holds() || !run.changed.has(q.Switch) {
+		if !run.holds() || !run.Changed.has(q.number) {
 			return true
 		}
-		return run.failing != nil && run.plain.changed.has(q.Switch) && !strings.HasPrefix(run.failing.Name, q.function()+": ")
+		return run.failing != nil && run.plain.Changed.has(q.number) && !strings.HasPrefix(run.failing.Name, q.function()+": ")
 	})
 }
 
@@ -229,12 +313,12 @@ func changedBy(q *quarry, runs []*baseline) []*baseline {
 // as it has been of use in the package, and each with its cheapest runs first.
 func (h *hunt) likeliest(q *quarry, runs []*baseline) []*baseline {
 	runs = changedBy(q, runs)
-	slices.SortStableFunc(runs, func(a, b *baseline) int { return cmp.Compare(a.Turns, b.Turns) })
+	slices.SortStableFunc(runs, func(a, b *baseline) int { return cmp.Or(cmp.Compare(a.Turns, b.Turns), cmp.Compare(a.Took, b.Took)) })
 	rank, turn := map[*baseline]float64{}, map[string]int{}
 	h.mu.Lock()
 	for _, run := range runs {
-		turn[run.property()]++
-		rank[run] = float64(turn[run.property()]) / float64(min(1+h.successes[success{run.property(), q.Package}], 8))
+		turn[run.group()]++
+		rank[run] = float64(turn[run.group()]) / float64(min(1+h.successes[success{run.group(), q.Package}], 8))
 		if noticed := h.successes[success{run.name, q.function()}]; noticed > 0 {
 			rank[run] = -float64(noticed)
 		}
@@ -253,26 +337,21 @@ func (h *hunt) try(ctx context.Context, q *quarry, runs []*baseline) error {
 	if q.Operator == derive.Failure {
 		return h.tryFailure(ctx, q, runs)
 	}
-	for len(runs) > 0 {
+	for len(runs) > 0 && h.isOpen(q) {
 		var trials []schemata.Trial
 		for _, run := range runs {
 			trials = append(trials, run.bounded())
 		}
-		end, err := h.probe.run(ctx, strconv.Itoa(q.Switch), trials...)
+		at, end, err := h.first(ctx, q.setting(), trials)
+		if err == nil && runs[at].failing == nil {
+			end, err = h.classify(ctx, q.setting(), trials[at], end, runs[at].ending)
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", q.Name, err)
 		}
-		at := min(end.at, len(runs)-1)
-		q.tried += at + 1
-		// Only a run alone counts, as the runs before it in the same process might be the cause.
-		if end.verdict != Survived && at > 0 {
-			if end, err = h.probe.run(ctx, strconv.Itoa(q.Switch), trials[at]); err != nil {
-				return fmt.Errorf("%s: %w", q.Name, err)
-			}
-		}
-		if end.verdict != Survived && end.verdict != NotRun {
-			h.notice(q, runs[at], end.verdict, end.Detail)
-			return nil
+		q.tried, q.ranNow = q.tried+at+1, q.ranNow || !end.cached
+		if end.noticed() {
+			h.notice(q, runs[at], end)
 		}
 		runs = runs[at+1:]
 	}
@@ -282,26 +361,29 @@ func (h *hunt) try(ctx context.Context, q *quarry, runs []*baseline) error {
 // tryFailure makes a call fail in each run in turn. It is caught only if the run returns that very error.
 func (h *hunt) tryFailure(ctx context.Context, call *quarry, runs []*baseline) error {
 	for _, run := range runs {
+		if !h.isOpen(call) {
+			break
+		}
 		failed, err := h.withFailure(ctx, run, &call.Mutant)
 		if err != nil {
 			return err
 		}
-		call.tried++
-		if call.detail = failed.Detail; failed.holds() {
-			h.notice(call, failed, Caught, failed.Detail)
-			return nil
+		call.tried, call.ranNow, call.detail = call.tried+1, call.ranNow || !failed.cached, failed.Detail
+		if failed.holds() {
+			h.notice(call, failed, ending{Verdict: Caught, Detail: failed.Detail, cached: failed.cached})
 		}
 	}
 	return nil
 }
 
-func (h *hunt) notice(q *quarry, run *baseline, verdict Verdict, detail string) {
-	q.verdict, q.by, q.detail = verdict, run, detail
-	h.mu.Lock()
-	defer h.mu.Unlock()
+func (h *hunt) notice(q *quarry, run *baseline, end ending) {
+	q.verdict, q.by, q.detail, q.ranNow = end.Verdict, run, end.Detail, !end.cached
 	if q.Operator == derive.Failure {
 		run = run.plain
 	}
+	h.cache.setNoticer(q.ID(), run.name)
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	h.successes[success{run.name, q.function()}]++
-	h.successes[success{run.property(), q.Package}]++
+	h.successes[success{run.group(), q.Package}]++
 }

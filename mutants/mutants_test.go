@@ -19,6 +19,15 @@ func must(t *testing.T, err error) {
 	}
 }
 
+// builderOf returns a builder that keeps its results in cacheFile, or nowhere.
+func builderOf(t *testing.T, root, cacheFile string) *Builder {
+	builder, err := NewBuilder(root)
+	must(t, err)
+	t.Cleanup(func() { must(t, builder.Close()) })
+	builder.cacheFile = cacheFile
+	return builder
+}
+
 func TestEachKindOfGapIsFound(t *testing.T) {
 	tree := os.DirFS("..")
 	table, err := spec.Mechanisms(tree)
@@ -49,9 +58,7 @@ func TestEachKindOfGapIsFound(t *testing.T) {
 }
 
 func TestOnlyAFailedAssertionIsACatch(t *testing.T) {
-	builder, err := NewBuilder("..")
-	must(t, err)
-	defer builder.Close()
+	builder := builderOf(t, "..", "")
 	own := func(name, line string) string {
 		path := filepath.Join(t.TempDir(), name+".patch")
 		must(t, os.WriteFile(path, []byte("Property: warm-up\r\n\r\n--- a/impl/gate/gate.go\r\n+++ b/impl/gate/gate.go\r\n@@ -1,1 +1,1 @@\r\n"+
@@ -98,13 +105,11 @@ func TestShardsShareOutEveryMutantOnce(t *testing.T) {
 }
 
 func TestEveryNamedMutantIsInTheCode(t *testing.T) {
-	builder, err := NewBuilder("..")
-	must(t, err)
-	defer builder.Close()
+	builder := builderOf(t, "..", "")
 	table, err := builder.table()
 	must(t, err)
 	for _, m := range table {
-		if _, err := builder.switches(t.Context(), m.ID); err != nil {
+		if _, err := builder.mutantsOf(t.Context(), m.ID); err != nil {
 			t.Error(err)
 		}
 	}

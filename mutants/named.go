@@ -2,7 +2,6 @@ package mutants
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -10,9 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/tac/tac/internal/schemata"
 	"github.com/tac/tac/mutants/internal/derive"
 	"github.com/tac/tac/proptest"
 	"github.com/tac/tac/spec"
@@ -37,6 +34,8 @@ type Options struct {
 	// Clean holds results that this same source has just given with this seed and these runs.
 	Clean    []proptest.Result
 	Progress func(line string)
+	// Fresh reuses no result of an earlier run.
+	Fresh bool
 	// Save writes the shrunk scenario that caught each mechanism's mutant into the tree.
 	Save bool
 }
@@ -51,9 +50,16 @@ func (b *Builder) Run(ctx context.Context, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	c := &campaign{Builder: b, Options: options}
+	runner, err := b.runner(ctx, options.Fresh)
+	if err != nil {
+		return Report{}, err
+	}
+	defer runner.saveCache(options.Progress)
+	c := &campaign{baselines: baselines{runner: runner}, Options: options}
 	err = each(ctx, chosen, func(ctx context.Context, r *Result) error {
-		c.try(ctx, r)
+		if err := c.try(ctx, r); err != nil {
+			r.Verdict, r.Detail = Invalid, err.Error()
+		}
 		if options.Progress != nil {
 			options.Progress(fmt.Sprintf("mutant %s: %s", r.ID, r.Verdict))
 		}
@@ -98,26 +104,26 @@ func rowOf(table []spec.Mechanism, id string) int {
 	return slices.IndexFunc(table, func(m spec.Mechanism) bool { return m.ID == id })
 }
 
-// switches returns the value of [schemata.OnVariable] that takes a mechanism out.
-func (b *Builder) switches(ctx context.Context, id string) (string, error) {
+// mutantsOf returns the mutants that together take a mechanism out.
+func (b *Builder) mutantsOf(ctx context.Context, id string) ([]*derive.Mutant, error) {
 	table, tableErr := b.table()
 	program, programErr := b.derived(ctx, "", nil)
 	if err := errors.Join(tableErr, programErr); err != nil {
-		return "", err
+		return nil, err
 	}
 	row := rowOf(table, id)
 	if row < 0 || table[row].Mutant == "" {
-		return "", fmt.Errorf("spec/mechanisms.yaml has no mutant for %q", id)
+		return nil, fmt.Errorf("spec/mechanisms.yaml has no mutant for %q", id)
 	}
-	var list []string
+	var list []*derive.Mutant
 	for _, name := range withMask(table, table[row]) {
 		at := slices.IndexFunc(program.Mutants, func(m derive.Mutant) bool { return m.Name == name })
 		if at < 0 {
-			return "", fmt.Errorf("spec/mechanisms.yaml names a function or code that is not there: %s", name)
+			return nil, fmt.Errorf("spec/mechanisms.yaml names a function or code that is not there: %s", name)
 		}
-		list = append(list, strconv.Itoa(program.Mutants[at].Switch))
+		list = append(list, &program.Mutants[at])
 	}
-	return strings.Join(list, ","), nil
+	return list, nil
 }
 
 func (b *Builder) choose(options Options) ([]*Result, error) {
@@ -164,7 +170,7 @@ func describe(table []spec.Mechanism, name string) (*Result, error) {
 
 var errEmptyShard = errors.New("the shard holds none of the mutants")
 
-func shard[T string | *quarry | *baseline](all []T, which string) ([]T, error) {
+func shard[T string | *quarry](all []T, which string) ([]T, error) {
 	if which == "" {
 		return all, nil
 	}
@@ -184,96 +190,5 @@ func shard[T string | *quarry | *baseline](all []T, which string) ([]T, error) {
 	return part, nil
 }
 
-type campaign struct {
-	*Builder
-	Options
-	clean memo[proptest.Result]
-}
-
-// try runs a mutant's named property or, if it has none, each in turn until one fails an assertion.
-func (c *campaign) try(ctx context.Context, r *Result) {
-	if c.tryCatch(ctx, r) {
-		return
-	}
-	names := proptest.Names()
-	if r.Property != "" {
-		names = []string{r.Property}
-	}
-	r.Verdict = Survived
-	for _, name := range names {
-		outcome := Result{Property: name}
-		mutated, err := c.property(ctx, r.ID, name)
-		if err == nil && mutated.Verdict == proptest.Passed {
-			continue
-		}
-		var clean proptest.Result
-		if err == nil {
-			clean, err = c.cleanResult(ctx, name)
-		}
-		// A property that only ends in an error gives way to a later one that fails an assertion.
-		if outcome.judge(clean, mutated, err); r.Verdict != Invalid || outcome.Verdict == Caught {
-			r.Property, r.Verdict, r.Detail, r.Counterexample = name, outcome.Verdict, outcome.Detail, outcome.Counterexample
-		}
-		if r.Verdict == Caught || err != nil {
-			return
-		}
-	}
-}
-
 // catchOf returns the path of the shrunk scenario with which a mechanism's property caught its mutant.
 func (b *Builder) catchOf(id string) string { return filepath.Join(b.root, catchesDir, id+".yaml") }
-
-// tryCatch reports whether that scenario still holds on the clean code and fails under the mutant.
-// Another seed than the usual one asks for a new search.
-func (c *campaign) tryCatch(ctx context.Context, r *Result) bool {
-	text, err := os.ReadFile(c.catchOf(r.ID))
-	if err != nil || c.Seed != proptest.DefaultSeed || c.Save {
-		return false
-	}
-	switches, switchesErr := c.switches(ctx, r.ID)
-	program, programErr := c.instrumented(ctx, Probe)
-	trial := schemata.Trial{Case: c.catchOf(r.ID), Failure: -1, Patience: time.Minute}
-	clean, cleanErr := probe(program).run(ctx, "", trial)
-	mutated, mutatedErr := probe(program).run(ctx, switches, trial)
-	if errors.Join(switchesErr, programErr, cleanErr, mutatedErr) != nil || clean.verdict != Survived || mutated.verdict != Caught {
-		return false // The search that follows reports what is wrong.
-	}
-	r.Verdict, r.Detail, r.Counterexample = Caught, mutated.Detail, string(text)
-	return true
-}
-
-func (c *campaign) cleanResult(ctx context.Context, name string) (proptest.Result, error) {
-	if at := slices.IndexFunc(c.Clean, func(r proptest.Result) bool { return r.Name == name }); at >= 0 {
-		return c.Clean[at], nil
-	}
-	return c.clean.get(name, func() (proptest.Result, error) { return c.property(ctx, "", name) })
-}
-
-func (r *Result) judge(clean, mutated proptest.Result, err error) {
-	switch {
-	case err != nil:
-		r.Verdict, r.Detail = Invalid, err.Error()
-	case clean.Verdict == proptest.NotRun:
-		r.Verdict, r.Detail = NotRun, clean.Detail
-	case clean.Verdict != proptest.Passed:
-		r.Verdict, r.Detail = Invalid, "the clean code does not pass: "+clean.Detail
-	case mutated.Verdict == proptest.Failed:
-		r.Verdict, r.Detail, r.Counterexample = Caught, mutated.Detail, mutated.Counterexample
-	default:
-		r.Verdict, r.Detail = Invalid, "the property ended without a failed assertion: "+mutated.Detail
-	}
-}
-
-func (c *campaign) property(ctx context.Context, mutant, name string) (result proptest.Result, err error) {
-	// A mutant may hang. The bound is far above what any clean property takes.
-	ctx, cancel := context.WithTimeout(ctx, 15*time.Minute+time.Duration(c.Runs)*time.Second)
-	defer cancel()
-	out, err := c.Output(ctx, mutant, Probe, "property", name, fmt.Sprint(c.Seed), fmt.Sprint(c.Runs))
-	if err == nil {
-		err = json.Unmarshal(out, &result)
-	}
-	if err == nil && result.Name != name {
-		err = fmt.Errorf("the probe did not run %s", name)
-	}
-	return result, err
-}

@@ -18,9 +18,10 @@ const (
 	Caught   Verdict = "caught"
 	Survived Verdict = "survived"
 	Invalid  Verdict = "invalid"
-	NotRun   Verdict = "not run" // this system cannot run its property
+	NotRun   Verdict = "not run" // this system cannot run what would judge it
 
-	// Only a generated mutant ends in one of these. The first two count as noticed.
+	// Only a generated mutant ends in one of these. All but the last count as noticed.
+	Wording  Verdict = "caught by wording" // a case fails only because a message has other words
 	TimedOut Verdict = "timed out"
 	Crashed  Verdict = "crashed" // a case ended in a panic, or in an error that it did not expect
 	Excused  Verdict = "excused"
@@ -35,6 +36,8 @@ type Result struct {
 	Detail         string  `json:"detail,omitempty"`
 	Counterexample string  `json:"counterexample,omitempty"`
 	Patch          string  `json:"patch"` // a diff, or the changes of a named mutant
+	// Cached says that the verdict is that of an earlier run on this machine, of which nothing has changed.
+	Cached bool `json:"cached,omitempty"`
 }
 
 // AsExpected reports whether a mutant was caught, or the control survived.
@@ -72,8 +75,11 @@ func (r Report) Err() error {
 
 // Summary counts what holds.
 func (r Report) Summary() string {
-	caught, mutants, notes := 0, 0, ""
+	caught, mutants, cached, notes := 0, 0, 0, ""
 	for _, result := range r.Results {
+		if result.Cached {
+			cached++
+		}
 		switch {
 		case result.ID == control:
 			notes += "; the control: " + string(result.Verdict)
@@ -85,7 +91,14 @@ func (r Report) Summary() string {
 		}
 		mutants++
 	}
-	return fmt.Sprintf("%d of %d Go mutants caught%s", caught, mutants, notes)
+	return fmt.Sprintf("%d of %d Go mutants caught%s%s", caught, mutants, notes, cachedNote(cached))
+}
+
+func cachedNote(cached int) string {
+	if cached == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %d unchanged since a run on this machine", cached)
 }
 
 // Print writes each counterexample, then the matrix and the summary.

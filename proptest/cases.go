@@ -30,6 +30,11 @@ func Cases(runs int) (listed, sampled []string) {
 	return listed, sampled
 }
 
+// Samples reports whether another seed may give a property other cases.
+func Samples(name string) bool {
+	return slices.ContainsFunc(properties, func(p property) bool { return p.name == name && !p.fixed && p.scripts == nil })
+}
+
 // Scenarios returns the scenarios that the properties play, named as their [Cases] are: the catching cases, the
 // sweep of the fields, and the given number for each property that samples them.
 func Scenarios(seed int64, runs int) (all []scenario.Named, err error) {

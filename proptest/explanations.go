@@ -51,8 +51,8 @@ func explanations() (cases []check.Case) {
 			if err != nil {
 				return err
 			}
-			if detail := played.Steps[len(s.Steps)-1].Detail; !strings.Contains(detail, c.says) {
-				return check.Violated("the refusal says %q, and not %q", detail, c.says)
+			if last := played.Steps[len(s.Steps)-1]; !strings.Contains(last.Detail, c.says) {
+				return check.Violated("the refusal says %q, and not %q", last.Detail, c.says)
 			}
 			return nil
 		}})

@@ -20,6 +20,9 @@ type property struct {
 	// failed assertion.
 	run func(context.Context, Options, *Result) error
 
+	// fixed says that the seed makes no difference.
+	fixed bool
+
 	// The mutation campaign takes a property apart into its cases, or the scenarios of its profile.
 	cases   func() []check.Case
 	profile *scenario.Profile
@@ -38,7 +41,7 @@ func (p property) seed(common int64) int64 {
 
 // listed makes a property that holds if each of its cases does.
 func listed(name, claim string, cases func() []check.Case) property {
-	return property{name: name, claim: claim, cases: cases, run: func(ctx context.Context, _ Options, result *Result) error {
+	return property{name: name, claim: claim, fixed: true, cases: cases, run: func(ctx context.Context, _ Options, result *Result) error {
 		result.Unit = "cases"
 		for _, c := range cases() {
 			if err := runCase(ctx, c); err != nil {

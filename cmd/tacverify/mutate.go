@@ -28,11 +28,13 @@ func mutateCommand(env *environment) *cobra.Command {
 		Short: "Put faults into the code or a theory, and see the checks notice",
 		Long: `Take each mechanism out of the code, and see its property fail. The tree is not touched.
 
-With --generated, the mutants are derived from the syntax of all code that decides or stores. Each must be
-noticed by a property, or have a line in mutants/excuses.txt.
+With --generated, the mutants are derived from the syntax of the product's code. Each must be noticed
+by a property or a Go test, or have a line in mutants/excuses.txt.
 
 A patch of your own is a unified diff against the source. A line "Property: NAME" above it names the
-property that must catch it; without one, the committed catching cases and then each property are tried.`,
+property that must catch it; without one, each property and then each Go test is tried.
+
+A result is reused if nothing that its run executed or read has changed. --fresh reuses none.`,
 		Example: `  tacverify mutate
   tacverify mutate --only replay-slot,veto --seed 5
   tacverify mutate mine.patch
@@ -42,6 +44,7 @@ property that must catch it; without one, the committed catching cases and then 
 			if err := f.check(cmd, args); err != nil {
 				return err
 			}
+			f.Fresh = cmd.Flag("fresh").Value.String() == "true"
 			builder, err := env.builder()
 			if err != nil {
 				return err
@@ -62,11 +65,13 @@ property that must catch it; without one, the committed catching cases and then 
 	flags.BoolVar(&f.Save, "save", false, "write the cases that caught the mutants into the checkout, to be tried first next time")
 	flags.BoolVar(&f.generated, "generated", false, "try the mutants that are derived from the code's syntax")
 	flags.StringVar(&f.Since, "since", "", "with --generated: only the lines that differ from the git `revision`")
-	flags.StringSliceVar(&f.With, "with", nil, "with --generated: search only the cases whose `names` start so")
-	flags.IntVar(&f.Tries, "tries", 0, "with --generated: give a mutant up after this `many` listed and as many sampled cases")
-	flags.BoolVar(&f.Full, "full", false, "with --generated: try an excused mutant on every case that it changes")
+	flags.StringSliceVar(&f.With, "with", nil, "with --generated: search only the cases and tests whose `names` start so")
+	flags.IntVar(&f.Tries, "tries", 0, "with --generated: give a mutant up after this `many` cases of each kind")
+	flags.BoolVar(&f.Full, "full", false, "with --generated: try a mutant that is excused, or caught by wording, on every case that it changes")
 	flags.StringVar(&f.out, "out", latestReports, "with --generated: the `folder` for mutation.json")
-	return withTheories(env, command)
+	withTheories(env, command)
+	flags.Lookup("fresh").Usage = "reuse no earlier result; with a theory, ignore its records too"
+	return command
 }
 
 func (f mutateFlags) check(cmd *cobra.Command, args []string) error {
@@ -83,7 +88,7 @@ func (f mutateFlags) check(cmd *cobra.Command, args []string) error {
 
 func (f mutateFlags) runNamed(cmd *cobra.Command, env *environment, builder *mutants.Builder, patches []string) error {
 	report, err := builder.Run(cmd.Context(), mutants.Options{
-		Only: append(f.Only, patches...), Shard: f.Shard, Seed: f.Seed, Runs: f.Runs, Save: f.Save, Progress: f.Progress,
+		Only: append(f.Only, patches...), Shard: f.Shard, Seed: f.Seed, Runs: f.Runs, Save: f.Save, Fresh: f.Fresh, Progress: f.Progress,
 	})
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ var generatedHTML string
 
 func (r *run) generated(ctx context.Context, s *Stage) (string, error) {
 	report, err := r.Lab.Builder.RunGenerated(ctx, mutants.GeneratedOptions{
-		Seed: r.Environment.Seed, Runs: r.Runs, Full: r.Environment.Full, Progress: r.Lab.Progress,
+		Seed: r.Environment.Seed, Runs: r.Runs, Full: r.Environment.Full, Fresh: r.Fresh, Progress: r.Lab.Progress,
 	})
 	if err != nil {
 		return "", err

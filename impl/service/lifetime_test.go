@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -95,6 +96,11 @@ func TestShutdownSealsTheArchiveOrWarns(t *testing.T) {
 			r.grant()
 			r.start(Options{})
 			r.archive.sealing.set(fault)
+			r.archive.writing.call(sync.OnceValue(func() error {
+				time.Sleep(9 * time.Second) // A slow disk still gets its seal.
+				return nil
+			}))
+			r.expect("POST /v1/plans", "", target.Sign(r.Root, r.Plan(r.Compliant("e", 1, 0))), 200, "installed")
 			must(t, r.stop())
 			segments, err := r.archive.Segments()
 			must(t, err)
@@ -146,6 +152,21 @@ func TestAnArchiveThatCannotBeReadIsLoggedAtTheStart(t *testing.T) {
 		r.archive.reading.set(errFault)
 		if r.start(Options{}); !hasFault(r.logged("ERROR")) {
 			t.Errorf("the log has %+v", r.logged("ERROR"))
+		}
+	})
+}
+
+func TestAShutdownDuringTheFirstReadingIsNoError(t *testing.T) {
+	prepare(t, 0, func(t *testing.T, r *running) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		r.archive.reading.call(func() error {
+			cancel()
+			return ctx.Err()
+		})
+		must(t, Serve(ctx, r.store, r.listener, Options{Logger: slog.New(slog.NewJSONHandler(&r.log, nil))}))
+		if lines := r.logged("ERROR"); lines != nil {
+			t.Errorf("the log has %+v", lines)
 		}
 	})
 }

@@ -126,6 +126,7 @@ func TestStalledStrangersKeepOutNoCallerWithAToken(t *testing.T) {
 		r.expect("POST /v1/grants", "", revocation, 503, "the queue is full")
 		r.expectHeader("Retry-After", "1")
 		r.expectHeader("Connection", "close")
+		r.expect("POST /v1/grants", "", nil, 400, "malformed") // An empty body needs no room.
 		r.expect("POST /v1/grants", adminToken, revocation, 200, "installed")
 		r.expect(claim, executorToken, make([]byte, 11*smallBody), 409, "command_mismatch")
 		r.expect(claim, executorToken, p.Payload, 200, "execute")

@@ -70,13 +70,15 @@ func (p *pipes) isClosed() bool {
 }
 
 // fault is an error that a test turns on and off.
-type fault struct{ err atomic.Pointer[error] }
+type fault struct{ cause atomic.Pointer[func() error] }
 
-func (f *fault) set(err error) { f.err.Store(&err) }
+func (f *fault) set(err error) { f.call(func() error { return err }) }
+
+func (f *fault) call(cause func() error) { f.cause.Store(&cause) }
 
 func (f *fault) get() error {
-	if err := f.err.Load(); err != nil {
-		return *err
+	if cause := f.cause.Load(); cause != nil {
+		return (*cause)()
 	}
 	return nil
 }

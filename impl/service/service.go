@@ -77,9 +77,9 @@ func Serve(ctx context.Context, s *consumer.Store, listener net.Listener, option
 		<-ctx.Done()
 		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 		defer cancel()
-		if server.Shutdown(grace) != nil {
-			_ = server.Close() // what is cut off now was never acknowledged
-		}
+		// Close cuts off what has outlasted the grace, none of which was acknowledged.
+		_ = server.Shutdown(grace)
+		_ = server.Close()
 	})
 	err = server.Serve(listener)
 	stop()

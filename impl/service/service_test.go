@@ -103,8 +103,8 @@ func TestClaimingAndReporting(t *testing.T) {
 		r.decide(p)
 		r.expect(report+"done", executorToken, nil, 409, `"code":"not_dispatched"`)
 		for _, name := range []string{"visit", "role", "operation", "resource", "executor"} {
-			r.expect(strings.Replace(claim, name+"=", "other=", 1), executorToken, p.Payload, 400, "the query needs "+name+", once")
-			r.expect(claim+"&"+name+"=0", executorToken, p.Payload, 400, "the query needs "+name+", once")
+			r.expect(strings.Replace(claim, name+"=", "other=", 1), executorToken, p.Payload, 400, "the query needs "+name+`, once"`)
+			r.expect(claim+"&"+name+"=0", executorToken, p.Payload, 400, "the query needs "+name+`, once"`)
 		}
 		r.expect(strings.Replace(claim, "visit=0", "visit=first", 1), executorToken, p.Payload, 400, "visit must be a whole number")
 		r.expect(strings.Replace(claim, "visit=0", "visit=1", 1), executorToken, p.Payload, 409, `"code":"not_admitted"`)
@@ -251,10 +251,11 @@ func TestHeadAnswersAsGetDoes(t *testing.T) {
 
 func TestAwkwardEpisodeNames(t *testing.T) {
 	serve(t, Options{}, func(t *testing.T, r *running) {
-		names := []string{"a/b", "/", "..", ".", "../../x", "%", "%2F", "a/close", "Case", "case", "s#0", "a b?c", `'; DROP TABLE log; --`}
+		names := []string{"a/b", "/", "..", ".", "../../x", "%", "%2F", "a/close", "Case", "case", "s#0", "a b?c", "~", `'; DROP TABLE log; --`}
 		for _, name := range names {
 			r.decide(r.Compliant(name, 1, 0)[0])
 		}
+		r.expect("GET /healthz", "", nil, 200, "ok")
 		var listed []string
 		for page := "?limit=2"; page != ""; {
 			_, text := r.do("GET /v1/episodes"+page, executorToken, nil)

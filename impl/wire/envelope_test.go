@@ -50,6 +50,11 @@ func TestEachFaultIsRefusedAndNamed(t *testing.T) {
 		{wire.KindRequest, `"agent":"a"`, `"agent":"é"`, "request.agent: may hold only printable"},
 		{wire.KindRequest, `"key_epoch":0`, `"key_epoch":64`, "request.key_epoch: expected a whole number from 0 to 63"},
 		{wire.KindRequest, `"key_epoch":0`, `"key_epoch":0.0`, "request.key_epoch"},
+		{wire.KindRequest, `"key_epoch":0`, `"key_epoch":0~`, `request: expected a comma or a closing bracket, found "~`},
+		{wire.KindRequest, `"key_epoch":0`, `"key_epoch"0`, "request: expected a colon"},
+		{wire.KindRequest, `},"signature"`, `,"signature"`, "request: expected a comma or a closing bracket, but the text ends"},
+		{wire.KindRequest, `"agent":"a",`, `"agent","agent":"a",`, "request: expected a colon"},
+		{wire.KindSeries, `Ed25519`, `ML-DSA-44`, "series.ingress_key: has 64 hex digits"},
 		{wire.KindRequest, `Ed25519`, `RSA`, "request.algorithm"},
 		{wire.KindRequest, `TAC-Request-v1`, `TAC-Evidence-v1`, "request.schema"},
 		{wire.KindRequest, `:0:a"`, `:1:a"`, "request.event_id"},
@@ -73,6 +78,23 @@ func TestEachFaultIsRefusedAndNamed(t *testing.T) {
 		if _, ok := errors.AsType[*wire.Rejection](err); !ok || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.40s for %.40s: want %q, got %v", c.with, c.old, c.want, err)
 		}
+	}
+}
+
+func TestADigestHoldsOnlyLowerCaseHexDigits(t *testing.T) {
+	_, envelopes := samples()
+	for c := range 256 {
+		digest := string([]byte{byte(c)}) + string(target.Policy[1:])
+		_, err := wire.Parse([]byte(strings.Replace(envelopes[wire.KindRequest], string(target.Policy), digest, 1)))
+		if isDigit := '0' <= c && c <= '9' || 'a' <= c && c <= 'f'; (err == nil) != isDigit {
+			t.Errorf("with the byte %#x: %v", c, err)
+		}
+	}
+}
+
+func TestASignatureOfOneByteIsStillFramed(t *testing.T) {
+	if got := string(wire.Frame(nil, wire.KindRequest, []byte("{}"), []byte{7})); got != `{"request":{},"signature":"07"}` {
+		t.Errorf("got %s", got)
 	}
 }
 
@@ -118,7 +140,7 @@ func TestSignRefusesWhatParseWouldAndLeavesItsArgumentAlone(t *testing.T) {
 	}
 }
 
-// fuzzParse demands that whatever parses is valid JSON, has one encoding, and means to
+// fuzzParse checks that whatever parses is valid JSON, has one encoding, and means to
 // encoding/json what it means to us.
 func fuzzParse(f *testing.F, kinds ...wire.Kind) {
 	_, envelopes := samples()

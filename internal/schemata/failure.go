@@ -24,7 +24,11 @@ func fails(id int, err error) bool {
 		return false
 	}
 	On(id) // for the notes
-	return failing.CompareAndSwap(int64(id)+1, 0)
+	if !failing.CompareAndSwap(int64(id)+1, 0) {
+		return false
+	}
+	board.Failed = true
+	return true
 }
 
 // Results holds what a call returned. Go passes several results on only as a function's sole

@@ -33,11 +33,49 @@ func Field[T any](id int, value T) T {
 
 // Swap is a value, or its neighbour under the switch.
 func Swap[T any](id int, value, neighbour T) T {
-	if state[id] == off || state[id] == watched && same(value, neighbour) || !On(id) {
-		return value
+	if board.Watching && !board.Noted[id] && !same(value, neighbour) {
+		Note(id)
 	}
-	return neighbour
+	if board.On[id] {
+		return neighbour
+	}
+	return value
 }
+
+type integer interface {
+	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~uintptr
+}
+
+// Replaced gives each arithmetic operator the one that its mutant has instead.
+var Replaced = [...]byte{'+': '-', '-': '+', '*': '+', '/': '*', '%': '/', '&': '|', '|': '&', '^': '|'}
+
+// Calculate applies an operator to a and b, or its replacement under the switch.
+func Calculate[T integer](id int, a T, operator byte, b T) T {
+	return Swap(id, apply(a, operator, b), apply(a, Replaced[operator], b))
+}
+
+func apply[T integer](a T, operator byte, b T) T {
+	switch operator {
+	case '+':
+		return a + b
+	case '-':
+		return a - b
+	case '*':
+		return a * b
+	case '/':
+		return a / b
+	case '%':
+		return a % b
+	case '&':
+		return a & b
+	case '|':
+		return a | b
+	}
+	return a ^ b
+}
+
+// Step is what += or -= adds or takes away, or its negative under the switch.
+func Step[T integer](id int, value T) T { return Swap(id, value, -value) }
 
 // same may call equal values different, which only costs the campaign a try.
 func same[T any](a, b T) bool {

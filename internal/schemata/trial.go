@@ -7,6 +7,8 @@ import "time"
 type Trial struct {
 	Case string
 	Seed int64
+	// Runs, if it is not 0, makes Case the name of a whole property, which gets that many scenarios.
+	Runs int
 	// Failure is the switch of a call that is to fail, or negative. The case must then return that failure.
 	Failure int
 	Shrink  bool

@@ -18,6 +18,9 @@ import (
 
 const module = "github.com/tac/tac"
 
+// manual is embedded for the tests that run its examples. No program is built from it, so it may differ.
+var manual = []string{"README.md", "docs"}
+
 // Tree is a folder whose source equals the embedded one.
 type Tree struct {
 	Root     string `json:"root"`
@@ -39,6 +42,7 @@ func Locate(embedded fs.FS, dir string) (Tree, error) {
 	if err != nil {
 		return Tree{}, err
 	}
+	top = slices.DeleteFunc(top, func(name string) bool { return slices.Contains(manual, name) })
 	own, err := hashFiles(embedded, top)
 	if err != nil {
 		return Tree{}, err

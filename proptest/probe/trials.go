@@ -14,17 +14,12 @@ import (
 	"github.com/tac/tac/proptest"
 )
 
-// memoryLimit turns a mutant that allocates without end into a crash of this process alone.
-const memoryLimit = 4 << 30
-
 // trials answers the trials on standard input, up to the first that does not pass.
 func trials(ctx context.Context) error {
 	var list []schemata.Trial
 	if err := json.NewDecoder(os.Stdin).Decode(&list); err != nil {
 		return err
 	}
-	// A system that refuses the limit has a lower one, or none to set.
-	_ = syscall.Setrlimit(syscall.RLIMIT_DATA, &syscall.Rlimit{Cur: memoryLimit, Max: memoryLimit})
 	if err := startPoller(); err != nil {
 		return err
 	}
@@ -42,7 +37,14 @@ func trials(ctx context.Context) error {
 
 func try(ctx context.Context, trial schemata.Trial) (schemata.Reply, error) {
 	defer watch(trial.Patience)()
-	open, start := openFiles(), time.Now()
+	if trial.Runs > 0 {
+		return tryProperty(ctx, trial)
+	}
+	before, err := openFiles()
+	if err != nil {
+		return schemata.Reply{}, err
+	}
+	start := time.Now()
 	schemata.Begin(trial.Turns)
 	schemata.FailOnce(trial.Failure)
 	result, err := proptest.RunCase(ctx, trial.Case, trial.Seed, trial.Shrink)
@@ -50,16 +52,26 @@ func try(ctx context.Context, trial schemata.Trial) (schemata.Reply, error) {
 		Verdict: string(result.Verdict), Detail: result.Detail, Counterexample: result.Counterexample,
 		Unreached: schemata.Pending(), Turns: schemata.Turns(), Took: time.Since(start),
 	}
+	after, countErr := openFiles()
 	switch failed := trial.Failure >= 0 && !reply.Unreached; {
 	case failed && strings.Contains(result.Detail, schemata.ErrInjected.Error()):
 		reply.Verdict = string(proptest.Passed)
 	case failed:
 		reply.Verdict = string(proptest.Failed)
 		reply.Detail = strings.TrimSpace("a call failed, and its error did not reach the caller. " + result.Detail)
-	case result.Verdict == proptest.Passed && openFiles() > open:
+	case result.Verdict == proptest.Passed && (countErr != nil || after > before):
 		reply.Verdict, reply.Detail = string(proptest.Failed), "a file was left open"
 	}
 	return reply, err
+}
+
+func tryProperty(ctx context.Context, trial schemata.Trial) (schemata.Reply, error) {
+	report, err := proptest.Run(ctx, proptest.Options{Only: []string{trial.Case}, Seed: trial.Seed, Runs: trial.Runs})
+	if err != nil {
+		return schemata.Reply{}, err
+	}
+	result := report.Results[0]
+	return schemata.Reply{Verdict: string(result.Verdict), Detail: result.Detail, Counterexample: result.Counterexample}, nil
 }
 
 // startPoller has Go open its poller's descriptors now, so that they are not taken for a case's leak.
@@ -71,10 +83,16 @@ func startPoller() error {
 	return errors.Join(reader.Close(), writer.Close())
 }
 
-// openFiles counts this process's descriptors.
-func openFiles() int {
-	entries, _ := os.ReadDir("/dev/fd") // Without that folder, no leak is seen.
-	return len(entries)
+// openFiles counts this process's descriptors. It reads only their names: on macOS, os.ReadDir fails on the
+// poller's descriptor (golang/go#80143).
+func openFiles() (int, error) {
+	folder, err := os.Open("/dev/fd")
+	if err != nil {
+		return 0, err
+	}
+	defer folder.Close()
+	names, err := folder.Readdirnames(0)
+	return len(names), err
 }
 
 // watch ends the process once it has waited for longer than patience without working, or has gone on

@@ -14,8 +14,6 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/packages"
-
-	"github.com/tac/tac/internal/schemata"
 )
 
 // Operator is a way to make a mutant.
@@ -23,14 +21,16 @@ type Operator string
 
 // The operators.
 const (
-	Condition Operator = "condition" // an operand forced true or false
-	Boundary  Operator = "boundary"  // < for <=, and the like
-	Statement Operator = "statement" // a statement dropped
-	Loop      Operator = "loop"      // a loop ended after its first turn
-	Field     Operator = "field"     // a field left out of a literal
-	Neighbour Operator = "neighbour" // a value swapped for another of its type
-	Failure   Operator = "failure"   // a call made to return an error
-	Written   Operator = "written"   // a replacement that a person wrote
+	Literal    Operator = "literal"    // a number, a string or a truth value changed
+	Arithmetic Operator = "arithmetic" // - for +, and the like
+	Condition  Operator = "condition"  // an operand forced true or false
+	Boundary   Operator = "boundary"   // < for <=, and the like
+	Statement  Operator = "statement"  // a statement dropped
+	Loop       Operator = "loop"       // a loop ended after its first turn
+	Field      Operator = "field"      // a field left out of a literal
+	Neighbour  Operator = "neighbour"  // a value swapped for another of its type
+	Failure    Operator = "failure"    // a call made to return an error
+	Written    Operator = "written"    // a replacement that a person wrote
 )
 
 // Mutant is one small change to the source.
@@ -55,18 +55,24 @@ type Source struct {
 	Root     string // with no symbolic link in it
 	Env      []string
 	Patterns []string
-	Except   []string // import paths that end in one of these are left alone
+	// Mutated and Literals say, of a package's folder relative to Root, whether it gets mutants at all, and
+	// whether it gets those of literals and arithmetic. The functions of every package note that they were entered.
+	Mutated, Literals func(dir string) bool
 	// Overlay replaces files, by their absolute paths.
 	Overlay map[string][]byte
-	// Wanted names mutants. One that no operator makes is added as written, if its function has its code.
+	// Wanted names mutants. One that no operator makes is added as written, if its function has its code. A function
+	// that is named here gets its mutants even in a package that is not mutated.
 	Wanted []string
 }
 
 // Program is the mutants of a source.
 type Program struct {
-	Mutants []Mutant
-	// Original and Rewritten hold the files that have mutants, by their relative paths.
+	Mutants   []Mutant
+	Functions []Function
+	// Original and Rewritten hold the files that were changed, by their relative paths.
 	Original, Rewritten map[string][]byte
+	// Outlines holds, for each of those files, a digest of all but the bodies of its functions.
+	Outlines map[string]Digest
 }
 
 // perPackage is the range of switches that each package has. An edit in one package then leaves the
@@ -77,18 +83,15 @@ const perPackage = 4096
 func Load(ctx context.Context, source Source) (*Program, error) {
 	loaded, err := packages.Load(&packages.Config{
 		Context: ctx, Dir: source.Root, Env: source.Env, Overlay: source.Overlay, BuildFlags: []string{"-trimpath"},
-		Mode: packages.NeedName | packages.NeedCompiledGoFiles | packages.NeedSyntax | packages.NeedTypes |
-			packages.NeedTypesInfo | packages.NeedImports,
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedCompiledGoFiles | packages.NeedSyntax | packages.NeedTypes |
+			packages.NeedTypesInfo | packages.NeedTypesSizes | packages.NeedImports,
 	}, source.Patterns...)
 	if err != nil {
 		return nil, fmt.Errorf("reading the code needs the Go toolchain on PATH: %w", err)
 	}
-	loaded = slices.DeleteFunc(loaded, func(p *packages.Package) bool {
-		return slices.ContainsFunc(source.Except, func(end string) bool { return strings.HasSuffix(p.PkgPath, end) })
-	})
 	slices.SortFunc(loaded, func(a, b *packages.Package) int { return strings.Compare(a.PkgPath, b.PkgPath) })
-	if len(loaded) == 0 || len(loaded)*perPackage >= schemata.Switches {
-		return nil, fmt.Errorf("there are %d packages to mutate, outside 1 to %d", len(loaded), schemata.Switches/perPackage-1)
+	if len(loaded) == 0 || len(loaded)*perPackage > FirstCheck {
+		return nil, fmt.Errorf("there are %d packages to mutate, outside 1 to %d", len(loaded), FirstCheck/perPackage)
 	}
 	for _, p := range loaded {
 		if len(p.Errors) > 0 {
@@ -108,9 +111,16 @@ func Load(ctx context.Context, source Source) (*Program, error) {
 }
 
 func walk(source Source, loaded []*packages.Package, written []string) (*Program, error) {
-	program := &Program{Original: map[string][]byte{}, Rewritten: map[string][]byte{}}
+	program := &Program{Original: map[string][]byte{}, Rewritten: map[string][]byte{}, Outlines: map[string]Digest{}}
+	mutated := slices.DeleteFunc(slices.Clone(loaded), func(p *packages.Package) bool { return !source.Mutated(source.dir(p)) })
 	for i, p := range loaded {
-		w := &walker{Package: p, loaded: loaded, written: written, next: i * perPackage, named: map[string]int{}}
+		w := &walker{
+			Package: p, loaded: mutated, wanted: source.Wanted, written: written, next: i * perPackage, named: map[string]int{},
+			mutates: slices.Contains(mutated, p), literals: source.Literals(source.dir(p)),
+		}
+		if !w.mutates {
+			w.loaded = loaded
+		}
 		for j, file := range p.Syntax {
 			if ast.IsGenerated(file) {
 				continue
@@ -124,14 +134,19 @@ func walk(source Source, loaded []*packages.Package, written []string) (*Program
 			relative = filepath.ToSlash(relative)
 			if rewritten := w.file(relative, text, file); rewritten != nil {
 				program.Original[relative], program.Rewritten[relative] = text, rewritten
+				program.Outlines[relative] = w.outline(file)
 			}
 		}
 		if w.next > (i+1)*perPackage {
 			return nil, fmt.Errorf("%s has more than %d mutants: split it", p.PkgPath, perPackage)
 		}
-		program.Mutants = append(program.Mutants, w.mutants...)
+		program.Mutants, program.Functions = append(program.Mutants, w.mutants...), append(program.Functions, w.functions...)
 	}
 	return program, nil
+}
+
+func (s Source) dir(p *packages.Package) string {
+	return strings.TrimPrefix(filepath.ToSlash(p.Dir), filepath.ToSlash(s.Root)+"/")
 }
 
 func (s Source) read(path string) ([]byte, error) {

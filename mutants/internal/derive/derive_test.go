@@ -3,7 +3,6 @@ package derive
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,6 +25,8 @@ func must(t *testing.T, err error) {
 	}
 }
 
+func everywhere(string) bool { return true }
+
 func load(t *testing.T, edit func(string) string) (*Program, string) {
 	t.Helper()
 	root, err := filepath.Abs("../../..")
@@ -35,6 +36,7 @@ func load(t *testing.T, edit func(string) string) (*Program, string) {
 	must(t, err)
 	program, err := Load(t.Context(), Source{
 		Root: root, Patterns: []string{"./" + toy}, Overlay: map[string][]byte{path: []byte(edit(string(text)))},
+		Mutated: everywhere, Literals: everywhere,
 		Wanted: []string{written, "main.count: total++ => total += 2", "main.count: absent => true"},
 	})
 	must(t, err)
@@ -68,11 +70,20 @@ func TestOneBuildBehavesAsEachMutantWould(t *testing.T) {
 		"main.count: total++ => total += 2":        "6 7",
 		"main.main: low: 2 => left out":            "5 7",
 		"main.parse: err != nil => true":           "3 0",
+		"main.main: 2 => 3":                        "2 7",
+		`main.main: "7" => "7~"`:                   "3 0",
+		"main.weigh: n * 1 => n + 1":               "3 8",
+		"main.weigh: n * 1 => -(n * 1)":            "3 -7",
 		written:                                    "3 77",
 	} {
 		command := exec.Command(binary)
 		if at := slices.Index(names(program), name); at >= 0 {
-			command.Env = []string{fmt.Sprint(schemata.OnVariable, "=", program.Mutants[at].Switch)}
+			path := filepath.Join(t.TempDir(), schemata.BoardSuffix)
+			board, err := schemata.NewBoard(path)
+			must(t, err)
+			board.On[program.Mutants[at].Switch] = true
+			must(t, board.Close())
+			command.Env = []string{"PATH=" + path}
 		} else if name != "" {
 			t.Fatalf("%s is not among\n%s", name, strings.Join(names(program), "\n"))
 		}
@@ -86,7 +97,7 @@ func TestOnlyCallsWhoseErrorNeedsHandlingAreMadeToFail(t *testing.T) {
 	program, _ := load(t, strings.Clone)
 	failing := slices.DeleteFunc(names(program), func(name string) bool { return !strings.HasSuffix(name, "=> fails") })
 	want := []string{
-		"main.parse: strconv.Atoi(text) => fails", "main.main: fmt.Println(count(span{2, 5}), n) => fails",
+		"main.parse: strconv.Atoi(text) => fails", "main.main: fmt.Println(count(span{2, 5}), weigh(n)) => fails",
 	}
 	if !slices.Equal(failing, want) {
 		t.Errorf("got %q", failing)
@@ -101,5 +112,18 @@ func TestNamesOutlastAnEditElsewhere(t *testing.T) {
 	kept := slices.DeleteFunc(names(after), func(name string) bool { return strings.HasPrefix(name, "main.added: ") })
 	if !slices.Equal(kept, names(before)) || len(kept) == len(after.Mutants) {
 		t.Errorf("before: %q\nafter: %q", names(before), names(after))
+	}
+}
+
+func TestANamedMutantMayBeInAPackageThatIsNotMutated(t *testing.T) {
+	root, err := filepath.Abs("../../..")
+	must(t, err)
+	nowhere, wanted := func(string) bool { return false }, []string{"main.count: total++ => dropped", "main.count: total++ => total += 2"}
+	program, err := Load(t.Context(), Source{Root: root, Patterns: []string{"./" + toy}, Mutated: nowhere, Literals: nowhere, Wanted: wanted})
+	must(t, err)
+	got := names(program)
+	elsewhere := slices.ContainsFunc(got, func(name string) bool { return !strings.HasPrefix(name, "main.count: ") })
+	if elsewhere || !slices.Contains(got, wanted[0]) || !slices.Contains(got, wanted[1]) {
+		t.Errorf("got %q", got)
 	}
 }

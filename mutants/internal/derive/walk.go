@@ -14,12 +14,14 @@ import (
 // walker derives the mutants of one package.
 type walker struct {
 	*packages.Package
-	loaded  []*packages.Package
-	written []string
+	loaded            []*packages.Package // those whose names a value may be swapped for
+	wanted, written   []string
+	mutates, literals bool
 
-	mutants []Mutant
-	next    int            // the next free switch
-	named   map[string]int // how often each name has been given
+	mutants   []Mutant
+	functions []Function
+	next      int            // the next free switch
+	named     map[string]int // how often each name has been given
 
 	rewriter
 	path     string
@@ -33,10 +35,10 @@ func (w *walker) file(path string, text []byte, file *ast.File) []byte {
 		switch d := declaration.(type) {
 		case *ast.FuncDecl:
 			w.function = w.functionName(d)
-			ast.PreorderStack(d.Body, nil, w.visit)
+			w.body(d.Body)
 		case *ast.GenDecl:
 			for _, spec := range d.Specs {
-				if variable, ok := spec.(*ast.ValueSpec); ok && d.Tok == token.VAR {
+				if variable, ok := spec.(*ast.ValueSpec); ok && d.Tok == token.VAR && w.mutatesAs(w.Name+"."+variable.Names[0].Name) {
 					w.function = w.Name + "." + variable.Names[0].Name
 					ast.PreorderStack(variable, nil, w.visit)
 				}
@@ -44,6 +46,21 @@ func (w *walker) file(path string, text []byte, file *ast.File) []byte {
 		}
 	}
 	return w.result(file)
+}
+
+func (w *walker) mutatesAs(function string) bool {
+	return w.mutates || slices.ContainsFunc(w.wanted, func(name string) bool { return strings.HasPrefix(name, function+": ") })
+}
+
+// body makes a function note that it was entered, and derives its mutants.
+func (w *walker) body(body *ast.BlockStmt) {
+	entered, first := w.next, len(w.mutants)
+	w.next++
+	w.replace(body.Lbrace+1, 0, fmt.Sprintf("_m.Note(%d);", entered))
+	if w.mutatesAs(w.function) {
+		ast.PreorderStack(body, nil, w.visit)
+	}
+	w.functions = append(w.functions, Function{Switch: entered, Digest: w.digestOf(body, w.mutants[first:])})
 }
 
 func (w *walker) functionName(d *ast.FuncDecl) string {
@@ -79,6 +96,10 @@ func (w *walker) visit(n ast.Node, stack []ast.Node) bool {
 			w.moveBoundary(n)
 		}
 		w.swap(n, parent)
+		if w.literals {
+			w.changeArithmetic(n, parent)
+			w.changeLiteral(n, stack)
+		}
 		call, isCall := n.(*ast.CallExpr)
 		if isCall {
 			w.fail(call, stack)

@@ -27,7 +27,12 @@ func parse(text string) (int, error) {
 	return n, nil
 }
 
+func weigh(n int) (weight int) {
+	weight += n * 1
+	return weight
+}
+
 func main() {
 	n, _ := parse("7")
-	fmt.Println(count(span{2, 5}), n)
+	fmt.Println(count(span{2, 5}), weigh(n))
 }

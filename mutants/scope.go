@@ -1,0 +1,64 @@
+package mutants
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tac/tac/proptest"
+)
+
+// These lists hold folders, each with all below it.
+var (
+	// product is the code that users run. The campaign runs its tests, and a named mutant may be anywhere in it.
+	product = []string{"impl", "cmd/tacctl", "internal/gateway", "internal/sqlitedb"}
+	// notYetMutated gets no generated mutants. The aim is an empty list.
+	notYetMutated = []string{"impl/mcp", "impl/internal/policy", "internal/gateway", "cmd/tacctl"}
+	// fullyMutated also gets the mutants of literals and arithmetic, and its excuses must withstand its own tests.
+	// The aim is all of product.
+	fullyMutated = []string{"impl/service", "impl/wire"}
+)
+
+// noticedOnlyBy lists the mutants that any machine reaches, but that only a property notices which some machines
+// cannot run. It holds starts of names. On such a machine they are not run, and on any other they must be noticed.
+var noticedOnlyBy = map[string][]string{
+	proptest.Postgres: {
+		"archive.Repair: folder.IsNode(dir) => false", "folder.ReadRemote: ", "folder.WriteRemote: ",
+	},
+	"sync-before-answer": {
+		"archive.Repair: dir => database", "archivefile.PublishHeld: err != nil => true", "storage.diskFile.SyncName: err != nil => true",
+		"durable.Link: err != nil (2) => true", "durable.Link: path (3) => target", "durable.build: err != nil (3) => true",
+		"durable.MakeFolder: parent (2) => path", "durable.MakeFolder: err != nil => true",
+	},
+}
+
+// postgresLog is the package that does nothing without a server.
+const postgresLog = "impl/storage/pglog"
+
+func within(dir string, folders ...string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return dir == folder || strings.HasPrefix(dir, folder+"/") })
+}
+
+// isMutated leaves out the packages that support tests, such as storagetest.
+func isMutated(dir string) bool {
+	return !within(dir, notYetMutated...) && !strings.HasSuffix(path.Base(dir), "test")
+}
+
+func getsLiterals(dir string) bool { return within(dir, fullyMutated...) }
+
+// present returns those of the folders that the tree has.
+func (b *Builder) present(folders []string) []string {
+	return slices.DeleteFunc(slices.Clone(folders), func(dir string) bool {
+		_, err := os.Stat(filepath.Join(b.root, dir))
+		return err != nil
+	})
+}
+
+func (b *Builder) productPatterns() (patterns []string) {
+	for _, dir := range b.present(product) {
+		patterns = append(patterns, "./"+dir+"/...")
+	}
+	return patterns
+}
