@@ -17,5 +17,7 @@ test:
 bench:
 	@$(TACVERIFY) bench $${BASELINE:+--baseline "$$BASELINE"} $(ARGS)
 
+# Git keeps the experiments and the summary, and ignores the large files of a run.
 reports:
-	@$(TACVERIFY) --full --fresh --out reports $(WITH_CORPUS) $(ARGS)
+	@$(TACVERIFY) --full --fresh --require-tamarin --out reports $(WITH_CORPUS) $(ARGS) >reports/summary.txt; \
+		status=$$?; cat reports/summary.txt; exit $$status

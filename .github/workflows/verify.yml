@@ -24,7 +24,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: go run -trimpath ./cmd/tacverify mutate --generated --since "$BASE" --shard "$SHARD"
+      - run: go run -trimpath ./cmd/tacverify mutate --generated --fresh --since "$BASE" --shard "$SHARD"
         env:
           BASE: ${{ github.event.pull_request.base.sha }}
           SHARD: ${{ matrix.shard }}/2
@@ -58,7 +58,7 @@ jobs:
           install maude.linux64 maude
           echo "$provers" >> "$GITHUB_PATH"
       - run: make test
-      - run: make verify ARGS=--require-tamarin
+      - run: make verify ARGS='--fresh --require-tamarin'
       - uses: actions/upload-artifact@v6
         if: always()
         with:
