@@ -51,7 +51,7 @@ func TestEachFlawFailsItsClauseAlone(t *testing.T) {
 		{"takes forgeries", eventful(t), "M4", "the target answers accepted, and the oracle bad_signature", 1},
 		{"takes forgeries", only("attack/receipt-signature"), "M4", "had to stop with bad_signature", 0},
 		{"forgets", eventful(t), "F5", "exists is false", 1},
-		{"wrong status", eventful(t), Service, "demands that answer with the status 403", 1},
+		{"wrong status", eventful(t), Service, "requires that answer with the status 403", 1},
 		{"crashes", eventful(t), Service, "out of luck", 1},
 		{"commits by halves", only("service/kills"), "F5", "applied 32 of the 64 visits", 0},
 		{"never syncs", only("service/syncs"), "F5", "nothing was synced", 0},

@@ -66,7 +66,7 @@ func (t trace) inFolder(c call) bool { return strings.HasPrefix(c.target, t.dir+
 
 var errUntraceable = fmt.Errorf("%w: the target does not store by plain writes to its folder", target.ErrUnable)
 
-// checkSyncs demands a sync between each message and its answer.
+// checkSyncs requires a sync between each message and its answer.
 func checkSyncs(ctx context.Context, s site) error {
 	for _, p := range s.positions {
 		request, receipt := s.world.Pair(p)
@@ -88,7 +88,7 @@ func checkSyncs(ctx context.Context, s site) error {
 	return nil
 }
 
-// checkArchiveSyncs demands that the archive has no unsynced write when a claim is answered.
+// checkArchiveSyncs checks that the archive has no unsynced write when a claim is answered.
 func checkArchiveSyncs(ctx context.Context, s site) error {
 	for _, p := range s.positions {
 		claimErr := s.claim(ctx, p)

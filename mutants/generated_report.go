@@ -54,8 +54,8 @@ func (g Generated) Change() string {
 	return change
 }
 
-// Rerun returns the command that tries the mutant again.
-func (g Generated) Rerun() string { return "go run ./cmd/tacverify mutate --generated --only " + g.ID }
+// rerun returns the command that tries the mutant again.
+func (g Generated) rerun() string { return "go run ./cmd/tacverify mutate --generated --only " + g.ID }
 
 // String gives the mutant's place, its diff and the command that runs it again.
 func (g Generated) String() string {
@@ -68,7 +68,7 @@ func (g Generated) String() string {
 	case g.Detail != "":
 		why += fmt.Sprintf("; in the last, %.300s", g.Detail)
 	}
-	return fmt.Sprintf("%s:%d: %s\n  %s\n%s  %s\n", g.File, g.Start.Line, g.Name, why, g.Diff, g.Rerun())
+	return fmt.Sprintf("%s:%d: %s\n  %s\n%s  %s\n", g.File, g.Start.Line, g.Name, why, g.Diff, g.rerun())
 }
 
 // GeneratedReport is the result of [Builder.RunGenerated]. As JSON it lists only the survivors;

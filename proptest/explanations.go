@@ -9,7 +9,7 @@ import (
 	"github.com/tac/tac/proptest/scenario"
 )
 
-// explanations holds the detail of a refusal to naming its cause. The words are this store's and not the protocol's,
+// explanations checks that each refusal names its cause. The words are this store's and not the protocol's,
 // so these are no scenarios for other targets.
 func explanations() (cases []check.Case) {
 	const (

@@ -42,7 +42,7 @@ type Report struct {
 	Runs    int               `json:"runs"`
 	Results []Result          `json:"results"`
 	Reached scenario.Coverage `json:"reached"`
-	// Missed is what no run reached. It is demanded only of all properties together.
+	// Missed is what no run reached. It is required only of all properties together.
 	Missed []string `json:"missed,omitempty"`
 }
 

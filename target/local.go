@@ -23,15 +23,6 @@ type Local struct {
 	options    consumer.Options // with which it opens its store again
 }
 
-// InMemory is the [Start] of a *[Local] that keeps its log and its archive in memory.
-func InMemory(_ context.Context, dir string, root *wire.PublicKey, audience string) (Target, error) {
-	return With(consumer.Options{
-		Log:     storage.NewMemoryLog(storage.Identity{Audience: audience, Root: root}),
-		Archive: new(storage.MemoryArchive),
-		Key:     NewKey(wire.Ed25519),
-	}, dir)
-}
-
 // With opens the store that [consumer.OpenWith] gives. A Log among the options must outlast its Close, as
 // one in memory does.
 func With(options consumer.Options, dir string) (Target, error) {

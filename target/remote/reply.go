@@ -28,7 +28,7 @@ func decode[T any](r reply) (value T, err error) {
 }
 
 func (r reply) unexpected(want string) error {
-	return fmt.Errorf("%s is answered %d %#.200q, and the description demands %s", r.request, r.status, bytes.TrimSpace(r.body), want)
+	return fmt.Errorf("%s is answered %d %#.200q, and the description requires %s", r.request, r.status, bytes.TrimSpace(r.body), want)
 }
 
 // code is that of a problem or a refusal, and empty for any other body.
