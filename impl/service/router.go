@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -92,7 +91,7 @@ func (v *service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if err := v.route(x); err != nil {
 		p := problemOf(err)
-		if p.status == http.StatusInternalServerError || errors.Is(err, consumer.ErrUnavailable) {
+		if _, own := errors.AsType[*problem](err); !own && p.status >= http.StatusInternalServerError {
 			v.logger.Error("the store failed", "route", x.pattern, "error", err)
 		}
 		_ = reply(x, p.status, p)
