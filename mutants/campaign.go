@@ -37,33 +37,39 @@ func (c *campaign) try(ctx context.Context, r *Result) (err error) {
 	if r.Property == "" {
 		return c.tryEverything(ctx, r, s)
 	}
+	catch := func() error { return c.tryCatch(ctx, r, s) }
+	search := func(round int64) func() error {
+		return func() error { return c.tryProperty(ctx, r, s, r.Property, c.Seed+round) }
+	}
 	// Saving, or another seed than the usual one, asks for a new counterexample.
-	if c.Seed == proptest.DefaultSeed && !c.Save {
-		if err := c.tryCatch(ctx, r, s); err != nil || r.Verdict == Caught {
+	steps := []func() error{catch, search(0)}
+	if c.Seed != proptest.DefaultSeed || c.Save {
+		slices.Reverse(steps)
+	}
+	for round := int64(1); round < seeds && r.ID != control && proptest.Samples(r.Property); round++ {
+		steps = append(steps, search(round))
+	}
+	for _, step := range steps {
+		if err := step(); err != nil || r.Verdict != Survived {
 			return err
 		}
 	}
-	rounds := int64(1)
-	if r.ID != control && proptest.Samples(r.Property) {
-		rounds = seeds
-	}
-	for round := int64(0); round < rounds && r.Verdict == Survived && err == nil; round++ {
-		err = c.tryProperty(ctx, r, s, r.Property, c.Seed+round)
-	}
-	if err == nil && r.Verdict == Survived {
-		return c.tryCatch(ctx, r, s)
-	}
-	return err
+	return nil
 }
 
-// tryCatch tries the committed scenario that is named after a mechanism, if there is one. It changes the
-// verdict only if that scenario holds on the clean code and fails an assertion under the mutant.
+// tryCatch tries the committed scenario or schedule that is named after a mechanism, if there is one. It changes
+// the verdict only if that holds on the clean code and fails an assertion under the mutant.
 func (c *campaign) tryCatch(ctx context.Context, r *Result, s setting) error {
-	text, err := os.ReadFile(c.catchOf(r.ID))
+	name := proptest.CatchingCases + "/" + r.ID
+	text, err := os.ReadFile(c.catchFile(r.ID, false))
 	if err != nil {
-		return nil //nolint:nilerr // without a scenario, the property decides
+		name = c.catchFile(r.ID, true)
+		text, err = os.ReadFile(name)
 	}
-	clean, err := c.of(ctx, proptest.CatchingCases+"/"+r.ID)
+	if err != nil || s.patch != "" {
+		return nil //nolint:nilerr // without such a file, the property decides
+	}
+	clean, err := c.of(ctx, name)
 	if err != nil {
 		return nil //nolint:nilerr // the property says what is wrong with the clean code
 	}

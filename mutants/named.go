@@ -66,7 +66,7 @@ func (b *Builder) Run(ctx context.Context, options Options) (Report, error) {
 		if !options.Save || isPatch(r.ID) || r.Counterexample == "" {
 			return nil
 		}
-		return os.WriteFile(b.catchOf(r.ID), []byte(r.Counterexample), 0o644)
+		return os.WriteFile(b.catchFile(r.ID, proptest.IsSchedule([]byte(r.Counterexample))), []byte(r.Counterexample), 0o644)
 	})
 	report := Report{Seed: options.Seed, Runs: options.Runs}
 	for _, r := range chosen {
@@ -190,5 +190,10 @@ func shard[T string | *quarry](all []T, which string) ([]T, error) {
 	return part, nil
 }
 
-// catchOf returns the path of the shrunk scenario with which a mechanism's property caught its mutant.
-func (b *Builder) catchOf(id string) string { return filepath.Join(b.root, catchesDir, id+".yaml") }
+// catchFile returns the path of the shrunk counterexample with which a mechanism's property caught its mutant.
+func (b *Builder) catchFile(id string, isSchedule bool) string {
+	if isSchedule {
+		return filepath.Join(b.root, catchesDir, "schedules", id+".yaml")
+	}
+	return filepath.Join(b.root, catchesDir, id+".yaml")
+}

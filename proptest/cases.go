@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/internal/simulation"
 	"github.com/tac/tac/proptest/scenario"
 )
 
@@ -55,12 +56,17 @@ func Scenarios(seed int64, runs int) (all []scenario.Named, err error) {
 	return all, nil
 }
 
-// RunCase runs one of [Cases], or the scenario file at an absolute path. With shrink, the result of a
+// RunCase runs one of [Cases], or the scenario or schedule at an absolute path. With shrink, the result of a
 // sampled scenario that fails has its counterexample. The error is for a case that does not exist.
 func RunCase(ctx context.Context, name string, seed int64, shrink bool) (Result, error) {
 	result := Result{Name: name}
 	if strings.HasPrefix(name, "/") {
-		result.judge(runCase(ctx, script{name, func() (scenario.Scenario, error) { return parse(os.ReadFile(name)) }}.asCase()))
+		text, err := os.ReadFile(name)
+		if IsSchedule(text) {
+			err = replaySchedule(ctx, text, &result)
+			return result, err
+		}
+		result.judge(runCase(ctx, script{name, func() (scenario.Scenario, error) { return parse(text, err) }}.asCase()))
 		return result, nil
 	}
 	propertyName, part, _ := strings.Cut(name, "/")
@@ -83,6 +89,9 @@ func RunCase(ctx context.Context, name string, seed int64, shrink bool) (Result,
 	}
 	return Result{}, fmt.Errorf("there is no case %q", name)
 }
+
+// IsSchedule tells a counterexample of the simulation from a scenario.
+func IsSchedule(text []byte) bool { return simulation.IsSchedule(text) }
 
 // sample returns the scenario with that number of those that the property draws.
 func (p property) sample(seed int64, number int) scenario.Scenario {
