@@ -37,24 +37,26 @@ func (c *campaign) try(ctx context.Context, r *Result) (err error) {
 	if r.Property == "" {
 		return c.tryEverything(ctx, r, s)
 	}
-	catch := func() error { return c.tryCatch(ctx, r, s) }
-	search := func(round int64) func() error {
-		return func() error { return c.tryProperty(ctx, r, s, r.Property, c.Seed+round) }
+	steps := []func() error{
+		func() error { return c.tryCatch(ctx, r, s) },
+		func() error { return c.tryProperty(ctx, r, s, r.Property, c.Seed) },
 	}
 	// Saving, or another seed than the usual one, asks for a new counterexample.
-	steps := []func() error{catch, search(0)}
 	if c.Seed != proptest.DefaultSeed || c.Save {
 		slices.Reverse(steps)
 	}
-	for round := int64(1); round < seeds && r.ID != control && proptest.Samples(r.Property); round++ {
-		steps = append(steps, search(round))
-	}
 	for _, step := range steps {
-		if err := step(); err != nil || r.Verdict != Survived {
+		if err := step(); err != nil || r.Verdict == Caught {
 			return err
 		}
 	}
-	return nil
+	if r.ID == control || !proptest.Samples(r.Property) {
+		return nil
+	}
+	for round := int64(1); round < seeds && r.Verdict == Survived && err == nil; round++ {
+		err = c.tryProperty(ctx, r, s, r.Property, c.Seed+round)
+	}
+	return err
 }
 
 // tryCatch tries the committed scenario or schedule that is named after a mechanism, if there is one. It changes
