@@ -110,7 +110,7 @@ func TestABodyOfUnknownLengthIsSmallUntilItShowsOtherwise(t *testing.T) {
 }
 
 func TestStalledStrangersKeepOutNoCallerWithAToken(t *testing.T) {
-	serve(t, Options{QueueBytes: 40 * smallBody}, func(t *testing.T, r *running) {
+	serve(t, Options{QueueBytes: 40 * smallBody}, func(_ *testing.T, r *running) {
 		p := r.Compliant("e", 1, 0)[0]
 		r.upload(smallBody, "")
 		r.expectQueued(0) // A small body that has not begun holds no room.

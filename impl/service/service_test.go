@@ -38,7 +38,7 @@ func TestEachAnswerHasItsStatus(t *testing.T) {
 }
 
 func TestMessages(t *testing.T) {
-	serve(t, Options{}, func(t *testing.T, r *running) {
+	serve(t, Options{}, func(_ *testing.T, r *running) {
 		p := r.Compliant("e", 1, 0)[0]
 		p.Payload = []byte("\na payload\r\nof lines\n")
 		r.decide(p)
@@ -61,7 +61,7 @@ func TestMessages(t *testing.T) {
 }
 
 func TestRoutes(t *testing.T) {
-	serve(t, Options{}, func(t *testing.T, r *running) {
+	serve(t, Options{}, func(_ *testing.T, r *running) {
 		r.expect("GET /v1/requests", "", nil, 405, "the route takes POST")
 		r.expect("HEAD /v1/requests", "", nil, 405, "")
 		r.expect("PUT /v1/grants", "", nil, 405, "POST, GET, HEAD")
@@ -216,7 +216,7 @@ func (r *running) published() string {
 }
 
 func TestResolving(t *testing.T) {
-	serve(t, Options{}, func(t *testing.T, r *running) {
+	serve(t, Options{}, func(_ *testing.T, r *running) {
 		p := r.Compliant("e", 1, 0)[0]
 		r.decide(p)
 		r.expect(resolve+"failed", adminToken, nil, 409, `"code":"not_dispatched"`)
