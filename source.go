@@ -4,7 +4,7 @@ package tac
 
 import "embed"
 
-// Source is everything that tacverify reads or builds.
+// Source is everything that tacverify reads or builds. The manual is there because some tests run its examples.
 //
-//go:embed go.mod go.sum source.go cmd conform examples harness impl internal model mutants oracle proptest spec target
+//go:embed go.mod go.sum source.go README.md cmd conform docs examples harness impl internal model mutants oracle proptest spec target
 var Source embed.FS

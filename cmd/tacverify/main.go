@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,10 +32,7 @@ func main() {
 	}
 	removeScratch, err := scratch.Confine()
 	if err == nil {
-		err = root.ExecuteContext(ctx)
-		if ctx.Err() != nil {
-			err = errors.New("interrupted")
-		}
+		err = untilInterrupted(ctx, root.ExecuteContext)
 		env.close()
 		if err := removeScratch(); err != nil {
 			fmt.Fprintln(os.Stderr, "tacverify:", err)
@@ -45,4 +43,24 @@ func main() {
 		fmt.Fprintln(os.Stderr, "tacverify:", err)
 	}
 	os.Exit(exit.Status(err))
+}
+
+// untilInterrupted runs a command. Once ctx ends, the command has a moment to stop its children. It is then
+// abandoned, since it may be in a call that nothing cancels, such as a read from a terminal.
+func untilInterrupted(ctx context.Context, run func(context.Context) error) error {
+	const moment = 2 * time.Second
+	ended := make(chan error, 1)
+	go func() { ended <- run(ctx) }()
+	select {
+	case err := <-ended:
+		if ctx.Err() == nil {
+			return err
+		}
+	case <-ctx.Done():
+		select {
+		case <-ended:
+		case <-time.After(moment):
+		}
+	}
+	return errors.New("interrupted")
 }

@@ -82,7 +82,7 @@ func namesTheory(arg string) bool {
 func checkFlagsFit(cmd *cobra.Command, theoryFlags *pflag.FlagSet, isTheory bool) (err error) {
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch forTheory := theoryFlags.Lookup(flag.Name) != nil; {
-		case slices.Contains([]string{"only", "shard", "json"}, flag.Name) || forTheory == isTheory:
+		case slices.Contains([]string{"only", "shard", "json", "fresh"}, flag.Name) || forTheory == isTheory:
 		case forTheory:
 			err = fmt.Errorf("--%s goes with a theory", flag.Name)
 		default:

@@ -60,6 +60,6 @@ Exit status: 0 holds, 1 a check failed, 2 wrong use or unreadable input.`,
 	f.add(command)
 	sampling(command, &f.seed, &options.Runs)
 	command.Flags().BoolVar(&options.Prove.RequireTamarin, "require-tamarin", false, "fail if Tamarin is not installed")
-	command.Flags().BoolVar(&options.Prove.Fresh, "fresh", false, "prove the lemmas again, but not the theories' mutants; needs Tamarin")
+	command.Flags().BoolVar(&options.Fresh, "fresh", false, "reuse no result of the code's mutants, and with Tamarin prove the lemmas again")
 	return command
 }

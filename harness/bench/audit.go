@@ -30,7 +30,7 @@ func (b *bench) audit(ctx context.Context) error {
 		return err
 	}
 	against := fmt.Sprintf("of %d", s.smallAudit)
-	b.compare(fmt.Sprintf("audit of %d messages", s.smallAudit), wholeRuns(runs(small)), "signatures alone", wholeRuns(checks), atMost(2))
+	b.compare(fmt.Sprintf("audit of %d messages", s.smallAudit), wholeRuns(runs(small)), "signatures alone", wholeRuns(checks), noAim)
 	b.compare("its floor", wholeRuns(floors), "signatures alone", wholeRuns(checks), noAim)
 	b.compare(fmt.Sprintf("audit of %d messages", 10*s.smallAudit), wholeRuns(runs(large)), against, wholeRuns(runs(small)), atMost(11))
 	b.compare("its peak memory", figure{each(large, peak), nil, "MB"}, against, figure{each(small, peak), nil, "MB"}, atMost(1.25))

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"sync"
 	"time"
@@ -26,6 +27,8 @@ type Options struct {
 	Lab   *experiment.Lab
 	Runs  int
 	Prove model.Options
+	// Fresh reuses nothing that this machine has found before.
+	Fresh bool
 }
 
 type run struct {
@@ -104,7 +107,9 @@ func (r *run) table(context.Context, *Stage) (summary string, err error) {
 }
 
 func (r *run) proofs(ctx context.Context, s *Stage) (string, error) {
-	r.Prove.Progress = r.Lab.Progress
+	// Without Tamarin the proofs are read from their records, and the verdict says so.
+	_, missing := exec.LookPath("tamarin-prover")
+	r.Prove.Progress, r.Prove.Fresh = r.Lab.Progress, r.Fresh && missing == nil
 	report, err := model.Prove(ctx, r.Root, r.Prove)
 	if err != nil {
 		return "", err
@@ -137,7 +142,7 @@ func (r *run) properties(ctx context.Context, s *Stage) (string, error) {
 }
 
 func (r *run) mutants(ctx context.Context, s *Stage) (string, error) {
-	options := mutants.Options{Seed: r.Environment.Seed, Runs: r.Runs, Progress: r.Lab.Progress}
+	options := mutants.Options{Seed: r.Environment.Seed, Runs: r.Runs, Fresh: r.Fresh, Progress: r.Lab.Progress}
 	if r.Properties != nil {
 		options.Clean = r.Properties.Results
 	}
