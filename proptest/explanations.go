@@ -9,7 +9,7 @@ import (
 	"github.com/tac/tac/proptest/scenario"
 )
 
-// explanations holds the detail of a refusal to naming its cause. The words are this store's and not the protocol's,
+// explanations checks that each refusal names its cause. The words are this store's and not the protocol's,
 // so these are no scenarios for other targets.
 func explanations() (cases []check.Case) {
 	const (
@@ -51,8 +51,8 @@ func explanations() (cases []check.Case) {
 			if err != nil {
 				return err
 			}
-			if detail := played.Steps[len(s.Steps)-1].Detail; !strings.Contains(detail, c.says) {
-				return check.Violated("the refusal says %q, and not %q", detail, c.says)
+			if last := played.Steps[len(s.Steps)-1]; !strings.Contains(last.Detail, c.says) {
+				return check.Violated("the refusal says %q, and not %q", last.Detail, c.says)
 			}
 			return nil
 		}})
