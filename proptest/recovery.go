@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/proptest/internal/check"
+	"github.com/tac/tac/proptest/internal/plans"
 	"github.com/tac/tac/proptest/internal/simulation"
 )
 
@@ -21,6 +22,26 @@ const (
 	// stuckAfter is thousands of times what a schedule takes.
 	stuckAfter = 5 * time.Minute
 )
+
+var plansProperty = property{
+	name:  "recovery-plans",
+	claim: "No plan forgets an intent that may have run or a withdrawal, and a log that the copies hold together is recovered.",
+	cases: plans.Cases,
+	run: func(ctx context.Context, options Options, result *Result) (err error) {
+		for _, c := range plans.Cases() {
+			if err := runCase(ctx, c); err != nil {
+				return fmt.Errorf("%s: %w", c.Name, err)
+			}
+		}
+		records := plans.Short
+		if options.Long {
+			records = plans.Long
+		}
+		result.Unit = "combinations"
+		result.Cases, err = plans.Enumerate(ctx, records)
+		return err
+	},
+}
 
 var recoveryProperty = property{
 	name:  "recovery",

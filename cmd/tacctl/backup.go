@@ -3,13 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/internal/exit"
 )
 
 func init() { commands = append(commands, backupCommand, restoreCommand) }
@@ -33,81 +33,67 @@ func backupCommand() *cobra.Command {
 }
 
 func restoreCommand() *cobra.Command {
-	var from archive.Sources
+	var flags recoveryFlags
 	var dir, checkpointFile string
 	cmd := &cobra.Command{
 		Use:   "restore [--backup BACKUP] --archive ARCHIVE --store DIR",
-		Short: "Make a store from a backup, rolled forward through the archive",
-		Long: `Make a store from a backup, rolled forward through an archive that is audited first.
+		Short: "Make a store from a backup and its archive, or roll a node's database forward",
+		Long: `Make a store from the records that a backup and an archive hold between them, after auditing those.
 
 Every intent is in the lost store's archive.jsonl before its effect, so with that file no effect is
 repeated. The lost store must never run again. If it kept its archive elsewhere through a link, so
-does the new one.
+does the new one. A backup without an archive needs --accept-loss.
 
-Without --backup, DIR is a node of a store on PostgreSQL, and its database is rolled forward. Give it the
-longest archive that any node has.`,
-		Example: "  tacctl restore --backup backup-monday --archive lost/archive.jsonl --store store",
-		Args:    cobra.NoArgs,
+If DIR is a node of a store on PostgreSQL, its database is rolled forward, and gives out claims again
+after a failover. Give --archive once for each node.`,
+		Example: "  tacctl restore --backup backup-monday --archive lost/archive.jsonl --store store\n" +
+			"  tacctl restore --store node1 --archive node1/archive.jsonl --archive node2/archive.jsonl",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if from.Backup == "" {
-				return rollForward(cmd, dir, from.Archive)
-			}
-			if from.Checkpoint, err = readCheckpoint(checkpointFile); err != nil {
+			if flags.Checkpoint, err = readCheckpoint(checkpointFile); err != nil {
 				return err
 			}
-			restored, err := archive.Restore(cmd.Context(), from, dir)
-			switch {
-			case errors.Is(err, archive.ErrExport):
-				return exit.Fail(fmt.Errorf("%w: give the store's archive.jsonl, or --trust-export if nothing was dispatched since", err))
-			case errors.Is(err, archive.ErrOwnRecord):
-				return exit.Fail(fmt.Errorf("%w\nif nobody has rewritten the archive, --repair gives that record up, and names all that is lost with it", err))
-			case errors.Is(err, consumer.ErrRolledBack), errors.As(err, new(*archive.Fault)):
-				return exit.Fail(err)
-			case err != nil:
-				return err
+			if _, err := os.Lstat(filepath.Join(dir, "database.json")); err == nil {
+				return rollForward(cmd, flags.sources(), dir)
 			}
-			if restored.Repaired != nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "record %d is bad, so the archive was taken only up to the one before\n", restored.Repaired.Records+1)
-				printSalvage(cmd.OutOrStdout(), *restored.Repaired)
-			}
-			if restored.Unfinished > 0 {
-				cmd.PrintErrf("the archive ends in an unfinished line, as after a crash; bytes left out: %d\n", restored.Unfinished)
-			}
-			if restored.Linked != "" {
-				cmd.PrintErrf("the store goes on publishing to %s, through a link\n", restored.Linked)
-			} else {
-				cmd.PrintErrf("the store has a new archive in its folder, and no link to %s: never restore from that again\n", from.Archive)
-			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "restored to record %d, from a backup that ended at %d\n", restored.To, restored.From)
-			return err
+			return restore(cmd, flags.sources(), dir)
 		},
 	}
-	cmd.Flags().StringVar(&from.Backup, "backup", "", "the folder that backup wrote, `BACKUP`")
-	cmd.Flags().StringVar(&from.Archive, "archive", "", "the lost store's archive.jsonl, `ARCHIVE`")
+	flags.add(cmd)
 	cmd.Flags().StringVar(&dir, "store", "", "a new or empty folder, or a node, `DIR`")
-	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "refuse an archive that does not reach the checkpoint in `FILE`")
-	cmd.Flags().BoolVar(&from.TrustExport, "trust-export", false, "take an export as ARCHIVE, vouching that nothing was dispatched after it")
-	cmd.Flags().BoolVar(&from.Link, "link", false, "go on publishing to ARCHIVE, through a symbolic link")
-	cmd.Flags().BoolVar(&from.Repair, "repair", false, "give up a bad record that no effect has followed, and submit the later ones again")
-	require(cmd, "archive", "store")
+	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "refuse a log that does not reach the checkpoint in `FILE`")
+	cmd.Flags().BoolVar(&flags.TrustExport, "trust-export", false, "take an export as ARCHIVE, vouching that nothing was dispatched after it")
+	cmd.Flags().BoolVar(&flags.Link, "link", false, "go on publishing to the first ARCHIVE, through a symbolic link")
+	cmd.Flags().BoolVar(&flags.Repair, "repair", false, "give up a bad record, and submit those after it or on a fork again")
+	require(cmd, "store")
 	return cmd
 }
 
-func rollForward(cmd *cobra.Command, dir, from string) error {
-	for _, name := range []string{"checkpoint", "trust-export", "link", "repair"} {
-		if cmd.Flags().Changed(name) {
-			return fmt.Errorf("--%s goes with --backup", name)
-		}
+// restore makes a new store in dir, unless from asks for a dry run.
+func restore(cmd *cobra.Command, from archive.Sources, dir string) error {
+	if from.Backup == "" {
+		return fmt.Errorf("%s is no node of a store on PostgreSQL, so --backup is needed", dir)
 	}
-	restored, err := archive.RollForward(cmd.Context(), dir, from)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return fmt.Errorf("%w\n(only a node of a store on PostgreSQL is restored without --backup)", err)
-	case errors.Is(err, consumer.ErrRolledBack), errors.As(err, new(*archive.Fault)):
-		return exit.Fail(err)
-	case err != nil:
-		return err
+	restored, err := archive.Restore(cmd.Context(), from, dir)
+	if err != nil {
+		return explainRecovery(err)
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "restored to record %d, from a database that ended at %d\n", restored.To, restored.From)
-	return err
+	printRecovery(cmd, from, restored, "restored", fmt.Sprint(", from a backup that ended at ", restored.From))
+	if restored.Linked != "" {
+		cmd.PrintErrf("the store goes on publishing to %s, through a link\n", restored.Linked)
+	} else if from.Archive != "" {
+		cmd.PrintErrf("the store has a new archive in its folder, and no link to %s: never restore from that again\n", from.Archive)
+	}
+	return nil
+}
+
+func rollForward(cmd *cobra.Command, from archive.Sources, dir string) error {
+	if from.Link {
+		return errors.New("--link is for a new store, and a node keeps the archive that it has")
+	}
+	restored, err := archive.Mend(cmd.Context(), from, dir)
+	if err == nil {
+		printRecovery(cmd, from, restored, "restored", fmt.Sprint(", from a database that ended at ", restored.From))
+	}
+	return explainRecovery(err)
 }

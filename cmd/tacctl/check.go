@@ -4,92 +4,89 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
+	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/exit"
 )
 
 func init() { commands = append(commands, checkCommand, pruneCommand) }
 
 func checkCommand() *cobra.Command {
 	var store storeFlags
-	var repair bool
+	var flags recoveryFlags
 	var rootFile string
 	cmd := &cobra.Command{
-		Use:   "check --store DIR [--repair [--root ROOT.pub]]",
+		Use:   "check --store DIR [--repair [--root ROOT.pub] [--dry-run]]",
 		Short: "Compare the database with the archive, and mend either from the other",
 		Long: `Audit the store's archive, and compare the database with it. The store may be in use.
 
-With --repair, a store that fails is rebuilt from what is sound in its two copies, and needs no backup.
-Nobody may have it open then. The damaged files are kept under other names.`,
-		Example: "  tacctl check --store store\n  tacctl check --store store --repair --root root.pub",
+With --repair, a store that fails is rebuilt from what is sound in its two copies, and in any --backup or --archive.
+Nobody may have a store on SQLite open then. The damaged files are kept under other names.`,
+		Example: "  tacctl check --store store\n  tacctl check --store store --repair --root root.pub --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			check := func(s *consumer.Store) error {
-				last, err := archive.Check(cmd.Context(), s)
-				if err == nil {
-					_, err = fmt.Fprintf(cmd.OutOrStdout(), "the database and the archive agree on %d records\n", last)
-				}
-				return err
+			if !flags.Repair && slices.ContainsFunc([]string{"backup", "archive", "accept-loss", "dry-run"}, cmd.Flags().Changed) {
+				return errors.New("--backup, --archive, --accept-loss and --dry-run go with --repair")
 			}
-			err := store.read(cmd.Context(), check)
-			if err == nil || !repair || cmd.Context().Err() != nil {
+			check := func() error {
+				return store.read(cmd.Context(), func(s *consumer.Store) error { return checkStore(cmd, s) })
+			}
+			if flags.DryRun { // A check would publish the archive.
+				return repairStore(cmd, flags.sources(), store, rootFile)
+			}
+			err := check()
+			if err == nil || !flags.Repair || cmd.Context().Err() != nil {
 				return err
 			}
 			cmd.PrintErrln("found:", err)
-			if err := repairStore(cmd.Context(), cmd.OutOrStdout(), store.dir, rootFile); err != nil {
+			if err := repairStore(cmd, flags.sources(), store, rootFile); err != nil {
 				return err
 			}
-			return store.read(cmd.Context(), check)
+			return check()
 		},
 	}
 	store.add(cmd)
-	cmd.Flags().BoolVar(&repair, "repair", false, "rebuild a store that fails the check")
+	flags.add(cmd)
+	cmd.Flags().BoolVar(&flags.Repair, "repair", false, "rebuild a store that fails the check")
 	cmd.Flags().StringVar(&rootFile, "root", "", "the root's public key, `ROOT.pub`, for a repair without the database")
 	return cmd
 }
 
-func repairStore(ctx context.Context, w io.Writer, dir, rootFile string) (err error) {
-	var root *wire.PublicKey
+func checkStore(cmd *cobra.Command, s *consumer.Store) error {
+	last, err := archive.Check(cmd.Context(), s)
+	if err != nil {
+		return err
+	}
+	if withheld := s.Withheld(cmd.Context()); withheld != nil {
+		cmd.PrintErrln("note:", explain(withheld))
+	}
+	_, err = fmt.Fprintf(cmd.OutOrStdout(), "the database and the archive agree on %d records\n", last)
+	return err
+}
+
+func repairStore(cmd *cobra.Command, from archive.Sources, store storeFlags, rootFile string) (err error) {
 	if rootFile != "" {
-		if root, err = wire.ReadPublicKey(rootFile); err != nil {
+		if from.Root, err = wire.ReadPublicKey(rootFile); err != nil {
 			return err
 		}
 	}
-	r, err := archive.Repair(ctx, dir, root)
-	switch {
-	case errors.Is(err, archive.ErrNoRoot) && root == nil:
-		return fmt.Errorf("%w\ngive it with --root", err)
-	case errors.Is(err, consumer.ErrDamaged):
-		return exit.Fail(err)
-	case err != nil:
+	if from.Checkpoint, err = readCheckpoint(store.checkpoint); err != nil {
 		return err
 	}
-	fmt.Fprintf(w, "repaired to record %d\n", r.Records)
-	printSalvage(w, r)
-	if !r.DatabaseRead {
-		fmt.Fprintln(w, "the database could not be read to its end: send again what it acknowledged last, revocations above all")
+	r, err := archive.Mend(cmd.Context(), from, store.dir)
+	if err != nil {
+		return explainRecovery(err)
+	}
+	printRecovery(cmd, from, r, "repaired", "")
+	if !r.Repaired.DatabaseRead {
+		cmd.PrintErrln("the database could not be read to its end: requests and receipts of its last second may have to be sent again")
 	}
 	return nil
-}
-
-// printSalvage says what has become of the later records and the damaged files.
-func printSalvage(w io.Writer, r archive.Repaired) {
-	if r.Resubmitted+len(r.Refused) > 0 {
-		fmt.Fprintf(w, "later records taken again: %d; refused: %d; a checkpoint beyond record %d no longer holds\n",
-			r.Resubmitted, len(r.Refused), r.Records)
-	}
-	for _, refusal := range r.Refused {
-		fmt.Fprintln(w, "refused", refusal)
-	}
-	for _, path := range r.Kept {
-		fmt.Fprintln(w, "kept", path)
-	}
 }
 
 func pruneCommand() *cobra.Command {
@@ -105,18 +102,41 @@ check, backup and restore read it through the links that stay behind.`,
 		Example: "  tacctl prune --store store --to /mnt/cold/tac",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return store.write(cmd.Context(), func(s *consumer.Store) error {
-				p, err := archive.Prune(cmd.Context(), s, to)
-				if err == nil {
-					_, err = fmt.Fprintf(cmd.OutOrStdout(), "sealed to record %d; segments moved: %d; finished episodes: %d\n",
-						p.Sealed, p.Segments, p.Episodes)
-				}
-				return err
-			})
+			pruned, err := prune(cmd.Context(), store, to)
+			if err == nil {
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "sealed to record %d; segments moved: %d; finished episodes: %d\n",
+					pruned.Sealed, pruned.Segments, pruned.Episodes)
+			}
+			return err
 		},
 	}
 	store.add(cmd)
 	cmd.Flags().StringVar(&to, "to", "", "the `FOLDER` for the segments, which is made if need be")
 	require(cmd, "to")
 	return cmd
+}
+
+// prune makes room and tries again if it finds the disk full.
+func prune(ctx context.Context, store storeFlags, to string) (pruned archive.Pruned, err error) {
+	try := func() error {
+		return store.write(ctx, func(s *consumer.Store) (err error) {
+			pruned, err = archive.Prune(ctx, s, to)
+			return err
+		})
+	}
+	if err = try(); err == nil || !errors.Is(err, syscall.ENOSPC) && !isFull(store.dir) {
+		return pruned, err
+	}
+	moved, err := archive.MakeRoom(ctx, store.dir, to)
+	if moved += pruned.Segments; err == nil {
+		err = try()
+	}
+	pruned.Segments += moved
+	return pruned, err
+}
+
+// isFull reports whether a disk has too little room to open a store, for which SQLite gives only an I/O error.
+func isFull(dir string) bool {
+	var disk syscall.Statfs_t
+	return syscall.Statfs(dir, &disk) == nil && disk.Bavail < 64
 }

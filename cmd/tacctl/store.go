@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -46,6 +47,9 @@ func (f *storeFlags) read(ctx context.Context, use func(*consumer.Store) error) 
 
 // explain makes damage a failed check, and says how to mend it.
 func explain(err error) error {
+	if errors.Is(err, consumer.ErrWithheld) {
+		return exit.Fail(fmt.Errorf("%w\n(after a failover, `tacctl restore` takes the nodes' archives; `tacctl release` says that nothing is left to find)", err))
+	}
 	if errors.Is(err, consumer.ErrRolledBack) || errors.Is(err, consumer.ErrDamaged) || errors.Is(err, consumer.ErrPruned) {
 		return exit.Fail(fmt.Errorf("%w\n(`tacctl check --repair` mends one copy from the other, and `tacctl restore` a database on PostgreSQL)", err))
 	}
@@ -56,8 +60,12 @@ func explain(err error) error {
 // behind its own archive, and leaves the archive published.
 func (f *storeFlags) write(ctx context.Context, use func(*consumer.Store) error) error {
 	return f.read(ctx, func(s *consumer.Store) error {
+		_, absent := os.Lstat(s.Archive().Name())
 		if _, err := archive.Publish(ctx, s); err != nil {
 			return err
+		}
+		if absent != nil {
+			fmt.Fprintln(os.Stderr, "tacctl: there was no archive, so one was begun:", s.Archive().Name())
 		}
 		err := use(s)
 		if _, unpublished := archive.Publish(context.WithoutCancel(ctx), s); unpublished != nil {

@@ -1,4 +1,5 @@
-// Package archive publishes a store's log, audits it, and backs a store up and restores it.
+// Package archive publishes a store's log, audits it, and backs a store up and recovers it. Start with [Export] and
+// [Audit] for evidence, [Check] and [Backup] for upkeep, and [Mend] or [Restore] after damage or a loss.
 //
 // An archive is text with one log record on each line, in order from record 0:
 //

@@ -21,10 +21,9 @@ const auditSlots = 16 << 10
 // auditor reads one archive.
 type auditor struct {
 	*rebuild.Rebuilder
-	pins       Pins
-	kept       storage.Head // of pins.Checkpoint
-	report     Report
-	unfinished int64 // how many bytes at the end of a store's archive were left out
+	pins   Pins
+	kept   storage.Head // of pins.Checkpoint
+	report Report
 }
 
 func newAuditor(pins Pins, scratch string, cachedSlots int) *auditor {
@@ -160,7 +159,6 @@ func (a *auditor) readArchive(ctx context.Context, archive storage.Archive) (err
 	if err := cmp.Or(baseErr, sizeErr, finishedErr); err != nil {
 		return err
 	}
-	a.unfinished = size - finished
 	if err := a.readSealed(ctx, archive, base); err != nil {
 		return err
 	}

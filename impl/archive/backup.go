@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/durable"
@@ -24,14 +26,17 @@ const (
 	linkFile = "archive.link"
 )
 
-// Backup copies a store that may be in use, with its keys and tokens, into a new or empty folder. It makes
-// every check of [Check] as it goes, so a backup that succeeds can be restored with the store's archive.
+// Backup copies a store that may be in use, with its keys, its tokens and a gateway's policy, into a new or empty folder.
+// It makes every check of [Check] as it goes, so a backup that succeeds can be restored with the store's archive.
 func Backup(ctx context.Context, s *consumer.Store, dir string) error {
 	return durable.Folder(dir, func() error {
 		if err := copySecrets(s.Dir(), dir); err != nil {
 			return err
 		}
 		if err := noteLink(s.Archive().Name(), dir); err != nil {
+			return err
+		}
+		if err := noteWithheld(ctx, s, dir); err != nil {
 			return err
 		}
 		// The database comes last, so that a backup which is cut short cannot be restored.
@@ -46,11 +51,16 @@ func noteLink(archive, dir string) error {
 	if !isLink(archive) {
 		return nil
 	}
-	target, err := realPath(archive)
-	if err != nil {
+	return durable.Write(filepath.Join(dir, linkFile), []byte(folder.RealPath(archive)))
+}
+
+// noteWithheld writes down in dir why the store's claims are withheld, if they are.
+func noteWithheld(ctx context.Context, s *consumer.Store, dir string) error {
+	err := s.Withheld(ctx)
+	if !errors.Is(err, consumer.ErrWithheld) {
 		return err
 	}
-	return durable.Write(filepath.Join(dir, linkFile), []byte(target))
+	return folder.AddNote(filepath.Join(dir, folder.Archive), folder.Withheld, "when the backup was made, "+err.Error()+"\n")
 }
 
 // appendTo returns a function that appends entries to a new log, which has its genesis entry already.
@@ -63,10 +73,18 @@ func appendTo(tx storage.Tx) func(storage.Entry) error {
 	}
 }
 
+// gatewayFiles are those that a gateway may keep in its store's folder.
+var gatewayFiles = []string{
+	"root.key", "root.pub", "agent.key", "agent.pub", "ingress.key", "ingress.pub", "observer.key", "observer.pub",
+	"approver.key", "approver.pub", "policy.yaml", "tools.json",
+}
+
 func copySecrets(from, to string) error {
-	for _, name := range []string{folder.PrivateKey, folder.PublicKey, folder.AdminToken, folder.ExecutorToken} {
+	for _, name := range append([]string{folder.PrivateKey, folder.PublicKey, folder.AdminToken, folder.ExecutorToken}, gatewayFiles...) {
 		content, err := os.ReadFile(filepath.Join(from, name))
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) && slices.Contains(gatewayFiles, name) {
+			continue
+		} else if err != nil {
 			return err
 		}
 		if err := durable.Write(filepath.Join(to, name), content); err != nil {
@@ -92,13 +110,4 @@ func checkKeyPair(dir string) error {
 func isLink(path string) bool {
 	target, _ := os.Readlink(path) // Anything else has none.
 	return target != ""
-}
-
-// realPath returns the absolute path of a file, without links.
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }

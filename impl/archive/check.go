@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
@@ -35,21 +36,13 @@ func check(ctx context.Context, s *consumer.Store, each func(storage.Entry) erro
 	a := newAuditor(Pins{Root: s.Root(), Consumer: key}, s.Dir(), s.CachedSlots()/2)
 	defer a.Close()
 	index := newIndex(before.Sequence)
-	records := comparison{log: s.Log()}
-	a.also(func(entry storage.Entry) error {
+	if err := a.compare(ctx, s.Archive(), s.Log(), !folder.IsNode(s.Dir()), func(entry storage.Entry) error {
 		index.add(entry)
-		return cmp.Or(records.add(ctx, entry), each(entry))
-	})
-	err := a.readArchive(ctx, s.Archive())
-	if due := int64(len(a.Due())); err == nil && due > 0 { // Another publisher is in the middle of a commit.
-		err = public(s.Log().Records(ctx, a.Head().Sequence, a.Head().Sequence+due, a.Take))
-	}
-	if _, ok := errors.AsType[*Fault](err); ok {
-		return fmt.Errorf("%s is %w: %w", s.Archive().Name(), storage.ErrDamaged, err)
-	} else if err != nil {
+		return each(entry)
+	}); err != nil {
 		return err
 	}
-	if err := cmp.Or(records.flush(ctx), index.compare(ctx, s, a.Head().Sequence, unsettled)); err != nil {
+	if err := index.compare(ctx, s, a.Head().Sequence, unsettled); err != nil {
 		return err
 	}
 	if upkeep, ok := s.Log().(storage.Upkeep); ok {
@@ -60,9 +53,27 @@ func check(ctx context.Context, s *consumer.Store, each func(storage.Entry) erro
 	return finish(a)
 }
 
+// compare audits an archive, and requires that the log has the same records. A node passes times as false: after a
+// failover, a message that was sent again has the same place in the log as in the node's archive, but a later time.
+func (a *auditor) compare(ctx context.Context, archive storage.Archive, log storage.Reader, times bool, each func(storage.Entry) error) error {
+	records := comparison{log: log, times: times}
+	a.also(func(entry storage.Entry) error { return cmp.Or(records.add(ctx, entry), each(entry)) })
+	err := a.readArchive(ctx, archive)
+	if due := int64(len(a.Due())); err == nil && due > 0 { // Another publisher is in the middle of a commit.
+		err = public(log.Records(ctx, a.Head().Sequence, a.Head().Sequence+due, a.Take))
+	}
+	if _, ok := errors.AsType[*Fault](err); ok {
+		return fmt.Errorf("%s is %w: %w", archive.Name(), storage.ErrDamaged, err)
+	} else if err != nil {
+		return err
+	}
+	return records.flush(ctx)
+}
+
 // comparison holds the archive's records to the log's, a batch at a time.
 type comparison struct {
 	log   storage.Reader
+	times bool
 	batch []wire.Record
 	bytes int
 }
@@ -85,7 +96,7 @@ func (c *comparison) flush(ctx context.Context) error {
 	c.batch, c.bytes = nil, 0
 	for len(want) > 0 {
 		err := c.log.Records(ctx, want[0].Sequence-1, want[len(want)-1].Sequence, func(r wire.Record) error {
-			if !sameRecord(r, want[0]) {
+			if !c.same(r, want[0]) {
 				return errDiffers
 			}
 			want = want[1:]
@@ -103,6 +114,6 @@ func (c *comparison) flush(ctx context.Context) error {
 	return nil
 }
 
-func sameRecord(a, b wire.Record) bool {
-	return a.Chain == b.Chain && a.Time == b.Time && bytes.Equal(a.Data, b.Data) && bytes.Equal(a.Payload, b.Payload)
+func (c *comparison) same(a, b wire.Record) bool {
+	return a.Chain == b.Chain && (a.Time == b.Time || !c.times) && bytes.Equal(a.Data, b.Data) && bytes.Equal(a.Payload, b.Payload)
 }

@@ -1,96 +1,110 @@
 package archive
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/folder"
+	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/pglog"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
 )
 
-// RollForward gives the PostgreSQL database of the node in dir the records that it lacks and an archive has, in
-// one commit and after auditing that archive. If the database has lost the whole store, that is made again.
-//
-// If the database has gone on with other records, the error wraps [consumer.ErrRolledBack] and nothing changes.
-// An export is refused with [ErrExport].
-func RollForward(ctx context.Context, dir, archive string) (Restored, error) {
-	url, identity, err := folder.ReadRemote(dir)
+// mendNode is [Mend] for a node.
+func (r *recoverer) mendNode() (Restored, error) {
+	url, identity, err := folder.ReadRemote(r.dir)
+	if err == nil {
+		err = r.planOnServer(url, identity)
+	}
 	if err != nil {
 		return Restored{}, err
 	}
-	return rollForward(ctx, dir, storage.ArchiveFile(archive), url, identity)
+	return r.conclude(func() error { return r.installOnServer(url) })
 }
 
-func rollForward(ctx context.Context, dir string, from storage.Archive, url string, identity storage.Identity) (r Restored, err error) {
-	key, err := wire.ReadPublicKey(filepath.Join(dir, folder.PublicKey))
-	if err != nil {
-		return r, err
-	}
-	audited := func(each func(storage.Entry) error) error {
-		a := newAuditor(Pins{Root: identity.Root, Consumer: key}, dir, auditSlots)
-		defer a.Close()
-		a.also(func(entry storage.Entry) error {
-			if r.To = entry.Sequence; r.To == 0 && entry.Chain != identity.Genesis().Chain {
-				return fmt.Errorf("%s is the archive of another store", from.Name())
-			}
-			return each(entry)
-		})
-		if err := a.readArchive(ctx, from); err != nil {
-			return err
-		}
-		if a.Trailer() != nil {
-			return ErrExport
-		}
-		return cmp.Or(a.Finish(), archivefile.DemandSealed(from, "the archive", r.To))
-	}
-	log, err := pglog.Open(url, identity)
+// planOnServer finds the plan for a log in the PostgreSQL database at url.
+func (r *recoverer) planOnServer(url string, identity storage.Identity) error {
+	r.identity = identity
+	genesis := identity.Genesis()
+	return inTurn(
+		func() error { return r.addServer(url) }, r.addStoreArchive, r.addArchives, r.addBackup,
+		func() error {
+			return r.add(recovery.Source{Name: "this node"}, func(each func(wire.Record) error) error { return each(genesis.Record()) })
+		},
+		r.decide,
+	)
+}
+
+// addServer adds the log on the server, unless that is lost. After a failover that may have lost commits it is no
+// longer current, and an archive must go on from it. That has to be one which the operator has named.
+func (r *recoverer) addServer(url string) error {
+	log, err := pglog.Open(url, r.identity)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = pglog.Create(url, identity, func(tx storage.Tx) error { return audited(appendTo(tx)) })
-		return r, err
+		r.unopened = err
+		return r.requireArchive(err)
 	} else if err != nil {
-		return r, err
+		return err
+	}
+	r.open = append(r.open, log)
+	withheld := log.(storage.Withholder).Withheld(r.ctx)
+	doubted := errors.Is(withheld, pglog.ErrFailover)
+	if withheld != nil && !errors.Is(withheld, storage.ErrWithheld) {
+		return withheld
+	}
+	head, err := log.Head(r.ctx)
+	if err == nil && doubted {
+		r.addFloor("the database", head)
+		err = r.requireArchive(withheld)
+	}
+	if err != nil {
+		return err
+	}
+	r.From, r.Repaired.DatabaseRead = head.Sequence, true
+	return r.add(recovery.Source{Name: "the database", Role: recovery.Server, Current: !doubted}, func(each func(wire.Record) error) error {
+		return log.Records(r.ctx, -1, head.Sequence, each)
+	})
+}
+
+// requireArchive returns cause unless the operator has named an archive. The node's own may not be the longest.
+func (r *recoverer) requireArchive(cause error) error {
+	if r.from.Archive == "" {
+		return fmt.Errorf("the archives of all nodes are needed: %w", cause)
+	}
+	return nil
+}
+
+// installOnServer adds to the server what it lacks. It takes the log's lock only when all of that is read.
+func (r *recoverer) installOnServer(url string) error {
+	var lacking []storage.Entry
+	fill, prepare := func(tx storage.Tx) error { return r.replay(appendTo(tx)) }, func() error { return nil }
+	if r.unopened == nil {
+		// A record that another node has written meanwhile has the number of one of these, so the commit fails.
+		fill = func(tx storage.Tx) error { return tx.Append(lacking...) }
+		prepare = func() error {
+			return r.replay(func(entry storage.Entry) error {
+				if entry.Sequence > r.From {
+					lacking = append(lacking, entry)
+				}
+				return nil
+			})
+		}
+	}
+	if err := inTurn(r.writeNotes, prepare, func() error { return pglog.Amend(url, r.identity, r.Withheld, fill) }); err != nil {
+		return err
+	}
+	log, err := pglog.Open(url, r.identity)
+	if err != nil {
+		return err
 	}
 	defer log.Close()
-	r.From, err = appendLacking(ctx, log, audited)
-	r.To = max(r.To, r.From)
-	return r, err
-}
-
-// appendLacking appends the entries that a log lacks, and returns where it ended before. It takes the log's lock only
-// when all of them are read.
-func appendLacking(ctx context.Context, log storage.Log, entries func(each func(storage.Entry) error) error) (int64, error) {
-	head, err := log.Head(ctx)
-	if err != nil {
-		return 0, err
-	}
-	var shared storage.Head
-	var lacking []storage.Entry
-	if err := entries(func(entry storage.Entry) error {
-		if entry.Sequence > head.Sequence {
-			lacking = append(lacking, entry)
-		} else {
-			shared = storage.Head{Sequence: entry.Sequence, Chain: entry.Chain}
-		}
-		return nil
-	}); err != nil {
-		return 0, err
-	}
-	if err := archivefile.Demand(ctx, log, shared, "the archive"); err != nil {
-		return 0, fmt.Errorf("the two have gone different ways: %w", err)
-	}
-	// A record that another node has written meanwhile has the number of one of these, so the commit fails.
-	return head.Sequence, log.Update(func(tx storage.Tx) error { return tx.Append(lacking...) })
+	return r.writeArchive(log)
 }
 
 // Migrate moves the SQLite store in dir, which nobody may have open, to the PostgreSQL database at url. The
@@ -117,15 +131,20 @@ func Migrate(ctx context.Context, dir, url string) (last int64, err error) {
 	if err := errors.Join(err, s.Close()); err != nil {
 		return 0, err
 	}
-	moved, err := rollForward(ctx, dir, s.Archive(), url, log.Identity())
+	r, err := newRecoverer(ctx, Sources{Archive: s.Archive().Name()}, dir, dir)
 	if err != nil {
 		return 0, err
 	}
-	if moved.To != last {
-		return 0, fmt.Errorf("%w: the server has this store up to record %d, and %s only to %d", consumer.ErrRolledBack, moved.To, dir, last)
-	}
-	if err := folder.WriteRemote(dir, url, log.Identity()); err != nil {
+	defer r.close()
+	if err := r.planOnServer(url, log.Identity()); err != nil {
 		return 0, err
 	}
-	return last, errors.Join(os.Rename(database, database+".migrated"), durable.Sync(dir))
+	if r.plan.Last != last {
+		return 0, fmt.Errorf("%w: the server has this store up to record %d, and %s only to %d", consumer.ErrRolledBack, r.plan.Last, dir, last)
+	}
+	return last, inTurn(
+		func() error { return r.installOnServer(url) },
+		func() error { return folder.WriteRemote(dir, url, log.Identity()) },
+		func() error { return durable.Rename(database, database+".migrated") },
+	)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/follow"
 	"github.com/tac/tac/impl/storage"
 )
@@ -26,7 +27,8 @@ type Pruned struct {
 // place. Then the database drops the records of finished episodes. It keeps a compressed summary of each, so
 // every answer stays as it was. The store stays in use, and needs that folder only to be audited or copied.
 //
-// Nothing is dropped unless [Check] passes, since the segments are the only copy afterwards.
+// Nothing is moved or dropped unless [Check] passes, since the segments are the only copy afterwards. It needs some
+// room on the store's disk, which [MakeRoom] can make.
 func Prune(ctx context.Context, s *consumer.Store, to string) (pruned Pruned, err error) {
 	upkeep, ok := s.Log().(storage.Upkeep)
 	if !ok {
@@ -39,10 +41,10 @@ func Prune(ctx context.Context, s *consumer.Store, to string) (pruned Pruned, er
 	if pruned.Sealed, err = seal(ctx, s); err != nil {
 		return pruned, err
 	}
-	if pruned.Segments, err = moveSegments(s.Archive(), to); err != nil {
+	if _, err := Check(ctx, s); err != nil {
 		return pruned, err
 	}
-	if _, err := Check(ctx, s); err != nil {
+	if pruned.Segments, err = moveSegments(s.Archive(), to); err != nil {
 		return pruned, err
 	}
 	pruned.Episodes = len(finished)
@@ -84,14 +86,10 @@ func seal(ctx context.Context, s *consumer.Store) (base int64, err error) {
 
 func moveSegments(archive storage.Archive, to string) (moved int, err error) {
 	segments, listErr := archivefile.Segments(archive)
-	file, fileErr := realPath(archive.Name())
-	if err := errors.Join(listErr, fileErr, durable.MakeFolder(to)); err != nil {
+	if err := errors.Join(listErr, durable.MakeFolder(to)); err != nil {
 		return 0, err
 	}
-	from := file + storage.SegmentsSuffix
-	if to, err = realPath(to); err != nil {
-		return 0, err
-	}
+	from, to := folder.RealPath(archive.Name())+storage.SegmentsSuffix, folder.RealPath(to)
 	if sameFolder(from, to) {
 		return 0, fmt.Errorf("the segments are in %s already: name another folder", from)
 	}

@@ -2,7 +2,7 @@
 // consumes each at most once, applies complete visits in order and records what may run.
 //
 // A [Store] is safe for many goroutines, and several processes may open the same folder. Every
-// answer is given only once it is on disk. A refused message is an [wire.Answer], not an error; an
+// answer is given only once it is on disk and, if it takes authority away, in the archive. A refused message is an [wire.Answer], not an error; an
 // error means that the store could not answer, and sending the message again is always safe.
 //
 // Nothing in a store is encrypted, and nothing expires.
@@ -29,6 +29,8 @@ var (
 	ErrRolledBack     = storage.ErrRolledBack
 	ErrDamaged        = storage.ErrDamaged
 	ErrUnavailable    = storage.ErrUnavailable
+	ErrBusy           = storage.ErrBusy
+	ErrWithheld       = storage.ErrWithheld
 	ErrPruned         = storage.ErrPruned
 	ErrUnknownEpisode = machine.ErrUnknownEpisode
 	ErrUnknownSeries  = errors.New("no such series")
@@ -36,10 +38,11 @@ var (
 
 // Store is an open store.
 type Store struct {
-	dir     string
-	options Options // with every default filled in, but for the key
-	core    *store.Store
-	release func() error // lets a repair into the folder again
+	dir       string
+	options   Options // with every default filled in, but for the key
+	core      *store.Store
+	publisher *archivefile.Publisher
+	release   func() error // lets a repair into the folder again
 }
 
 // Close waits for the calls under way and closes the store.
@@ -83,7 +86,7 @@ func (s *Store) Submit(ctx context.Context, envelope, payload []byte) (wire.Answ
 // first that the store does not hold (see [wire.Answer.Held]), and returns the answers up to that one. The
 // messages before it stand.
 func (s *Store) SubmitAll(ctx context.Context, messages ...Message) ([]wire.Answer, error) {
-	var inputs []*machine.Input
+	var inputs []*store.Message
 	var unreadable []wire.Answer // the answer to the message after the inputs, if there is one
 	for _, message := range messages {
 		input, rejection := s.core.Prepare(message.Envelope, message.Payload)
@@ -97,26 +100,40 @@ func (s *Store) SubmitAll(ctx context.Context, messages ...Message) ([]wire.Answ
 		return unreadable, nil
 	}
 	var answers []wire.Answer
+	withdraws := false
 	err := s.core.Update(ctx, func(m *machine.Machine) error {
 		for _, input := range inputs {
-			answer, err := m.Submit(input)
+			answer, err := m.Submit(input.Input)
 			answers = append(answers, answer)
 			if !answer.Held() { // None is, after an error.
 				return err
 			}
+			withdraws = withdraws || input.Withdraws
 		}
 		answers = append(answers, unreadable...)
 		return nil
 	})
+	if err == nil && withdraws {
+		err = s.publish(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return answers, nil
 }
 
+// publish puts a withdrawal of authority in the archive, on disk, so that it outlives the database.
+func (s *Store) publish(ctx context.Context) error {
+	_, err := s.publisher.Publish(context.WithoutCancel(ctx))
+	return err
+}
+
 // CloseEpisode seals an episode: it takes no new message, and what is decided stands.
 func (s *Store) CloseEpisode(ctx context.Context, episode string) error {
-	return s.core.Update(ctx, func(m *machine.Machine) error { return m.Close(episode) })
+	if err := s.core.Update(ctx, func(m *machine.Machine) error { return m.Close(episode) }); err != nil {
+		return err
+	}
+	return s.publish(ctx)
 }
 
 // Records calls each for every committed record numbered from first on, in order. The log starts at 0.

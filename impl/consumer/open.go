@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/store"
@@ -108,7 +109,7 @@ func OpenWith(dir string, options Options) (_ *Store, err error) {
 		return nil, err
 	}
 	if options.Archive == nil {
-		options.Archive = storage.ArchiveFile(filepath.Join(dir, folder.Archive))
+		options.Archive = folder.OwnArchive(dir)
 	}
 	if options.CachedSlots <= 0 {
 		options.CachedSlots = defaultCachedSlots
@@ -120,7 +121,7 @@ func OpenWith(dir string, options Options) (_ *Store, err error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the store in %s: %w", dir, err), release())
 	}
-	return &Store{dir, options, core, release}, nil
+	return &Store{dir, options, core, archivefile.NewPublisher(options.Log, options.Archive), release}, nil
 }
 
 func openRemote(dir string) (storage.Log, error) {

@@ -12,7 +12,7 @@ type Archive interface {
 	Open() (FileReader, error)
 
 	// Lock returns the file for writing, once nobody else in any process has it. Closing it lets the next
-	// writer in. A file that does not exist is made.
+	// writer in. A file that does not exist is made. If it gives up waiting, the error wraps [ErrBusy].
 	Lock() (File, error)
 
 	// Segments returns the names of the segments, sorted. It may return other names too.

@@ -25,6 +25,10 @@ var (
 	ErrNewer = errors.New("the store is from a newer release")
 	// ErrUnavailable means that the log's server gave no answer, and may give one later.
 	ErrUnavailable = errors.New("the database is unavailable")
+	// ErrBusy means that another process has held a lock for longer than anyone waits.
+	ErrBusy = errors.New("another process is in the way, and may be suspended")
+	// ErrWithheld means that records may have been lost, so that no claim is given out until the operator has acted.
+	ErrWithheld = errors.New("claims are withheld")
 )
 
 // Log is a handle on one store's entries, which start with its identity's genesis and never change.
@@ -86,6 +90,16 @@ type Upkeep interface {
 	// Prune lets the log forget the records below first, and has it drop those of these episodes that have no
 	// unsettled slot. Only Records, Holds and Unsettled can tell afterwards.
 	Prune(ctx context.Context, first int64, episodes []string) error
+}
+
+// Withholder is an ability of a log that can tell when it may have lost records, and then refuses every update. Its
+// methods may be called as those of a [Reader] are.
+type Withholder interface {
+	// Withheld returns the error with which updates are refused, which wraps [ErrWithheld], or nil.
+	Withheld(ctx context.Context) error
+
+	// Release records the operator's word that nothing is left to find.
+	Release(ctx context.Context) error
 }
 
 // Tally is how many entries of each kind an episode has.

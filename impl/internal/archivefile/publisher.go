@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
@@ -33,6 +34,9 @@ type Publisher struct {
 	end    Mark  // where this publisher last left the file
 	synced int64 // how many bytes it knows to be on disk
 	named  bool  // it knows the file's name to be on disk
+
+	timedOut time.Time // when it last gave up waiting for the lock
+	busy     error     // says so
 }
 
 // NewPublisher returns a publisher that has touched nothing yet.
@@ -48,20 +52,12 @@ func (p *Publisher) Stage(ctx context.Context) (Mark, error) {
 	return p.locked(ctx, func(storage.File) error { return nil })
 }
 
-// PublishHeld is one [Publisher.Publish] for a caller that holds the archive's lock, and so has its file.
-func PublishHeld(ctx context.Context, log storage.Reader, archive storage.Archive, file storage.File) error {
-	p := NewPublisher(log, archive)
-	if err := p.extend(ctx, file); err != nil {
-		return err
-	}
-	return p.sync(file)
-}
-
 // locked brings the file up to date and calls finish, all under the archive's lock.
 func (p *Publisher) locked(ctx context.Context, finish func(storage.File) error) (Mark, error) {
+	called := time.Now()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	file, err := p.archive.Lock()
+	file, err := p.lock(called)
 	if err == nil {
 		if err = p.extend(ctx, file); err == nil {
 			err = finish(file)
@@ -72,6 +68,19 @@ func (p *Publisher) locked(ctx context.Context, finish func(storage.File) error)
 		return Mark{}, fmt.Errorf("publishing to %s: %w", p.archive.Name(), err)
 	}
 	return p.end, nil
+}
+
+// lock takes the archive's lock. A caller that has waited for its turn while another timed out fails with it, so
+// that no caller waits for longer than one time-out.
+func (p *Publisher) lock(called time.Time) (storage.File, error) {
+	if called.Before(p.timedOut) {
+		return nil, p.busy
+	}
+	file, err := p.archive.Lock()
+	if errors.Is(err, storage.ErrBusy) {
+		p.timedOut, p.busy = time.Now(), err
+	}
+	return file, err
 }
 
 // extend appends the records that the file lacks. If it fails, the next call takes up what it has written.

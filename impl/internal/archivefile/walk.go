@@ -3,6 +3,7 @@ package archivefile
 import (
 	"context"
 	"crypto/sha512"
+	"errors"
 	"fmt"
 	"io"
 
@@ -29,8 +30,13 @@ func Walk(ctx context.Context, log storage.Reader, from storage.Head, last int64
 	return err
 }
 
-// Rewrite replaces a locked archive's file with every record of the log.
-func Rewrite(ctx context.Context, log storage.Reader, file storage.File) error {
+// Rewrite replaces an archive's file with every record of the log.
+func Rewrite(ctx context.Context, log storage.Reader, archive storage.Archive) (err error) {
+	file, err := archive.Lock()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
 	head, err := log.Head(ctx)
 	if err != nil {
 		return err

@@ -4,6 +4,7 @@ package durable
 import (
 	"bufio"
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -67,14 +68,19 @@ func streamed(fill func(io.Writer) error) func(string) error {
 
 // Link replaces a file with a symbolic link to target. A crash leaves the one or the other.
 func Link(path, target string) error {
-	partial := filepath.Join(filepath.Dir(path), ".partial-link")
-	if err := cmp.Or(os.RemoveAll(partial), os.Symlink(target, partial)); err != nil {
+	partial := filepath.Join(filepath.Dir(path), ".partial-"+rand.Text())
+	if err := os.Symlink(target, partial); err != nil {
 		return err
 	}
-	if err := os.Rename(partial, path); err != nil {
+	return Rename(partial, path)
+}
+
+// Rename gives a file another name in its folder, on disk.
+func Rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil {
 		return err
 	}
-	return Sync(filepath.Dir(path))
+	return Sync(filepath.Dir(to))
 }
 
 // MakeFolder makes a folder and those above it, mode 0700, unless they exist.
@@ -111,10 +117,36 @@ func Folder(path string, fill func() error) error {
 	}
 	err := fill()
 	if err != nil && !errors.Is(err, fs.ErrExist) {
-		entries, _ := os.ReadDir(path)
-		for _, entry := range entries {
+		err = errors.Join(err, empty(path, ""))
+	}
+	return err
+}
+
+// empty removes all from a folder but the file of that name.
+func empty(path, spare string) error {
+	entries, err := os.ReadDir(path)
+	for _, entry := range entries {
+		if entry.Name() != spare {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(path, entry.Name())))
 		}
 	}
 	return err
+}
+
+// Resumable is Folder for a fill that may be killed. The folder's first file has the name marker, and fill must rename
+// that file as its last step. A folder that still has it is emptied and filled again.
+func Resumable(path, marker string, fill func() error) error {
+	name := filepath.Join(path, marker)
+	if _, err := os.Lstat(name); err == nil {
+		if err := cmp.Or(empty(path, marker), os.Remove(name)); err != nil {
+			return err
+		}
+	}
+	return Folder(path, func() error {
+		file, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(file.Close(), fill())
+	})
 }

@@ -25,8 +25,11 @@ type remote struct {
 }
 
 // IsNode reports whether the store in dir has its log on a server.
-func IsNode(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, Remote))
+func IsNode(dir string) bool { return exists(filepath.Join(dir, Remote)) }
+
+// exists reports whether a file or a link has this name, or may have it.
+func exists(path string) bool {
+	_, err := os.Lstat(path)
 	return !errors.Is(err, os.ErrNotExist)
 }
 

@@ -2,23 +2,19 @@ package rebuild
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
 	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/wire"
 )
 
 // The methods in this file are for a log that is put together from damaged or unfinished copies.
 
-// Take takes in a record from another copy of the log, unless the rebuilder is past its number.
-func (r *Rebuilder) Take(record wire.Record) error {
-	if record.Sequence <= r.head.Sequence {
-		return nil
-	}
-	r.trailer, r.pieces = nil, nil
-	return r.take(r.lineOf(record))
-}
+// Take takes in the next record.
+func (r *Rebuilder) Take(record wire.Record) error { return r.take(r.lineOf(record)) }
 
 func (r *Rebuilder) lineOf(record wire.Record) *line {
 	l := &line{text: bytes.TrimSpace(archivefile.AppendLine(nil, record))}
@@ -33,26 +29,72 @@ func (r *Rebuilder) Finish() error {
 			return err
 		}
 	}
-	return r.failure
+	return nil
 }
 
-// Redo does at the end of the log what a record from elsewhere says was done. If that is not allowed, it says what
-// was refused and why.
+// Redo does at the end of the log what a record from elsewhere says was done. It says what was refused and why, unless
+// the log now has the same message or closure, or an intent for the same slot.
 func (r *Rebuilder) Redo(record wire.Record) (refusal string, err error) {
 	l := r.lineOf(record)
 	if l.message == nil {
 		return "which cannot be read", nil
 	}
-	err = r.perform(l)
-	if fault, refused := errors.AsType[*Fault](err); refused {
-		return describe(l.message.Body) + ": " + fault.Detail, nil
-	} else if err != nil {
-		return "", err
+	var refused error
+	switch body := l.message.Body.(type) {
+	case *wire.Closure:
+		refused = r.machine.Close(body.Episode)
+	case *wire.Intent:
+		refused = r.machine.Reintend(body)
+		if cause, ok := errors.AsType[*machine.Refusal](refused); ok && (cause.Code == machine.Duplicate || cause.Code == machine.Indeterminate) {
+			refused = nil
+		}
+	case *wire.Result:
+		if refused = r.machine.Settle(*body); errors.Is(refused, machine.ErrSettled) {
+			refused = nil
+		}
+	default:
+		var answer wire.Answer
+		if answer, refused = r.machine.Submit(l.input); refused == nil && !answer.Held() {
+			refused = fmt.Errorf("at this point a consumer answers %s", answer)
+		}
 	}
+	if errors.Is(refused, errHistory) {
+		return "", refused
+	} else if refused != nil {
+		return describe(l.message.Body) + ": " + refused.Error(), nil //nolint:nilerr // a refusal is an answer
+	}
+	return "", r.emit(record.Time)
+}
+
+// Foreclose gives each slot of these episodes that could be claimed an intent to that sink, and closes those episodes
+// that could still take a message.
+func (r *Rebuilder) Foreclose(episodes []string, sink string, time int64) error {
+	for _, name := range episodes {
+		view, err := r.machine.View(name)
+		if err != nil {
+			return err
+		}
+		for _, t := range view.Transitions {
+			// View has loaded the episode, so an error here only says that the slot cannot be claimed.
+			_ = r.machine.Reintend(&wire.Intent{Episode: name, Visit: t.Visit, Role: t.Role, Sink: sink})
+		}
+		if view.Frontier < view.Visits {
+			err = r.machine.Close(name)
+		}
+		if err := cmp.Or(err, r.emit(time)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// emit passes what the machine has emitted, with that time.
+func (r *Rebuilder) emit(time int64) error {
+	r.due = r.machine.Drain()
 	for i := range r.due {
-		r.due[i].Time = record.Time
+		r.due[i].Time = time
 	}
-	return "", r.Finish()
+	return r.Finish()
 }
 
 func describe(body wire.Body) string {

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/storage"
 )
 
 // call is an operation waiting for its commit.
@@ -73,14 +74,17 @@ func (s *Store) lead() {
 		if err != nil {
 			s.machine.Forget()
 		}
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		if errors.Is(err, storage.ErrBusy) { // Those who have waited meanwhile would otherwise wait as long again.
+			batch, q.waiting = slices.Concat(batch, q.waiting), nil
+		}
 		for _, c := range batch {
 			if err != nil {
 				c.err = fmt.Errorf("the store could not commit: %w", err)
 			}
 			c.lead <- false
 		}
-		q.mu.Lock()
-		defer q.mu.Unlock()
 		if q.leading = len(q.waiting) > 0; q.leading {
 			q.waiting[0].lead <- true
 		}

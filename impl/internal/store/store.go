@@ -59,11 +59,17 @@ func (s *Store) history(episode string, after int64) ([]storage.Entry, error) {
 	return entries, err
 }
 
+// Message is a prepared message.
+type Message struct {
+	*machine.Input
+	Withdraws bool // see [Withdraws]
+}
+
 // Prepare parses a message and does its costly checks, outside any transaction.
 //
 // It checks only as many small messages at once as there are cores, so that the goroutine which is
 // committing is not starved each time that it returns from a system call.
-func (s *Store) Prepare(envelope, payload []byte) (*machine.Input, *wire.Rejection) {
+func (s *Store) Prepare(envelope, payload []byte) (*Message, *wire.Rejection) {
 	if len(payload) > wire.MaxPayload {
 		detail := fmt.Sprintf("the payload has %d bytes, and the limit is %d", len(payload), wire.MaxPayload)
 		return nil, &wire.Rejection{Reason: wire.TooLarge, Detail: detail}
@@ -84,7 +90,7 @@ func (s *Store) Prepare(envelope, payload []byte) (*machine.Input, *wire.Rejecti
 	if rejection, ok := errors.AsType[*wire.Rejection](err); ok {
 		return nil, rejection
 	}
-	return s.machine.Prepare(message, envelope, payload), nil
+	return &Message{s.machine.Prepare(message, envelope, payload), Withdraws(message.Body)}, nil
 }
 
 // Update runs an operation on the current state, and returns once what it emitted or saw is on disk. What it

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/tac/tac/impl/storage"
 )
@@ -16,7 +17,11 @@ import (
 // batch is the statements of one round trip, each with what is done to its rows.
 type batch struct{ pgx.Batch }
 
-func statement(sql string, args ...any) *batch { return new(batch).and(sql, args...) }
+// ownLimits sets aside the role's time-outs until the transaction ends, since a handle has limits of its own.
+const ownLimits = "SELECT set_config('statement_timeout', '0', true), set_config('idle_in_transaction_session_timeout', '0', true)"
+
+// statement starts a batch that is a transaction by itself.
+func statement(sql string, args ...any) *batch { return new(batch).and(ownLimits).and(sql, args...) }
 
 func (b *batch) and(sql string, args ...any) *batch {
 	b.Queue(sql, args...)
@@ -42,12 +47,7 @@ func collect[T any](b *batch, list *[]T, read pgx.RowToFunc[T]) *batch {
 	return b
 }
 
-// sender is a pool, or one of its connections.
-type sender interface {
-	SendBatch(context.Context, *pgx.Batch) pgx.BatchResults
-}
-
-func (h *handle) sendTo(ctx context.Context, to sender, b *batch) error {
+func (h *handle) sendTo(ctx context.Context, to *pgxpool.Conn, b *batch) error {
 	bounded, cancel := context.WithTimeout(ctx, h.patience)
 	defer cancel()
 	err := to.SendBatch(bounded, &b.Batch).Close()
@@ -58,11 +58,14 @@ func (h *handle) sendTo(ctx context.Context, to sender, b *batch) error {
 }
 
 // send runs a batch outside any transaction.
-func (h *handle) send(ctx context.Context, b *batch) error { return h.sendTo(ctx, h.pool, b) }
+func (h *handle) send(ctx context.Context, b *batch) error {
+	return h.withConn(ctx, func(conn *pgxpool.Conn) error { return h.sendTo(ctx, conn, b) })
+}
 
 // The SQLSTATE codes to branch on.
 const (
 	undefinedTable   = "42P01"
+	undefinedColumn  = "42703"
 	lockNotAvailable = "55P03"
 	diskFull         = "53100"
 )
@@ -83,7 +86,7 @@ func explain(err error) error {
 	if code(err) == diskFull {
 		return fmt.Errorf("%w: %w", syscall.ENOSPC, err)
 	}
-	if err != nil && transient.MatchString(code(err)) && !errors.Is(err, pgx.ErrNoRows) && !errors.Is(err, errUnsafe) {
+	if err != nil && transient.MatchString(code(err)) && !errors.Is(err, pgx.ErrNoRows) && !errors.Is(err, errUnsafe) && !errors.Is(err, storage.ErrNewer) {
 		return fmt.Errorf("%w: %w", storage.ErrUnavailable, err)
 	}
 	return err

@@ -1,60 +1,83 @@
 // Package pglog keeps a [storage.Log] in PostgreSQL. One database holds any number of logs, which do not wait for
-// each other. A handle keeps nothing in a session, so it reconnects by itself and may sit behind a pooler.
+// each other. A handle keeps nothing in a session, so it reconnects by itself and may sit behind a pooler. It is a
+// [storage.Withholder].
 package pglog
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/tac/tac/impl/storage"
 )
 
-// defaultPatience holds unless the URL has a connect_timeout.
-const defaultPatience = 10 * time.Second
-
-// handle is an open log.
+// handle is an open log. It finds its rows by its audience in every statement, since a restore may renumber the logs.
 type handle struct {
 	identity storage.Identity
 	pool     *pgxpool.Pool
-	id       int32 // of the log's row in tac_stores
-	// patience bounds each round trip, the wait for the lock, and the search for the outcome of a commit.
+	hosts    int
+	// patience bounds each connection, each round trip, the wait for the lock, and the search for the outcome of a commit.
 	patience time.Duration
 }
 
 // Create makes a log that holds the identity's genesis entry and all that fill, if it is not nil, appends. The
 // log appears whole or not at all, and never replaces one with the same audience.
 func Create(url string, identity storage.Identity, fill func(storage.Tx) error) error {
+	return write(url, identity, func(tx *transaction, made bool) error {
+		if !made {
+			return fmt.Errorf("the database has a store with the audience %q already", identity.Audience)
+		}
+		if fill == nil {
+			return nil
+		}
+		return fill(tx)
+	})
+}
+
+// Amend is an update by a recovery, which has found every commit that a failover may have lost. It makes the log if the
+// database has none. Unless withheld is empty, later updates are refused with that reason until the log is released.
+func Amend(url string, identity storage.Identity, withheld string, fill func(storage.Tx) error) error {
+	return write(url, identity, func(tx *transaction, _ bool) error {
+		tx.pending.and(withhold, identity.Audience, withheld)
+		return fill(tx)
+	})
+}
+
+// write commits what work does to a log that it has made if need be.
+func write(url string, identity storage.Identity, work func(tx *transaction, made bool) error) error {
 	h, err := connect(url, identity)
 	if err != nil {
 		return err
 	}
 	defer h.pool.Close()
-	if err := h.send(context.Background(), statement(schema)); err != nil {
+	if err := h.send(context.Background(), statement(schema).and(upgrade)); err != nil {
 		return err
 	}
-	return h.transact(func(tx *transaction) error {
-		tx.pending.and(selectUnsafe).onRow(refuseUnsafe).and(insertStore, identity.Audience, version).into(&h.id)
-		err := tx.flush()
-		if errors.Is(err, pgx.ErrNoRows) {
-			return fmt.Errorf("the database has a store with the audience %q already", identity.Audience)
-		}
+	return h.commit(func(tx *transaction) error {
+		made, err := tx.lockOrMake()
 		if err != nil {
 			return err
 		}
-		if err := tx.Append(identity.Genesis()); err != nil || fill == nil {
-			return err
-		}
-		return fill(tx)
+		tx.adopt()
+		return work(tx, made)
 	})
+}
+
+// lockOrMake takes the log's lock, and makes the log first unless the database has it.
+func (tx *transaction) lockOrMake() (made bool, err error) {
+	if err := tx.lock(); !errors.Is(err, pgx.ErrNoRows) {
+		return false, err
+	}
+	tx.pending.and(insertStore, tx.identity.Audience, version).and(selectStanding, tx.identity.Audience).onRow(tx.scan)
+	if err := tx.flush(); err != nil {
+		return false, err
+	}
+	return true, tx.Append(tx.identity.Genesis())
 }
 
 // Open opens the log with that identity. If the database has none, the error wraps [fs.ErrNotExist].
@@ -71,39 +94,20 @@ func Open(url string, identity storage.Identity) (storage.Log, error) {
 }
 
 func (h *handle) find() error {
-	var found int
-	batch := statement(selectUnsafe).onRow(refuseUnsafe)
-	err := h.send(context.Background(), batch.and(selectStore, h.identity.Audience).into(&h.id, &found))
-	switch {
-	case errors.Is(err, pgx.ErrNoRows) || code(err) == undefinedTable:
+	s, err := h.readStanding(context.Background())
+	if code(err) == undefinedColumn {
+		if err = h.send(context.Background(), statement(upgrade)); err == nil {
+			s, err = h.readStanding(context.Background())
+		}
+	}
+	if errors.Is(err, pgx.ErrNoRows) || code(err) == undefinedTable {
 		return fmt.Errorf("the database has no store with the audience %q: %w", h.identity.Audience, fs.ErrNotExist)
-	case found > version:
-		return fmt.Errorf("%w: its schema is version %d, and this release reads up to %d", storage.ErrNewer, found, version)
 	}
-	return err
-}
-
-var (
-	isURL       = regexp.MustCompile(`^postgres(ql)?://`)
-	hasPassword = regexp.MustCompile(`://[^@?]*:[^?]*@|://[^@?]*:[^=]*@|password=`)
-)
-
-// connect makes a pool, which opens its connections as they are needed. No error repeats a password.
-func connect(url string, identity storage.Identity) (*handle, error) {
-	if !isURL.MatchString(url) || hasPassword.MatchString(url) {
-		return nil, errors.New("a database is named as postgres://USER@HOST/NAME, with its password in PGPASSWORD or ~/.pgpass")
+	if err != nil || s.recorded.origin != "" {
+		return err
 	}
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return nil, err
-	}
-	patience := cmp.Or(config.ConnConfig.ConnectTimeout, defaultPatience)
-	// Of several hosts, only the primary will do, and one that is down must leave time to try the next.
-	config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsPrimary
-	config.ConnConfig.ConnectTimeout = patience / 2
-	config.ConnConfig.OnNotice = noteWarning
-	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	return &handle{identity: identity, pool: pool, patience: patience}, err
+	// The place of an earlier release's log is recorded now, so that a standby has it before the first claim.
+	return h.Update(func(storage.Tx) error { return nil })
 }
 
 func (h *handle) Identity() storage.Identity { return h.identity }

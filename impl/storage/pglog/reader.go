@@ -2,6 +2,7 @@ package pglog
 
 import (
 	"context"
+	"math"
 
 	"github.com/jackc/pgx/v5"
 
@@ -10,33 +11,33 @@ import (
 )
 
 const (
-	selectHead    = "SELECT sequence, chain FROM tac_log WHERE store = $1 ORDER BY sequence DESC LIMIT 1"
+	selectHead    = `SELECT sequence, chain FROM tac_log WHERE store = ` + storeID + ` ORDER BY sequence DESC LIMIT 1`
 	recordColumns = "sequence, chain, kind, body, signature, payload, time"
-	// A page is 512 records, or as many as begin within 4 MiB.
-	selectPage = "SELECT " + recordColumns + ` FROM (
-			SELECT *, sum(size) OVER (ORDER BY sequence) - size AS before FROM (
-				SELECT *, length(body) + coalesce(length(payload), 0) AS size FROM tac_log
-				WHERE store = $1 AND sequence > $2 AND sequence <= $3 ORDER BY sequence LIMIT 512) AS page
-		) AS sized WHERE before < 4194304 ORDER BY sequence`
-	selectUnsettled = "SELECT " + recordColumns + ` FROM tac_unsettled AS u, LATERAL (
-		SELECT * FROM tac_log WHERE store = $1 AND stream = u.stream AND kind = 'request' AND key = u.key OFFSET 0) AS request
-		WHERE u.store = $1 ORDER BY sequence`
+	// pageOf cuts rows with their sizes down to those that begin within 1 MiB.
+	pageOf = "SELECT " + recordColumns + ` FROM (SELECT *, sum(size) OVER (ORDER BY sequence) - size AS before FROM page) AS sized
+		WHERE before < 1048576 ORDER BY sequence`
+	withSize   = "WITH page AS (SELECT entry.*, length(body) + coalesce(length(payload), 0) AS size FROM "
+	selectPage = withSize + `tac_log AS entry
+		WHERE store = ` + storeID + ` AND sequence > $2 AND sequence <= $3 ORDER BY sequence LIMIT 512) ` + pageOf
+	selectUnsettled = withSize + `tac_unsettled AS u, LATERAL (
+			SELECT * FROM tac_log WHERE store = u.store AND stream = u.stream AND kind = 'request' AND key = u.key OFFSET 0) AS entry
+		WHERE u.store = ` + storeID + ` AND sequence > $2 AND sequence <= $3) ` + pageOf
 	selectTallies = `SELECT name, tally.* FROM tac_episodes AS e, LATERAL (
 			SELECT count(*) FILTER (WHERE kind = 'application'), count(*) FILTER (WHERE kind = 'closure'),
 				count(*) FILTER (WHERE kind = 'request'), count(*) FILTER (WHERE kind = 'receipt'),
 				count(*) FILTER (WHERE kind = 'intent'), count(*) FILTER (WHERE kind = 'result')
-			FROM tac_log WHERE store = $1 AND stream = e.stream) AS tally
-		WHERE store = $1 AND stream > CASE WHEN $2 = ''::bytea THEN 0 ELSE (SELECT stream FROM tac_episodes WHERE store = $1 AND name = $2) END
+			FROM tac_log WHERE store = ` + storeID + ` AND stream = e.stream) AS tally
+		WHERE store = ` + storeID + ` AND stream > CASE WHEN $2 = ''::bytea THEN 0 ELSE (SELECT stream FROM tac_episodes WHERE store = ` + storeID + ` AND name = $2) END
 		ORDER BY stream LIMIT $3`
 	selectSeriesLength = `SELECT coalesce((SELECT number::bigint + 1 FROM (
 			SELECT stream, encode(substr(name, length($2::bytea) + 1), 'escape') AS number FROM tac_episodes
-			WHERE store = $1 AND name > $2 AND name < $2 || ':'::bytea ORDER BY length(name) DESC, name DESC OFFSET 0
+			WHERE store = ` + storeID + ` AND name > $2 AND name < $2 || ':'::bytea ORDER BY length(name) DESC, name DESC OFFSET 0
 		) AS e WHERE number ~ '^[0-9]+$'
-		AND EXISTS (SELECT FROM tac_log WHERE store = $1 AND stream = e.stream AND kind = 'takeover' OFFSET 0) LIMIT 1), 0)`
+		AND EXISTS (SELECT FROM tac_log WHERE store = ` + storeID + ` AND stream = e.stream AND kind = 'takeover' OFFSET 0) LIMIT 1), 0)`
 )
 
 func (h *handle) Head(ctx context.Context) (head storage.Head, err error) {
-	err = h.send(ctx, statement(selectHead, h.id).onRow(headInto(&head)))
+	err = h.send(ctx, statement(selectHead, h.identity.Audience).onRow(headInto(&head)))
 	return head, err
 }
 
@@ -50,8 +51,13 @@ func headInto(head *storage.Head) func(pgx.Row) error {
 }
 
 func (h *handle) Records(ctx context.Context, after, last int64, each func(wire.Record) error) error {
+	return h.pages(ctx, selectPage, after, last, each)
+}
+
+// pages calls each for the records that a query gives, a page at a time.
+func (h *handle) pages(ctx context.Context, query string, after, last int64, each func(wire.Record) error) error {
 	for after < last {
-		page, err := h.records(ctx, statement(selectPage, h.id, after, last))
+		page, err := h.records(ctx, statement(query, h.identity.Audience, after, last))
 		if len(page) == 0 {
 			return err
 		}
@@ -68,8 +74,12 @@ func (h *handle) Records(ctx context.Context, after, last int64, each func(wire.
 	return nil
 }
 
-func (h *handle) Unsettled(ctx context.Context) ([]wire.Record, error) {
-	return h.records(ctx, statement(selectUnsettled, h.id))
+func (h *handle) Unsettled(ctx context.Context) (requests []wire.Record, err error) {
+	err = h.pages(ctx, selectUnsettled, 0, math.MaxInt64, func(request wire.Record) error {
+		requests = append(requests, request)
+		return nil
+	})
+	return requests, err
 }
 
 func (h *handle) records(ctx context.Context, query *batch) (records []wire.Record, err error) {
@@ -84,7 +94,7 @@ func (h *handle) records(ctx context.Context, query *batch) (records []wire.Reco
 }
 
 func (h *handle) Episodes(ctx context.Context, after string, limit int) (tallies []storage.Tally, err error) {
-	query := statement(selectTallies, h.id, append([]byte{}, after...), limit)
+	query := statement(selectTallies, h.identity.Audience, append([]byte{}, after...), limit)
 	err = h.send(ctx, collect(query, &tallies, func(row pgx.CollectableRow) (t storage.Tally, err error) {
 		var name []byte
 		err = row.Scan(&name, &t.Applications, &t.Closures, &t.Requests, &t.Receipts, &t.Intents, &t.Results)
@@ -95,6 +105,6 @@ func (h *handle) Episodes(ctx context.Context, after string, limit int) (tallies
 }
 
 func (h *handle) SeriesLength(ctx context.Context, series string) (length int64, err error) {
-	err = h.send(ctx, statement(selectSeriesLength, h.id, []byte(series+"#")).into(&length))
+	err = h.send(ctx, statement(selectSeriesLength, h.identity.Audience, []byte(series+"#")).into(&length))
 	return length, err
 }

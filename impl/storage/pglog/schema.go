@@ -1,11 +1,6 @@
 package pglog
 
-import (
-	"errors"
-	"fmt"
-
-	"github.com/jackc/pgx/v5"
-)
+import "errors"
 
 // version is that of the schema, and is kept with each log.
 const version = 1
@@ -27,9 +22,17 @@ CREATE TABLE tac_episodes (store integer, name bytea, stream bigint NOT NULL, PR
 CREATE TABLE tac_unsettled (store integer, stream bigint, key bigint, PRIMARY KEY (store, stream, key));
 END $$`
 
+// upgrade adds the columns of a [standing] to the tables of an earlier release, which ignores them.
+const upgrade = `DO $$ BEGIN
+IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'tac_stores'::regclass AND attname = 'withheld') THEN RETURN; END IF;
+ALTER TABLE tac_stores ADD IF NOT EXISTS origin text NOT NULL DEFAULT '', ADD IF NOT EXISTS timeline bigint NOT NULL DEFAULT 0,
+	ADD IF NOT EXISTS synchronous boolean NOT NULL DEFAULT false, ADD IF NOT EXISTS withheld text NOT NULL DEFAULT '';
+END $$`
+
 const (
-	insertStore = "INSERT INTO tac_stores (audience, version) VALUES ($1, $2) ON CONFLICT DO NOTHING RETURNING id"
-	selectStore = "SELECT id, version FROM tac_stores WHERE audience = $1"
+	// storeID is the number of the log whose audience is a statement's first argument.
+	storeID     = "(SELECT id FROM tac_stores WHERE audience = $1)"
+	insertStore = "INSERT INTO tac_stores (audience, version) VALUES ($1, $2)"
 	// selectUnsafe gives the settings with which a commit is answered before it is stored where it should be.
 	selectUnsafe = `SELECT concat_ws(' and ', CASE current_setting('fsync') WHEN 'off' THEN 'fsync = off' END,
 		CASE current_setting('synchronous_commit') WHEN 'off' THEN 'synchronous_commit = off'
@@ -37,11 +40,3 @@ const (
 )
 
 var errUnsafe = errors.New("the server could lose a commit that it has answered")
-
-func refuseUnsafe(row pgx.Row) error {
-	var settings string
-	if err := row.Scan(&settings); err != nil || settings == "" {
-		return err
-	}
-	return fmt.Errorf("%w: it has %s", errUnsafe, settings)
-}

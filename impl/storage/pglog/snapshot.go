@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	selectHolds   = "SELECT EXISTS (SELECT FROM tac_log WHERE store = $1 AND sequence = $2 AND sequence <= $3 AND chain = $4)"
-	selectHistory = `SELECT sequence, kind, key, note, body FROM (SELECT * FROM tac_log WHERE store = $1
-		AND stream = (SELECT stream FROM tac_episodes WHERE store = $1 AND name = $4) OFFSET 0) AS episode
+	selectHolds   = `SELECT EXISTS (SELECT FROM tac_log WHERE store = ` + storeID + ` AND sequence = $2 AND sequence <= $3 AND chain = $4)`
+	selectHistory = `SELECT sequence, kind, key, note, body FROM (SELECT * FROM tac_log WHERE store = ` + storeID + `
+		AND stream = (SELECT stream FROM tac_episodes WHERE store = ` + storeID + ` AND name = $4) OFFSET 0) AS episode
 		WHERE sequence > $2 AND sequence <= $3 ORDER BY sequence`
 	selectProvisioning = `SELECT sequence, kind, key, note,
 		CASE WHEN kind = 'series' OR key = max(key) OVER (PARTITION BY kind) THEN body END FROM tac_log
-		WHERE store = $1 AND stream = 0 AND kind IN ('grants', 'series') AND key > $2 AND key <= $3 ORDER BY key`
+		WHERE store = ` + storeID + ` AND stream = 0 AND kind IN ('grants', 'series') AND key > $2 AND key <= $3 ORDER BY key`
 )
 
 // snapshot is a [storage.Snapshot]. Entries never change, so the log up to a head is one without any transaction.
@@ -28,24 +28,13 @@ type snapshot struct {
 }
 
 func (h *handle) View(work func(storage.Snapshot) error) error {
-	return h.withConn(func(conn *pgxpool.Conn) error {
+	return h.withConn(context.Background(), func(conn *pgxpool.Conn) error {
 		s := &snapshot{handle: h, conn: conn, pending: new(batch)}
 		if err := s.readHead(); err != nil {
 			return err
 		}
 		return work(s)
 	})
-}
-
-func (h *handle) withConn(use func(*pgxpool.Conn) error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), h.patience)
-	defer cancel()
-	conn, err := h.pool.Acquire(ctx)
-	if err != nil {
-		return explain(err)
-	}
-	defer conn.Release()
-	return use(conn)
 }
 
 // flush makes a round trip.
@@ -56,24 +45,24 @@ func (s *snapshot) flush() error {
 }
 
 func (s *snapshot) readHead() error {
-	s.pending.and(selectHead, s.id).onRow(headInto(&s.head))
+	s.pending.and(selectHead, s.identity.Audience).onRow(headInto(&s.head))
 	return s.flush()
 }
 
 func (s *snapshot) Head() (storage.Head, error) { return s.head, nil }
 
 func (s *snapshot) Holds(head storage.Head) (held bool, err error) {
-	s.pending.and(selectHolds, s.id, head.Sequence, s.head.Sequence, head.Chain[:]).into(&held)
+	s.pending.and(selectHolds, s.identity.Audience, head.Sequence, s.head.Sequence, head.Chain[:]).into(&held)
 	err = s.flush()
 	return held, err
 }
 
 func (s *snapshot) History(episode string, after int64) ([]storage.Entry, error) {
-	return s.entries(s.pending.and(selectHistory, s.id, after, s.head.Sequence, []byte(episode)))
+	return s.entries(s.pending.and(ownLimits).and(selectHistory, s.identity.Audience, after, s.head.Sequence, []byte(episode)))
 }
 
 func (s *snapshot) Provisioning(after int64) ([]storage.Entry, error) {
-	return s.entries(s.pending.and(selectProvisioning, s.id, after, s.head.Sequence))
+	return s.entries(s.pending.and(ownLimits).and(selectProvisioning, s.identity.Audience, after, s.head.Sequence))
 }
 
 func (s *snapshot) entries(pending *batch) (entries []storage.Entry, err error) {

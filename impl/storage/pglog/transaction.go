@@ -1,6 +1,8 @@
 package pglog
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -14,14 +16,15 @@ import (
 )
 
 const (
+	// ownSettings also keeps a role from silencing the warning of a cancelled wait for the standby.
+	ownSettings = ownLimits + ", set_config('lock_timeout', $1, true), set_config('client_min_messages', 'warning', true)"
 	// lockStore writes the lock into the row. Every update therefore has a commit to sync and to replicate, also one
-	// that only answers "duplicate" because of a commit which the standby does not have yet. A row is
-	// filtered before it is locked, so the limit holds for this very wait.
-	lockStore = selectUnsafe + " FROM tac_stores WHERE id = $1 AND set_config('lock_timeout', $2, true) <> '' FOR UPDATE"
+	// that only answers "duplicate" because of a commit which the standby does not have yet.
+	lockStore = selectStanding + " FOR UPDATE"
 	// evictHolder ends the session that holds the lock, if that has waited for its client for too long.
-	evictHolder = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity, tac_stores WHERE id = $1
+	evictHolder = `SELECT pg_terminate_backend(pid) FROM pg_stat_activity, tac_stores WHERE audience = $1
 		AND backend_xid = tac_stores.xmax AND wait_event_type = 'Client' AND query_start < now() - $2 * interval '1 ms'`
-	selectWritten = "SELECT EXISTS (SELECT FROM tac_log WHERE store = $1 AND sequence = $2 AND writer = $3)"
+	selectWritten = "SELECT EXISTS (SELECT FROM tac_log WHERE store = " + storeID + " AND sequence = $2 AND writer = $3)"
 
 	insertEntry   = "INSERT INTO tac_log VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
 	insertEpisode = "INSERT INTO tac_episodes VALUES ($1, $2, $3)"
@@ -29,27 +32,36 @@ const (
 	settle        = "DELETE FROM tac_unsettled WHERE store = $1 AND stream = $2 AND key = $3"
 )
 
-// mostPending is how many statements wait for the next round trip before they get one of their own.
-const mostPending = 256
+// Entries wait for the next round trip until they have mostPending bytes, and then get one of their own. Each counts
+// with entryBytes beyond its fields.
+const (
+	mostPending = 1 << 20
+	entryBytes  = 4 << 10
+)
 
 // transaction is a [storage.Tx]. What it appends travels with its next read, or with its commit.
 type transaction struct {
 	snapshot
+	standing     // as of the lock, under which the log's number cannot change
+	unsent   int // bytes of entries
 	writer   int64
 	appended bool
 }
 
 // Update takes two round trips, and one more for each read: the first takes the lock, and the last commits.
 func (h *handle) Update(work func(storage.Tx) error) error {
-	return h.transact(func(tx *transaction) error {
-		if err := tx.lock(); err != nil {
+	return h.commit(func(tx *transaction) error {
+		if err := cmp.Or(tx.lock(), tx.resume()); err != nil {
 			return err
 		}
 		return work(tx)
 	})
 }
 
-const begin = "BEGIN ISOLATION LEVEL READ COMMITTED"
+// begin starts a transaction, which waits for a lock for a tenth of its patience at a time.
+func (tx *transaction) begin() {
+	tx.pending.and("BEGIN ISOLATION LEVEL READ COMMITTED").and(ownSettings, fmt.Sprint(tx.patience.Milliseconds()/10))
+}
 
 // transact commits what work does. If the commit gets no clear answer, it finds out whether that took place.
 func (h *handle) transact(work func(*transaction) error) error {
@@ -68,8 +80,9 @@ func (h *handle) transact(work func(*transaction) error) error {
 
 // attempt runs work between a begin and a commit. The pool closes a connection that is left in a transaction.
 func (h *handle) attempt(tx *transaction, work func() error) error {
-	return h.withConn(func(conn *pgxpool.Conn) error {
-		tx.snapshot = snapshot{handle: h, conn: conn, pending: statement(begin)}
+	return h.withConn(context.Background(), func(conn *pgxpool.Conn) error {
+		tx.snapshot = snapshot{handle: h, conn: conn, pending: new(batch)}
+		tx.begin()
 		if err := work(); err != nil {
 			return err
 		}
@@ -79,6 +92,9 @@ func (h *handle) attempt(tx *transaction, work func() error) error {
 		notes := conn.Conn().PgConn().CustomData()
 		delete(notes, warned)
 		tx.pending.and("COMMIT")
+		if tx.recorded.synchronous { // A wait for the standby also ends, without a warning, when the setting is removed.
+			tx.pending.and(selectSynchronous).onRow(requireSynchronous)
+		}
 		if err := tx.flush(); err != nil || notes[warned] == nil {
 			return err
 		}
@@ -104,8 +120,8 @@ func (h *handle) findOut(lost *transaction, cause error) (err error) {
 	for start := time.Now(); time.Since(start) < h.patience; time.Sleep(h.patience / 100) {
 		var written bool
 		if err = h.transact(func(tx *transaction) error {
-			err := tx.lock()
-			tx.pending.and(selectWritten, h.id, lost.head.Sequence, lost.writer).into(&written)
+			err := cmp.Or(tx.lock(), tx.resume())
+			tx.pending.and(selectWritten, h.identity.Audience, lost.head.Sequence, lost.writer).into(&written)
 			return err
 		}); err != nil {
 			continue
@@ -121,7 +137,7 @@ func (h *handle) findOut(lost *transaction, cause error) (err error) {
 // lock waits for the log's turn, and reads its head. At each tenth of its patience it looks whether the holder is frozen.
 func (tx *transaction) lock() error {
 	for start := time.Now(); ; {
-		tx.pending.and(lockStore, tx.id, fmt.Sprint(tx.patience.Milliseconds()/10)).onRow(refuseUnsafe)
+		tx.pending.and(lockStore, tx.identity.Audience).onRow(tx.scan)
 		if err := tx.readHead(); code(err) != lockNotAvailable || time.Since(start) > tx.patience {
 			return err
 		}
@@ -129,7 +145,8 @@ func (tx *transaction) lock() error {
 		if err := tx.flush(); err != nil {
 			return err
 		}
-		tx.pending.and(begin).and(evictHolder, tx.id, tx.patience.Milliseconds()*3/10)
+		tx.begin()
+		tx.pending.and(evictHolder, tx.identity.Audience, tx.patience.Milliseconds()*3/10)
 	}
 }
 
@@ -146,9 +163,13 @@ func (tx *transaction) Append(entries ...storage.Entry) error {
 			tx.pending.and(settle, tx.id, e.Stream, e.Index)
 		}
 		tx.head, tx.appended = storage.Head{Sequence: e.Sequence, Chain: e.Chain}, true
+		if tx.unsent += entryBytes + len(e.Body) + len(e.Payload); tx.unsent < mostPending {
+			continue
+		}
+		tx.unsent = 0
+		if err := tx.flush(); err != nil {
+			return err
+		}
 	}
-	if tx.pending.Len() < mostPending {
-		return nil
-	}
-	return tx.flush()
+	return nil
 }

@@ -19,6 +19,8 @@ const (
 	// Each row of a page has where the log is pruned, as of the same moment.
 	selectPage = "SELECT (SELECT pruned FROM identity), " + recordColumns + ` FROM log
 		WHERE sequence > ? ORDER BY sequence LIMIT max(min(?, 512), 0)`
+	selectPageOfVersion1 = `SELECT 0, sequence, chain, kind, body, signature, payload, 0 FROM log
+		WHERE sequence > ? ORDER BY sequence LIMIT max(min(?, 512), 0)`
 	selectUnsettled = "SELECT 0, " + recordColumns + ` FROM log WHERE sequence IN (
 		SELECT min(sequence) FROM unsettled CROSS JOIN log USING (stream, key) WHERE kind IN ('request', 'intent')
 		GROUP BY stream, key) ORDER BY sequence`
@@ -51,10 +53,14 @@ func scanHead(rows *sql.Rows, err error) (storage.Head, error) {
 }
 
 func (h *handle) Records(ctx context.Context, after, last int64, each func(wire.Record) error) error {
+	return readPages(ctx, h.reads.query, selectPage, after, last, each)
+}
+
+func readPages(ctx context.Context, query func(string, ...any) (*sql.Rows, error), page string, after, last int64, each func(wire.Record) error) error {
 	after = max(after, -1)
 	for read := pageSize; read == pageSize; {
 		read = 0
-		rows, err := h.reads.query(selectPage, after, last-after)
+		rows, err := query(page, after, last-after)
 		err = eachRow(rows, err, func() error {
 			pruned, record, err := scanRecord(rows)
 			if err == nil && record.Sequence > after+1 && after+1 < pruned {

@@ -3,6 +3,8 @@
 package sqlitelog
 
 import (
+	"cmp"
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/sqlitedb"
 )
 
@@ -128,6 +131,18 @@ func Peek(path string) (identity storage.Identity, head storage.Head, err error)
 	return identity, head, err
 }
 
+// PeekRecords is [storage.Reader.Records] for such a log.
+func PeekRecords(ctx context.Context, path string, after, last int64, each func(wire.Record) error) error {
+	return untouched(path, func(pool *sql.DB) error {
+		found, err := readVersion(pool)
+		page := selectPage
+		if found < version {
+			page = selectPageOfVersion1
+		}
+		return cmp.Or(err, readPages(ctx, pool.Query, page, after, last, each))
+	})
+}
+
 // untouched lets look read a database without a lock, and without the settings that only a writer needs.
 func untouched(path string, look func(*sql.DB) error) error {
 	pool, err := sqlitedb.Open(path, url.Values{"immutable": {"1"}, "_pragma": nil})
@@ -150,7 +165,7 @@ func (h *handle) Update(work func(storage.Tx) error) error {
 
 func (h *handle) Close() error { return errors.Join(h.tx.close(), h.pool.Close()) }
 
-// explain marks the errors by which SQLite reports damage or a full disk. Every query that expects a row has one
+// explain marks the errors by which SQLite reports damage, a full disk or a lock that was not had. Every query that expects a row has one
 // in a sound log, and a store repeats an entry only if its log has hidden the first.
 func explain(err error) error {
 	code := 0
@@ -158,6 +173,8 @@ func explain(err error) error {
 		code = cause.Code() & 0xff // without the extended code
 	}
 	switch {
+	case code == sqlite3.SQLITE_BUSY:
+		return fmt.Errorf("%w: %w", storage.ErrBusy, err)
 	case code == sqlite3.SQLITE_FULL:
 		return fmt.Errorf("%w: %w", syscall.ENOSPC, err)
 	case code == sqlite3.SQLITE_CORRUPT || code == sqlite3.SQLITE_NOTADB || code == sqlite3.SQLITE_CONSTRAINT || errors.Is(err, sql.ErrNoRows):

@@ -40,9 +40,7 @@ func child(t task, dir string) error {
 		defer fmt.Println("done")
 	}
 	if t == restoreLastLine {
-		from := archive.Sources{Backup: filepath.Join(dir, backupFolder), Archive: filepath.Join(dir, archiveFile), Link: true}
-		_, err := archive.Restore(context.Background(), from, filepath.Join(dir, "restored"))
-		return err
+		return restore(context.Background(), dir)
 	}
 	if t.recovers() {
 		_, err := archive.Repair(context.Background(), dir, root())
@@ -58,6 +56,12 @@ func child(t task, dir string) error {
 	return err
 }
 
+func restore(ctx context.Context, dir string) error {
+	from := archive.Sources{Backup: filepath.Join(dir, backupFolder), Archive: filepath.Join(dir, archiveFile), Link: true}
+	_, err := archive.Restore(ctx, from, filepath.Join(dir, restoredFolder))
+	return err
+}
+
 // site is a store with its sinks and the message that it still awaits.
 type site struct {
 	*consumer.Store
@@ -66,10 +70,11 @@ type site struct {
 }
 
 const (
-	archiveFile  = "archive.jsonl"
-	backupFolder = "backup"
-	receiptFile  = "receipt.json"
-	effectsFile  = "effects.txt" // the external sink adds a byte for each effect
+	archiveFile    = "archive.jsonl"
+	backupFolder   = "backup"
+	restoredFolder = "restored"
+	receiptFile    = "receipt.json"
+	effectsFile    = "effects.txt" // the external sink adds a byte for each effect
 )
 
 func open(dir string) (*site, error) {

@@ -4,16 +4,19 @@
 package crash
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
@@ -33,11 +36,12 @@ const (
 	prune                 task = "prune" // which seals too
 	repair                task = "repair"
 	repairUnpublished     task = "repair-unpublished" // whose archive is sound, and lacks the last grants
+	repairViolation       task = "repair-violation"   // which gives up a violation
 	repairLastLine        task = "repair-last-line"
 	restoreLastLine       task = "restore-last-line"
 )
 
-var recoveries = []task{repair, repairUnpublished, repairLastLine, restoreLastLine}
+var recoveries = []task{repair, repairUnpublished, repairViolation, repairLastLine, restoreLastLine}
 
 // recovers reports whether the task makes a new database from the archive.
 func (t task) recovers() bool { return slices.Contains(recoveries, t) }
@@ -150,6 +154,18 @@ func Survives() []check.Case {
 }
 
 func checkRecovery(ctx context.Context, t task, dir string) (err error) {
+	if t == restoreLastLine {
+		if err := restore(ctx, dir); err != nil && !errors.Is(err, fs.ErrExist) { // It may have ended.
+			return check.Violated("the restore after it fails: %v", err)
+		}
+		restored, err := consumer.Open(filepath.Join(dir, restoredFolder))
+		if err != nil {
+			return check.Violated("the restored store does not open: %v", err)
+		}
+		if err := restored.Close(); err != nil {
+			return err
+		}
+	}
 	if t.recovers() {
 		if _, err := archive.Repair(ctx, dir, root()); err != nil {
 			return check.Violated("the repair after it fails: %v", err)
@@ -170,6 +186,8 @@ func checkRecovery(ctx context.Context, t task, dir string) (err error) {
 		err = s.checkDispatched(ctx, dispatchExternal)
 	case repairUnpublished:
 		err = s.checkLastGrants(ctx)
+	case repairViolation:
+		err = s.checkWithheld(ctx)
 	default:
 		err = s.checkDispatched(ctx, t)
 	}
@@ -178,6 +196,14 @@ func checkRecovery(ctx context.Context, t task, dir string) (err error) {
 	}
 	if _, err := archive.Check(ctx, s.Store); err != nil {
 		return check.Violated("the store fails its check: %v", err)
+	}
+	return nil
+}
+
+func (s *site) checkWithheld(ctx context.Context) error {
+	list, _ := os.ReadFile(filepath.Join(s.Dir(), archiveFile+".refused")) // A list that is missing names nothing.
+	if !errors.Is(s.Withheld(ctx), consumer.ErrWithheld) || !bytes.Contains(list, []byte(`the receipt of "f:0:a"`)) {
+		return check.Violated("a violation is lost, and claims are not withheld or the list of refused records is %q", list)
 	}
 	return nil
 }

@@ -55,7 +55,13 @@ func prepare(ctx context.Context, t task, dir string) error {
 		if store, err = consumer.Open(dir); err != nil {
 			return err
 		}
-		return errors.Join(target.Submit(ctx, store, target.Sign(w.Root, w.Grants(2)), nil), store.Close())
+		before, err := os.Stat(published)
+		if err != nil {
+			return err
+		}
+		return errors.Join(target.Submit(ctx, store, target.Sign(w.Root, w.Grants(2)), nil), store.Close(), os.Truncate(published, before.Size()))
+	case repairViolation:
+		return loseViolation(ctx, dir)
 	case repairLastLine, restoreLastLine:
 		return leaveLastLine(dir)
 	case migrate:
@@ -64,11 +70,32 @@ func prepare(ctx context.Context, t task, dir string) error {
 			return err
 		}
 		_, err = db.Exec(stores.Version1 + "; PRAGMA journal_mode = WAL")
-		return errors.Join(err, db.Close(), os.Remove(published))
+		return errors.Join(err, db.Close(), os.Remove(published), os.Remove(filepath.Join(dir, "store.published")))
 	case dispatchExternal:
-		return os.Remove(published)
+		return errors.Join(os.Remove(published), os.Remove(filepath.Join(dir, "store.published")))
 	}
 	return nil
+}
+
+// loseViolation loses the database, and damages the payload of a violation's request in the archive.
+func loseViolation(ctx context.Context, dir string) error {
+	store, err := consumer.Open(dir)
+	if err != nil {
+		return err
+	}
+	positions := world().Compliant("f", 1, 0)
+	positions[0].Observation.Compliant = false
+	if err := errors.Join(world().Run(ctx, store, positions), store.Close()); err != nil {
+		return err
+	}
+	published := filepath.Join(dir, archiveFile)
+	text, err := os.ReadFile(published)
+	if err != nil {
+		return err
+	}
+	const key = `"payload":"`
+	copy(text[bytes.LastIndex(text, []byte(key))+len(key):], "AAAA")
+	return errors.Join(os.WriteFile(published, text, 0o600), os.Remove(filepath.Join(dir, "store.db")))
 }
 
 // leaveLastLine loses the database, and ends the archive in an intent that lacks its line feed. That line is then

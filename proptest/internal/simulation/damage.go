@@ -2,6 +2,8 @@ package simulation
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/internal/sqlitedb"
+	"github.com/tac/tac/proptest/internal/check"
 )
 
 // damage is one thing that a disk can do to a copy.
@@ -37,8 +40,10 @@ var damages = []damage{
 		lines := bytes.SplitAfter(now, []byte("\n"))
 		return bytes.Join(slices.Delete(lines, n%len(lines), n%len(lines)+1), nil)
 	})},
-	{"lose-archive", text, func(_ *world, path string, _ int) error { return os.Remove(path) }},
+	// The operator has put an empty file at the end of the link, without which a repair takes the disk to be unmounted.
+	{"lose-archive", text, func(_ *world, path string, _ int) error { return os.Truncate(path, 0) }},
 	{"flip-segment", text, inSegment(edit(flip))},
+	{"lose-pruned", text, losePruned},
 	{"lose-segment", text, inSegment(func(_ *world, path string, _ int) error { return os.Remove(path) })},
 }
 
@@ -104,6 +109,36 @@ func stalePage(now, then []byte, n int) []byte {
 	return now
 }
 
+// unmount hides the archive's disk or the folder of the pruned segments, has an operation run meanwhile, and mounts it
+// again. That operation may fail, and must leave nothing in the mount point.
+func (w *world) unmount(n int) error {
+	mountPoint := filepath.Join(w.root, []string{archiveDisk, coldDisk}[n%2])
+	if w.damaged != "" || mountPoint == filepath.Join(w.root, coldDisk) && !w.hasLinks() {
+		return nil
+	}
+	if err := errors.Join(os.Rename(mountPoint, mountPoint+".away"), os.Mkdir(mountPoint, 0o700)); err != nil {
+		return err
+	}
+	w.damaged = text
+	err := w.do(func(ctx context.Context, a *actor, _ int) error {
+		return operations[[]string{"dispatch", "revoke", "prune", "deliver"}[n/2%4]](ctx, a, n)
+	})
+	if w.damaged = ""; err == nil && os.Remove(mountPoint) != nil {
+		return check.Violated("a file is written to %s while its disk is not mounted", filepath.Base(mountPoint))
+	}
+	return cmp.Or(err, os.Rename(mountPoint+".away", mountPoint))
+}
+
+// hasLinks reports whether the archive is known to need a segment that was pruned. A repair may have left such links unused.
+func (w *world) hasLinks() bool {
+	content, _ := os.ReadFile(w.path(text)) // A file that cannot be read needs none.
+	first, _ := filepath.Glob(filepath.Join(w.path(text)+storage.SegmentsSuffix, "*.gz"))
+	return !bytes.HasPrefix(content, []byte(`{"sequence":0,`)) && w.mends == 0 && slices.ContainsFunc(first, func(path string) bool {
+		_, err := os.Readlink(path)
+		return err == nil
+	})
+}
+
 // loseRow deletes one of the latest rows of a kind.
 func loseRow(_ *world, path string, n int) error {
 	db, err := sqlitedb.Open(path, nil)
@@ -120,9 +155,17 @@ func loseRow(_ *world, path string, n int) error {
 func inSegment(do func(*world, string, int) error) func(*world, string, int) error {
 	return func(w *world, path string, n int) error {
 		segments, err := filepath.Glob(filepath.Join(path+storage.SegmentsSuffix, "*.gz"))
-		if err != nil || len(segments) == 0 || w.pruned {
+		if err != nil || len(segments) == 0 || w.prunes > 0 {
 			return err
 		}
 		return do(w, segments[n%len(segments)], n)
 	}
+}
+
+// losePruned loses the folder of the pruned segments, if the last backup has all their records.
+func losePruned(w *world, _ string, _ int) error {
+	if w.backup == "" || w.prunesBeforeBackup < w.prunes {
+		return nil
+	}
+	return errors.Join(os.RemoveAll(filepath.Join(w.root, coldDisk)), os.Mkdir(filepath.Join(w.root, coldDisk), 0o700))
 }

@@ -30,16 +30,17 @@ var operations = map[string]func(ctx context.Context, a *actor, n int) error{
 		return err
 	},
 	"backup": func(ctx context.Context, a *actor, _ int) error {
-		dir := a.newFolder()
+		dir, prunes := a.newFolder(), a.prunes
 		err := archive.Backup(ctx, a.store, dir)
 		if err == nil {
-			a.backup = dir
+			a.backup, a.prunesBeforeBackup = dir, prunes
 		}
 		return err
 	},
 	"prune": func(ctx context.Context, a *actor, _ int) error {
-		a.pruned = true
-		_, err := archive.Prune(ctx, a.store, filepath.Join(a.root, "cold"))
+		a.prunes++
+		defer func() { a.prunes++ }() // A backup that begins meanwhile does not count as a later one.
+		_, err := archive.Prune(ctx, a.store, filepath.Join(a.root, coldDisk))
 		return err
 	},
 }

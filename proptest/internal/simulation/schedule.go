@@ -1,6 +1,6 @@
 // Package simulation runs several handles of one store, each with its dispatcher and publisher, under one seeded
-// schedule. Calls fail and are cancelled, processes are killed, the power is cut, either copy is damaged, and the
-// store is backed up, pruned, repaired and restored. While one copy is whole, no effect may repeat, no revoked
+// schedule. Calls fail and are cancelled, processes are killed, the power is cut, either copy is damaged, disks are
+// unmounted, and the store is backed up, pruned, repaired and restored. While one copy is whole, no effect may repeat, no revoked
 // command may run, and nothing that was acknowledged may be lost.
 package simulation
 
@@ -53,7 +53,7 @@ func (s Schedule) deck() []string {
 	if s.Memory {
 		return deck
 	}
-	return append(deck, strings.Fields("backup prune remember remember damage damage mend mend restore")...)
+	return append(deck, strings.Fields("backup prune remember remember damage damage mend mend restore unmount")...)
 }
 
 // Draw makes a schedule of that many steps. One in four is in memory, and the others are on SQLite's files.

@@ -26,6 +26,12 @@ const (
 	text     = "archive.jsonl"
 )
 
+// The mount points of the archive's disk, and of the folder that segments are pruned to.
+const (
+	archiveDisk = "disk"
+	coldDisk    = "cold"
+)
+
 func consumerKey() *wire.PrivateKey { return target.NamedKey(wire.Ed25519, "consumer") }
 
 // world is the store, its actors, and all that the outside has seen of them.
@@ -44,7 +50,8 @@ type world struct {
 	damaged    string            // the copy that is not whole, or ""
 	remembered map[string][]byte // each copy as it once was
 	backup     string
-	pruned     bool
+	// prunes counts the starts and ends of prunes, and mends the repairs and restores.
+	prunes, prunesBeforeBackup, mends int
 
 	delivered          int
 	version            int64
@@ -83,6 +90,7 @@ func (w *world) createFiles() error {
 	}
 	key := filepath.Join(w.dir, "consumer")
 	return errors.Join(store.Close(), os.Remove(key+".key"), os.Remove(key+".pub"), consumerKey().WriteFiles(key),
+		os.Mkdir(filepath.Join(w.root, archiveDisk), 0o700), os.Mkdir(filepath.Join(w.root, coldDisk), 0o700),
 		os.WriteFile(w.path(text), nil, 0o600), os.Symlink(w.path(text), filepath.Join(w.dir, text)))
 }
 
@@ -93,7 +101,7 @@ func (w *world) newFolder() string {
 
 func (w *world) path(name string) string {
 	if name == text {
-		return filepath.Join(w.root, text)
+		return filepath.Join(w.root, archiveDisk, text)
 	}
 	return filepath.Join(w.dir, name)
 }
@@ -122,6 +130,8 @@ func (w *world) step(step Step) error {
 		return w.rewrite(func() error { return seam.Write(w.archive(), w.disk.Cut(step.N, step.N%3*50)) })
 	case "remember":
 		return w.remember()
+	case "unmount":
+		return w.unmount(step.N)
 	case "mend":
 		return w.mend()
 	case "restore":
@@ -177,7 +187,7 @@ func (w *world) mend() error {
 	})
 	if err == nil && !sound {
 		err = w.rewrite(func() error {
-			if _, err := archive.Repair(w.ctx, w.dir, w.Root.Public()); err != nil {
+			if _, err := archive.Mend(w.ctx, archive.Sources{Backup: w.backup, Root: w.Root.Public(), Repair: true}, w.dir); err != nil {
 				return check.Violated("only %s is damaged, and the repair fails: %v", w.damaged, err)
 			}
 			return nil
@@ -211,13 +221,10 @@ func (w *world) restore() error {
 	return w.recovered()
 }
 
-// loseDatabase gives up what only the database knows. No copy can promise that, except a revocation, without which
-// the archive would not count as whole.
+// loseDatabase gives up what only the database knows. A revocation must not be among that.
 func (w *world) loseDatabase() error {
-	if w.damaged == "" && w.revocation != nil {
-		if err := w.do(operations["publish"]); err != nil {
-			return err
-		}
+	if w.revocation != nil && w.damaged == "" && !w.archived(*w.revocation) {
+		return check.Violated("a revocation was acknowledged, and is not on disk in the archive")
 	}
 	maps.DeleteFunc(w.acknowledged, func(envelope string, _ bool) bool { return !w.archived([]byte(envelope)) })
 	w.damaged = database
@@ -226,11 +233,18 @@ func (w *world) loseDatabase() error {
 
 // recovered demands that both copies are whole again, and hold all that was promised.
 func (w *world) recovered() error {
-	if w.damaged = ""; w.revocation != nil && !w.acknowledged[string(*w.revocation)] {
-		w.revocation = nil
-	}
+	damaged := w.damaged
+	w.damaged = ""
 	clear(w.remembered)
+	w.mends++
 	return w.do(func(ctx context.Context, a *actor, _ int) error {
+		// A damaged row that was never published may have been a revocation. Damage to the archive loses nothing.
+		if withheld := a.store.Withheld(ctx); withheld != nil && damaged != database {
+			return check.Violated("the database was whole, and %v", withheld)
+		}
+		if err := a.store.Release(ctx); err != nil {
+			return err
+		}
 		missing := maps.Clone(w.acknowledged)
 		_, err := archive.Read(ctx, a.store, func(r wire.Record) error {
 			delete(missing, string(r.Data))

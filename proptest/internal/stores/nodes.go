@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
@@ -20,12 +21,12 @@ import (
 func nodes() []check.Case {
 	return []check.Case{
 		onNode("node", secondNode), onNode("node-file", nodeFile), onNode("failover", lossyFailover), onNode("fork", forkedDatabase),
-		onNode("lost-database", lostServer), onServer("migrate", migration), onServer("migrate-again", migrationAgain),
+		onNode("timeline", nodeOnAnotherTimeline), onNode("lost-database", lostServer), onServer("migrate", migration), onServer("migrate-again", migrationAgain),
 		onServer("migrate-format-1", func(s *site, url string) {
 			s.create()
 			old := s.identity()
 			old.Format = 1
-			must(errors.Join(s.stop(), os.Remove(s.path("store.db")), sqlitelog.Create(s.path("store.db"), old, nil)))
+			must(errors.Join(s.stop(), os.Remove(s.path("store.db")), os.Remove(s.file.Name()), sqlitelog.Create(s.path("store.db"), old, nil)))
 			get(archive.Migrate(s.ctx, s.dir, url))
 			must(get(consumer.Open(s.dir)).Close())
 		}),
@@ -58,7 +59,8 @@ func (s *site) loseAfter(last int) {
 }
 
 func (s *site) rollForward(path string) (archive.Restored, error) {
-	return archive.RollForward(s.ctx, s.dir, path)
+	restored, err := archive.RollForward(s.ctx, s.dir, path)
+	return outline(restored), err
 }
 
 func secondNode(s *site) {
@@ -68,7 +70,14 @@ func secondNode(s *site) {
 	get(other.Claim(s.ctx, positions[1].Command(), "executor"))
 	s.sound(10)
 	equal("the other node's archive", read(s.beside("copy/archive.jsonl")), s.text())
-	says(errorOf(archive.Repair(s.ctx, s.dir, nil)), "PostgreSQL")
+	whole := s.text()
+	s.rewrite(inLine(5, `"execute"`, `"execuTe"`)(s))
+	s.reported(get(archive.Repair(s.ctx, s.dir, nil)), archive.Repaired{Records: 10, DatabaseRead: true}, "archive.jsonl")
+	equal("the archive", s.text(), whole)
+	must(postgres.Execute(s.ctx, s.url, "UPDATE tac_log SET time = time + 1"))
+	s.sound(10)
+	must(postgres.Execute(s.ctx, s.url, "UPDATE tac_log SET payload = 'x' WHERE sequence = 3"))
+	says(errorOf(archive.Repair(s.ctx, s.dir, nil)), "the database has a damaged record")
 	says(errorOf(archive.Migrate(s.ctx, s.dir, s.url)), "already")
 	says(errorOf(consumer.CreateOn(s.url, s.beside("twin"), s.Root.Public(), s.Audience)), "already")
 	equal("what a refused store leaves", names(s.beside("twin")), "")
@@ -85,8 +94,8 @@ func nodeFile(s *site) {
 	says(open(swap(text, "BEGIN", "")), path, "root")
 	fails(open(swap(text, `"format": 1`, `"format": 2`)), consumer.ErrNewerStore, path, "format 2")
 	fails(open(swap(text, `"log_format": 0`, `"log_format": 1`)), consumer.ErrDamaged)
-	must(os.Remove(path))
-	fails(errorOf(s.rollForward(s.path("archive.jsonl"))), fs.ErrNotExist, path)
+	write(path, "{")
+	says(errorOf(s.rollForward(s.path("archive.jsonl"))), path)
 }
 
 // lossyFailover loses an intent that was acted on.
@@ -99,14 +108,17 @@ func lossyFailover(s *site) {
 	fails(s.claim(positions[0]), consumer.ErrRolledBack)
 	s.restart()
 	fails(s.dispatcher.Publish(s.ctx), consumer.ErrRolledBack)
-	all := lines(s.text())
+	whole := s.text()
+	all := lines(whole)
+	s.rewrite(all[0])
 	write(s.beside("short"), all[0]+all[1])
 	equal("a short archive's restore", get(s.rollForward(s.beside("short"))), archive.Restored{From: 3, To: 3})
-	write(s.beside("altered"), swap(s.text(), `"executor"`, `"impostor"`))
-	says(errorOf(s.rollForward(s.beside("altered"))), "altered")
+	write(s.beside("altered"), swap(whole, `"executor"`, `"impostor"`))
+	fails(errorOf(s.rollForward(s.beside("altered"))), archive.ErrLoss)
 	write(s.beside("cut"), all[0]+all[1]+all[2]+all[3]+all[4])
 	equal("the restore of half a commit", get(s.rollForward(s.beside("cut"))), archive.Restored{From: 3, To: 5})
-	equal("the restore", get(s.rollForward(s.path("archive.jsonl"))), archive.Restored{From: 5, To: 6})
+	s.rewrite(whole) // The node's own archive counts, whichever is named.
+	equal("the restore", get(s.rollForward(s.beside("short"))), archive.Restored{From: 5, To: 6})
 	s.restart()
 	refused(s.claim(positions[0]), dispatch.Indeterminate)
 }
@@ -114,12 +126,30 @@ func lossyFailover(s *site) {
 // forkedDatabase lets a node that has not seen the lost commits go on.
 func forkedDatabase(s *site) {
 	other := s.copyNode()
-	s.episode("e", 1)
-	s.publish()
+	p := s.episode("e", 1)[0]
+	must(s.claim(p))
+	s.violation("f")
+	s.seal()
 	s.loseAfter(1)
 	must(target.Submit(s.ctx, other, target.Sign(s.Root, s.Grants(2)), nil))
-	fails(errorOf(s.rollForward(s.path("archive.jsonl"))), consumer.ErrRolledBack, "different ways", "record 2")
+	fails(errorOf(s.rollForward(s.path("archive.jsonl"))), archive.ErrOwnRecord, "different ways", "record 2")
 	equal("the last record", get(s.Log().Head(s.ctx)).Sequence, 2)
+
+	// The lost violation conflicts with a receipt that the database has taken since.
+	must(s.Run(s.ctx, other, s.Compliant("f", 1, 0)))
+	want := archive.Repaired{Records: 6, Resubmitted: 4, Refused: []string{"record 9, the receipt"}, DatabaseRead: true}
+	s.reported(get(archive.Repair(s.ctx, s.dir, nil)), want, "archive.jsonl.refused archive.jsonl damaged")
+	s.handle = s.another()
+	s.sound(11)
+	node, next := other.(*target.Local), s.Compliant("f", 1, 0)[0].Command()
+	refused(errorOf(node.Claim(s.ctx, p.Command(), "executor")), dispatch.Indeterminate)
+	fails(errorOf(node.Claim(s.ctx, next, "executor")), consumer.ErrWithheld, "violation")
+	get(s.rollForward(s.path("archive.jsonl")))
+	err := node.Withheld(s.ctx)
+	fails(err, consumer.ErrWithheld)
+	equal("how often the reason is given", strings.Count(err.Error(), "violation"), 1)
+	must(node.Release(s.ctx))
+	get(node.Claim(s.ctx, next, "executor"))
 }
 
 func lostServer(s *site) {
@@ -134,13 +164,14 @@ func lostServer(s *site) {
 	s.later(foreign.Close)
 	path := get(archive.Publish(s.ctx, foreign))
 	says(errorOf(s.rollForward(path)), path, "another store")
-	key := read(s.path("consumer.pub"))
-	write(s.path("consumer.pub"), read(s.beside("foreign/consumer.pub")))
-	says(errorOf(s.rollForward(s.path("archive.jsonl"))), "seal")
-	write(s.path("consumer.pub"), key)
-	sealed := s.text()
+	says(errorOf(archive.Repair(s.ctx, s.dir, nil)), "the archives of all nodes are needed")
+	sealed, segments := s.text(), s.file.Name()+storage.SegmentsSuffix
+	s.rewrite("")
+	must(os.Rename(segments, s.beside("away")))
+	says(errorOf(s.rollForward(path)), "this node is of another store than "+path)
+	must(os.Rename(s.beside("away"), segments))
 	s.rewrite(stale)
-	fails(errorOf(s.rollForward(s.path("archive.jsonl"))), consumer.ErrRolledBack, "its segments at 16")
+	fails(errorOf(s.rollForward(s.path("archive.jsonl"))), consumer.ErrRolledBack, "record 16 of the segment")
 	s.rewrite(sealed)
 	equal("the restore", get(s.rollForward(s.path("archive.jsonl"))), archive.Restored{To: 16})
 	s.restart()
@@ -155,7 +186,7 @@ func migration(s *site, url string) {
 	err := errorOf(archive.Migrate(s.ctx, s.dir, url))
 	must(user.Close())
 	says(err, "in use")
-	s.revoke() // This is not published yet.
+	s.revoke()
 	must(s.stop())
 	says(errorOf(archive.Migrate(s.ctx, s.dir, "nowhere")), "postgres://")
 	says(errorOf(archive.Migrate(s.ctx, s.root, url)), s.beside("store.db"))

@@ -218,7 +218,7 @@ func Calling() []check.Case {
 		}),
 		script("times", func(s *site) {
 			s.log = storage.NewMemoryLog(s.identity())
-			store := get(consumer.OpenWith(s.dir, consumer.Options{Log: s.log}))
+			store := get(consumer.OpenWith(s.dir, consumer.Options{Log: s.log, Archive: new(storage.MemoryArchive)}))
 			s.later(store.Close)
 			equal("the grants before the first", get(store.Grants(s.ctx)), &wire.Grants{Audience: s.Audience})
 			s.handle = &handle{Store: store}

@@ -36,18 +36,13 @@ func takenTwice(s *site) {
 	from.Repair, from.Checkpoint = true, get(s.Checkpoint(s.ctx))
 	faulty(s.unrestorable(from), 7, forged, "duplicate")
 	from.Checkpoint = nil
-	restored := s.restore(from)
-	demand(restored.Repaired != nil && len(restored.Repaired.Kept) == 1, "the restore reports %+v", restored.Repaired)
-	kept := restored.Repaired.Kept
-	equal("what is restored", restored, archive.Restored{
-		From: 1, To: 12, Linked: path, Repaired: &archive.Repaired{
-			Records: 6, Resubmitted: 5, Refused: []string{"record 7, the plan: at this point a consumer answers duplicate"}, Kept: kept,
-		},
-	})
-	equal("the archive that is kept", read(kept[0]), damaged)
-	s.sound(12)
+	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 14, Linked: path})
+	s.reported(s.report, archive.Repaired{Records: 6, Resubmitted: 7}, "off-disk")
+	equal("the archive that is kept", read(s.report.Kept[0]), damaged)
+	s.sound(14)
 	refused(s.claim(s.Compliant("e", 1, 0)[0]), dispatch.Duplicate, "done")
-	refused(s.claim(s.Compliant("f", 1, 0)[0]), dispatch.Revoked)
+	refused(s.claim(s.Compliant("f", 1, 0)[0]), dispatch.Duplicate, "failed")
+	demand(!get(s.Store.Grants(s.ctx)).Agents[0].Enabled, "the revocation is lost")
 }
 
 // alteredPayload alters the payload of the first record after the backup, which the chain does not show.
@@ -58,7 +53,6 @@ func alteredPayload(s *site) {
 	from.Repair = true
 	must(s.Deliver(s.ctx, s, s.Compliant("f", 1, 0)[0]))
 	s.install(s.Grants(2))
-	must(archive.Export(s.ctx, s.Store, s.beside("export")))
 	alter := func(text string) string {
 		all := lines(text)
 		all[8] = swap(all[8], `"payload":"`, `"payload":"AAAA`)
@@ -69,13 +63,12 @@ func alteredPayload(s *site) {
 	s.install(s.Grants(3))
 	s.publish()
 	from.Archive = s.beside("altered")
-	for _, text := range []string{alter(s.text()), alter(read(s.beside("export"))) + "\n"} {
-		write(from.Archive, text)
-		faulty(s.unrestorable(from), 8, altered, "payload")
-	}
+	write(from.Archive, alter(s.text()))
+	faulty(s.unrestorable(from), 8, altered, "payload")
+	fails(s.unrestorable(from), archive.ErrLoss, "record 12 of "+from.Archive, "in "+from.Archive+", record 8")
 	write(from.Archive, early)
 	restored := s.restore(from)
-	demand(restored.To == 8 && restored.Repaired != nil && len(restored.Repaired.Refused) == 2, "the restore reports %+v", restored)
+	demand(restored.To == 8 && len(s.report.Refused) == 2, "the restore reports %+v", restored)
 	equal("the archive that it came from", read(from.Archive), early)
 }
 
@@ -86,15 +79,13 @@ func notItsOwnRecord(s *site) {
 	s.takeTwice()
 	all := lines(s.text())
 	for _, text := range []string{
-		strings.Join(all[:3], "") + all[2] + strings.Join(all[3:], ""),
 		strings.Join(all[:9], "") + strings.Join(all[10:], ""),
 		strings.Join(all[:3], "") + strings.Join(all[4:], ""),
 		strings.Join(all[:6], "") + swap(all[6], `"intent"`, `"imtent"`),
 		"",
 	} {
 		s.rewrite(text)
-		err := s.unrestorable(from)
-		demand(errors.As(err, new(*archive.Fault)) || errors.Is(err, archive.ErrEmpty), "the restore of a damaged archive ends in %v", err)
+		fails(s.unrestorable(from), archive.ErrLoss)
 	}
 	must(os.Remove(s.file.Name()))
 	fails(s.unrestorable(from), os.ErrNotExist)

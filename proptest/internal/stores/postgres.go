@@ -29,7 +29,7 @@ func Postgres() (cases []check.Case) {
 			})))
 		}))
 	}
-	return slices.Concat(cases, nodes(), []check.Case{
+	return slices.Concat(cases, nodes(), servers(), []check.Case{
 		onServer("opening", openingOnServer), onServer("settings", unsafeSettings), onServer("audiences", audiences),
 		linked("trips", roundTrips), linked("lost-answer", lostAnswer), linked("lost-commit", lostCommit),
 		linked("lost-for-long", lostForLong), linked("warned", warnedCommit), linked("refused", refusedCommit),
@@ -61,7 +61,7 @@ const patience = 2 * time.Second
 func linked(name string, run func(*link)) check.Case {
 	return onServer(name, func(s *site, url string) {
 		must(pglog.Create(url, s.identity(), nil))
-		proxy := get(postgres.NewProxy(postgres.With(url, "connect_timeout", "2")))
+		proxy := get(postgres.NewProxy(postgres.With(postgres.With(url, "client_min_messages", "error"), "connect_timeout", "2")))
 		own, err := pglog.Open(proxy.URL, s.identity())
 		if err == nil {
 			s.later(own.Close)
@@ -112,7 +112,7 @@ func openingOnServer(s *site, url string) {
 	must(closed.Close())
 	fails(open(closed.URL), storage.ErrUnavailable)
 	fails(pglog.Create(closed.URL, s.identity(), nil), storage.ErrUnavailable)
-	says(pglog.Create(postgres.With(url, "default_transaction_read_only", "on"), s.identity(), nil), "read-only")
+	says(pglog.Create(postgres.With(url, "default_transaction_read_only", "on"), s.identity(), nil), "read only connection")
 }
 
 func unsafeSettings(s *site, url string) {
@@ -228,7 +228,7 @@ func lostForLong(l *link) {
 func warnedCommit(l *link) {
 	l.trigger(l.direct, "RAISE WARNING 'not replicated'")
 	equal("the round trips of a commit with a warning", l.trips(func() error { return add(l.own, nothing) }), 4)
-	l.trigger(l.direct, "RAISE NOTICE 'harmless'")
+	l.trigger(l.direct, "RAISE INFO 'harmless'")
 	equal("the round trips of a commit with a notice", l.trips(func() error { return add(l.own, nothing) }), 2)
 }
 
@@ -267,11 +267,12 @@ func severalHosts(l *link) {
 	l.later(silent.Close)
 	silent.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
 	both := get(neturl.Parse(l.URL))
-	both.Host = get(neturl.Parse(silent.URL)).Host + "," + both.Host
+	both.Host = get(neturl.Parse(silent.URL)).Host + "," + strings.Replace(get(neturl.Parse(silent.URL)).Host, "127.0.0.1", "localhost", 1) + "," + both.Host
 	l.openLog(both.String(), l.identity())
 
 	must(postgres.Execute(l.ctx, l.direct, "CREATE FUNCTION pg_is_in_recovery() RETURNS boolean LANGUAGE sql AS 'SELECT true'"))
-	fails(errorOf(pglog.Open(l.direct+",pg_catalog", l.identity())), storage.ErrUnavailable, "standby") // The URL ends with its search path.
+	primary := postgres.With(l.direct+",pg_catalog", "target_session_attrs", "primary") // The URL ends with its search path.
+	fails(errorOf(pglog.Open(primary, l.identity())), storage.ErrUnavailable, "standby")
 }
 
 // frozenNode has the rival stop while it holds the lock.

@@ -2,8 +2,11 @@ package stores
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
@@ -23,7 +26,6 @@ func Pruning() []check.Case {
 			s.episode("e", 1)
 			s.seal()
 			must(s.CloseEpisode(s.ctx, "e"))
-			write(s.file.Name()+storage.SegmentsSuffix+"/.partial-link", "left over")
 			for _, moved := range []int{2, 0} {
 				equal("what is pruned", get(archive.Prune(s.ctx, s.Store, s.beside("far/cold"))), archive.Pruned{Sealed: 6, Segments: moved, Episodes: 1})
 				equal("the count of segments", len(s.segments()), 2)
@@ -49,9 +51,9 @@ func Pruning() []check.Case {
 			s.seal()
 			says(errorOf(archive.Prune(s.ctx, s.Store, s.file.Name()+storage.SegmentsSuffix)), "name another folder")
 			must(s.file.AddSegment(s.segments()[0], filling("x")))
-			for range 2 { // The first try has moved the segment already.
-				fails(errorOf(archive.Prune(s.ctx, s.Store, s.beside("cold"))), storage.ErrDamaged)
-			}
+			fails(errorOf(archive.Prune(s.ctx, s.Store, s.beside("cold"))), storage.ErrDamaged)
+			fails(errorOf(archive.MakeRoom(s.ctx, s.dir, s.beside("cold"))), storage.ErrDamaged)
+			equal("the folders", names(s.root), "store")
 			equal("the count of records", len(s.records()), 6)
 		}),
 		onDisk("into-the-linked-folder-of-its-segments", func(s *site) {
@@ -70,6 +72,24 @@ func Pruning() []check.Case {
 				fails(errorOf(s.Status(s.ctx, "e")), storage.ErrDamaged, "a pruned episode")
 			}
 		}),
+		onDisk("folder-not-mounted", func(s *site) {
+			get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+			s.episode("e", 1)
+			must(os.Rename(s.beside("cold"), s.beside("away")))
+			fails(errorOf(archive.Prune(s.ctx, s.Store, s.beside("cold"))), storage.ErrDamaged, "mounted")
+			says(errorOf(archive.MakeRoom(s.ctx, s.dir, s.beside("cold"))), "mounted")
+			equal("the folders", names(s.root), "away store")
+		}),
+		onDisk("overlapping", func(s *site) {
+			for i, moment := range []string{"AddSegment 1", "Unsettled 1", "Lock 3"} {
+				s.episode(fmt.Sprint("e", i), 1)
+				other := s.another()
+				s.at(moment, func() { get(archive.Prune(s.ctx, other.Store, s.beside("cold"))) })
+				get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+			}
+			s.sound(13)
+		}),
+		onDisk("making-room", makingRoom),
 		onDisk("stops-at-damage", func(s *site) {
 			s.episode("e", 1)
 			execute(s.path("store.db"), "UPDATE log SET note = x'00' WHERE sequence = 3")
@@ -137,4 +157,31 @@ func answersStay(s *site) {
 	must(s.run(closed[0]))
 	must(target.Submit(s.ctx, s, target.Sign(s.Ingress, s.Binding("s", 1, old[0])), nil))
 	equal("the ledger that is taken over", get(s.Status(s.ctx, "s#1")).Ledger["a"].R, "1")
+}
+
+// makingRoom has a sealed segment, a file and unpublished records, all of which must end up in the other folder.
+func makingRoom(s *site) {
+	s.seal()
+	s.spill()
+	cold := get(filepath.Rel(get(filepath.EvalSymlinks(get(os.Getwd()))), s.beside("cold")))
+	reserve := int64(-1)
+	watch := polled{s.ctx, func() { reserve = get(os.Stat(s.path("store.published"))).Size() }}
+	write(s.path("store.published"), "reserve")
+	equal("the count of segments moved", get(archive.MakeRoom(watch, s.dir, cold)), 2)
+	equal("the other folder", names(cold), strings.Join(s.segments(), " "))
+	for _, name := range s.segments() {
+		get(os.Readlink(filepath.Join(s.file.Name()+storage.SegmentsSuffix, name)))
+	}
+	demand(reserve == 0 && len(read(s.path("store.published"))) > 0, "the reserve has %d bytes meanwhile, and is not made again", reserve)
+	equal("the count of lines in the file", len(lines(s.text())), 1)
+	s.sound(12)
+
+	// The first segment needs a folder for its link.
+	must(s.stop())
+	must(errors.Join(os.RemoveAll(s.file.Name()+storage.SegmentsSuffix), os.Truncate(s.file.Name(), 0)))
+	equal("the count of segments moved", get(archive.MakeRoom(s.ctx, s.dir, cold)), 1)
+	s.restart()
+	s.sound(12)
+	must(os.Remove(s.file.Name()))
+	fails(errorOf(archive.MakeRoom(s.ctx, s.dir, cold)), fs.ErrNotExist)
 }

@@ -59,11 +59,13 @@ func Publishing() []check.Case {
 		onDisk("log-behind-its-segments", logBehindItsSegments),
 		onDisk("log-damaged", logDamaged),
 		onDisk("tail-lost-meanwhile", func(s *site) {
+			s.publish()
 			s.episode("e", 1)
 			s.at("Records 1", func() { execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 3") })
 			fails(s.dispatcher.Publish(s.ctx), storage.ErrDamaged, "record 4")
 		}),
 		onDisk("tail-rewritten-meanwhile", func(s *site) {
+			s.publish()
 			s.episode("e", 1)
 			s.at("Records 1", func() {
 				execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
@@ -87,12 +89,19 @@ func Publishing() []check.Case {
 		script("archive-in-memory", func(*site) { archiveContract(new(storage.MemoryArchive)) }),
 		script("archive-lost", func(s *site) {
 			lost := storage.ArchiveFile(s.beside("no/archive"))
-			for _, err := range []error{errorOf(lost.Open()), errorOf(lost.Lock()), errorOf(lost.Segments()),
-				errorOf(lost.OpenSegment("x")), lost.AddSegment("x", filling("x"))} {
+			equal("the segments", get(lost.Segments()), nil)
+			for _, err := range []error{errorOf(lost.Open()), errorOf(lost.Lock()),
+				errorOf(lost.OpenSegment("x"))} {
 				fails(err, fs.ErrNotExist)
 			}
 			equal("the folder", names(s.root), "")
 		}),
+		inMemory("withdrawals", withdrawals),
+		inMemory("withdrawal-during-a-seal", withdrawalDuringASeal),
+		onDisk("disk-not-mounted", diskNotMounted),
+		script("never-begun-again", neverBegunAgain),
+		onDisk("suspended-publisher", suspendedPublisher),
+		inMemory("suspended-writer", suspendedWriter),
 		onDisk("publish-names-the-file", func(s *site) {
 			equal("the path", get(archive.Publish(s.ctx, s.Store)), s.path("archive.jsonl"))
 			equal("the mode", get(os.Stat(s.path("archive.jsonl"))).Mode(), 0o600)
@@ -108,6 +117,7 @@ func (s *site) published() {
 }
 
 func syncsWhatIsNew(s *site) {
+	s.episode("first", 1)
 	s.making("Lock WriteAt SyncName Sync", s.publish)
 	s.making("Lock", s.publish)
 	s.episode("e", 1)
@@ -241,7 +251,7 @@ func logBehindItsSegments(s *site) {
 			s.rewrite(text)
 			s.restart()
 			fails(s.dispatcher.Publish(s.ctx), storage.ErrRolledBack, "its segments at 5")
-			fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "its segments at 5")
+			fails(s.irreparable(s.ctx, nil), archive.ErrLoss, "record 5 ", s.segments()[1])
 		}
 	}
 }
@@ -276,6 +286,7 @@ func memoryFaults(s *site) {
 		equal("whether the episode is closed", get(s.Status(s.ctx, "e")).Closed, closed == 1)
 	}
 	whole := string(forge.Archive(s.records()))
+	s.rewrite("")
 	for i, faults := range []storage.ArchiveFaults{{Write: fault}, {Sync: fault}} {
 		file.Inject(faults)
 		fails(s.dispatcher.Publish(s.ctx), errFault)

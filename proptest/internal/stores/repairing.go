@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/tac/tac/impl/archive"
@@ -16,9 +17,10 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target"
+	"github.com/tac/tac/target/forge"
 )
 
-// Repairing demands that either copy is rebuilt from the other, and that nothing changes if neither is whole.
+// Repairing requires that a store is rebuilt from what its copies hold together, and that a refusal changes nothing.
 func Repairing() []check.Case {
 	withHistory := func(name string, run func(*site)) check.Case {
 		return onDisk(name, func(s *site) {
@@ -26,7 +28,7 @@ func Repairing() []check.Case {
 			run(s)
 		})
 	}
-	return []check.Case{
+	return append([]check.Case{
 		withHistory("database-lost", databaseLost),
 		withHistory("database-behind", databaseBehind),
 		withHistory("archive-altered", func(s *site) {
@@ -38,18 +40,18 @@ func Repairing() []check.Case {
 		}),
 		withHistory("archive-lost", func(s *site) {
 			must(os.Remove(s.file.Name()))
-			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "store.db")
 		}),
 		withHistory("sealed-archive-lost", func(s *site) {
 			s.seal()
 			must(os.Remove(s.file.Name()))
-			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "store.db")
 		}),
 		withHistory("large-sealed-archive-lost", func(s *site) {
 			s.spill()
 			s.seal()
 			must(os.Remove(s.file.Name()))
-			s.repair(nil, archive.Repaired{Records: 26, DatabaseRead: true}, "archive.jsonl store.db")
+			s.repair(nil, archive.Repaired{Records: 26, DatabaseRead: true}, "store.db")
 		}),
 		withHistory("only-segments-left", onlySegmentsLeft),
 		withHistory("archive-behind-and-without-its-line-feed", func(s *site) {
@@ -68,19 +70,20 @@ func Repairing() []check.Case {
 		withHistory("records-without-times", func(s *site) {
 			must(errors.Join(s.stop(), os.Remove(s.file.Name())))
 			s.tamper(Version1)
-			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "store.db")
 		}),
 		withHistory("row-lost-after-a-prune", func(s *site) {
 			get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
 			s.episode("f", 1)
 			s.episode("g", 1)
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 17")
-			s.repair(nil, archive.Repaired{Records: 16, Resubmitted: 3, Refused: []string{`record 18, the receipt of "f:0:a"`}, DatabaseRead: true}, "store.db")
+			s.repair(nil, archive.Repaired{Records: 16, Resubmitted: 3, Refused: []string{`record 18, the receipt of "f:0:a"`}, DatabaseRead: true}, "archive.jsonl.refused store.db")
 		}),
 		withHistory("unfinished-commit", func(s *site) {
 			s.rewrite(strings.Join(lines(s.text())[:5], ""))
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 4")
-			s.repair(nil, archive.Repaired{Records: 5, DatabaseRead: true}, "store.db")
+			s.repair(nil, archive.Repaired{Records: 4, DatabaseRead: true}, "store.db")
+			s.sound(5)
 		}),
 		withHistory("archive-ends-in-a-checkpoint", func(s *site) {
 			s.rewrite(s.text() + string(get(s.Checkpoint(s.ctx))) + "\n{}\n")
@@ -98,14 +101,14 @@ func Repairing() []check.Case {
 		}),
 		withHistory("database-unreadable", func(s *site) {
 			execute(s.path("store.db"), "ALTER TABLE log DROP COLUMN time; ALTER TABLE log ADD COLUMN time TEXT DEFAULT 'never'")
-			s.repair(nil, archive.Repaired{Records: 15}, "store.db")
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "store.db")
 		}),
 		withHistory("both-damaged", bothDamaged),
 		withHistory("longer-fork-and-archive-altered", func(s *site) {
 			s.tamper("DELETE FROM log WHERE sequence > 5; DELETE FROM episodes WHERE name <> 'e'; DELETE FROM unsettled")
 			s.episode("fork", 4)
 			s.rewrite(inLine(5, `"execute"`, `"execuTe"`)(s))
-			fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies")
+			s.repair(nil, archive.Repaired{Records: 15, Resubmitted: 9, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
 		withHistory("stale-file-after-a-prune", staleFileAfterAPrune),
 		withHistory("segment-damaged", func(s *site) {
@@ -120,13 +123,13 @@ func Repairing() []check.Case {
 			s.seal()
 			path := s.file.Name() + storage.SegmentsSuffix + "/" + s.segments()[0]
 			must(os.Rename(path, swap(path, "000000000005-", "000000000095-")))
-			s.repair(nil, archive.Repaired{Records: 5, DatabaseRead: true}, "archive.jsonl store.db")
+			s.repair(nil, archive.Repaired{Records: 5, DatabaseRead: true}, "archive.jsonl damaged store.db")
 		}),
 		onDisk("bad-record-in-both", badRecordInBoth),
 		onDisk("bad-record-and-no-database", func(s *site) {
 			s.takeTwice()
 			must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
-			s.repair(s.Root.Public(), archive.Repaired{Records: 6, Resubmitted: 5, Refused: []string{"record 7, the plan: "}}, "archive.jsonl")
+			s.repair(s.Root.Public(), archive.Repaired{Records: 6, Resubmitted: 7}, "archive.jsonl")
 		}),
 		onDisk("success-after-a-bad-record", func(s *site) { // It can only be an operator's mistake, since no effect has run.
 			s.takeTwice()
@@ -135,14 +138,15 @@ func Repairing() []check.Case {
 			must(s.intend(p))
 			must(s.dispatcher.Report(s.ctx, p.Slot, wire.Done))
 			s.publish()
-			s.repair(nil, archive.Repaired{Records: 6, Resubmitted: 9, Refused: []string{"record 7,", "record 22,"}, DatabaseRead: true}, "archive.jsonl store.db")
+			s.repair(nil, archive.Repaired{Records: 6, Resubmitted: 13, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
 		onDisk("altered-payload-and-no-database", func(s *site) {
 			s.episode("e", 1)
 			s.publish()
 			s.rewrite(inLine(3, `"payload":"`, `"payload":"AAAA`)(s))
 			must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
-			fails(s.irreparable(s.ctx, s.Root.Public()), storage.ErrDamaged, "both copies", "record 3 is altered")
+			want := archive.Repaired{Records: 2, Refused: []string{`record 3, the request of "e:0:a": at this point a consumer answers rejected (payload_mismatch)`, "record 4,"}}
+			s.repair(s.Root.Public(), want, "archive.jsonl.refused archive.jsonl")
 		}),
 		onDisk("snapshot-without-its-line-feed", func(s *site) {
 			s.sealInTwoLines()
@@ -160,20 +164,31 @@ func Repairing() []check.Case {
 		}),
 		onDisk("archive-of-another-store", archiveOfAnotherStore),
 		onDisk("effect-that-neither-copy-bears-out", effectInNeitherCopy),
-		onDisk("folder-away-for-a-moment", folderAwayForAMoment),
+		onDisk("changed-meanwhile", changedMeanwhile),
 		onDisk("not-now", notNow),
-	}
+	}, withholding()...)
 }
 
-// repair repairs the store and opens it again. It demands the report, of whose refusals want has only the starts, and
+// repair repairs the store and opens it again. It requires the report, of whose refusals want has only the starts, and
 // returns the paths of the files that are kept.
 func (s *site) repair(root *wire.PublicKey, want archive.Repaired, kept string) []string {
 	must(s.stop())
 	repaired := get(archive.Repair(s.ctx, s.dir, root))
+	s.reported(repaired, want, kept)
+	mended := s.text()
+	s.restart()
+	get(archive.Check(s.ctx, s.Store))
+	demand(strings.HasPrefix(mended, s.text()), "the repair has left records to be published")
+	equal("whether claims are withheld", errors.Is(s.Withheld(s.ctx), consumer.ErrWithheld), strings.Contains(strings.Join(repaired.Refused, ""), "a violation or a revocation"))
+	return repaired.Kept
+}
+
+var keptSuffix = regexp.MustCompile(`\.damaged-.*|-[A-Z2-7]{8}-.*`)
+
+func (s *site) reported(repaired, want archive.Repaired, kept string) {
 	var originals []string
 	for _, path := range repaired.Kept {
-		original, _, _ := strings.Cut(filepath.Base(path), ".damaged-")
-		originals = append(originals, original)
+		originals = append(originals, keptSuffix.ReplaceAllString(filepath.Base(path), ""))
 		get(os.Stat(path))
 	}
 	for i := range min(len(want.Refused), len(repaired.Refused)) {
@@ -184,11 +199,16 @@ func (s *site) repair(root *wire.PublicKey, want archive.Repaired, kept string) 
 	want.Kept = repaired.Kept
 	equal("the report", repaired, want)
 	equal("the files that are kept", strings.Join(originals, " "), kept)
-	mended := s.text()
-	s.restart()
-	get(archive.Check(s.ctx, s.Store))
-	demand(strings.HasPrefix(mended, s.text()), "the repair has left records to be published")
-	return repaired.Kept
+}
+
+// unheard commits a withdrawal that cannot be archived, and so gets no answer.
+func (s *site) unheard(commit func() error) {
+	s.failAt("Lock 1")
+	fails(commit(), errFault)
+}
+
+func (s *site) unheardGrants(version int64) {
+	s.unheard(func() error { return target.Submit(s.ctx, s, target.Sign(s.Root, s.Grants(version)), nil) })
 }
 
 // irreparable returns the error of a repair that must change nothing.
@@ -221,7 +241,7 @@ func onlySegmentsLeft(s *site) {
 	equal("the number of segments", len(s.segments()), 2)
 	must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
 	s.rewrite("")
-	fails(s.irreparable(s.ctx, s.Root.Public()), storage.ErrDamaged, "does not make up for the archive")
+	fails(s.irreparable(s.ctx, s.Root.Public()), archive.ErrLoss, "rolled back", "no archive or database at hand goes on from record 15")
 	fails(s.irreparable(cancelled(), s.Root.Public()), context.Canceled)
 }
 
@@ -231,26 +251,27 @@ func databaseBehind(s *site) {
 	s.tamper("DELETE FROM log WHERE sequence > 1; DELETE FROM episodes; DELETE FROM unsettled")
 	p := s.episode("f", 1)[0]
 	s.episode("e", 1)
-	must(s.CloseEpisode(s.ctx, "f"))
-	must(s.intend(p))
-	s.install(s.Grants(2))
-	execute(s.path("store.db"), "UPDATE log SET body = x'7b' WHERE sequence = 12")
-	refusals := []string{"record 6, the plan", "record 7, the request", "record 8, the receipt", "record 12, which cannot be read"}
-	s.repair(nil, archive.Repaired{Records: 15, Resubmitted: 4, Refused: refusals, DatabaseRead: true}, "store.db")
+	for _, episode := range []string{"f", "e"} {
+		s.unheard(func() error { return s.CloseEpisode(s.ctx, episode) })
+	}
+	must(errors.Join(s.intend(p), s.intend(s.Compliant("e", 1, 0)[0]), s.dispatcher.Report(s.ctx, s.Compliant("e", 1, 0)[0].Slot, wire.Failed)))
+	s.unheardGrants(2)
+	s.repair(nil, archive.Repaired{Records: 15, Resubmitted: 7, DatabaseRead: true}, "store.db")
+	demand(get(s.Status(s.ctx, "f")).Closed, "a closure is lost")
 	equal("the times of a plan that was taken again, and of a receipt's application", []int64{s.records()[16].Time, s.records()[19].Time}, []int64{1002, 1004})
-	must(s.run(p))
+	refused(s.run(p), dispatch.Indeterminate)
 }
 
 func bothDamaged(s *site) {
 	whole := s.text()
-	s.rewrite(inLine(6, `"sink"`, `"sinK"`)(s))
-	execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 7")
-	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "record 6 is altered")
-	s.rewrite(swap(whole, lines(whole)[6], ""))
-	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "record 6 is missing")
+	execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 5")
+	for _, text := range []string{inLine(6, `"sink"`, `"sinK"`)(s), swap(whole, lines(whole)[6], "")} {
+		s.rewrite(text)
+		fails(s.irreparable(s.ctx, nil), archive.ErrLoss, "damaged", "of "+s.file.Name())
+	}
 	s.rewrite(strings.Join(lines(whole)[:3], "") + "{}\n")
-	execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 5")
-	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", "record 5 is missing")
+	execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 4")
+	s.repair(nil, archive.Repaired{Records: 3, Refused: []string{"record 5, which is damaged"}, DatabaseRead: true}, "archive.jsonl.refused archive.jsonl store.db")
 }
 
 // staleFileAfterAPrune leaves records in the segments alone, which a file that looks sound knows nothing of.
@@ -264,9 +285,9 @@ func staleFileAfterAPrune(s *site) {
 	s.episode("f", 1)
 	s.rewrite(stale)
 	must(os.Rename(s.beside("cold"), s.beside("away")))
-	fails(s.irreparable(s.ctx, nil), storage.ErrPruned, "both copies", "no such file")
+	fails(s.irreparable(s.ctx, nil), archive.ErrLoss, "damaged", "up to record 1, and not record 15", "whether that folder is mounted")
 	must(os.Rename(s.beside("away"), s.beside("cold")))
-	s.repair(nil, archive.Repaired{Records: 23, DatabaseRead: true}, "archive.jsonl store.db")
+	s.repair(nil, archive.Repaired{Records: 23, DatabaseRead: true}, "store.db")
 }
 
 // badRecordInBoth has a damaged store publish a payload that is not its request's. No effect can have come after it.
@@ -275,21 +296,23 @@ func badRecordInBoth(s *site) {
 	s.episode("f", 1)
 	s.tamper("UPDATE log SET payload = x'00' WHERE sequence = 3")
 	s.episode("g", 1)
+	s.rewrite("")
 	s.publish()
-	s.install(s.Grants(2))
+	s.unheardGrants(2)
 	execute(s.path("store.db"), "DELETE FROM log WHERE sequence BETWEEN 10 AND 13")
-	s.repair(nil, archive.Repaired{Records: 2, Resubmitted: 7, Refused: []string{"record 3,", "record 4,"}, DatabaseRead: true}, "archive.jsonl store.db")
+	want := archive.Repaired{Records: 2, Resubmitted: 7, Refused: []string{"record 3,", "record 4,", "record 14,"}, DatabaseRead: true}
+	s.repair(nil, want, "archive.jsonl.refused archive.jsonl store.db")
 }
 
 func archiveOfAnotherStore(s *site) {
 	other := get(consumer.Create(s.beside("other"), s.Root.Public(), "other"))
 	s.later(other.Close)
 	s.rewrite(read(get(archive.Publish(s.ctx, other))))
-	says(s.irreparable(s.ctx, nil), `is the archive of another store: its audience is "other"`)
+	says(s.irreparable(s.ctx, nil), s.path("store.db")+" is of another store than "+s.file.Name())
 }
 
 // effectInNeitherCopy cuts the archive between two lines, which leaves it looking sound, and damages the next row of
-// the database. A later row shows that an effect has run, unless that row is damaged too.
+// the database. Later rows show that an effect has run, which must not be forgotten.
 func effectInNeitherCopy(s *site) {
 	positions := s.episode("e", 2)
 	must(s.run(positions[0]))
@@ -300,9 +323,14 @@ func effectInNeitherCopy(s *site) {
 	must(s.stop())
 	s.rewrite(short)
 	execute(s.path("store.db"), "UPDATE log SET body = x'7b' WHERE sequence = 11")
-	fails(s.irreparable(s.ctx, nil), storage.ErrDamaged, "both copies", `"e:1:a" has run`)
-	execute(s.path("store.db"), "UPDATE log SET chain = zeroblob(48) WHERE sequence = 13")
-	s.repair(nil, archive.Repaired{Records: 10, Refused: []string{"record 11,", "record 13,"}, DatabaseRead: true}, "store.db")
+	want := archive.Repaired{Records: 10, Resubmitted: 2, Refused: []string{"record 11, which is damaged (it may be an intent"}, DatabaseRead: true}
+	must(os.CopyFS(s.beside("copy"), os.DirFS(s.dir)))
+	s.repair(nil, want, "archive.jsonl.refused store.db")
+	refused(s.run(positions[1]), dispatch.Duplicate)
+	must(s.stop())
+	s.dir = s.beside("copy")
+	execute(s.path("store.db"), "UPDATE log SET body = x'7b' WHERE sequence = 12")
+	fails(s.irreparable(s.ctx, nil), archive.ErrLoss, "record 13 of "+s.path("store.db"))
 }
 
 // polled is a context that lets something happen whenever it is asked whether it has ended.
@@ -316,29 +344,39 @@ func (p polled) Err() error {
 	return nil
 }
 
-// folderAwayForAMoment keeps a repair from making its scratch file, between each two of its polls in turn. That is no
-// damage of the record at hand, so the repair must not go on without that record.
-func folderAwayForAMoment(s *site) {
-	s.spill()
-	s.revoke()
+// changedMeanwhile changes the archive between each two of a repair's polls in turn. What is installed must be what
+// was audited, so the repair either sees the change or has no more use for that line.
+func changedMeanwhile(s *site) {
 	s.publish()
-	must(s.stop())
-	whole, away := s.text(), s.beside("away")
-	moments := 0
-	get(archive.Repair(polled{context.Background(), func() { moments++ }}, s.dir, nil))
-	for moment := range moments {
-		polls := 0
-		comeBack := func() { _ = os.Rename(away, s.dir) } // It may be back already.
-		_, err := archive.Repair(polled{context.Background(), func() {
-			if comeBack(); polls == moment {
-				must(os.Rename(s.dir, away))
+	must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
+	whole, noticed := s.text(), 0
+	other := string(forge.Archive([]wire.Record{s.genesis(), {Data: target.Sign(s.Root, s.Grants(7)), Time: 1001}}))
+	for _, changed := range []string{other, swap(whole, `"signature":"`, `"signature":"0`), lines(whole)[0]} {
+		for moment, polls := 0, 1; moment < polls; moment++ {
+			polls = 0
+			s.rewrite(whole)
+			_, err := archive.Repair(polled{s.ctx, func() {
+				if polls++; polls == moment+1 {
+					write(s.file.Name(), changed)
+				}
+			}}, s.dir, s.Root.Public())
+			if err == nil {
+				s.restart()
+				last := s.records()[len(s.records())-1]
+				demand(moment == 0 || strings.Contains(whole, string(last.Data)), "at moment %d, a record is installed that was not rehearsed", moment)
+				must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
+			} else if strings.Contains(err.Error(), "has changed while") {
+				noticed++
 			}
-			polls++
-		}}, s.dir, nil)
-		comeBack()
-		demand(s.text() == whole, "at moment %d, a repair that ends in %v changes the archive", moment, err)
-		demand(!errors.Is(err, storage.ErrDamaged), "at moment %d, a repair ends in %v", moment, err)
+		}
+		demand(noticed > 0, "no change is noticed")
+		noticed = 0
 	}
+}
+
+func (s *site) genesis() wire.Record {
+	entry := s.identity().Genesis()
+	return entry.Record()
 }
 
 func notNow(s *site) {

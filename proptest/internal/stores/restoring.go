@@ -33,7 +33,7 @@ func Restoring() []check.Case {
 			}{{strings.Join(all[:5], "") + all[5][:40], 5, 40}, {strings.TrimSpace(strings.Join(all[:4], "")), 3, 0}} {
 				s.rewrite(c.text)
 				restored := get(archive.Restore(s.ctx, from, s.beside(fmt.Sprint(i))))
-				equal("what is restored", restored, archive.Restored{From: 1, To: c.to, Unfinished: c.unfinished})
+				equal("what is restored", outline(restored), archive.Restored{From: 1, To: c.to, Unfinished: c.unfinished})
 			}
 		}),
 		onDisk("damaged-line-feed", func(s *site) {
@@ -59,7 +59,7 @@ func Restoring() []check.Case {
 			s.episode("f", 2)
 			s.seal()
 			s.rewrite(stale)
-			fails(s.unrestorable(from), consumer.ErrRolledBack, "its segments at 12")
+			fails(s.unrestorable(from), consumer.ErrRolledBack, "goes on from record 12 of the segment")
 		}),
 		onDisk("from-an-export", fromAnExport),
 		onDisk("keeps-the-link", keepsTheLink),
@@ -74,15 +74,35 @@ func Restoring() []check.Case {
 			s.at("Head 1", func() { equal("the link's file", read(s.beside("backup/archive.link")), path) })
 			s.backUp()
 		}),
+		onDisk("backup-alone", backupAlone),
+		onDisk("lost-segment", lostSegment),
+		onDisk("run-again", runAgain),
+		onDisk("backup-of-format-1", func(s *site) {
+			s.episode("e", 1)
+			from := s.backUp()
+			execute(filepath.Join(from.Backup, "backup.db"), Version1)
+			s.rewrite(strings.Join(lines(s.text())[4:], ""))
+			equal("what is restored", s.restore(from), archive.Restored{From: 5, To: 5})
+		}),
+		onDisk("files-of-a-gateway", func(s *site) {
+			for _, name := range []string{"agent.key", "tools.json"} {
+				write(s.path(name), name)
+			}
+			s.restore(s.backUp())
+			equal("the files", read(s.path("agent.key"))+read(s.path("tools.json")), "agent.keytools.json")
+			must(os.Mkdir(s.path("policy.yaml"), 0o700))
+			says(archive.Backup(s.ctx, s.Store, s.beside("second")), "policy.yaml")
+		}),
 		onDisk("damaged-keys", damagedKeys),
 		onDisk("message-taken-twice", takenTwice),
 		onDisk("altered-payload", alteredPayload),
-		onDisk("bad-record-in-the-backup", func(s *site) {
+		onDisk("record-that-only-the-backup-has", func(s *site) {
 			s.episode("e", 1)
 			from := s.backUp()
-			from.Repair = true
 			s.rewrite(inLine(3, `"payload":"`, `"payload":"AAAA`)(s))
-			faulty(s.unrestorable(from), 3, altered, "payload")
+			from.Link = true
+			equal("what is restored", s.restore(from), archive.Restored{From: 5, To: 5, Linked: get(filepath.EvalSymlinks(from.Archive))})
+			s.sound(5)
 		}),
 		onDisk("not-its-own-record", notItsOwnRecord),
 	}
@@ -98,15 +118,24 @@ func (s *site) restore(from archive.Sources) archive.Restored {
 	must(s.stop())
 	s.dir += "+"
 	restored := get(archive.Restore(s.ctx, from, s.dir))
+	s.report = *restored.Repaired
+	get(os.Stat(s.path("store.published")))
 	s.file = storage.ArchiveFile(s.path("archive.jsonl"))
 	s.restart()
-	return restored
+	return outline(restored)
+}
+
+// outline leaves out the plan and the report.
+func outline(r archive.Restored) archive.Restored {
+	r.Plan, r.Repaired = "", nil
+	return r
 }
 
 // unrestorable returns the error of a restore that must leave its folder empty.
 func (s *site) unrestorable(from archive.Sources) error {
 	_, err := archive.Restore(s.ctx, from, s.beside("restored"))
-	demand(names(s.beside("restored")) == "", "a restore that ends in %v leaves files", err)
+	left, _ := os.ReadDir(s.beside("restored")) // There may be no folder.
+	demand(len(left) == 0, "a restore that ends in %v leaves files", err)
 	return err
 }
 
@@ -130,20 +159,22 @@ func notTheLatest(s *site) {
 	short := s.text()
 	s.episode("e", 1)
 	from, whole := s.backUp(), s.text()
-	must(s.CloseEpisode(s.ctx, "e"))
+	s.unheard(func() error { return s.CloseEpisode(s.ctx, "e") })
 	from.Checkpoint = get(s.Checkpoint(s.ctx))
-	faulty(s.unrestorable(from), 6, misplaced, "its tail was cut")
+	fails(s.unrestorable(from), archive.ErrLoss, "up to record 5, and not record 6 as the checkpoint has it")
+	from.Checkpoint = from.Checkpoint[1:]
+	says(s.unrestorable(from), "the checkpoint is malformed")
 	from.Checkpoint = nil
 	s.seal()
 	s.rewrite(whole)
-	fails(s.unrestorable(from), consumer.ErrRolledBack, "its segments at 6")
+	fails(s.unrestorable(from), consumer.ErrRolledBack, "record 6 of the segment")
 	must(os.RemoveAll(s.file.Name() + storage.SegmentsSuffix))
 	s.rewrite(short)
-	fails(s.unrestorable(from), consumer.ErrRolledBack, "ends at record 1 and the backup at 5")
+	fails(s.unrestorable(from), consumer.ErrRolledBack, "record 5 of the backup")
 	s.tamper("DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
 	s.episode("fork", 1)
 	s.publish()
-	fails(s.unrestorable(from), consumer.ErrRolledBack, "differ at or before record 5")
+	fails(s.unrestorable(from), consumer.ErrRolledBack, "record 5 of the backup")
 	write(filepath.Join(from.Backup, "backup.db"), strings.Repeat("x", 4096))
 	fails(s.unrestorable(from), storage.ErrDamaged, "opening the backup")
 }
@@ -154,18 +185,23 @@ func fromAnExport(s *site) {
 	from.Archive = s.beside("link")
 	must(errors.Join(archive.Export(s.ctx, s.Store, s.beside("export")), os.Symlink("export", from.Archive)))
 	fails(s.unrestorable(from), archive.ErrExport)
+	from.Others = []string{s.file.Name()}
 	from.TrustExport, from.Link = true, true
 	says(s.unrestorable(from), "cannot be linked to")
-	from.Link = false
+	from.Link, from.Others, from.TrustExport, from.AcceptLoss, from.DryRun = false, nil, false, true, true
+	says(errors.New(get(archive.Restore(s.ctx, from, s.beside("none"))).Withheld), "later effects would be unknown")
+	from.TrustExport, from.AcceptLoss, from.DryRun = true, false, false
 	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 5})
 }
 
 // offDisk moves the archive out of the store's folder, as the manual recommends, and returns its path. The link is
 // relative, so its text alone does not say where the archive is.
-func (s *site) offDisk() string {
+func (s *site) offDisk() string { return s.offDiskAs("off-disk") }
+
+func (s *site) offDiskAs(name string) string {
 	s.publish()
-	path := filepath.Join(get(filepath.EvalSymlinks(s.root)), "off-disk")
-	must(errors.Join(os.Rename(s.file.Name(), path), os.Symlink("../off-disk", s.file.Name())))
+	path := filepath.Join(get(filepath.EvalSymlinks(s.root)), name)
+	must(errors.Join(os.Rename(s.file.Name(), path), os.Symlink("../"+name, s.file.Name())))
 	return path
 }
 
@@ -192,34 +228,87 @@ func keepsTheLink(s *site) {
 	}
 }
 
-// staleCopy restores from a copy of an archive that has gone on since, as far as that can still be made out.
+// staleCopy restores from a copy of an archive that has gone on since. The backup knows where that archive is.
 func staleCopy(s *site) {
 	path := s.offDisk()
 	from := s.backUp()
 	from.Archive = s.beside("copy")
 	write(from.Archive, s.text())
-	s.episode("e", 1)
-	s.publish()
-	all := lines(s.text())
-	s.rewrite(strings.Join(all[:4], "") + swap(all[4], `"sequence":4`, `"sequence":9`) + swap(all[5], `"sequence":5`, `"sequence":10`)[:99] + "\n")
-	fails(s.unrestorable(from), consumer.ErrRolledBack, path+", at 3")
-	s.rewrite(strings.Join(all[:4], "") + swap(all[4], `"role":"a"`, `"role":"b"`) + swap(all[2], `"plan"`, `"plam"`))
-	fails(s.unrestorable(from), consumer.ErrRolledBack, path+", at 3")
-	s.rewrite(strings.Join(all[:4], "\n"))
-	fails(s.unrestorable(from), consumer.ErrRolledBack, path+", at 3")
-	s.rewrite(strings.Join(all, ""))
+	must(s.claim(s.episode("e", 1)[0]))
 	s.seal()
-	seal := s.text()
-	fails(s.unrestorable(from), consumer.ErrRolledBack, path+", at 5")
-	s.rewrite(swap(seal, `{"sequence":5`, `{"sequence":6`) + swap(seal, string(s.records()[5].Chain.Digest()), string(target.Policy)))
+	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 6})
+	must(os.Remove(path))
+	fails(s.unrestorable(from), archive.ErrLoss, "record 6 of the segment")
+	must(os.RemoveAll(path + storage.SegmentsSuffix))
 	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 1})
+}
+
+// backupAlone has slots in every state. Once the operator has released the store, none that the backup knows may run.
+func backupAlone(s *site) {
+	done, open := s.episode("done", 2), s.Compliant("open", 2, 0)
+	must(s.run(done[0]))
+	s.episode("other", 1)
+	s.install(s.Plan(open))
+	must(s.Deliver(s.ctx, s, open[0]))
+	from := archive.Sources{Backup: s.backUp().Backup, Repair: true, Link: true}
+	fails(s.unrestorable(from), archive.ErrLoss, "record 18 of the backup")
+	from.AcceptLoss, from.DryRun = true, true
+	says(errors.New(get(archive.Restore(s.ctx, from, s.beside("none"))).Plan), "records 0 to 18 from the backup\nevery slot")
+	from.DryRun = false
+	restored := s.restore(from)
+	demand(restored.To == 22 && restored.Linked == "" && strings.Contains(restored.Withheld, "record 18 of the backup"), "the restore gives %+v", restored)
+	demand(s.records()[19].Time > 1e12, "the time of an intent is %d", s.records()[19].Time)
+	fresh := s.episode("fresh", 1)[0]
+	fails(s.claim(fresh), consumer.ErrWithheld)
+	must(s.Release(s.ctx))
+	refused(s.claim(done[0]), dispatch.Duplicate)
+	for _, p := range []target.Position{done[1], open[0]} {
+		refused(s.claim(p), dispatch.Indeterminate, "lost in a recovery")
+	}
+	says(s.Deliver(s.ctx, s, open[1]), "episode_closed")
+	must(s.claim(fresh))
+}
+
+// lostSegment loses the links to pruned segments, in a folder that another store prunes to as well.
+func lostSegment(s *site) {
+	other := get(s.Create(s.ctx, s.beside("other")))
+	s.later(other.Close)
+	must(target.Submit(s.ctx, other, target.Sign(s.Root, s.Grants(9)), nil))
+	get(archive.Prune(s.ctx, other, s.beside("cold")))
+	from := s.backUp()
+	for _, episode := range []string{"e", "f"} {
+		must(s.claim(s.episode(episode, 1)[0]))
+		get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+	}
+	must(os.RemoveAll(s.file.Name() + storage.SegmentsSuffix))
+	fails(s.unrestorable(from), archive.ErrLoss, "record 11 of "+from.Archive)
+	from.Others = []string{s.beside("cold")}
+	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 11})
+}
+
+// runAgain restores into the folder of a restore that was killed, and into no other that has files.
+func runAgain(s *site) {
+	from := s.backUp()
+	must(os.Mkdir(s.dir+"+", 0o700))
+	for _, name := range []string{"admin.token", "zebra"} {
+		write(filepath.Join(s.dir+"+", name), "left over")
+	}
+	fails(errorOf(archive.Restore(s.ctx, from, s.dir+"+")), fs.ErrExist)
+	write(filepath.Join(s.dir+"+", "store.db.restored"), "")
+	marked := true
+	watch := polled{s.ctx, func() {
+		_, unmarked := os.Stat(filepath.Join(s.dir+"+", "store.db.restored"))
+		marked = marked && unmarked == nil
+	}}
+	get(archive.Restore(watch, from, s.dir+"+"))
+	demand(marked, "a restore that is under way does not mark its folder")
+	equal("the folder", names(s.dir+"+"), "admin.token archive.jsonl "+secrets+" store.db store.published")
 }
 
 func damagedKeys(s *site) {
 	from := s.backUp()
 	for _, c := range []struct{ file, content, says string }{
 		{"consumer.pub", string(get(s.Root.Public().PEM())), "different keys"},
-		{"consumer.pub", "x", "consumer.pub"},
 		{"consumer.key", "x", "consumer.key"},
 	} {
 		path := filepath.Join(from.Backup, c.file)
@@ -230,6 +319,6 @@ func damagedKeys(s *site) {
 	}
 	must(os.Mkdir(filepath.Join(from.Backup, "archive.link"), 0o700))
 	says(s.unrestorable(from), "archive.link")
-	must(os.Remove(filepath.Join(from.Backup, "admin.token")))
+	must(errors.Join(os.Remove(filepath.Join(from.Backup, "archive.link")), os.Remove(filepath.Join(from.Backup, "admin.token"))))
 	fails(s.unrestorable(from), fs.ErrNotExist, "admin.token")
 }

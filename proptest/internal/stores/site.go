@@ -33,6 +33,7 @@ type site struct {
 	url       string           // empty unless it is on PostgreSQL
 	file      storage.Archive
 	disk      seam.Disk
+	report    archive.Repaired // of the last restore
 	closers   []func() error
 }
 

@@ -1,0 +1,187 @@
+package archive
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/recovery"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/sqlitelog"
+	"github.com/tac/tac/impl/wire"
+)
+
+// The functions in this file read each kind of copy for a survey, as far as it can be read.
+
+// toTheEnd is beyond the last record of any log.
+const toTheEnd = 1 << 53
+
+// text is what the lines of a file or a segment show apart from their records.
+type text struct {
+	sealed storage.Head // by the last seal that the consumer has signed
+	export bool
+}
+
+var (
+	chainKey = []byte(`,"chain":"`)
+	// noRecord matches what is left of a seal or a checkpoint after damage in any one place.
+	noRecord = regexp.MustCompile(`\{"(seal|checkpoint)":|"TAC-(Seal|Checkpoint)-v1"`)
+)
+
+// readLines is a [reader] of an archive's lines. A seal stands for the record that it seals.
+func (v *survey) readLines(lines io.Reader, seen *text, each func(wire.Record) error) error {
+	scanner := bufio.NewScanner(lines)
+	scanner.Buffer(nil, archivefile.MaxLine)
+	last, legible := int64(-1), true
+	for scanner.Scan() {
+		line := bytes.Clone(bytes.TrimSpace(scanner.Bytes()))
+		record, err := archivefile.ParseLine(line)
+		var found []wire.Record
+		// A damaged line feed joins two records in one line, and a damaged byte can split one record over two lines.
+		starts := bytes.Count(line, chainKey)
+		switch sealed, ok := v.openSeal(record); {
+		case ok:
+			seen.sealed, found = sealed, []wire.Record{{Sequence: sealed.Sequence, Chain: sealed.Chain}}
+		case kindOf(record) == recovery.Unknown && noRecord.Match(line), wire.KindOf(record.Data) == wire.KindSeal:
+			seen.export = seen.export || wire.KindOf(line) == wire.KindCheckpoint
+			starts--
+		case err == nil:
+			found = append(found, record)
+		case legible && len(line) > 2*len(record.Chain): // Anything shorter was never a record.
+			starts = max(starts, 1)
+		}
+		for i := range max(starts, len(found)) {
+			next := wire.Record{Sequence: last + 1}
+			if i < len(found) {
+				next = found[i]
+			}
+			if err := each(next); err != nil {
+				return err
+			}
+			last = next.Sequence
+		}
+		legible = err == nil
+	}
+	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
+		return each(wire.Record{Sequence: toTheEnd}) // Any number of records may follow.
+	}
+	return scanner.Err()
+}
+
+// openSeal returns the record that a line seals, if the consumer has signed it.
+func (v *survey) openSeal(line wire.Record) (storage.Head, bool) {
+	if wire.KindOf(line.Data) != wire.KindSeal {
+		return storage.Head{}, false
+	}
+	message, _ := line.Parse() // A seal that is damaged seals nothing.
+	if message == nil || !message.Verify(v.consumer) {
+		return storage.Head{}, false
+	}
+	seal := message.Body.(*wire.Seal)
+	return headOf(line), seal.Sequence == line.Sequence && seal.Head == line.Chain.Digest()
+}
+
+// addFile adds an archive's file, which must stay open. It returns how many bytes of an unfinished last line it has
+// left out, and whether the file is an export. An export is not current unless the operator trusts it to be.
+func (v *survey) addFile(name string, file storage.FileReader, trustExport bool) (unfinished int64, export bool, err error) {
+	size, sizeErr := file.Size()
+	finished, err := archivefile.Finished(file, size)
+	if err := cmp.Or(sizeErr, err); err != nil {
+		return 0, false, err
+	}
+	var seen text
+	err = v.add(recovery.Source{Name: name}, func(each func(wire.Record) error) error {
+		return v.readLines(io.NewSectionReader(file, 0, finished), &seen, each)
+	})
+	v.sources[len(v.sources)-1].Current = !seen.export || trustExport
+	if seen.export {
+		v.addFloor(name, seen.sealed)
+	}
+	return size - finished, seen.export, err
+}
+
+// addSegments adds each segment of an archive, with its seal as a floor. One that has lost its seal, or cannot be read
+// at all, still shows by its name how far the log went. It returns the segments by their index as sources.
+func (v *survey) addSegments(archive storage.Archive) (map[int]archivefile.Segment, error) {
+	added := map[int]archivefile.Segment{}
+	segments, err := archivefile.Segments(archive)
+	for _, segment := range segments {
+		var seen text
+		read := func(each func(wire.Record) error) error {
+			return segment.Read(archive, func(lines io.Reader) error { return v.readLines(lines, &seen, each) })
+		}
+		if _, shared := archive.(pruneFolder); shared {
+			if _ = read(func(wire.Record) error { return nil }); seen.sealed.Sequence == 0 {
+				continue // It may be another store's.
+			}
+		}
+		added[len(v.sources)] = segment
+		name := "the segment " + segment.Name
+		if unread := v.add(recovery.Source{Name: name}, read); unread != nil {
+			name = fmt.Sprintf("%s (%v)", name, unread)
+		}
+		v.addFloor(name, cmp.Or(seen.sealed, storage.Head{Sequence: segment.Last}))
+	}
+	return added, cmp.Or(err, v.ctx.Err())
+}
+
+// pruneFolder is a folder of segments, as an archive of which nothing else is used.
+type pruneFolder struct{ storage.Archive }
+
+func (f pruneFolder) Segments() (names []string, err error) {
+	entries, err := os.ReadDir(f.Name())
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names, err
+}
+
+func (f pruneFolder) OpenSegment(name string) (io.ReadCloser, error) {
+	return os.Open(filepath.Join(f.Name(), name))
+}
+
+// records is the method Records of a [storage.Reader].
+type records func(ctx context.Context, after, last int64, each func(wire.Record) error) error
+
+// peek reads a SQLite file without opening it as a log.
+func peek(path string) records {
+	return func(ctx context.Context, after, last int64, each func(wire.Record) error) error {
+		return sqlitelog.PeekRecords(ctx, path, after, last, each)
+	}
+}
+
+// readAround is a [reader] of a SQLite file that ends with head, as far as that is known. It steps over pruned records
+// one at a time, and over pages that cannot be read in growing steps.
+func (v *survey) readAround(from records, head storage.Head) reader {
+	return func(each func(wire.Record) error) error {
+		var stopped error
+		last := int64(-1)
+		for after, step := last, int64(1); after < toTheEnd; {
+			err := from(v.ctx, after, toTheEnd, func(record wire.Record) error {
+				after, last, step, stopped = record.Sequence, record.Sequence, 1, each(record)
+				return stopped
+			})
+			if stopped = cmp.Or(stopped, v.ctx.Err()); stopped != nil {
+				return stopped
+			}
+			if err == nil {
+				break
+			}
+			if after += step; !errors.Is(err, storage.ErrPruned) {
+				step *= 2
+			}
+		}
+		if last < head.Sequence {
+			return each(wire.Record{Sequence: head.Sequence, Chain: head.Chain})
+		}
+		return nil
+	}
+}

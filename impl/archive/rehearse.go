@@ -1,0 +1,167 @@
+package archive
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tac/tac/impl/internal/folder"
+	"github.com/tac/tac/impl/internal/rebuild"
+	"github.com/tac/tac/impl/recovery"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
+)
+
+// lostSink is the sink that an intent names if it was recorded because the true one may be lost.
+const lostSink = "unknown (lost in a recovery)"
+
+// rehearsal is a plan that has been run through the audit, with nothing installed.
+type rehearsal struct {
+	*survey
+	identity storage.Identity // has only its Root before the first run
+	scratch  string
+	consent  recovery.Consent
+
+	plan    recovery.Plan
+	end     storage.Head
+	redone  int
+	reasons map[recovery.Place]string // why a record is unsound, or was refused
+	fault   error                     // the first that the audit has found
+}
+
+// rehearse asks for a plan and runs it, until a run finds nothing that the plan did not know.
+func (r *rehearsal) rehearse() error {
+	r.tie()
+	r.reasons = map[recovery.Place]string{}
+	for {
+		var refusal error
+		r.plan, refusal = recovery.Decide(r.sources, r.floors, r.consent)
+		if r.plan.Log == nil {
+			return refusal
+		}
+		if news, err := r.run(func(storage.Entry) error { return nil }); err != nil {
+			return err
+		} else if !news {
+			return refusal
+		}
+	}
+}
+
+// replay gives each the entries of the rehearsed log.
+func (r *rehearsal) replay(each func(storage.Entry) error) error {
+	news, err := r.run(each)
+	if news {
+		return errChanged
+	}
+	return err
+}
+
+// run audits the plan's log, submits its other records again, and reports whether any has failed for the first time.
+func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
+	log := rebuild.New(r.identity, r.scratch, auditSlots)
+	defer log.Close()
+	var episodes []string
+	log.Each = func(entry storage.Entry, body wire.Body) error {
+		if genesis, ok := body.(*wire.Genesis); ok {
+			r.identity.Audience, r.identity.Format = genesis.Audience, genesis.Format
+		}
+		if entry.Episode != "" && entry.Stream == entry.Sequence {
+			episodes = append(episodes, entry.Episode)
+		}
+		return each(entry)
+	}
+	for _, span := range r.plan.Log {
+		var at recovery.Place
+		err := r.read(span, func(p recovery.Place, record wire.Record) error {
+			at = p
+			return log.Take(record)
+		})
+		if fault, ok := errors.AsType[*Fault](public(err)); ok {
+			r.at(at).Unsound, r.fault = true, cmp.Or(r.fault, fmt.Errorf("in %s, %w", r.sources[at.Source].Name, fault))
+			return true, nil
+		} else if err != nil {
+			return false, err
+		}
+	}
+	// Publication may have stopped before the events that the last message caused.
+	if err := log.Finish(); err != nil {
+		return false, err
+	}
+	if news, err = r.redo(log); err == nil && r.plan.Blind != "" {
+		err = log.Foreclose(episodes, lostSink, time.Now().UnixMilli())
+	}
+	r.end = log.Head()
+	return news, err
+}
+
+// redo submits the plan's other records again. They are held in memory meanwhile, since it reads each source once.
+func (r *rehearsal) redo(log *rebuild.Rebuilder) (news bool, err error) {
+	strays := map[recovery.Place]wire.Record{}
+	for _, p := range r.plan.Redo {
+		strays[p] = wire.Record{}
+	}
+	for _, source := range r.plan.Astray {
+		whole := recovery.Span{Place: recovery.Place{Source: source}, Count: len(r.sources[source].Records)}
+		if err := r.read(whole, func(p recovery.Place, record wire.Record) error {
+			if _, wanted := strays[p]; wanted {
+				strays[p] = record
+			}
+			return nil
+		}); err != nil {
+			return false, err
+		}
+	}
+	r.redone = 0
+	for _, p := range r.plan.Redo {
+		before := log.Head()
+		refusal, err := log.Redo(strays[p])
+		if err != nil {
+			return false, err
+		}
+		if refusal != "" && !r.at(p).Refused {
+			r.at(p).Refused, r.reasons[p], news = true, refusal, true
+		}
+		if log.Head() != before {
+			r.redone++
+		}
+	}
+	return news, nil
+}
+
+var losses = map[recovery.Kind]string{
+	recovery.Withdrawal: " (it takes authority away, as a violation or a revocation does)",
+	recovery.Unknown:    " (it may be an intent, a violation or a revocation, and so may any that is missing before it)",
+}
+
+// refused names each lost record once.
+func (r *rehearsal) refused() []string {
+	var text strings.Builder
+	for _, l := range r.plan.Lost {
+		fmt.Fprintf(&text, "record %d, %s%s\n", r.at(l.Place).Sequence, cmp.Or(r.reasons[l.Place], "which is damaged"), losses[l.Kind])
+	}
+	return slices.Collect(strings.FieldsFuncSeq(folder.MergeLines("", text.String()), func(c rune) bool { return c == '\n' }))
+}
+
+// withheld says why the plan withholds claims, or is empty.
+func (r *rehearsal) withheld() string {
+	if !r.plan.Withhold {
+		return ""
+	}
+	return cmp.Or(r.plan.Blind, "a recovery has given up a record that may be a violation, a revocation or an intent") + "\n"
+}
+
+// describe says where the plan takes the log from.
+func (r *rehearsal) describe() string {
+	var text strings.Builder
+	for _, span := range r.plan.Log {
+		first := r.at(span.Place).Sequence
+		fmt.Fprintf(&text, "records %d to %d from %s\n", first, first+int64(span.Count)-1, r.sources[span.Source].Name)
+	}
+	if r.plan.Blind != "" {
+		text.WriteString("every slot that could be claimed becomes indeterminate, and every unfinished episode is closed\n")
+	}
+	return text.String()
+}

@@ -1,0 +1,74 @@
+package pglog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/tac/tac/impl/storage"
+)
+
+const (
+	// defaultPatience holds unless the URL has a connect_timeout.
+	defaultPatience = 10 * time.Second
+	// stale is for how long a connection can be idle before it is tested, since the server may have ended it.
+	stale = 100 * time.Millisecond
+)
+
+var (
+	isURL       = regexp.MustCompile(`^postgres(ql)?://`)
+	hasPassword = regexp.MustCompile(`://[^@?]*:[^?]*@|://[^@?]*:[^=]*@|password=`)
+	hasSSLMode  = regexp.MustCompile(`[?&]sslmode=`)
+)
+
+// connect makes a pool, which opens its connections as they are needed. No error repeats a password.
+func connect(url string, identity storage.Identity) (*handle, error) {
+	if !isURL.MatchString(url) || hasPassword.MatchString(url) {
+		return nil, errors.New("a database is named as postgres://USER@HOST/NAME, with its password in PGPASSWORD or ~/.pgpass")
+	}
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	server := config.ConnConfig
+	hosts := append(server.Fallbacks, &pgconn.FallbackConfig{Host: server.Host})
+	if slices.ContainsFunc(hosts, isRemote) && !hasSSLMode.MatchString(url) {
+		address, query, _ := strings.Cut(url, "?")
+		return connect(strings.TrimSuffix(address+"?sslmode=verify-full&"+query, "&"), identity)
+	}
+	// As in libpq, each host has the whole time-out to itself.
+	patience := cmp.Or(server.ConnectTimeout, defaultPatience)
+	server.ConnectTimeout, server.OnNotice, config.PingTimeout = patience, noteWarning, patience/10
+	if server.ValidateConnect == nil {
+		server.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	}
+	config.ShouldPing = func(_ context.Context, conn pgxpool.ShouldPingParams) bool { return conn.IdleDuration > stale }
+	pool, err := pgxpool.NewWithConfig(context.Background(), config)
+	return &handle{identity: identity, pool: pool, patience: patience, hosts: len(hosts)}, err
+}
+
+// isRemote reports whether a host is neither a socket's folder nor on loopback.
+func isRemote(host *pgconn.FallbackConfig) bool {
+	address, _ := netip.ParseAddr(host.Host) // A name gives an address that is not on loopback.
+	return !address.IsLoopback() && host.Host != "localhost" && !strings.HasPrefix(host.Host, "/")
+}
+
+// withConn waits for a connection for as long as it takes to try every host.
+func (h *handle) withConn(ctx context.Context, use func(*pgxpool.Conn) error) error {
+	bounded, cancel := context.WithTimeout(ctx, time.Duration(h.hosts+1)*h.patience)
+	defer cancel()
+	conn, err := h.pool.Acquire(bounded)
+	if err != nil {
+		return cmp.Or(ctx.Err(), explain(err))
+	}
+	defer conn.Release()
+	return use(conn)
+}

@@ -1,0 +1,152 @@
+package pglog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/tac/tac/impl/storage"
+)
+
+// A log's row says where its last commit was made, and whether commits there wait for a synchronous standby. A server
+// on which the row says otherwise than the server itself may lack commits that were answered (R9).
+
+const (
+	// currentOrigin names the cluster and the table, so that it changes when a dump is restored.
+	currentOrigin   = "(SELECT system_identifier FROM pg_control_system()) || '/' || 'tac_log'::regclass::oid"
+	currentTimeline = "('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::bigint"
+	// A setting of synchronous_commit with which a commit does not wait is refused.
+	currentlySynchronous = "current_setting('synchronous_standby_names') <> ''"
+
+	selectStanding = "SELECT id, version, withheld, origin, timeline, synchronous, " +
+		currentOrigin + ", " + currentTimeline + ", " + currentlySynchronous + ", (" + selectUnsafe + ") FROM tac_stores WHERE audience = $1"
+	selectSynchronous = "SELECT " + currentlySynchronous
+	adoptServer       = "UPDATE tac_stores SET origin = " + currentOrigin + ", timeline = " + currentTimeline + ", synchronous = false WHERE audience = $1"
+	markSynchronous   = "UPDATE tac_stores SET synchronous = true WHERE audience = $1 AND timeline = " + currentTimeline + " AND " + currentlySynchronous
+	withhold          = "UPDATE tac_stores SET withheld = withheld || $2 WHERE audience = $1 AND strpos(withheld, $2) = 0"
+	release           = "UPDATE tac_stores SET withheld = '' WHERE audience = $1"
+)
+
+// ErrFailover is wrapped, beside [storage.ErrWithheld], by the error for a server that may lack commits.
+var ErrFailover = errors.New("the database may lack commits that were answered")
+
+// place is where commits are made.
+type place struct {
+	origin      string // empty in a row that has not been written yet
+	timeline    int64
+	synchronous bool
+}
+
+// standing is a log's row, and the server that has it.
+type standing struct {
+	id                int32
+	withheld          string
+	recorded, current place
+}
+
+// scan reads selectStanding. It refuses a row that a newer release has written, and a server with unsafe settings.
+func (s *standing) scan(row pgx.Row) error {
+	var found int
+	var unsafe string
+	if err := row.Scan(&s.id, &found, &s.withheld, &s.recorded.origin, &s.recorded.timeline, &s.recorded.synchronous,
+		&s.current.origin, &s.current.timeline, &s.current.synchronous, &unsafe); err != nil {
+		return err
+	}
+	if found > version {
+		return fmt.Errorf("%w: its schema is version %d, and this release reads up to %d", storage.ErrNewer, found, version)
+	}
+	if unsafe != "" {
+		return fmt.Errorf("%w: it has %s", errUnsafe, unsafe)
+	}
+	return nil
+}
+
+// doubt says why the server may lack commits, or may lack the next one after a failover that needs nobody.
+func (s standing) doubt() string {
+	was, is := s.recorded, s.current
+	switch {
+	case was.origin == "":
+	case was.origin != is.origin:
+		return "its tables were copied from elsewhere, as by a dump or an upgrade"
+	case was.timeline == is.timeline:
+		if was.synchronous && !is.synchronous {
+			return "it has stopped waiting for its synchronous standby, which must not be promoted unless it has caught up"
+		}
+	case !was.synchronous || is.timeline != was.timeline+1:
+		return fmt.Sprintf("it has gone from timeline %d to %d, and not by one synchronous failover", was.timeline, is.timeline)
+	}
+	return ""
+}
+
+// refusal returns the error with which updates are refused, or nil.
+func (s standing) refusal() error {
+	if doubt := s.doubt(); doubt != "" {
+		return fmt.Errorf("%w, since %w: %s", storage.ErrWithheld, ErrFailover, doubt)
+	}
+	if s.withheld != "" {
+		return fmt.Errorf("%w: %s", storage.ErrWithheld, strings.TrimSpace(s.withheld))
+	}
+	return nil
+}
+
+func (h *handle) readStanding(ctx context.Context) (s standing, err error) {
+	err = h.send(ctx, statement(selectStanding, h.identity.Audience).onRow(s.scan))
+	return s, err
+}
+
+func (h *handle) Withheld(ctx context.Context) error {
+	s, err := h.readStanding(ctx)
+	if err != nil {
+		return err
+	}
+	return s.refusal()
+}
+
+func (h *handle) Release(context.Context) error {
+	return h.commit(func(tx *transaction) error {
+		err := tx.lock()
+		tx.adopt()
+		tx.pending.and(release, h.identity.Audience)
+		return err
+	})
+}
+
+// resume refuses a server that may lack commits, and adopts one that a synchronous failover has led to.
+func (tx *transaction) resume() error {
+	err := tx.refusal()
+	if tx.recorded.timeline != tx.current.timeline {
+		tx.adopt()
+	}
+	return err
+}
+
+func requireSynchronous(row pgx.Row) error {
+	var synchronous bool
+	if err := row.Scan(&synchronous); err != nil || synchronous {
+		return err
+	}
+	return errors.New("the server has stopped waiting for its synchronous standby")
+}
+
+// adopt records the server as the place of the log's commits.
+func (tx *transaction) adopt() {
+	tx.pending.and(adoptServer, tx.identity.Audience)
+	tx.recorded.synchronous = false
+}
+
+// commit is transact, after which it records that commits are synchronous if a standby has just confirmed the first.
+func (h *handle) commit(work func(*transaction) error) error {
+	var first bool
+	err := h.transact(func(tx *transaction) error {
+		err := work(tx)
+		first = tx.current.synchronous && !tx.recorded.synchronous
+		return err
+	})
+	if err != nil || !first {
+		return err
+	}
+	return h.send(context.Background(), statement(markSynchronous, h.identity.Audience))
+}
