@@ -226,6 +226,13 @@ func TestALossyFailoverIsDetectedAndRestored(t *testing.T) {
 	if err := r.World.Run(t.Context(), witness.client.Load(), positions); err == nil || claim(witness) == nil {
 		t.Fatal("a node that has seen the lost commits goes on")
 	}
+	for _, n := range r.nodes[1:] { // These have never seen the lost commits.
+		n.awaitHealth(http.StatusServiceUnavailable, "waits for its operator")
+		if err := r.World.Run(t.Context(), n.client.Load(), positions); err == nil || claim(n) == nil {
+			t.Fatal("a node goes on after a failover that may have lost commits")
+		}
+		tacctl(t, "check", "--store", n.dir)
+	}
 	for _, n := range r.nodes {
 		n.kill()
 	}
@@ -242,4 +249,28 @@ func TestALossyFailoverIsDetectedAndRestored(t *testing.T) {
 			t.Errorf("after the restore, the claim is answered %v", refusal)
 		}
 	}
+}
+
+func TestARoleThatOwnsItsDatabaseNeedsNothingElse(t *testing.T) {
+	c := newCluster(t, false)
+	for _, statement := range []string{"CREATE ROLE tac LOGIN", "CREATE DATABASE tac OWNER tac", "ALTER ROLE tac SET statement_timeout = 900"} {
+		must(t, postgres.Execute(t.Context(), c.url("primary"), statement))
+	}
+	world, dir := target.NewWorld(wire.Ed25519, "a"), t.TempDir()
+	must(t, world.Root.WriteFiles(filepath.Join(dir, "root")))
+	n := &node{T: t, dir: filepath.Join(dir, "store")}
+	tacctl(t, "init", "--store", n.dir, "--root", filepath.Join(dir, "root.pub"), "--audience", world.Audience,
+		"--database", fmt.Sprintf("postgres://tac@%s,%s/tac", c.address["primary"], c.address["standby"]))
+	eventually(t, "the standby has the store", func() bool {
+		return postgres.Execute(t.Context(), "postgres://tac@"+c.address["standby"]+"/tac", "SELECT 1 / count(*) FROM tac_log") == nil
+	})
+	c.kill("primary")
+	c.run("pg_ctl", "promote", "-w", "-D", "standby")
+	n.start()
+	t.Cleanup(n.kill)
+	n.awaitHealth(http.StatusServiceUnavailable, "waits for its operator")
+	if out := tacctl(t, "release", "--store", n.dir); !strings.Contains(out, "from timeline 1 to 2") {
+		t.Fatal(out)
+	}
+	must(t, target.Submit(t.Context(), n.client.Load(), target.Sign(world.Root, world.Grants(1)), nil))
 }

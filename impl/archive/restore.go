@@ -137,17 +137,6 @@ func Mend(ctx context.Context, from Sources, dir string) (Restored, error) {
 	return r.conclude(r.installInPlace)
 }
 
-// Repair is a [Mend] from the store's own two copies, with [Sources.Repair]. The root's key may be nil.
-func Repair(ctx context.Context, dir string, root *wire.PublicKey) (Repaired, error) {
-	restored, err := Mend(ctx, Sources{Root: root, Repair: true}, dir)
-	return *cmp.Or(restored.Repaired, &Repaired{}), err
-}
-
-// RollForward is a [Mend] with one more archive.
-func RollForward(ctx context.Context, dir, archive string) (Restored, error) {
-	return Mend(ctx, Sources{Archive: archive}, dir)
-}
-
 // inTurn calls the steps until one fails.
 func inTurn(steps ...func() error) error {
 	for _, step := range steps {

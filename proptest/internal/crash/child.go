@@ -43,8 +43,7 @@ func child(t task, dir string) error {
 		return restore(context.Background(), dir)
 	}
 	if t.recovers() {
-		_, err := archive.Repair(context.Background(), dir, root())
-		return err
+		return mend(context.Background(), dir)
 	}
 	s, err := open(dir)
 	if err != nil || t == migrate {
@@ -53,6 +52,11 @@ func child(t task, dir string) error {
 	fmt.Println("start")
 	answer, err := s.perform(context.Background(), t)
 	fmt.Println(answer)
+	return err
+}
+
+func mend(ctx context.Context, dir string) error {
+	_, err := archive.Mend(ctx, archive.Sources{Root: root(), Repair: true}, dir)
 	return err
 }
 

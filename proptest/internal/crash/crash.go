@@ -167,7 +167,7 @@ func checkRecovery(ctx context.Context, t task, dir string) (err error) {
 		}
 	}
 	if t.recovers() {
-		if _, err := archive.Repair(ctx, dir, root()); err != nil {
+		if err := mend(ctx, dir); err != nil {
 			return check.Violated("the repair after it fails: %v", err)
 		}
 	}

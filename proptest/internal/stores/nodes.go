@@ -59,7 +59,7 @@ func (s *site) loseAfter(last int) {
 }
 
 func (s *site) rollForward(path string) (archive.Restored, error) {
-	restored, err := archive.RollForward(s.ctx, s.dir, path)
+	restored, err := archive.Mend(s.ctx, archive.Sources{Archive: path}, s.dir)
 	return outline(restored), err
 }
 
@@ -72,12 +72,12 @@ func secondNode(s *site) {
 	equal("the other node's archive", read(s.beside("copy/archive.jsonl")), s.text())
 	whole := s.text()
 	s.rewrite(inLine(5, `"execute"`, `"execuTe"`)(s))
-	s.reported(get(archive.Repair(s.ctx, s.dir, nil)), archive.Repaired{Records: 10, DatabaseRead: true}, "archive.jsonl")
+	s.reported(get(repairFolder(s.ctx, s.dir, nil)), archive.Repaired{Records: 10, DatabaseRead: true}, "archive.jsonl")
 	equal("the archive", s.text(), whole)
 	must(postgres.Execute(s.ctx, s.url, "UPDATE tac_log SET time = time + 1"))
 	s.sound(10)
 	must(postgres.Execute(s.ctx, s.url, "UPDATE tac_log SET payload = 'x' WHERE sequence = 3"))
-	says(errorOf(archive.Repair(s.ctx, s.dir, nil)), "the database has a damaged record")
+	says(errorOf(repairFolder(s.ctx, s.dir, nil)), "the database has a damaged record")
 	says(errorOf(archive.Migrate(s.ctx, s.dir, s.url)), "already")
 	says(errorOf(consumer.CreateOn(s.url, s.beside("twin"), s.Root.Public(), s.Audience)), "already")
 	equal("what a refused store leaves", names(s.beside("twin")), "")
@@ -138,7 +138,7 @@ func forkedDatabase(s *site) {
 	// The lost violation conflicts with a receipt that the database has taken since.
 	must(s.Run(s.ctx, other, s.Compliant("f", 1, 0)))
 	want := archive.Repaired{Records: 6, Resubmitted: 4, Refused: []string{"record 9, the receipt"}, DatabaseRead: true}
-	s.reported(get(archive.Repair(s.ctx, s.dir, nil)), want, "archive.jsonl.refused archive.jsonl damaged")
+	s.reported(get(repairFolder(s.ctx, s.dir, nil)), want, "archive.jsonl.refused archive.jsonl damaged")
 	s.handle = s.another()
 	s.sound(11)
 	node, next := other.(*target.Local), s.Compliant("f", 1, 0)[0].Command()
@@ -164,7 +164,7 @@ func lostServer(s *site) {
 	s.later(foreign.Close)
 	path := get(archive.Publish(s.ctx, foreign))
 	says(errorOf(s.rollForward(path)), path, "another store")
-	says(errorOf(archive.Repair(s.ctx, s.dir, nil)), "the archives of all nodes are needed")
+	says(errorOf(repairFolder(s.ctx, s.dir, nil)), "the archives of all nodes are needed")
 	sealed, segments := s.text(), s.file.Name()+storage.SegmentsSuffix
 	s.rewrite("")
 	must(os.Rename(segments, s.beside("away")))

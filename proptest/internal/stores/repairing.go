@@ -169,11 +169,20 @@ func Repairing() []check.Case {
 	}, withholding()...)
 }
 
+// repairFolder does what check --repair does.
+func repairFolder(ctx context.Context, dir string, root *wire.PublicKey) (archive.Repaired, error) {
+	restored, err := archive.Mend(ctx, archive.Sources{Root: root, Repair: true}, dir)
+	if err != nil {
+		return archive.Repaired{}, err
+	}
+	return *restored.Repaired, nil
+}
+
 // repair repairs the store and opens it again. It requires the report, of whose refusals want has only the starts, and
 // returns the paths of the files that are kept.
 func (s *site) repair(root *wire.PublicKey, want archive.Repaired, kept string) []string {
 	must(s.stop())
-	repaired := get(archive.Repair(s.ctx, s.dir, root))
+	repaired := get(repairFolder(s.ctx, s.dir, root))
 	s.reported(repaired, want, kept)
 	mended := s.text()
 	s.restart()
@@ -215,7 +224,7 @@ func (s *site) unheardGrants(version int64) {
 func (s *site) irreparable(ctx context.Context, root *wire.PublicKey) error {
 	must(s.stop())
 	files, text := names(s.dir), s.text()
-	_, err := archive.Repair(ctx, s.dir, root)
+	_, err := repairFolder(ctx, s.dir, root)
 	demand(names(s.dir) == files && s.text() == text, "a repair that ends in %v leaves the files %s", err, names(s.dir))
 	return err
 }
@@ -355,7 +364,7 @@ func changedMeanwhile(s *site) {
 		for moment, polls := 0, 1; moment < polls; moment++ {
 			polls = 0
 			s.rewrite(whole)
-			_, err := archive.Repair(polled{s.ctx, func() {
+			_, err := repairFolder(polled{s.ctx, func() {
 				if polls++; polls == moment+1 {
 					write(s.file.Name(), changed)
 				}
@@ -382,7 +391,7 @@ func (s *site) genesis() wire.Record {
 func notNow(s *site) {
 	s.publish()
 	user := get(consumer.Open(s.dir))
-	says(errorOf(archive.Repair(s.ctx, s.dir, nil)), "is in use")
+	says(errorOf(repairFolder(s.ctx, s.dir, nil)), "is in use")
 	must(user.Close())
 	fails(s.irreparable(cancelled(), nil), context.Canceled)
 	execute(s.path("store.db"), fmt.Sprint("PRAGMA user_version = ", 99))

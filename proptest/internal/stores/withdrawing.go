@@ -78,7 +78,7 @@ func diskNotMounted(s *site) {
 	fails(s.file.AddSegment("x", filling("x")), fs.ErrNotExist, "mount")
 	fails(errorOf(s.file.OpenSegment("x")), fs.ErrNotExist, "mount")
 	must(s.stop())
-	fails(errorOf(archive.Repair(s.ctx, s.dir, nil)), fs.ErrNotExist, "mount")
+	fails(errorOf(repairFolder(s.ctx, s.dir, nil)), fs.ErrNotExist, "mount")
 	equal("the mount point", names(s.root), "away store")
 	must(os.Rename(s.beside("away"), path))
 	s.restart()
