@@ -51,7 +51,9 @@ func (v *survey) readLines(lines io.Reader, seen *text, each func(wire.Record) e
 		case ok:
 			seen.sealed, found = sealed, []wire.Record{{Sequence: sealed.Sequence, Chain: sealed.Chain}}
 		case kindOf(record) == recovery.Unknown && noRecord.Match(line), wire.KindOf(record.Data) == wire.KindSeal:
-			seen.export = seen.export || wire.KindOf(line) == wire.KindCheckpoint
+			if wire.KindOf(line) == wire.KindCheckpoint {
+				seen.export = true
+			}
 			starts--
 		case err == nil:
 			found = append(found, record)
@@ -70,10 +72,10 @@ func (v *survey) readLines(lines io.Reader, seen *text, each func(wire.Record) e
 		}
 		legible = err == nil
 	}
-	if errors.Is(scanner.Err(), bufio.ErrTooLong) {
-		return each(wire.Record{Sequence: toTheEnd}) // Any number of records may follow.
+	if err := scanner.Err(); !errors.Is(err, bufio.ErrTooLong) {
+		return err
 	}
-	return scanner.Err()
+	return each(wire.Record{Sequence: toTheEnd}) // Any number of records may follow.
 }
 
 // openSeal returns the record that a line seals, if the consumer has signed it.
@@ -102,7 +104,7 @@ func (v *survey) addFile(name string, file storage.FileReader, trustExport bool)
 		return v.readLines(io.NewSectionReader(file, 0, finished), &seen, each)
 	})
 	v.sources[len(v.sources)-1].Current = !seen.export || trustExport
-	if seen.export {
+	if seen.sealed.Sequence > 0 {
 		v.addFloor(name, seen.sealed)
 	}
 	return size - finished, seen.export, err
@@ -169,7 +171,7 @@ func (v *survey) readAround(from records, head storage.Head) reader {
 				after, last, step, stopped = record.Sequence, record.Sequence, 1, each(record)
 				return stopped
 			})
-			if stopped = cmp.Or(stopped, v.ctx.Err()); stopped != nil {
+			if stopped != nil {
 				return stopped
 			}
 			if err == nil {

@@ -84,10 +84,8 @@ func (r *recoverer) writeNotes() error {
 // writeDatabase is steps 2 and 3 on SQLite.
 func (r *recoverer) writeDatabase() error {
 	path := r.path(repairedFile)
-	for _, leftOver := range []string{path, path + "-wal", path + "-shm"} {
-		if err := os.RemoveAll(leftOver); err != nil {
-			return err
-		}
+	if err := os.RemoveAll(path); err != nil { // A repair that was cut short may have left it.
+		return err
 	}
 	if err := sqlitelog.Create(path, r.identity, func(tx storage.Tx) error { return r.replay(appendTo(tx)) }); err != nil {
 		return err

@@ -94,8 +94,8 @@ func moveSegments(archive storage.Archive, to string) (moved int, err error) {
 		return 0, fmt.Errorf("the segments are in %s already: name another folder", from)
 	}
 	for _, segment := range segments {
-		if here := filepath.Join(from, segment.Name); !isLink(here) {
-			if err := move(here, filepath.Join(to, segment.Name)); err != nil {
+		if !isLink(filepath.Join(from, segment.Name)) {
+			if err := move(from, segment.Name, filepath.Join(to, segment.Name)); err != nil {
 				return moved, err
 			}
 			moved++
@@ -111,9 +111,9 @@ func sameFolder(a, b string) bool {
 	return os.SameFile(first, second)
 }
 
-// move copies a file, and then makes it a link to the copy. A crash leaves the file or the link.
-func move(from, to string) error {
-	file, err := os.Open(from)
+// move copies a file of dir, and then makes it a link to the copy. A crash leaves the file or the link.
+func move(dir, name, to string) error {
+	file, err := os.Open(filepath.Join(dir, name))
 	if err != nil {
 		return err
 	}
@@ -124,5 +124,5 @@ func move(from, to string) error {
 	}); err != nil {
 		return err
 	}
-	return durable.Link(from, to)
+	return durable.Link(dir, name, to)
 }

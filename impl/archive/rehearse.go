@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/rebuild"
 	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
@@ -39,13 +38,10 @@ func (r *rehearsal) rehearse() error {
 	for {
 		var refusal error
 		r.plan, refusal = recovery.Decide(r.sources, r.floors, r.consent)
-		if r.plan.Log == nil {
-			return refusal
-		}
 		if news, err := r.run(func(storage.Entry) error { return nil }); err != nil {
 			return err
 		} else if !news {
-			return refusal
+			return cmp.Or(r.ctx.Err(), refusal) // A survey that was cancelled has not seen every record.
 		}
 	}
 }
@@ -63,14 +59,12 @@ func (r *rehearsal) replay(each func(storage.Entry) error) error {
 func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
 	log := rebuild.New(r.identity, r.scratch, auditSlots)
 	defer log.Close()
-	var episodes []string
+	episodes := map[string]bool{}
 	log.Each = func(entry storage.Entry, body wire.Body) error {
 		if genesis, ok := body.(*wire.Genesis); ok {
 			r.identity.Audience, r.identity.Format = genesis.Audience, genesis.Format
 		}
-		if entry.Episode != "" && entry.Stream == entry.Sequence {
-			episodes = append(episodes, entry.Episode)
-		}
+		episodes[entry.Episode] = true
 		return each(entry)
 	}
 	for _, span := range r.plan.Log {
@@ -79,8 +73,8 @@ func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
 			at = p
 			return log.Take(record)
 		})
-		if fault, ok := errors.AsType[*Fault](public(err)); ok {
-			r.at(at).Unsound, r.fault = true, cmp.Or(r.fault, fmt.Errorf("in %s, %w", r.sources[at.Source].Name, fault))
+		if fault, ok := errors.AsType[*rebuild.Fault](err); ok {
+			r.at(at).Unsound, r.fault = true, cmp.Or(r.fault, fmt.Errorf("in %s, %w", r.sources[at.Source].Name, (*Fault)(fault)))
 			return true, nil
 		} else if err != nil {
 			return false, err
@@ -90,8 +84,11 @@ func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
 	if err := log.Finish(); err != nil {
 		return false, err
 	}
-	if news, err = r.redo(log); err == nil && r.plan.Blind != "" {
-		err = log.Foreclose(episodes, lostSink, time.Now().UnixMilli())
+	if news, err = r.redo(log); err != nil {
+		return false, err
+	}
+	if delete(episodes, ""); r.plan.Blind != "" {
+		err = log.Foreclose(slices.Sorted(maps.Keys(episodes)), lostSink, time.Now().UnixMilli())
 	}
 	r.end = log.Head()
 	return news, err
@@ -133,16 +130,20 @@ func (r *rehearsal) redo(log *rebuild.Rebuilder) (news bool, err error) {
 
 var losses = map[recovery.Kind]string{
 	recovery.Withdrawal: " (it takes authority away, as a violation or a revocation does)",
+	recovery.Intent:     " (it is of a dispatch whose effect has not been seen to run)",
 	recovery.Unknown:    " (it may be an intent, a violation or a revocation, and so may any that is missing before it)",
 }
 
 // refused names each lost record once.
-func (r *rehearsal) refused() []string {
-	var text strings.Builder
+func (r *rehearsal) refused() (lines []string) {
+	named := map[string]bool{}
 	for _, l := range r.plan.Lost {
-		fmt.Fprintf(&text, "record %d, %s%s\n", r.at(l.Place).Sequence, cmp.Or(r.reasons[l.Place], "which is damaged"), losses[l.Kind])
+		line := fmt.Sprintf("record %d, %s%s", r.at(l.Place).Sequence, cmp.Or(r.reasons[l.Place], "which is damaged"), losses[l.Kind])
+		if !named[line] {
+			lines, named[line] = append(lines, line), true
+		}
 	}
-	return slices.Collect(strings.FieldsFuncSeq(folder.MergeLines("", text.String()), func(c rune) bool { return c == '\n' }))
+	return lines
 }
 
 // withheld says why the plan withholds claims, or is empty.
@@ -154,14 +155,13 @@ func (r *rehearsal) withheld() string {
 }
 
 // describe says where the plan takes the log from.
-func (r *rehearsal) describe() string {
-	var text strings.Builder
+func (r *rehearsal) describe() (text string) {
 	for _, span := range r.plan.Log {
 		first := r.at(span.Place).Sequence
-		fmt.Fprintf(&text, "records %d to %d from %s\n", first, first+int64(span.Count)-1, r.sources[span.Source].Name)
+		text += fmt.Sprintf("records %d to %d from %s\n", first, first+int64(span.Count)-1, r.sources[span.Source].Name)
 	}
 	if r.plan.Blind != "" {
-		text.WriteString("every slot that could be claimed becomes indeterminate, and every unfinished episode is closed\n")
+		text += "every slot that could be claimed becomes indeterminate, and every unfinished episode is closed\n"
 	}
-	return text.String()
+	return text
 }

@@ -102,13 +102,14 @@ func Restore(ctx context.Context, from Sources, dir string) (Restored, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Restored{}, err
 	}
-	if err := inTurn(r.addArchives, func() error { return r.addOwnArchive(string(former)) }, r.addBackup, r.decide); err != nil {
+	own := cmp.Or(string(former), filepath.Join(from.Backup, folder.Archive)) // The second does not exist.
+	if err := inTurn(r.addArchives, func() error { return r.addOwnArchive(own) }, r.addBackup, r.decide); err != nil {
 		return Restored{}, err
 	}
 	if r.export && from.Link {
 		return Restored{}, errors.New("an export cannot be a store's archive, so it cannot be linked to")
 	}
-	if source := folder.RealPath(from.Archive); !r.export && from.Archive != "" && (from.Link || isLink(from.Archive) || source == string(former)) {
+	if source := folder.RealPath(from.Archive); !r.export && from.Archive != "" && (from.Link || isLink(from.Archive) || source == own) {
 		r.Linked = source
 	}
 	return r.conclude(r.installInFolder)
@@ -210,10 +211,8 @@ func (r *recoverer) addArchives() error {
 func (r *recoverer) addStoreArchive() error { return r.addOwnArchive(r.path(folder.Archive)) }
 
 // addOwnArchive adds what is left of the archive to which the store has published.
-func (r *recoverer) addOwnArchive(path string) (err error) {
-	if path != "" {
-		_, err = r.addArchive(path)
-	}
+func (r *recoverer) addOwnArchive(path string) error {
+	_, err := r.addArchive(path)
 	return err
 }
 

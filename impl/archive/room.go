@@ -53,7 +53,7 @@ func MakeRoom(ctx context.Context, dir, to string) (moved int, err error) {
 		return 0, err
 	}
 	defer os.RemoveAll(work)
-	copied := &detour{Archive: archive, file: storage.ArchiveFile(filepath.Join(work, folder.Archive)), to: folder.RealPath(to)}
+	copied := &detour{Archive: archive, file: storage.ArchiveFile(filepath.Join(work, "copy")), to: folder.RealPath(to)}
 	err = inTurn(
 		func() error { return durable.Create(copied.file.Name(), copyOf(file)) },
 		func() error { return sealElsewhere(ctx, dir, work, consumer.Options{Archive: copied, Key: key}) },
@@ -123,5 +123,5 @@ func (d *detour) AddSegment(name string, fill func(io.Writer) error) error {
 	if err := cmp.Or(durable.MakeFolder(links), durable.Replace(segment, fill)); err != nil {
 		return err
 	}
-	return durable.Link(filepath.Join(links, name), segment)
+	return durable.Link(links, name, segment)
 }

@@ -66,13 +66,13 @@ func streamed(fill func(io.Writer) error) func(string) error {
 	}
 }
 
-// Link replaces a file with a symbolic link to target. A crash leaves the one or the other.
-func Link(path, target string) error {
-	partial := filepath.Join(filepath.Dir(path), ".partial-"+rand.Text())
+// Link replaces a file in dir with a symbolic link to target. A crash leaves the one or the other.
+func Link(dir, name, target string) error {
+	partial := filepath.Join(dir, ".partial-"+rand.Text())
 	if err := os.Symlink(target, partial); err != nil {
 		return err
 	}
-	return Rename(partial, path)
+	return Rename(partial, filepath.Join(dir, name))
 }
 
 // Rename gives a file another name in its folder, on disk.

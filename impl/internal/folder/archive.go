@@ -90,12 +90,14 @@ func AddNote(archive, note, lines string) error {
 		return err
 	}
 	for _, path := range notePaths(archive, note) {
-		err = cmp.Or(err, durable.Replace(path, func(w io.Writer) error {
+		if err := durable.Replace(path, func(w io.Writer) error {
 			_, err := io.WriteString(w, MergeLines(text, lines))
 			return err
-		}))
+		}); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // RemoveNote removes a note, if there is one. A power cut may bring it back.

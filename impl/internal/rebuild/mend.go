@@ -2,7 +2,6 @@ package rebuild
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
 
@@ -39,29 +38,14 @@ func (r *Rebuilder) Redo(record wire.Record) (refusal string, err error) {
 	if l.message == nil {
 		return "which cannot be read", nil
 	}
-	var refused error
-	switch body := l.message.Body.(type) {
-	case *wire.Closure:
-		refused = r.machine.Close(body.Episode)
-	case *wire.Intent:
-		refused = r.machine.Reintend(body)
-		if cause, ok := errors.AsType[*machine.Refusal](refused); ok && (cause.Code == machine.Duplicate || cause.Code == machine.Indeterminate) {
-			refused = nil
-		}
-	case *wire.Result:
-		if refused = r.machine.Settle(*body); errors.Is(refused, machine.ErrSettled) {
-			refused = nil
-		}
-	default:
-		var answer wire.Answer
-		if answer, refused = r.machine.Submit(l.input); refused == nil && !answer.Held() {
-			refused = fmt.Errorf("at this point a consumer answers %s", answer)
-		}
+	outcome, err := r.apply(l)
+	if err != nil {
+		return "", err
 	}
-	if errors.Is(refused, errHistory) {
-		return "", refused
-	} else if refused != nil {
-		return describe(l.message.Body) + ": " + refused.Error(), nil //nolint:nilerr // a refusal is an answer
+	cause, ok := errors.AsType[*machine.Refusal](outcome.refusal)
+	dispatched := ok && (cause.Code == machine.Duplicate || cause.Code == machine.Indeterminate) || errors.Is(outcome.refusal, machine.ErrSettled)
+	if outcome.refusal != nil && !dispatched && !outcome.answer.Held() {
+		return describe(l.message.Body) + ": " + outcome.refusal.Error(), nil //nolint:nilerr // a refusal is an answer
 	}
 	return "", r.emit(record.Time)
 }
@@ -79,9 +63,11 @@ func (r *Rebuilder) Foreclose(episodes []string, sink string, time int64) error 
 			_ = r.machine.Reintend(&wire.Intent{Episode: name, Visit: t.Visit, Role: t.Role, Sink: sink})
 		}
 		if view.Frontier < view.Visits {
-			err = r.machine.Close(name)
+			if err := r.machine.Close(name); err != nil {
+				return err
+			}
 		}
-		if err := cmp.Or(err, r.emit(time)); err != nil {
+		if err := r.emit(time); err != nil {
 			return err
 		}
 	}

@@ -153,6 +153,30 @@ func (r *Rebuilder) perform(l *line) error {
 	if r.machine == nil {
 		return r.begin(l.message.Body)
 	}
+	outcome, err := r.apply(l)
+	switch {
+	case err != nil:
+		return err
+	case outcome.answer.Reason == wire.PayloadMismatch: // the chain holds a payload only by its digest
+		return r.fault(Altered, outcome.answer.Detail)
+	case outcome.refusal != nil:
+		return r.fault(Forged, outcome.refusal.Error())
+	}
+	if r.due = r.machine.Drain(); len(r.due) == 0 {
+		return r.fault(Forged, fmt.Sprintf("nothing before it calls for this %s", l.message.Body.Kind()))
+	}
+	return nil
+}
+
+// outcome is what the machine has made of a record.
+type outcome struct {
+	answer  wire.Answer // to a message
+	refusal error       // of an event, or of a message that changes nothing
+}
+
+// apply gives a record to the machine.
+func (r *Rebuilder) apply(l *line) (outcome, error) {
+	var answer wire.Answer
 	var err error
 	switch body := l.message.Body.(type) {
 	case *wire.Closure:
@@ -162,25 +186,14 @@ func (r *Rebuilder) perform(l *line) error {
 	case *wire.Result:
 		err = r.machine.Settle(*body)
 	case wire.Signable:
-		var answer wire.Answer
-		answer, err = r.machine.Submit(l.input)
-		if answer.Reason == wire.PayloadMismatch { // the chain holds a payload only by its digest
-			return r.fault(Altered, answer.Detail)
-		}
-		if err == nil && r.machine.Head() == r.head {
+		if answer, err = r.machine.Submit(l.input); err == nil && r.machine.Head() == r.head {
 			err = fmt.Errorf("at this point a consumer answers %s", answer)
 		}
 	}
 	if errors.Is(err, errHistory) {
-		return err
+		return outcome{}, err
 	}
-	if err != nil {
-		return r.fault(Forged, err.Error())
-	}
-	if r.due = r.machine.Drain(); len(r.due) == 0 {
-		return r.fault(Forged, fmt.Sprintf("nothing before it calls for this %s", l.message.Body.Kind()))
-	}
-	return nil
+	return outcome{answer, err}, nil
 }
 
 func (r *Rebuilder) begin(first wire.Body) error {

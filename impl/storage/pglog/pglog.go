@@ -96,18 +96,16 @@ func Open(url string, identity storage.Identity) (storage.Log, error) {
 func (h *handle) find() error {
 	s, err := h.readStanding(context.Background())
 	if code(err) == undefinedColumn {
-		if err = h.send(context.Background(), statement(upgrade)); err == nil {
-			s, err = h.readStanding(context.Background())
-		}
+		err = h.send(context.Background(), statement(upgrade))
+	}
+	// The place of an earlier release's log is recorded now, so that a standby has it before the first claim.
+	if err == nil && s.recorded.origin == "" {
+		err = h.Update(func(storage.Tx) error { return nil })
 	}
 	if errors.Is(err, pgx.ErrNoRows) || code(err) == undefinedTable {
 		return fmt.Errorf("the database has no store with the audience %q: %w", h.identity.Audience, fs.ErrNotExist)
 	}
-	if err != nil || s.recorded.origin != "" {
-		return err
-	}
-	// The place of an earlier release's log is recorded now, so that a standby has it before the first claim.
-	return h.Update(func(storage.Tx) error { return nil })
+	return err
 }
 
 func (h *handle) Identity() storage.Identity { return h.identity }

@@ -23,11 +23,13 @@ const (
 
 	selectStanding = "SELECT id, version, withheld, origin, timeline, synchronous, " +
 		currentOrigin + ", " + currentTimeline + ", " + currentlySynchronous + ", (" + selectUnsafe + ") FROM tac_stores WHERE audience = $1"
-	selectSynchronous = "SELECT " + currentlySynchronous
-	adoptServer       = "UPDATE tac_stores SET origin = " + currentOrigin + ", timeline = " + currentTimeline + ", synchronous = false WHERE audience = $1"
-	markSynchronous   = "UPDATE tac_stores SET synchronous = true WHERE audience = $1 AND timeline = " + currentTimeline + " AND " + currentlySynchronous
-	withhold          = "UPDATE tac_stores SET withheld = withheld || $2 WHERE audience = $1 AND strpos(withheld, $2) = 0"
-	release           = "UPDATE tac_stores SET withheld = '' WHERE audience = $1"
+	// requireSynchronous fails with a code of the class that stands for an operator's intervention.
+	requireSynchronous = "DO $$ BEGIN IF NOT " + currentlySynchronous +
+		" THEN RAISE 'the server has stopped waiting for its synchronous standby' USING ERRCODE = '57000'; END IF; END $$"
+	adoptServer     = "UPDATE tac_stores SET origin = " + currentOrigin + ", timeline = " + currentTimeline + ", synchronous = false WHERE audience = $1"
+	markSynchronous = "UPDATE tac_stores SET synchronous = true WHERE audience = $1 AND timeline = " + currentTimeline + " AND " + currentlySynchronous
+	withhold        = "UPDATE tac_stores SET withheld = withheld || $2 WHERE audience = $1 AND strpos(withheld, $2) = 0"
+	release         = "UPDATE tac_stores SET withheld = '' WHERE audience = $1"
 )
 
 // ErrFailover is wrapped, beside [storage.ErrWithheld], by the error for a server that may lack commits.
@@ -121,14 +123,6 @@ func (tx *transaction) resume() error {
 		tx.adopt()
 	}
 	return err
-}
-
-func requireSynchronous(row pgx.Row) error {
-	var synchronous bool
-	if err := row.Scan(&synchronous); err != nil || synchronous {
-		return err
-	}
-	return errors.New("the server has stopped waiting for its synchronous standby")
 }
 
 // adopt records the server as the place of the log's commits.

@@ -93,7 +93,7 @@ func (h *handle) attempt(tx *transaction, work func() error) error {
 		delete(notes, warned)
 		tx.pending.and("COMMIT")
 		if tx.recorded.synchronous { // A wait for the standby also ends, without a warning, when the setting is removed.
-			tx.pending.and(selectSynchronous).onRow(requireSynchronous)
+			tx.pending.and(requireSynchronous)
 		}
 		if err := tx.flush(); err != nil || notes[warned] == nil {
 			return err

@@ -23,6 +23,7 @@ func Checking() (cases []check.Case) {
 		{"chain", "UPDATE log SET chain = zeroblob(48) WHERE sequence = 6", "record 6 is damaged in the store"},
 		{"time", "UPDATE log SET time = 1 WHERE sequence = 6", "record 6 is damaged in the store"},
 		{"payload", "UPDATE log SET payload = x'00' WHERE sequence = 3", "record 3 is damaged in the store"},
+		{"payload-of-the-same-length", "UPDATE log SET payload = zeroblob(length(payload)) WHERE sequence = 3", "record 3 is damaged in the store"},
 		{"row", "DELETE FROM log WHERE sequence = 14", "record 14 is damaged in the store"},
 		{"note", "UPDATE log SET note = x'00' WHERE sequence = 3", "record 3 is damaged: its checksum"},
 		{"slot", "UPDATE log SET key = 1 WHERE sequence = 3", "record 3 is damaged: its checksum"},

@@ -74,6 +74,8 @@ func secondNode(s *site) {
 	s.rewrite(inLine(5, `"execute"`, `"execuTe"`)(s))
 	s.reported(get(repairFolder(s.ctx, s.dir, nil)), archive.Repaired{Records: 10, DatabaseRead: true}, "archive.jsonl")
 	equal("the archive", s.text(), whole)
+	must(os.Remove(s.file.Name()))
+	s.reported(get(repairFolder(s.ctx, s.dir, nil)), archive.Repaired{Records: 10, DatabaseRead: true}, "")
 	must(postgres.Execute(s.ctx, s.url, "UPDATE tac_log SET time = time + 1"))
 	s.sound(10)
 	must(postgres.Execute(s.ctx, s.url, "UPDATE tac_log SET payload = 'x' WHERE sequence = 3"))

@@ -74,6 +74,20 @@ func Opening() (cases []check.Case) {
 			s.later(db.Close)
 			says(sqlitedb.UseWAL(db), `journal mode "memory"`)
 		}),
+		onDisk("locked", func(s *site) { // SQLite does not wait for a lock that it needs to change the journal.
+			must(s.stop())
+			execute(s.path("store.db"), "PRAGMA journal_mode = DELETE")
+			db := get(sqlitedb.Open(s.path("store.db"), url.Values{"_txlock": {"immediate"}}))
+			s.later(db.Close)
+			s.later(get(db.Begin()).Rollback)
+			fails(errorOf(consumer.Open(s.dir)), consumer.ErrBusy, "suspended")
+		}),
+		onDisk("opened-beside-a-writer", func(s *site) {
+			db := get(sqlitedb.Open(s.path("store.db"), url.Values{"_txlock": {"immediate"}}))
+			s.later(db.Close)
+			s.later(get(db.Begin()).Rollback)
+			must(get(consumer.Open(s.dir)).Close())
+		}),
 		onDisk("rolled-back", rolledBack),
 	)
 }

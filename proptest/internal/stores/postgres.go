@@ -103,6 +103,7 @@ func openingOnServer(s *site, url string) {
 	says(pglog.Create(url, s.identity(), nil), "already")
 	must(postgres.Execute(s.ctx, url, "UPDATE tac_stores SET version = 2"))
 	fails(open(url), storage.ErrNewer, "version 2", "up to 1")
+	demand(!errors.Is(open(url), storage.ErrUnavailable), "a newer release is taken for an outage")
 	for _, url := range []string{"host=h", "postgres://u:secret@h/d", "postgres://h/d?password=secret"} {
 		says(open(url), "PGPASSWORD")
 		says(pglog.Create(url, s.identity(), nil), "PGPASSWORD")

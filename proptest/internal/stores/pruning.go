@@ -50,11 +50,13 @@ func Pruning() []check.Case {
 			s.episode("e", 1)
 			s.seal()
 			says(errorOf(archive.Prune(s.ctx, s.Store, s.file.Name()+storage.SegmentsSuffix)), "name another folder")
-			must(s.file.AddSegment(s.segments()[0], filling("x")))
+			s.spill()
+			s.seal()
+			must(s.file.AddSegment(s.segments()[1], filling("x")))
 			fails(errorOf(archive.Prune(s.ctx, s.Store, s.beside("cold"))), storage.ErrDamaged)
 			fails(errorOf(archive.MakeRoom(s.ctx, s.dir, s.beside("cold"))), storage.ErrDamaged)
 			equal("the folders", names(s.root), "store")
-			equal("the count of records", len(s.records()), 6)
+			equal("the count of records", len(s.records()), 17)
 		}),
 		onDisk("into-the-linked-folder-of-its-segments", func(s *site) {
 			s.episode("e", 1)
@@ -165,7 +167,14 @@ func makingRoom(s *site) {
 	s.spill()
 	cold := get(filepath.Rel(get(filepath.EvalSymlinks(get(os.Getwd()))), s.beside("cold")))
 	reserve := int64(-1)
-	watch := polled{s.ctx, func() { reserve = get(os.Stat(s.path("store.published"))).Size() }}
+	watch := polled{s.ctx, func() {
+		reserve = get(os.Stat(s.path("store.published"))).Size()
+		demand(!strings.Contains(names(s.dir), ".partial"), "the full disk has the files %s", names(s.dir))
+		for _, descriptor := range get(filepath.Glob("/proc/self/fd/*")) { // Only Linux shows a file that has no name.
+			file, _ := os.Readlink(descriptor)
+			demand(!strings.HasPrefix(file, s.path(".rebuild-")), "the scratch file is on the full disk")
+		}
+	}}
 	write(s.path("store.published"), "reserve")
 	equal("the count of segments moved", get(archive.MakeRoom(watch, s.dir, cold)), 2)
 	equal("the other folder", names(cold), strings.Join(s.segments(), " "))

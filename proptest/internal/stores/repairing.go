@@ -188,7 +188,7 @@ func (s *site) repair(root *wire.PublicKey, want archive.Repaired, kept string) 
 	s.restart()
 	get(archive.Check(s.ctx, s.Store))
 	demand(strings.HasPrefix(mended, s.text()), "the repair has left records to be published")
-	equal("whether claims are withheld", errors.Is(s.Withheld(s.ctx), consumer.ErrWithheld), strings.Contains(strings.Join(repaired.Refused, ""), "a violation or a revocation"))
+	equal("whether claims are withheld", errors.Is(s.Withheld(s.ctx), consumer.ErrWithheld), strings.Contains(strings.Join(repaired.Refused, ""), " (it "))
 	return repaired.Kept
 }
 
@@ -265,6 +265,7 @@ func databaseBehind(s *site) {
 	}
 	must(errors.Join(s.intend(p), s.intend(s.Compliant("e", 1, 0)[0]), s.dispatcher.Report(s.ctx, s.Compliant("e", 1, 0)[0].Slot, wire.Failed)))
 	s.unheardGrants(2)
+	execute(s.path("store.db"), "UPDATE log SET chain = zeroblob(48) WHERE sequence = 1")
 	s.repair(nil, archive.Repaired{Records: 15, Resubmitted: 7, DatabaseRead: true}, "store.db")
 	demand(get(s.Status(s.ctx, "f")).Closed, "a closure is lost")
 	equal("the times of a plan that was taken again, and of a receipt's application", []int64{s.records()[16].Time, s.records()[19].Time}, []int64{1002, 1004})

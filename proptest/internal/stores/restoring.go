@@ -59,7 +59,7 @@ func Restoring() []check.Case {
 			s.episode("f", 2)
 			s.seal()
 			s.rewrite(stale)
-			fails(s.unrestorable(from), consumer.ErrRolledBack, "goes on from record 12 of the segment")
+			fails(s.unrestorable(from), consumer.ErrRolledBack, "goes on from record 12 of the segment "+s.segments()[1]+", so")
 		}),
 		onDisk("from-an-export", fromAnExport),
 		onDisk("keeps-the-link", keepsTheLink),
@@ -73,6 +73,16 @@ func Restoring() []check.Case {
 			path := s.offDisk()
 			s.at("Head 1", func() { equal("the link's file", read(s.beside("backup/archive.link")), path) })
 			s.backUp()
+		}),
+		onDisk("one-archive-named-twice", func(s *site) {
+			path := s.offDisk()
+			from := s.backUp()
+			from.Others, from.DryRun = []string{from.Archive}, true
+			s.rewrite(s.text() + sealLine(s.Root, s.records()[1], s.snapshot(), nil) + `{"seq`)
+			write(s.path("archive.jsonl.withheld"), "why\n")
+			restored := get(archive.Restore(s.ctx, from, s.beside("none")))
+			equal("the plan", restored.Plan, "records 0 to 1 from "+from.Archive+"\n")
+			equal("what is restored", outline(restored), archive.Restored{From: 1, To: 1, Linked: path, Unfinished: 5, Withheld: "why\n"})
 		}),
 		onDisk("backup-alone", backupAlone),
 		onDisk("lost-segment", lostSegment),
@@ -148,6 +158,9 @@ func rollsForward(s *site) {
 	must(s.claim(positions[0]))
 	whole, token := s.text(), read(s.path("admin.token"))
 	s.seal()
+	from.DryRun = true
+	equal("the plan", get(archive.Restore(s.ctx, from, s.beside("none"))).Plan, "records 0 to 9 from the segment "+s.segments()[0]+"\n")
+	from.DryRun = false
 	equal("what is restored", s.restore(from), archive.Restored{From: 8, To: 9})
 	equal("the new archive and token", []string{s.text(), read(s.path("admin.token"))}, []string{whole, token})
 	refused(s.claim(positions[0]), dispatch.Indeterminate)
@@ -245,24 +258,24 @@ func staleCopy(s *site) {
 
 // backupAlone has slots in every state. Once the operator has released the store, none that the backup knows may run.
 func backupAlone(s *site) {
-	done, open := s.episode("done", 2), s.Compliant("open", 2, 0)
+	done, open := s.episode("done", 4), s.Compliant("open", 2, 0)
 	must(s.run(done[0]))
 	s.episode("other", 1)
 	s.install(s.Plan(open))
 	must(s.Deliver(s.ctx, s, open[0]))
 	from := archive.Sources{Backup: s.backUp().Backup, Repair: true, Link: true}
-	fails(s.unrestorable(from), archive.ErrLoss, "record 18 of the backup")
+	fails(s.unrestorable(from), archive.ErrLoss, "record 24 of the backup")
 	from.AcceptLoss, from.DryRun = true, true
-	says(errors.New(get(archive.Restore(s.ctx, from, s.beside("none"))).Plan), "records 0 to 18 from the backup\nevery slot")
+	says(errors.New(get(archive.Restore(s.ctx, from, s.beside("none"))).Plan), "records 0 to 24 from the backup\nevery slot")
 	from.DryRun = false
 	restored := s.restore(from)
-	demand(restored.To == 22 && restored.Linked == "" && strings.Contains(restored.Withheld, "record 18 of the backup"), "the restore gives %+v", restored)
-	demand(s.records()[19].Time > 1e12, "the time of an intent is %d", s.records()[19].Time)
+	demand(restored.To == 30 && restored.Linked == "" && strings.Contains(restored.Withheld, "record 24 of the backup"), "the restore gives %+v", restored)
+	demand(s.records()[2].Time == 1002 && s.records()[25].Time > 1e12, "a record has lost its time, or an intent has none")
 	fresh := s.episode("fresh", 1)[0]
 	fails(s.claim(fresh), consumer.ErrWithheld)
 	must(s.Release(s.ctx))
 	refused(s.claim(done[0]), dispatch.Duplicate)
-	for _, p := range []target.Position{done[1], open[0]} {
+	for _, p := range []target.Position{done[1], done[3], open[0]} {
 		refused(s.claim(p), dispatch.Indeterminate, "lost in a recovery")
 	}
 	says(s.Deliver(s.ctx, s, open[1]), "episode_closed")
@@ -281,7 +294,7 @@ func lostSegment(s *site) {
 		get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
 	}
 	must(os.RemoveAll(s.file.Name() + storage.SegmentsSuffix))
-	fails(s.unrestorable(from), archive.ErrLoss, "record 11 of "+from.Archive)
+	fails(s.unrestorable(from), archive.ErrLoss, "record 11 as "+from.Archive)
 	from.Others = []string{s.beside("cold")}
 	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 11})
 }

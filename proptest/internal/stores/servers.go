@@ -69,11 +69,19 @@ func standbyDropped(s *site, url string) {
 	url, become := s.pretend(url)
 	must(pglog.Create(url, s.identity(), nil))
 	log := s.openLog(postgres.With(url, "connect_timeout", "1"), s.identity())
+	// A commit in the place that is recorded leaves the row as it is.
+	steady := func() {
+		must(postgres.Execute(s.ctx, url, `CREATE FUNCTION steady() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''updated''; END';
+			CREATE TRIGGER steady BEFORE UPDATE ON tac_stores EXECUTE FUNCTION steady()`))
+		must(errors.Join(add(log, nothing), postgres.Execute(s.ctx, url, "DROP FUNCTION steady CASCADE")))
+	}
+	steady()
 	become(1, "*")
 	fails(log.Update(func(storage.Tx) error { return errFault }), errFault)
 	must(add(log, func() { become(1, "") })) // No standby has confirmed a commit yet, so none is relied on.
 	become(1, "*")
 	must(add(log, nothing))
+	steady()
 	fails(add(log, func() { become(1, "") }), storage.ErrWithheld, "may have taken place")
 }
 
@@ -170,5 +178,8 @@ func nodeOnAnotherTimeline(s *site) {
 	restored := get(archive.Mend(s.ctx, archive.Sources{Archive: short, Others: []string{s.file.Name()}}, other.Dir()))
 	equal("the restore", outline(restored), archive.Restored{From: 5, To: 6})
 	must(other.Withheld(s.ctx))
+	write(short+".withheld", "a note of its own")
+	fails(other.Withheld(s.ctx), consumer.ErrWithheld, "of its own")
+	must(errors.Join(other.Release(s.ctx), other.Withheld(s.ctx)))
 	refused(errorOf(other.Claim(s.ctx, p.Command(), "executor")), dispatch.Indeterminate)
 }

@@ -123,6 +123,13 @@ func suspendedPublisher(s *site) {
 	refused(s.claim(p), dispatch.Unpublished, "suspended")
 	must(holder.Close())
 	must(s.claim(p))
+
+	s.at("Lock 1", func() {
+		second = meanwhile(func() error { return s.dispatcher.Publish(s.ctx) })
+		must(errFault)
+	})
+	fails(s.dispatcher.Publish(s.ctx), errFault)
+	must(second())
 }
 
 // suspendedWriter has a commit give up on the database's lock. Those who wait behind it fail with it, and with no other error.

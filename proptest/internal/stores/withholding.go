@@ -1,8 +1,10 @@
 package stores
 
 import (
+	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -15,6 +17,7 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target"
+	"github.com/tac/tac/target/forge"
 )
 
 // withholding lists the cases in which a repair may lose something, or must make out what is left of a record.
@@ -28,6 +31,40 @@ func withholding() []check.Case {
 			s.rewrite(read(s.beside("export")))
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 2")
 			fails(s.irreparable(s.ctx, nil), archive.ErrLoss, "record 5 of "+s.file.Name())
+		}),
+		onDisk("rows-after-pruned-ones", func(s *site) {
+			s.episode("e", 3)
+			get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
+			s.episode("f", 1)
+			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "store.db")
+		}),
+		onDisk("fork-that-cannot-be-read", func(s *site) {
+			s.episode("e", 1)
+			s.publish()
+			s.tamper("DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
+			s.unheardGrants(2)
+			s.spoil("sequence = 2")
+			s.repair(nil, archive.Repaired{Records: 5, Refused: []string{"record 2, which"}, DatabaseRead: true}, "archive.jsonl.refused store.db")
+		}),
+		onDisk("dispatches-on-a-fork", func(s *site) {
+			positions := s.episode("e", 2)
+			must(s.claim(positions[0]))
+			s.revoke()
+			s.tamper("DELETE FROM log WHERE sequence > 8; DELETE FROM unsettled")
+			must(errors.Join(s.intend(positions[1]), s.dispatcher.Report(s.ctx, positions[1].Slot, wire.Failed), s.intend(positions[0])))
+			want := archive.Repaired{Records: 10, Refused: []string{"record 9, the intent: revoked", "record 10, the result"}, DatabaseRead: true}
+			s.repair(nil, want, "archive.jsonl.refused store.db")
+		}),
+		onDisk("segments-of-a-fork", func(s *site) {
+			for _, version := range []int64{7, 8} {
+				must(s.file.AddSegment(fmt.Sprint("0-1-", version), func(w io.Writer) error {
+					compressed := gzip.NewWriter(w)
+					get(compressed.Write(forge.Archive([]wire.Record{s.genesis(), {Data: target.Sign(s.Root, s.Grants(version))}})))
+					return compressed.Close()
+				}))
+			}
+			s.rewrite(s.text() + "\n")
+			s.repair(nil, archive.Repaired{Records: 1, Resubmitted: 2, DatabaseRead: true}, "archive.jsonl damaged damaged store.db")
 		}),
 		onDisk("segment-from-a-backup", func(s *site) {
 			s.history()
@@ -54,11 +91,12 @@ func violationLost(s *site) {
 	s.violation("f")
 	s.rewrite(inLine(7, `"payload":"`, `"payload":"AAAA`)(s))
 	must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
+	write(path+".refused", "of an earlier recovery\n")
 	want := archive.Repaired{Records: 6, Refused: []string{"record 7, the request", "record 8, the receipt"}}
 	s.repair(s.Root.Public(), want, "archive.jsonl.refused off-disk")
 	fails(s.claim(p), consumer.ErrWithheld, "a violation")
 	list := read(path + ".refused")
-	demand(len(lines(list)) == 2 && strings.HasSuffix(list, "as a violation or a revocation does)\n"), "the list of refused records is %q", list)
+	demand(len(lines(list)) == 3 && strings.HasSuffix(list, "as a violation or a revocation does)\n"), "the list of refused records is %q", list)
 
 	must(os.Rename(path+".withheld", s.beside("away")))
 	fails(s.claim(p), consumer.ErrWithheld)
@@ -110,9 +148,11 @@ func noRecords(s *site) {
 		whole + swap(seal, string(s.records()[15].Chain.Digest()), string(target.Policy)), whole + swap(seal, `"data"`, `"date"`),
 		whole + sealLine(s.Root, wire.Record{Sequence: 99, Chain: s.records()[3].Chain}, s.snapshot(), nil),
 		swap(whole, last, swap(last, `"sequence":15`, `"sequence":95`)), swap(whole, last, swap(last, string(s.records()[15].Chain.Digest()), string(target.Policy))),
+		swap(whole, last, swap(last, `"sequence":15`, `"sequence":11`)),
 		swap(whole, last, last[:120]+"\n"+last[120:]+strings.Repeat("x", 200)+"\n"),
 	} {
 		s.rewrite(text)
+		get(archive.Mend(s.ctx, archive.Sources{Archive: s.file.Name(), DryRun: true}, s.dir))
 		s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
 	}
 	s.rewrite(strings.ReplaceAll(whole, "\n", "\r\n"))
@@ -143,18 +183,20 @@ func lastLinesDamaged(s *site) {
 	s.repair(nil, archive.Repaired{Records: 14, DatabaseRead: true}, "archive.jsonl store.db")
 }
 
+// spoil stops the store, and makes these rows of its database unreadable.
+func (s *site) spoil(rows string) {
+	must(s.stop())
+	execute(s.path("store.db"), "ALTER TABLE log RENAME time TO old; ALTER TABLE log ADD time ANY; UPDATE log SET time = iif("+rows+", 'never', old)")
+}
+
 // unreadableRows requires that the rows after one that cannot be read are found, and that an unreadable end is noticed.
 func unreadableRows(s *site) {
 	s.history()
 	whole := lines(s.text())
-	spoil := func(rows string) {
-		must(s.stop())
-		execute(s.path("store.db"), "ALTER TABLE log RENAME time TO old; ALTER TABLE log ADD time ANY; UPDATE log SET time = iif("+rows+", 'never', old)")
-	}
-	spoil("sequence IN (2, 3, 4, 6)")
+	s.spoil("sequence IN (2, 3, 4, 6)")
 	s.rewrite(strings.Join(whole[:7], ""))
 	s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "store.db")
-	spoil("sequence = 15")
+	s.spoil("sequence = 15")
 	s.rewrite(strings.Join(whole[:15], ""))
 	s.repair(nil, archive.Repaired{Records: 14, Refused: []string{"record 15, which is damaged"}, DatabaseRead: true}, "archive.jsonl.refused store.db")
 	must(s.Release(s.ctx))
