@@ -44,8 +44,8 @@ Every intent is in the lost store's archive.jsonl before its effect, so with tha
 repeated. The lost store must never run again. If it kept its archive elsewhere through a link, so
 does the new one. A backup without an archive needs --accept-loss.
 
-If DIR is a node of a store on PostgreSQL, its database is rolled forward, and gives out claims again
-after a failover. Give --archive once for each node.`,
+If DIR is a node of a store on PostgreSQL, its database is rolled forward. Give --archive once for each
+node. After a failover, claims are given out again if that finds lost records, and otherwise after release.`,
 		Example: "  tacctl restore --backup backup-monday --archive lost/archive.jsonl --store store\n" +
 			"  tacctl restore --store node1 --archive node1/archive.jsonl --archive node2/archive.jsonl",
 		Args: cobra.NoArgs,

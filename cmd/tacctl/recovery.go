@@ -90,8 +90,8 @@ func releaseCommand() *cobra.Command {
 		Long: `Say that nothing is left to find, so that the store gives out claims again.
 
 After a recovery, first send again each violation and revocation that it has named. After --accept-loss, first replace the
-keys of the observers and approvers, so that no lost message counts a second time. After a failover on PostgreSQL, use
-restore instead, with every node's archive that still exists.`,
+keys of the observers and approvers, so that no lost message counts a second time. After a failover on PostgreSQL, first
+run restore with every node's archive that still exists.`,
 		Example: "  tacctl release --store store",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -26,6 +26,10 @@ func (r *recoverer) mendNode() (Restored, error) {
 	if err != nil {
 		return Restored{}, err
 	}
+	if r.doubt != nil && r.end.Sequence == r.From { // Another node may still have what was lost.
+		r.Withheld = "no archive that was read has a record that the database lacks, and " + r.doubt.Error() + "\n"
+		return r.conclude(func() error { return nil })
+	}
 	return r.conclude(func() error { return r.installOnServer(url) })
 }
 
@@ -61,7 +65,7 @@ func (r *recoverer) addServer(url string) error {
 	head, err := log.Head(r.ctx)
 	if err == nil && doubted {
 		r.addFloor("the database", head)
-		err = r.requireArchive(withheld)
+		r.doubt, err = withheld, r.requireArchive(withheld)
 	}
 	if err != nil {
 		return err

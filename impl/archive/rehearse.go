@@ -88,10 +88,12 @@ func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
 		return false, err
 	}
 	if delete(episodes, ""); r.plan.Blind != "" {
-		err = log.Foreclose(slices.Sorted(maps.Keys(episodes)), lostSink, time.Now().UnixMilli())
+		if err := log.Foreclose(slices.Sorted(maps.Keys(episodes)), lostSink, time.Now().UnixMilli()); err != nil {
+			return false, err
+		}
 	}
 	r.end = log.Head()
-	return news, err
+	return news, nil
 }
 
 // redo submits the plan's other records again. They are held in memory meanwhile, since it reads each source once.

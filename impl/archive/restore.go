@@ -102,7 +102,11 @@ func Restore(ctx context.Context, from Sources, dir string) (Restored, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Restored{}, err
 	}
-	own := cmp.Or(string(former), filepath.Join(from.Backup, folder.Archive)) // The second does not exist.
+	// The archive that the store linked to may since have been retired, so it counts only beside one that is named.
+	own := filepath.Join(from.Backup, "none") // No backup has this file.
+	if from.Archive != "" {
+		own = cmp.Or(string(former), own)
+	}
 	if err := inTurn(r.addArchives, func() error { return r.addOwnArchive(own) }, r.addBackup, r.decide); err != nil {
 		return Restored{}, err
 	}
@@ -159,6 +163,7 @@ type recoverer struct {
 	open     []io.Closer
 	segments map[string]map[int]archivefile.Segment // by the real path of each archive that it has read
 	export   bool                                   // one of the given archives is an export
+	doubt    error                                  // says why a server may lack commits
 	unopened error                                  // says why there is no database
 }
 

@@ -1,7 +1,6 @@
 package archivefile
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -93,25 +92,11 @@ func Sealed(archive storage.Archive, base int64) (run []Segment, err error) {
 func DemandSealed(archive storage.Archive, copied string, last int64) error {
 	segments, err := Segments(archive)
 	for _, s := range segments {
-		if s.Last > last && s.end(archive) > last {
+		if s.Last > last {
 			return fmt.Errorf("%w: %s ends at record %d and its segments at %d, in %s", storage.ErrRolledBack, copied, last, s.Last, s.Name)
 		}
 	}
 	return err
-}
-
-// end returns the number on the segment's last line, since its name may be damaged. If that cannot be read, the name counts.
-func (s Segment) end(archive storage.Archive) (last int64) {
-	if err := s.Read(archive, func(text io.Reader) error {
-		lines := bufio.NewScanner(text)
-		for lines.Buffer(nil, MaxLine); lines.Scan(); {
-			last = ParseBase(lines.Bytes())
-		}
-		return lines.Err()
-	}); err != nil {
-		return s.Last
-	}
-	return last
 }
 
 // Read calls use with the segment's lines. An error in reading them wraps [storage.ErrDamaged].

@@ -58,7 +58,7 @@ func (h *handle) Records(ctx context.Context, after, last int64, each func(wire.
 func (h *handle) pages(ctx context.Context, query string, after, last int64, each func(wire.Record) error) error {
 	for after < last {
 		page, err := h.records(ctx, statement(query, h.identity.Audience, after, last))
-		if len(page) == 0 {
+		if err != nil || len(page) == 0 {
 			return err
 		}
 		for _, record := range page {

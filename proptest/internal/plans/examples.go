@@ -120,6 +120,7 @@ func examples() (cases []check.Case) {
 		{"intent-and-no-archive", "d " + abc + " I3dc!?", recovery.Repair, fmt.Sprintf(unknownEffect, 3, "d")},
 		{"late-genesis", "a U0-- E0a^; d " + abc, recovery.Exact, "a[1]×1 d[1]×2"},
 		{"damaged-record-shows-the-branch", "a E0a^ U1b-; d E0a^ W1xa; b E0a^ M1ba", recovery.Repair, "a[0]×1 b[1]×1 redo:d[1] astray:d"},
+		{"gap-that-the-log-fills", "a " + abc + "; d E0a^ M3dc!", recovery.Repair, "a[0]×3 redo:d[1] astray:d"},
 		{"gap-on-a-fork", "a " + abc + "; b E0a^ M1xa; d E0a^ M2yx", recovery.Repair, "a[0]×3 redo:b[1] redo:d[1] astray:b astray:d"},
 		{"gap-at-the-start", "a " + abc + "; d E1x-", recovery.Repair, "a[0]×3 lost:d[0]U astray:d withhold"},
 		{"damaged-at-the-start", "a " + abc + "; d E0x-", recovery.Repair, "a[0]×3 astray:d"},

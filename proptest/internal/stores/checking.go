@@ -80,6 +80,13 @@ func Checking() (cases []check.Case) {
 			s.restore(from)
 			s.repair(nil, archive.Repaired{Records: 12, DatabaseRead: true}, "store.db")
 		}),
+		onDisk("audit-of-a-pipe", func(s *site) { // The name of a pipe is a link that leads nowhere.
+			path := s.offDisk()
+			file := get(os.Open(s.file.Name()))
+			s.later(file.Close)
+			must(os.Remove(path))
+			get(archive.Audit(s.ctx, file, s.pins()))
+		}),
 		inMemory("in-use", checkInUse),
 		onDisk("large", checkLarge),
 		inMemory("read", func(s *site) {

@@ -78,6 +78,7 @@ func secondNode(s *site) {
 	s.reported(get(repairFolder(s.ctx, s.dir, nil)), archive.Repaired{Records: 10, DatabaseRead: true}, "")
 	must(postgres.Execute(s.ctx, s.url, "UPDATE tac_log SET time = time + 1"))
 	s.sound(10)
+	s.reported(get(repairFolder(s.ctx, s.dir, nil)), archive.Repaired{Records: 10, DatabaseRead: true}, "")
 	must(postgres.Execute(s.ctx, s.url, "UPDATE tac_log SET payload = 'x' WHERE sequence = 3"))
 	says(errorOf(repairFolder(s.ctx, s.dir, nil)), "the database has a damaged record")
 	says(errorOf(archive.Migrate(s.ctx, s.dir, s.url)), "already")

@@ -258,6 +258,11 @@ func refusedCommit(l *link) {
 }
 
 func silentServer(l *link) {
+	ctx, cancel := context.WithCancel(l.ctx)
+	defer cancel()
+	l.Once(l.Audience, postgres.Ignore, postgres.Pass, cancel)
+	equal("the error of a read that is cancelled", errorOf(l.own.Head(ctx)), context.Canceled)
+	get(l.own.Head(l.ctx))
 	l.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
 	fails(errorOf(l.own.Head(l.ctx)), storage.ErrUnavailable)
 }

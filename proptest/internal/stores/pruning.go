@@ -36,6 +36,7 @@ func Pruning() []check.Case {
 			get(archive.Prune(s.ctx, s.Store, s.beside("cold")))
 			s.episode("f", 1)
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence = 5")
+			must(s.Log().Records(s.ctx, -1, 1, func(wire.Record) error { return nil }))
 			must(s.Records(s.ctx, 5, func(wire.Record) error { return nil }))
 		}),
 		onDisk("later-records-are-checked", func(s *site) {

@@ -13,6 +13,7 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
@@ -377,6 +378,8 @@ func changedMeanwhile(s *site) {
 				must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
 			} else if strings.Contains(err.Error(), "has changed while") {
 				noticed++
+			} else if !errors.As(err, new(*recovery.Refusal)) {
+				must(err)
 			}
 		}
 		demand(noticed > 0, "no change is noticed")

@@ -79,10 +79,11 @@ func Restoring() []check.Case {
 			from := s.backUp()
 			from.Others, from.DryRun = []string{from.Archive}, true
 			s.rewrite(s.text() + sealLine(s.Root, s.records()[1], s.snapshot(), nil) + `{"seq`)
-			write(s.path("archive.jsonl.withheld"), "why\n")
+			write(s.path("archive.jsonl.withheld"), "both\nwhy\n")
+			write(path+".withheld", "first\nboth\n")
 			restored := get(archive.Restore(s.ctx, from, s.beside("none")))
 			equal("the plan", restored.Plan, "records 0 to 1 from "+from.Archive+"\n")
-			equal("what is restored", outline(restored), archive.Restored{From: 1, To: 1, Linked: path, Unfinished: 5, Withheld: "why\n"})
+			equal("what is restored", outline(restored), archive.Restored{From: 1, To: 1, Linked: path, Unfinished: 5, Withheld: "first\nboth\nwhy\n"})
 		}),
 		onDisk("backup-alone", backupAlone),
 		onDisk("lost-segment", lostSegment),
@@ -249,6 +250,7 @@ func staleCopy(s *site) {
 	write(from.Archive, s.text())
 	must(s.claim(s.episode("e", 1)[0]))
 	s.seal()
+	fails(s.unrestorable(archive.Sources{Backup: from.Backup}), archive.ErrLoss)
 	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 6})
 	must(os.Remove(path))
 	fails(s.unrestorable(from), archive.ErrLoss, "record 6 of the segment")
