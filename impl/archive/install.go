@@ -99,7 +99,7 @@ func (r *recoverer) writeDatabase() error {
 
 // writeArchive is step 3. It adds to an archive that passes its check against the log, and replaces any other.
 func (r *recoverer) writeArchive(log storage.Reader) error {
-	archive, real := storage.ArchiveFile(r.path(folder.Archive)), folder.RealPath(r.path(folder.Archive))
+	archive, target := storage.ArchiveFile(r.path(folder.Archive)), folder.RealPath(r.path(folder.Archive))
 	publish := func() error {
 		_, err := archivefile.NewPublisher(log, archive).Publish(r.ctx)
 		return err
@@ -113,13 +113,13 @@ func (r *recoverer) writeArchive(log storage.Reader) error {
 	if !isDamage(err) {
 		return err
 	}
-	if err := cmp.Or(r.keep(real, os.Link), archivefile.Rewrite(r.ctx, log, archive)); err != nil {
+	if err := cmp.Or(r.keep(target, os.Link), archivefile.Rewrite(r.ctx, log, archive)); err != nil {
 		return err
 	}
 	// The file now has every record, and a segment that disagrees with it would pass for a sign of a rollback.
-	for source, segment := range r.segments[real] {
+	for source, segment := range r.segments[target] {
 		if slices.Contains(r.plan.Astray, source) || segment.Last > r.plan.Last {
-			dir := real + storage.SegmentsSuffix
+			dir := target + storage.SegmentsSuffix
 			aside := filepath.Join(dir, r.suffix+"-"+segment.Name)
 			if err := durable.Rename(filepath.Join(dir, segment.Name), aside); err != nil {
 				return err

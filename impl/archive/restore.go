@@ -223,8 +223,8 @@ func (r *recoverer) addOwnArchive(path string) error {
 
 // addArchive adds an archive's file, unless that is lost, and its segments. If claims were withheld there, they stay so.
 func (r *recoverer) addArchive(path string) (export bool, err error) {
-	archive, real := storage.ArchiveFile(path), folder.RealPath(path)
-	if r.segments[real] != nil {
+	archive, target := storage.ArchiveFile(path), folder.RealPath(path)
+	if r.segments[target] != nil {
 		return false, nil
 	}
 	if file, err := archive.Open(); err == nil {
@@ -237,7 +237,7 @@ func (r *recoverer) addArchive(path string) (export bool, err error) {
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return false, err
 	}
-	r.segments[real], err = r.addSegments(archive)
+	r.segments[target], err = r.addSegments(archive)
 	return export, cmp.Or(err, r.inherit(path))
 }
 

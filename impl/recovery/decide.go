@@ -34,7 +34,7 @@ func Decide(sources []Source, floors []Floor, consent Consent) (Plan, error) {
 		return plan, refuse(NeedsRepair, "%s has records that do not go on from record %d of the log", sources[plan.Astray[0]].Name, plan.Last)
 	}
 	plan.Withhold = blind != nil || slices.ContainsFunc(plan.Lost, func(l Loss) bool { return l.Kind >= Withdrawal })
-	return plan, nil
+	return plan, nil //nolint:nilerr // the operator has accepted the loss
 }
 
 func refuse(cause Cause, format string, args ...any) *Refusal {

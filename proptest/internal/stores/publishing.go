@@ -54,7 +54,7 @@ func Publishing() []check.Case {
 				cancel()
 			})
 			execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
-			fails(errorOf(other.Submit(s.ctx, target.Sign(s.Root, s.Grants(2)), nil)), storage.ErrRolledBack)
+			fails(errorOf(other.Submit(s.ctx, target.Sign(s.Root, s.Plan(s.Compliant("f", 1, 0))), nil)), storage.ErrRolledBack)
 		}),
 		onDisk("log-behind-its-segments", logBehindItsSegments),
 		onDisk("log-damaged", logDamaged),

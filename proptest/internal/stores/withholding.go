@@ -234,7 +234,7 @@ func pairsOfDamage(s *site, n int) {
 		write(s.path("store.db"), database)
 		execute(s.path("store.db"), fmt.Sprintf(damage, row/2))
 		s.rewrite(text)
-		whole := at != row/2 && !(cut && at < row/2) && !(rowsCut && row/2 < at) && !(cut && rowsCut)
+		whole := at < row/2 && !cut || row/2 < at && !rowsCut
 		repaired, err := repairFolder(s.ctx, s.dir, s.Root.Public())
 		if err != nil {
 			demand(!whole && (errors.Is(err, archive.ErrLoss) || errors.Is(err, storage.ErrDamaged)), "with %q at %d, the repair ends in %v", damage, row/2, err)
