@@ -827,7 +827,7 @@
   mutant: |
     dispatch.attempt.confirm: m.Permit(a.order) => a.basis, nil
     dispatch.attempt.commit: a.confirmed == before => true
-  property: recovery
+  property: dispatching
 
 - id: whole-lines
   area: recovery
@@ -866,16 +866,16 @@
   clause: R4
   summary: A restored store does not go on publishing to the archive that is kept elsewhere.
   mutant: |
-    archive.restoration.placeArchive: export (3) => true
+    archive.recoverer.installInFolder: r.Linked != "" => false
   property: recovery
 
 - id: own-record
   area: recovery
   clause: R4
-  summary: A restore gives up the records after an altered payload, although an effect may have followed it.
+  summary: A recovery gives up an intent that may have run.
   mutant: |
-    archive.auditor.atOwnRecord: !intended => true
-  property: restoring
+    recovery.tree.missingIntent: l.Kind >= Intent => false
+  property: recovery-plans
 
 - id: whole-last-record
   area: recovery
@@ -896,26 +896,26 @@
 - id: repair-publishes-first
   area: recovery
   clause: R4
-  summary: A repair that is cut short loses what only the old database had.
+  summary: A repair replaces the database before the archive has every record.
   mutant: |
-    archive.repair.mendArchive: archivefile.PublishHeld(ctx, log, r.archive, file) => error(nil)
-  property: crash-points
+    archive.recoverer.writeDatabase: r.writeArchive(log) => error(nil)
+  property: repairing
 
 - id: effect-without-intent
   area: recovery
   clause: R4
   summary: A repair drops an intent although the database shows that its effect has run.
   mutant: |
-    archive.auditor.demandIntent: intended => true
-  property: repairing
+    recovery.tree.missingIntent: l.Kind == Effect => false
+  property: recovery-plans
 
 - id: repair-one-store
   area: recovery
   clause: R4
   summary: A repair replaces a store's log with another store's.
   mutant: |
-    archive.repair.identify: archived != stored => false
-  property: repairing
+    recovery.grow: t.at(p).ID != t.at(genesis[0]).ID => false
+  property: recovery-plans
 
 - id: checked-backup
   area: recovery
@@ -938,7 +938,7 @@
   clause: R6
   summary: A node works on a server that answers a commit before it has stored it.
   mutant: |
-    pglog.refuseUnsafe: settings == "" => true
+    pglog.standing.scan: unsafe != "" => false
   property: postgres
 
 - id: found-out-commit
@@ -952,7 +952,55 @@
 - id: shared-prefix
   area: recovery
   clause: R7
-  summary: A database is rolled forward from an archive that has gone another way.
+  summary: A database is rolled forward from an archive that is shorter than the node's own.
   mutant: |
-    archive.appendLacking: archivefile.Demand(ctx, log, shared, "the archive") => error(nil)
+    archive.recoverer.planOnServer: r.addStoreArchive => r.addBackup
+  property: postgres
+
+- id: end-of-the-log
+  area: recovery
+  clause: R4
+  summary: A backup or a stale archive is taken for the end of the log.
+  mutant: |
+    recovery.Decide: t.staleness(sources, floors) => nil
+  property: recovery-plans
+
+- id: loss-withholds
+  area: recovery
+  clause: R4
+  summary: A recovery that has lost a violation gives out claims.
+  mutant: |
+    recovery.Decide: l.Kind >= Withdrawal => false
+  property: recovery-plans
+
+- id: foreclosed-slots
+  area: recovery
+  clause: R4
+  summary: After a restore from a backup alone, a slot that may have run can be claimed.
+  mutant: |
+    archive.rehearsal.run: r.plan.Blind != "" => false
+  property: restoring
+
+- id: archive-begun-once
+  area: recovery
+  clause: R1
+  summary: A missing archive is begun again.
+  mutant: |
+    folder.ownArchive.Lock: !exists(a.Name()) => false
+  property: publishing
+
+- id: withdrawal-archived
+  area: recovery
+  clause: R8
+  summary: A revocation is answered before it is in the archive.
+  mutant: |
+    consumer.Store.SubmitAll: s.publish(ctx) => nil
+  property: publishing
+
+- id: failover-withholds
+  area: recovery
+  clause: R9
+  summary: A node goes on after an asynchronous failover.
+  mutant: |
+    pglog.standing.doubt: !was.synchronous => false
   property: postgres

@@ -23,7 +23,6 @@ func TestADenialIsFinalInARestoredStore(t *testing.T) {
 	s.operator("backup", "--out", s.path("backup"))
 	must(t, os.Rename(s.path("store"), s.path("lost")))
 	s.operator("restore", "--backup", s.path("backup"), "--archive", s.path("lost/archive.jsonl"))
-	must(t, os.Link(s.path("lost/root.key"), s.path("store/root.key")))
 	c = s.start("--supervised")
 	c.ask(call(2, "write", `{"a":"denied"}`), refused, "final")
 	c.ask(call(3, "write", `{"a":"earn"}`), ran)

@@ -35,6 +35,9 @@ func (v *service) health(x *exchange) error {
 	if err := v.dispatcher.CatchUp(x.Context()); err != nil {
 		return v.unhealthy("the archive is not being published, or does not bear out the store", err)
 	}
+	if err := v.store.Withheld(x.Context()); err != nil {
+		return v.unhealthy("the store gives out no claim", err)
+	}
 	return reply(x, http.StatusOK, healthy{"ok"})
 }
 

@@ -44,7 +44,7 @@ func problemOf(err error) *problem {
 		}
 	}
 	status := http.StatusInternalServerError
-	if errors.Is(err, consumer.ErrUnavailable) {
+	if errors.Is(err, consumer.ErrUnavailable) || errors.Is(err, consumer.ErrWithheld) || errors.Is(err, consumer.ErrBusy) {
 		status = http.StatusServiceUnavailable
 	}
 	return &problem{status: status, Detail: "the store could not answer" + diagnosis(err) + "; sending this again is safe"}
@@ -55,6 +55,10 @@ func diagnosis(err error) string {
 	switch {
 	case errors.Is(err, syscall.ENOSPC):
 		return " (the disk is full)"
+	case errors.Is(err, consumer.ErrWithheld):
+		return " (records may have been lost, so it waits for its operator)"
+	case errors.Is(err, consumer.ErrBusy):
+		return " (another process holds its lock, and may be suspended)"
 	case errors.Is(err, consumer.ErrUnavailable):
 		return " (its database is unavailable)"
 	case errors.Is(err, consumer.ErrDamaged):
