@@ -32,8 +32,8 @@ const (
 	CutOff    = "cut off"
 )
 
-// Rebuilder is the state that the records read so far give. After a *[Fault] it can take the right record
-// from another copy, but not after an error of Each or of its scratch file. It is not safe for concurrent use.
+// Rebuilder is the state that the records read so far give. It is not to be used again after an
+// error, and is not safe for concurrent use.
 type Rebuilder struct {
 	// Each, if set, sees every record once it has passed, as the entry that a store would hold.
 	Each func(storage.Entry, wire.Body) error
@@ -49,7 +49,6 @@ type Rebuilder struct {
 	head        storage.Head     // of the records read
 	due         []storage.Entry  // emitted, and still to be read
 	trailer     []byte
-	failure     error // the head has moved past a record that was not kept
 
 	summary   summary
 	pieces    []byte // of a snapshot that is being read
@@ -134,22 +133,19 @@ func (r *Rebuilder) take(l *line) error {
 
 // pass moves the head past the first entry that is due.
 func (r *Rebuilder) pass(body wire.Body) error {
-	if r.failure != nil {
-		return r.failure
-	}
 	entry := r.due[0]
 	r.due, r.head = r.due[1:], storage.Head{Sequence: entry.Sequence, Chain: entry.Chain}
 	r.summary.add(entry)
-	if r.failure = r.spill.add(entry); r.failure != nil {
-		return r.failure
+	if err := r.spill.add(entry); err != nil {
+		return err
 	}
 	if len(r.due) == 0 {
 		r.machine.Trim()
 	}
-	if r.Each != nil {
-		r.failure = r.Each(entry, body)
+	if r.Each == nil {
+		return nil
 	}
-	return r.failure
+	return r.Each(entry, body)
 }
 
 // perform does what a record says was done, which makes that record and its consequences due.
@@ -157,6 +153,30 @@ func (r *Rebuilder) perform(l *line) error {
 	if r.machine == nil {
 		return r.begin(l.message.Body)
 	}
+	outcome, err := r.apply(l)
+	switch {
+	case err != nil:
+		return err
+	case outcome.answer.Reason == wire.PayloadMismatch: // the chain holds a payload only by its digest
+		return r.fault(Altered, outcome.answer.Detail)
+	case outcome.refusal != nil:
+		return r.fault(Forged, outcome.refusal.Error())
+	}
+	if r.due = r.machine.Drain(); len(r.due) == 0 {
+		return r.fault(Forged, fmt.Sprintf("nothing before it calls for this %s", l.message.Body.Kind()))
+	}
+	return nil
+}
+
+// outcome is what the machine has made of a record.
+type outcome struct {
+	answer  wire.Answer // to a message
+	refusal error       // of an event, or of a message that changes nothing
+}
+
+// apply gives a record to the machine.
+func (r *Rebuilder) apply(l *line) (outcome, error) {
+	var answer wire.Answer
 	var err error
 	switch body := l.message.Body.(type) {
 	case *wire.Closure:
@@ -166,25 +186,14 @@ func (r *Rebuilder) perform(l *line) error {
 	case *wire.Result:
 		err = r.machine.Settle(*body)
 	case wire.Signable:
-		var answer wire.Answer
-		answer, err = r.machine.Submit(l.input)
-		if answer.Reason == wire.PayloadMismatch { // the chain holds a payload only by its digest
-			return r.fault(Altered, answer.Detail)
-		}
-		if err == nil && r.machine.Head() == r.head {
+		if answer, err = r.machine.Submit(l.input); err == nil && r.machine.Head() == r.head {
 			err = fmt.Errorf("at this point a consumer answers %s", answer)
 		}
 	}
 	if errors.Is(err, errHistory) {
-		return err
+		return outcome{}, err
 	}
-	if err != nil {
-		return r.fault(Forged, err.Error())
-	}
-	if r.due = r.machine.Drain(); len(r.due) == 0 {
-		return r.fault(Forged, fmt.Sprintf("nothing before it calls for this %s", l.message.Body.Kind()))
-	}
-	return nil
+	return outcome{answer, err}, nil
 }
 
 func (r *Rebuilder) begin(first wire.Body) error {

@@ -23,6 +23,7 @@ func Checking() (cases []check.Case) {
 		{"chain", "UPDATE log SET chain = zeroblob(48) WHERE sequence = 6", "record 6 is damaged in the store"},
 		{"time", "UPDATE log SET time = 1 WHERE sequence = 6", "record 6 is damaged in the store"},
 		{"payload", "UPDATE log SET payload = x'00' WHERE sequence = 3", "record 3 is damaged in the store"},
+		{"payload-of-the-same-length", "UPDATE log SET payload = zeroblob(length(payload)) WHERE sequence = 3", "record 3 is damaged in the store"},
 		{"row", "DELETE FROM log WHERE sequence = 14", "record 14 is damaged in the store"},
 		{"note", "UPDATE log SET note = x'00' WHERE sequence = 3", "record 3 is damaged: its checksum"},
 		{"slot", "UPDATE log SET key = 1 WHERE sequence = 3", "record 3 is damaged: its checksum"},
@@ -78,6 +79,13 @@ func Checking() (cases []check.Case) {
 			get(s.audit(s.text(), s.pins()))
 			s.restore(from)
 			s.repair(nil, archive.Repaired{Records: 12, DatabaseRead: true}, "store.db")
+		}),
+		onDisk("audit-of-a-pipe", func(s *site) { // The name of a pipe is a link that leads nowhere.
+			path := s.offDisk()
+			file := get(os.Open(s.file.Name()))
+			s.later(file.Close)
+			must(os.Remove(path))
+			get(archive.Audit(s.ctx, file, s.pins()))
 		}),
 		inMemory("in-use", checkInUse),
 		onDisk("large", checkLarge),

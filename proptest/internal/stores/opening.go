@@ -74,6 +74,20 @@ func Opening() (cases []check.Case) {
 			s.later(db.Close)
 			says(sqlitedb.UseWAL(db), `journal mode "memory"`)
 		}),
+		onDisk("locked", func(s *site) { // SQLite does not wait for a lock that it needs to change the journal.
+			must(s.stop())
+			execute(s.path("store.db"), "PRAGMA journal_mode = DELETE")
+			db := get(sqlitedb.Open(s.path("store.db"), url.Values{"_txlock": {"immediate"}}))
+			s.later(db.Close)
+			s.later(get(db.Begin()).Rollback)
+			fails(errorOf(consumer.Open(s.dir)), consumer.ErrBusy, "suspended")
+		}),
+		onDisk("opened-beside-a-writer", func(s *site) {
+			db := get(sqlitedb.Open(s.path("store.db"), url.Values{"_txlock": {"immediate"}}))
+			s.later(db.Close)
+			s.later(get(db.Begin()).Rollback)
+			must(get(consumer.Open(s.dir)).Close())
+		}),
 		onDisk("rolled-back", rolledBack),
 	)
 }
@@ -218,7 +232,7 @@ func Calling() []check.Case {
 		}),
 		script("times", func(s *site) {
 			s.log = storage.NewMemoryLog(s.identity())
-			store := get(consumer.OpenWith(s.dir, consumer.Options{Log: s.log}))
+			store := get(consumer.OpenWith(s.dir, consumer.Options{Log: s.log, Archive: new(storage.MemoryArchive)}))
 			s.later(store.Close)
 			equal("the grants before the first", get(store.Grants(s.ctx)), &wire.Grants{Audience: s.Audience})
 			s.handle = &handle{Store: store}

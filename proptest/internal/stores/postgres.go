@@ -29,7 +29,7 @@ func Postgres() (cases []check.Case) {
 			})))
 		}))
 	}
-	return slices.Concat(cases, nodes(), []check.Case{
+	return slices.Concat(cases, nodes(), servers(), []check.Case{
 		onServer("opening", openingOnServer), onServer("settings", unsafeSettings), onServer("audiences", audiences),
 		linked("trips", roundTrips), linked("lost-answer", lostAnswer), linked("lost-commit", lostCommit),
 		linked("lost-for-long", lostForLong), linked("warned", warnedCommit), linked("refused", refusedCommit),
@@ -61,7 +61,7 @@ const patience = 2 * time.Second
 func linked(name string, run func(*link)) check.Case {
 	return onServer(name, func(s *site, url string) {
 		must(pglog.Create(url, s.identity(), nil))
-		proxy := get(postgres.NewProxy(postgres.With(url, "connect_timeout", "2")))
+		proxy := get(postgres.NewProxy(postgres.With(postgres.With(url, "client_min_messages", "error"), "connect_timeout", "2")))
 		own, err := pglog.Open(proxy.URL, s.identity())
 		if err == nil {
 			s.later(own.Close)
@@ -103,6 +103,7 @@ func openingOnServer(s *site, url string) {
 	says(pglog.Create(url, s.identity(), nil), "already")
 	must(postgres.Execute(s.ctx, url, "UPDATE tac_stores SET version = 2"))
 	fails(open(url), storage.ErrNewer, "version 2", "up to 1")
+	demand(!errors.Is(open(url), storage.ErrUnavailable), "a newer release is taken for an outage")
 	for _, url := range []string{"host=h", "postgres://u:secret@h/d", "postgres://h/d?password=secret"} {
 		says(open(url), "PGPASSWORD")
 		says(pglog.Create(url, s.identity(), nil), "PGPASSWORD")
@@ -112,7 +113,7 @@ func openingOnServer(s *site, url string) {
 	must(closed.Close())
 	fails(open(closed.URL), storage.ErrUnavailable)
 	fails(pglog.Create(closed.URL, s.identity(), nil), storage.ErrUnavailable)
-	says(pglog.Create(postgres.With(url, "default_transaction_read_only", "on"), s.identity(), nil), "read-only")
+	says(pglog.Create(postgres.With(url, "default_transaction_read_only", "on"), s.identity(), nil), "read only connection")
 }
 
 func unsafeSettings(s *site, url string) {
@@ -228,7 +229,7 @@ func lostForLong(l *link) {
 func warnedCommit(l *link) {
 	l.trigger(l.direct, "RAISE WARNING 'not replicated'")
 	equal("the round trips of a commit with a warning", l.trips(func() error { return add(l.own, nothing) }), 4)
-	l.trigger(l.direct, "RAISE NOTICE 'harmless'")
+	l.trigger(l.direct, "RAISE INFO 'harmless'")
 	equal("the round trips of a commit with a notice", l.trips(func() error { return add(l.own, nothing) }), 2)
 }
 
@@ -257,6 +258,11 @@ func refusedCommit(l *link) {
 }
 
 func silentServer(l *link) {
+	ctx, cancel := context.WithCancel(l.ctx)
+	defer cancel()
+	l.Once(l.Audience, postgres.Ignore, postgres.Pass, cancel)
+	equal("the error of a read that is cancelled", errorOf(l.own.Head(ctx)), context.Canceled)
+	get(l.own.Head(l.ctx))
 	l.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
 	fails(errorOf(l.own.Head(l.ctx)), storage.ErrUnavailable)
 }
@@ -267,11 +273,12 @@ func severalHosts(l *link) {
 	l.later(silent.Close)
 	silent.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
 	both := get(neturl.Parse(l.URL))
-	both.Host = get(neturl.Parse(silent.URL)).Host + "," + both.Host
+	both.Host = get(neturl.Parse(silent.URL)).Host + "," + strings.Replace(get(neturl.Parse(silent.URL)).Host, "127.0.0.1", "localhost", 1) + "," + both.Host
 	l.openLog(both.String(), l.identity())
 
 	must(postgres.Execute(l.ctx, l.direct, "CREATE FUNCTION pg_is_in_recovery() RETURNS boolean LANGUAGE sql AS 'SELECT true'"))
-	fails(errorOf(pglog.Open(l.direct+",pg_catalog", l.identity())), storage.ErrUnavailable, "standby") // The URL ends with its search path.
+	primary := postgres.With(l.direct+",pg_catalog", "target_session_attrs", "primary") // The URL ends with its search path.
+	fails(errorOf(pglog.Open(primary, l.identity())), storage.ErrUnavailable, "standby")
 }
 
 // frozenNode has the rival stop while it holds the lock.
