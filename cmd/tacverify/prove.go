@@ -30,7 +30,8 @@ instead, and the result says "recorded, not re-proved".`,
   tacverify prove receipt                    # one theory and its mutants
   tacverify prove composed/end_to_end        # one lemma
   tacverify prove composed/replay-slot       # one mutant, with its attack
-  tacverify prove mine.spthy --lemma secret  # a theory of your own`,
+  tacverify prove mine.spthy --lemma secret  # a theory of your own
+  tacverify prove gate                       # the gate's Go source, with z3`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
@@ -64,6 +65,7 @@ instead, and the result says "recorded, not re-proved".`,
 	flags.DurationVar(&options.Timeout, "timeout", model.DefaultTimeout, "time cap for each prover")
 	flags.IntVar(&options.MemoryMB, "memory", model.DefaultMemoryMB, "heap cap for each prover, in `MiB`")
 	readingFlags(flags, &options.Reading)
+	command.AddCommand(proveGateCommand(env))
 	return command
 }
 

@@ -43,32 +43,29 @@ func New(c wire.Controller, roles []string) (*Gate, error) {
 	if g.prior.num == 0 {
 		return nil, errors.New("controller.prior_weight: must be above 0")
 	}
-	if g.beta, err = parseLevels(c.Beta, [...]fraction{{0, 1}, {1, 5}, {9, 20}, {7, 10}}); err != nil {
+	if g.beta, err = parseLevels(c.Beta, "0", "1/5", "9/20", "7/10"); err != nil {
 		return nil, fmt.Errorf("controller.beta: %w", err)
 	}
-	if g.nu, err = parseLevels(c.Nu, [...]fraction{{1, 1}, {4, 5}, {1, 2}, {1, 4}}); err != nil {
+	if g.nu, err = parseLevels(c.Nu, "1", "4/5", "1/2", "1/4"); err != nil {
 		return nil, fmt.Errorf("controller.nu: %w", err)
 	}
-	rising, falling := true, true
-	for level := range topLevel {
-		rising = rising && atMost(g.beta[level], g.beta[level+1])
-		falling = falling && atMost(g.nu[level+1], g.nu[level])
-	}
-	if top := g.beta[topLevel]; g.beta[0].num != 0 || !rising || top.num >= top.den {
+	if !g.legalBeta() {
 		return nil, errors.New("controller.beta: must start at 0, never fall, and stay below 1")
 	}
-	if g.nu[0].num != g.nu[0].den || !falling || g.nu[topLevel].num == 0 {
+	if !g.legalNu() {
 		return nil, errors.New("controller.nu: must start at 1, never rise, and stay above 0")
 	}
 	return g, nil
 }
 
-func parseLevels(texts []string, levels [topLevel + 1]fraction) ([topLevel + 1]fraction, error) {
-	if texts != nil && len(texts) != len(levels) {
+func parseLevels(texts []string, defaults ...string) (levels [topLevel + 1]fraction, err error) {
+	if texts == nil {
+		texts = defaults
+	}
+	if len(texts) != len(levels) {
 		return levels, fmt.Errorf("has %d values, and needs %d", len(texts), len(levels))
 	}
 	for i, text := range texts {
-		var err error
 		if levels[i], err = parseFraction(text); err != nil {
 			return levels, err
 		}

@@ -2,8 +2,10 @@
 // observations into decisions and the next ledger. It is pure, exact and does no I/O.
 //
 // With at most 8 roles, every amount of evidence is a whole number of 840ths, so the package works
-// in integers and compares fractions by 128-bit cross-multiplication. Nothing overflows in the
-// first 2^43 visits.
+// in integers and compares fractions by 128-bit cross-multiplication.
+//
+// `tacverify prove gate` translates this file, apart from the printing of fractions, and proves it against
+// the equations in spec/gate. It must therefore keep to the Go that docs/gate-proof.md lists.
 package gate
 
 import (
@@ -16,6 +18,12 @@ import (
 
 // unit is one whole piece of evidence: the least common multiple of 1 to 8.
 const unit = 840
+
+// limit is the evidence of 2^43 visits. Much more would overflow an opinion.
+const limit = unit << 43
+
+// full reports whether a role's evidence has reached the limit. Such a role gains nothing more, and its ceiling is 0.
+func full(r, s uint64) bool { return r >= limit || s >= limit }
 
 const topLevel = 3
 
@@ -45,24 +53,46 @@ func (g *Gate) opinion(r, s uint64) opinion {
 	return o
 }
 
-func (g *Gate) ceiling(o opinion) int {
+func (g *Gate) ceiling(r, s uint64) (highest int) {
 	if g.rule == "static" {
 		return topLevel
 	}
-	for level := topLevel; level > 0; level-- {
+	if full(r, s) {
+		return 0
+	}
+	o := g.opinion(r, s)
+	for level := range g.beta {
 		believed := atMost(g.beta[level], fraction{o.belief, o.total})
 		certain := atMost(fraction{o.uncertainty, o.total}, g.nu[level])
 		if believed && certain {
-			return level
+			highest = level
 		}
 	}
-	return 0
+	return highest
+}
+
+// legalBeta reports whether the belief thresholds start at 0, never fall, and stay below 1.
+func (g *Gate) legalBeta() bool {
+	rising := true
+	for level := range topLevel {
+		rising = rising && atMost(g.beta[level], g.beta[level+1])
+	}
+	return g.beta[0].num == 0 && rising && g.beta[topLevel].num < g.beta[topLevel].den
+}
+
+// legalNu reports whether the uncertainty thresholds start at 1, never rise, and stay above 0.
+func (g *Gate) legalNu() bool {
+	falling := true
+	for level := range topLevel {
+		falling = falling && atMost(g.nu[level+1], g.nu[level])
+	}
+	return g.nu[0].num == g.nu[0].den && falling && g.nu[topLevel].num != 0
 }
 
 // Standing returns the evidence and the ceiling of the role at the given index.
 func (g *Gate) Standing(ledger Ledger, role int) (wire.Evidence, int) {
 	r, s := ledger.r[role], ledger.s[role]
-	return wire.Evidence{R: evidence(r), S: evidence(s)}, g.ceiling(g.opinion(r, s))
+	return wire.Evidence{R: evidence(r), S: evidence(s)}, g.ceiling(r, s)
 }
 
 func decide(ceiling int, seen wire.Observation) (decision, reason string) {
@@ -85,15 +115,7 @@ func (g *Gate) Apply(before Ledger, episode string, visit int, seen []wire.Obser
 	if len(seen) != len(g.roles) {
 		panic("gate: a visit needs one observation for each role")
 	}
-	var m mark
-	for i, observation := range seen {
-		if observation.Compliant {
-			m.compliant |= 1 << i
-		} else {
-			m.violators |= 1 << i
-		}
-	}
-	after := g.count(before, m)
+	after := g.count(before, marked(seen))
 	transitions := make([]wire.Transition, len(seen))
 	for i, observation := range seen {
 		o := g.opinion(before.r[i], before.s[i])
@@ -104,12 +126,23 @@ func (g *Gate) Apply(before Ledger, episode string, visit int, seen []wire.Obser
 			Belief:      fraction{o.belief, o.total}.String(),
 			Disbelief:   fraction{o.disbelief, o.total}.String(),
 			Uncertainty: fraction{o.uncertainty, o.total}.String(),
-			Ceiling:     g.ceiling(o),
+			Ceiling:     g.ceiling(before.r[i], before.s[i]),
 		}
 		t.Decision, t.Reason = decide(t.Ceiling, observation)
 		transitions[i] = t
 	}
 	return transitions, after
+}
+
+func marked(seen []wire.Observation) (m mark) {
+	for i, observation := range seen {
+		if observation.Compliant {
+			m.compliant |= 1 << i
+		} else {
+			m.violators |= 1 << i
+		}
+	}
+	return m
 }
 
 // count adds an applied visit. Where only approvals earn, it counts only for its violations.
@@ -174,8 +207,9 @@ func (g *Gate) add(ledger Ledger, m mark) Ledger {
 	for i := range g.roles {
 		r, s := g.gain(m, i)
 		lostR, lostS := g.gain(leaving, i)
-		ledger.r[i] += r - lostR
-		ledger.s[i] += s - lostS
+		if !full(ledger.r[i], ledger.s[i]) {
+			ledger.r[i], ledger.s[i] = ledger.r[i]+r-lostR, ledger.s[i]+s-lostS
+		}
 	}
 	return ledger
 }

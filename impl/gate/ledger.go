@@ -36,17 +36,21 @@ func (l Ledger) MarshalBinary() ([]byte, error) {
 	return b, nil
 }
 
-// UnmarshalBinary reads what MarshalBinary wrote.
+// UnmarshalBinary reads what MarshalBinary wrote. It refuses more evidence than the visit that fills a role can leave.
 func (l *Ledger) UnmarshalBinary(b []byte) error {
 	if len(b) < 16*len(l.r) || len(b)%2 != 0 {
 		return errors.New("gate: not an encoded ledger")
 	}
-	*l = Ledger{}
-	for i := range l.r {
-		l.r[i], l.s[i], b = binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:]), b[16:]
+	var read Ledger
+	for i := range read.r {
+		read.r[i], read.s[i], b = binary.BigEndian.Uint64(b), binary.BigEndian.Uint64(b[8:]), b[16:]
+		if max(read.r[i], read.s[i]) >= limit+unit {
+			return errors.New("gate: the ledger holds more evidence than 2^43 visits give")
+		}
 	}
 	for pair := range slices.Chunk(b, 2) {
-		l.recent = append(l.recent, mark{pair[0], pair[1]})
+		read.recent = append(read.recent, mark{pair[0], pair[1]})
 	}
+	*l = read
 	return nil
 }
