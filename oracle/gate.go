@@ -11,10 +11,13 @@ func (c Config) opinion(r, s *big.Rat) (belief, disbelief, uncertainty *big.Rat)
 	return quo(r, total), quo(s, total), quo(c.weight, total)
 }
 
-// Ceiling is the highest level that the evidence r, s ≥ 0 earns (G1).
+// Ceiling is the highest level that the evidence r, s ≥ 0 earns (G1, G2).
 func (c Config) Ceiling(r, s *big.Rat) int {
 	if c.rule == "static" {
 		return topLevel
+	}
+	if (amount{R: r, S: s}).full() {
+		return 0
 	}
 	belief, _, uncertainty := c.opinion(r, s)
 	for level := topLevel; level > 0; level-- {

@@ -148,3 +148,12 @@ func TestControllerBounds(t *testing.T) {
 		}
 	}
 }
+
+func TestAFullRoleGainsNothingMore(t *testing.T) {
+	before := ledger{Total: tally{"full": {R: whole(1 << 43), S: whole(0)}, "nearly": {R: whole(1<<43 - 1), S: whole(0)}}}
+	gain := amount{R: whole(1), S: whole(1)}
+	after := before.after(tally{"full": gain, "nearly": gain}, 0).Total
+	if after["full"] != before.Total["full"] || !after["nearly"].full() || after["nearly"].S.Sign() == 0 {
+		t.Errorf("got %v", after)
+	}
+}

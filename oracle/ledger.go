@@ -8,6 +8,9 @@ import (
 // amount is one role's evidence, or what one visit adds to it.
 type amount struct{ R, S *big.Rat }
 
+// full reports whether a role's evidence has reached the bound of G2.
+func (a amount) full() bool { return a.R.Cmp(whole(1<<43)) >= 0 || a.S.Cmp(whole(1<<43)) >= 0 }
+
 // tally holds an amount for each role.
 type tally map[string]amount
 
@@ -40,7 +43,13 @@ type ledger struct {
 // after counts one more visit. With a window it adds up the last visits afresh, as G6 defines it.
 func (l ledger) after(gains tally, window int) ledger {
 	if window == 0 {
-		return ledger{Total: sum(l.Total, gains)}
+		total := sum(l.Total, gains)
+		for role, before := range l.Total {
+			if before.full() {
+				total[role] = before
+			}
+		}
+		return ledger{Total: total}
 	}
 	recent := slices.Concat(l.Recent, []tally{gains})
 	if len(recent) > window {

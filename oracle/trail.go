@@ -59,6 +59,9 @@ type Record struct {
 // Log lists the records that follow the genesis record.
 func (c *Consumer) Log() []Record { return slices.Clone(c.log) }
 
+// Logged is the length of [Consumer.Log].
+func (c *Consumer) Logged() int { return len(c.log) }
+
 func (c *Consumer) logMessage(kind, payloadDigest string) {
 	c.cite("W3", "W5")
 	c.log = append(c.log, Record{Kind: kind, PayloadDigest: payloadDigest})

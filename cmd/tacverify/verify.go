@@ -24,8 +24,8 @@ func rootCommand(env *environment) *cobra.Command {
 		Use:   "tacverify",
 		Short: "Verify the TAC protocol and its implementation",
 		Long: `With no command, tacverify runs every stage: the mechanism table, the proofs, the theories' mutants, the
-properties, the code's mutants, the bridge between model and code, the conformance of tacctl serve, a replay, and
-the experiments E1 to E7. It needs Go on PATH.
+proof of the gate, the exploration of the machine, the properties, the code's mutants, the bridge between model and
+code, the conformance of tacctl serve, a replay, and the experiments E1 to E7. It needs Go on PATH.
 
 Exit status: 0 holds, 1 a check failed, 2 wrong use or unreadable input.`,
 		Example: "  tacverify\n  tacverify --corpus calls.jsonl.gz --require-tamarin",
@@ -50,6 +50,9 @@ Exit status: 0 holds, 1 a check failed, 2 wrong use or unreadable input.`,
 			}
 			if report.Properties != nil {
 				err = saveCounterexamples(env, *report.Properties, f.out)
+			}
+			if report.Machine != nil {
+				err = errors.Join(err, saveFailingPaths(env, report.Machine, f.out))
 			}
 			if err := errors.Join(err, show(env, report, func(w io.Writer) { report.Print(w, f.out) })); err != nil || report.Err() == nil {
 				return err

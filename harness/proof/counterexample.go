@@ -33,7 +33,7 @@ type Ran struct {
 }
 
 // searchLimit is the time for each try at finding a counterexample.
-const searchLimit = 20 * time.Second
+const searchLimit = 60 * time.Second
 
 // refute looks for inputs that make a formula true, first among the theorem's examples, where the arithmetic is linear.
 func (p *prover) refute(ctx context.Context, t *symbolic.Theorem, broken *smt.Term) (answer smt.Answer, model *smt.Model, err error) {

@@ -8,6 +8,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"time"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -17,6 +18,9 @@ import (
 
 // Change is a generated mutant.
 type Change = mutants.Change
+
+// firstTry is the time after which a query about a mutant is narrowed to the examples.
+const firstTry = 3 * time.Second
 
 // Mutant is what the theorems say of a mutant of the translated code.
 type Mutant struct {
@@ -92,10 +96,14 @@ func (p *prover) mutant(ctx context.Context, theorems []Theorem, c Change) (Muta
 		}
 		for _, g := range slices.Backward(goalsOf(t)) {
 			broken, _ := g.formulas(t)
-			if clean.answers[smt.NewQuery(broken).Digest()] == smt.Unsat {
+			q := smt.NewQuery(broken)
+			if clean.answers[q.Digest()] == smt.Unsat {
 				continue
 			}
-			answer, _, err := p.refute(ctx, t, broken)
+			answer, _, err := p.z3.Solve(ctx, q, firstTry)
+			if answer == smt.Unknown && err == nil {
+				answer, _, err = p.refute(ctx, t, broken)
+			}
 			if answer == smt.Sat || err != nil {
 				return Mutant{Name: c.Name, Breaks: clean.Name}, err
 			}

@@ -30,8 +30,16 @@ type Options struct {
 	Progress func(line string)
 }
 
+const solver = "z3"
+
+// SolverInstalled reports whether z3 is on PATH.
+func SolverInstalled() bool {
+	_, err := exec.LookPath(solver)
+	return err == nil
+}
+
 // timeLimit is far above the second or so that the slowest query takes.
-const timeLimit = 60 * time.Second
+const timeLimit = 2 * time.Minute
 
 // safety is the name of the goal that a theorem's obligations make up.
 const safety = "nothing overflows, divides by zero or panics"
@@ -86,10 +94,10 @@ func (s source) prove(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 	report := &Report{Solver: p.record.solver, Recorded: true}
-	if path, missing := exec.LookPath("z3"); missing == nil && !options.Recorded {
-		p.z3, report.Recorded = smt.Z3(path), false
+	if SolverInstalled() && !options.Recorded {
+		p.z3, report.Recorded = solver, false
 		if report.Solver, err = p.z3.Version(ctx); err != nil {
-			return nil, fmt.Errorf("running %s: %w", path, err)
+			return nil, fmt.Errorf("running %s: %w", solver, err)
 		}
 	} else if options.Record || options.Mutants != nil {
 		return nil, errors.New("recording the proof and trying its mutants need z3 on PATH")

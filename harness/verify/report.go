@@ -14,6 +14,7 @@ import (
 
 	"github.com/tac/tac/conform"
 	"github.com/tac/tac/harness/experiment"
+	"github.com/tac/tac/harness/proof"
 	"github.com/tac/tac/harness/replay"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/model"
@@ -21,6 +22,7 @@ import (
 	"github.com/tac/tac/model/campaign"
 	"github.com/tac/tac/mutants"
 	"github.com/tac/tac/proptest"
+	"github.com/tac/tac/proptest/explore"
 	"github.com/tac/tac/spec"
 )
 
@@ -47,7 +49,8 @@ type Stage struct {
 
 // Report is the result of [Run]. A part is nil if its stage did not get that far.
 type Report struct {
-	// Verdict is the last line. It starts with "verified" only if everything that it covers ran here, and holds.
+	// Verdict is the last line. It starts with "verified" only if everything that it covers holds, and ran here. The
+	// gate's proof alone may come from its record, and the verdict then says so.
 	Verdict     string                 `json:"verdict"`
 	Environment experiment.Environment `json:"environment"`
 	Stages      []Stage                `json:"stages"`
@@ -57,6 +60,8 @@ type Report struct {
 	Mechanisms  []spec.Mechanism         `json:"mechanisms"`
 	Proofs      *model.Report            `json:"proofs"`
 	Theories    []*campaign.Report       `json:"theories"`
+	Gate        *proof.Report            `json:"gate"`
+	Machine     *explore.Report          `json:"machine"`
 	Properties  *proptest.Report         `json:"properties"`
 	Mutants     *mutants.Report          `json:"mutants"`
 	Generated   *mutants.GeneratedReport `json:"generated"`
@@ -83,7 +88,7 @@ func (r *Report) verdict() string {
 			caveats = append(caveats, fmt.Sprintf("%s: %s", verdict, names))
 		}
 	}
-	if r.stages(Recorded) != "" {
+	if recorded := r.stages(Recorded); recorded != "" && recorded != gateStage {
 		caveats = append(caveats, fmt.Sprintf("the proofs are %s: %s", Recorded, model.InstallHint))
 	}
 	headline := "verified: every stage holds"
@@ -95,6 +100,9 @@ func (r *Report) verdict() string {
 		headline = "FAILED: " + failed
 	case len(caveats) > 0 || len(r.Stages) == 0:
 		headline = "what ran holds"
+	}
+	if r.Gate != nil && r.Gate.Recorded {
+		caveats = append(caveats, "the gate's proof is read from its record, since z3 is not on PATH")
 	}
 	if n := r.uncheckedTheoryMutants(); n > 0 {
 		caveats = append(caveats, fmt.Sprintf("%d of the theories' mutants are undecided, or excused by their records", n))

@@ -53,7 +53,8 @@ type stage struct {
 func Run(ctx context.Context, options Options) (*Report, error) {
 	r := &run{Options: options, Report: &Report{Environment: options.Lab.Environment}}
 	stages := []stage{
-		{"table", r.table}, {"proofs", r.proofs}, {"theories", r.theories}, {"properties", r.properties},
+		{"table", r.table}, {"proofs", r.proofs}, {"theories", r.theories},
+		{gateStage, r.gate}, {machineStage, r.machine}, {"properties", r.properties},
 		{"mutants", r.mutants}, {"generated", r.generated}, {"bridge", r.bridge}, {"conform", r.conform}, {"replay", r.replay},
 	}
 	for _, id := range experiment.IDs() {

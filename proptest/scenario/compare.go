@@ -45,7 +45,7 @@ func (r *run) compareEpisode(ctx context.Context, episode string) error {
 	if err != nil && !errors.Is(err, consumer.ErrUnknownEpisode) {
 		return err
 	}
-	want, exists := r.status(episode)
+	want, exists := statusOf(r.model, episode)
 	if differs := r.same("whether "+episode+" exists", err == nil, exists, "P5", "S4"); differs != nil || !exists {
 		return differs
 	}
@@ -81,10 +81,10 @@ func (r *run) compareTransition(got, want wire.Transition) error {
 	)
 }
 
-// status is an episode as the oracle has it, in the target's terms.
-func (r *run) status(episode string) (consumer.Status, bool) {
-	state, exists := r.model.Status(episode)
-	plan := r.model.Outline(episode)
+// statusOf is an episode as the oracle has it, in the target's terms.
+func statusOf(model *oracle.Consumer, episode string) (consumer.Status, bool) {
+	state, exists := model.Status(episode)
+	plan := model.Outline(episode)
 	status := consumer.Status{
 		Summary: consumer.Summary{
 			Episode: episode, Frontier: state.Frontier, Closed: state.Closed, Requests: state.Requests, Receipts: state.Receipts,
@@ -97,7 +97,7 @@ func (r *run) status(episode string) (consumer.Status, bool) {
 	}
 	for _, t := range state.Transitions {
 		status.Transitions = append(status.Transitions, wire.Transition(t))
-		e := r.model.Execution(oracle.Slot{Episode: episode, Visit: t.Visit, Role: t.Role})
+		e := model.Execution(oracle.Slot{Episode: episode, Visit: t.Visit, Role: t.Role})
 		if e.Verdict != "" {
 			status.Approvals = append(status.Approvals, consumer.Approval{Visit: t.Visit, Role: t.Role, Approver: e.Approver, Verdict: wire.Verdict(e.Verdict)})
 		}
@@ -119,11 +119,7 @@ func (r *run) status(episode string) (consumer.Status, bool) {
 func (r *run) compareLog(ctx context.Context) error {
 	known := len(r.result.Records)
 	for _, record := range r.model.Log()[len(r.due)-1:] {
-		due := wire.Record{Data: []byte(cmp.Or(record.Event, string(r.sent.envelope)))}
-		if record.PayloadDigest != "" {
-			due.Payload = r.sent.payload
-		}
-		r.due = append(r.due, due)
+		r.due = append(r.due, r.sent.record(record))
 	}
 	records, err := target.Records(ctx, r.handle, int64(known))
 	if r.lacks(err, "L1", "L2") {
@@ -178,7 +174,7 @@ func (r *run) compareAll(ctx context.Context) error {
 		if err := r.compareEpisode(ctx, episode); err != nil {
 			return err
 		}
-		status, _ := r.status(episode)
+		status, _ := statusOf(r.model, episode)
 		summaries = append(summaries, status.Summary)
 	}
 	inspector, err := target.Able[target.Inspector](r.handle)

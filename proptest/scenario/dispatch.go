@@ -23,7 +23,7 @@ type renamed struct {
 
 func (s renamed) Name() string { return s.name }
 
-func sinkName(step Step) string { return fmt.Sprint("sink ", step.Sink) }
+func sinkName(step Step) string { return cmp.Or(step.SinkName, fmt.Sprint("sink ", step.Sink)) }
 
 func (r *run) sink(step Step) (_ dispatch.Sink, err error) {
 	if !step.Transactional {
@@ -34,7 +34,7 @@ func (r *run) sink(step Step) (_ dispatch.Sink, err error) {
 		for _, role := range r.Roles {
 			resources[resourceOf(role)] = 0
 		}
-		r.integers[step.Sink], err = dispatch.OpenIntegers(filepath.Join(r.dir, sinkName(step)+".db"), resources)
+		r.integers[step.Sink], err = dispatch.OpenIntegers(filepath.Join(r.dir, fmt.Sprint("sink ", step.Sink, ".db")), resources)
 	}
 	return renamed{r.integers[step.Sink], sinkName(step)}, err
 }
@@ -42,6 +42,9 @@ func (r *run) sink(step Step) (_ dispatch.Sink, err error) {
 // command returns what a step asks for, in the target's terms and in the oracle's.
 func (s Scenario) command(step Step) (dispatch.Command, oracle.Command) {
 	d := s.spoiled(step, provisioned{})
+	if _, given := step.Set["payload_digest"]; given {
+		otherPayload(d) // A command has bytes, and none are known to have that digest.
+	}
 	text := func(name string) string { return fmt.Sprint(d.body[name]) }
 	visit, given := d.body["visit"].(int)
 	if !given {
@@ -126,15 +129,20 @@ func (r *run) checkRefusal(spy *target.Spy, failure error, want string, asked or
 	}
 	r.cite(r.model.Clauses()...)
 	r.result.Reached.note(dispatches, want)
-	if slices.Contains([]string{"effect", "not_admitted", "command_mismatch", "undecided"}, want) {
+	if want == "effect" || !hasTransition(want) {
 		return nil
 	}
-	return r.same("the refusal's transition", refusal.Transition, r.transition(wire.Slot(asked.Slot)), "D3")
+	return r.same("the refusal's transition", refusal.Transition, transitionOf(r.model, wire.Slot(asked.Slot)), "D3")
 }
 
-// transition is the oracle's for a slot, or nil.
-func (r *run) transition(slot wire.Slot) *wire.Transition {
-	status, _ := r.model.Status(slot.Episode)
+// hasTransition reports whether a dispatch with this answer gets as far as the slot's decision.
+func hasTransition(answer string) bool {
+	return answer != "not_admitted" && answer != "command_mismatch" && answer != "undecided"
+}
+
+// transitionOf is the oracle's for a slot, or nil.
+func transitionOf(model *oracle.Consumer, slot wire.Slot) *wire.Transition {
+	status, _ := model.Status(slot.Episode)
 	for _, t := range status.Transitions {
 		if t.Visit == slot.Visit && t.Role == slot.Role {
 			return new(wire.Transition(t))
@@ -151,7 +159,7 @@ func (r *run) checkEffect(effect dispatch.Effect, checked dispatch.Command) erro
 	return cmp.Or(
 		r.same("the command that the sink gets", effect.Command, checked, "D1"),
 		r.same("the effect's audience", effect.Audience, audience, "D4"),
-		r.same("the effect's transition", &effect.Transition, r.transition(checked.Slot), "D3"),
+		r.same("the effect's transition", &effect.Transition, transitionOf(r.model, checked.Slot), "D3"),
 		r.same("whether the effect is enforced", effect.Enforced, !r.model.Outline(checked.Slot.Episode).Shadow, "D8"),
 	)
 }
@@ -159,13 +167,9 @@ func (r *run) checkEffect(effect dispatch.Effect, checked dispatch.Command) erro
 // settle reports or resolves how a dispatch ended.
 func (r *run) settle(ctx context.Context, step Step) error {
 	command, asked := r.command(step)
-	ending, settle, predict := wire.Done, r.handle.Report, r.model.Finish
-	if step.Failed {
-		ending = wire.Failed
-	}
-	clause := "D4"
+	settle, clause := r.handle.Report, "D4"
 	if step.Do == Resolve {
-		clause, predict = "D9", r.model.Resolve
+		clause = "D9"
 		settle = func(ctx context.Context, slot wire.Slot, ending wire.Ending) error {
 			resolver, err := target.Able[target.Resolver](r.handle)
 			if err != nil {
@@ -175,7 +179,7 @@ func (r *run) settle(ctx context.Context, step Step) error {
 		}
 	}
 	r.cite(clause)
-	switch err := settle(ctx, command.Slot, ending); {
+	switch err := settle(ctx, command.Slot, step.ending()); {
 	case errors.Is(err, dispatch.ErrNotDispatched):
 		r.now.Answer = "not dispatched"
 	case errors.Is(err, dispatch.ErrSettled):
@@ -183,13 +187,29 @@ func (r *run) settle(ctx context.Context, step Step) error {
 	case err != nil:
 		return err
 	}
-	want := "ok"
-	if err := predict(asked.Slot, string(ending)); errors.Is(err, oracle.ErrNoIntent) {
-		want = "not dispatched"
-	} else if r.model.Execution(asked.Slot).Ending != string(ending) {
-		want = "settled"
+	return r.same("the answer", r.now.Answer, predictSettling(r.model, step, asked.Slot), clause)
+}
+
+func (s Step) ending() wire.Ending {
+	if s.Failed {
+		return wire.Failed
 	}
-	return r.same("the answer", r.now.Answer, want, clause)
+	return wire.Done
+}
+
+// predictSettling gives the oracle a report or a resolution, and returns its answer.
+func predictSettling(model *oracle.Consumer, step Step, slot oracle.Slot) string {
+	settle, ending := model.Finish, string(step.ending())
+	if step.Do == Resolve {
+		settle = model.Resolve
+	}
+	if errors.Is(settle(slot, ending), oracle.ErrNoIntent) {
+		return "not dispatched"
+	}
+	if model.Execution(slot).Ending != ending {
+		return "settled"
+	}
+	return "ok"
 }
 
 // checkEffects holds each transactional sink's own file to the commands that it took.

@@ -3,7 +3,6 @@ package scenario
 import (
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +17,7 @@ import (
 // of scalars, and nil leaves the field out.
 type Fields map[string]any
 
-// A public key or a digest is written as one of these, followed by a key's name or by any text.
+// A public key or a digest is written as one of these, followed by a key's name or by any text. A digest may also be in hex.
 const (
 	keyOf    = "key of "
 	digestOf = "digest of "
@@ -97,7 +96,7 @@ func within(s spec.Scalar, value any) bool {
 	case string:
 		unfit := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(s.Without, r) }
 		text := s.Base == "string" && v != "" && int64(len(v)) <= s.Max && !strings.ContainsFunc(v, unfit)
-		return text || slices.Contains(s.Enum, v) || s.Base == "hex" && strings.HasPrefix(v, hexForm(s))
+		return text || slices.Contains(s.Enum, v) || s.Base == "hex" && (strings.HasPrefix(v, hexForm(s)) || hexForm(s) == digestOf && isDigest(v))
 	}
 	return false
 }
@@ -111,8 +110,8 @@ func hexForm(s spec.Scalar) string {
 
 // alternatives lists other values for a place: plausible ones, those at and beyond its bounds, and those
 // that its namesakes among the relatives have.
-func (p place) alternatives(relatives []place) (distinct []any) {
-	own, s := p.in[p.Name], p.scalar()
+func (p place) alternatives(relatives []place) []any {
+	own, s := plain(p.in[p.Name]), p.scalar()
 	var values []any
 	switch {
 	case s.Enum != nil:
@@ -122,9 +121,9 @@ func (p place) alternatives(relatives []place) (distinct []any) {
 	case s.Base == "bool":
 		values = []any{true, false}
 	case s.Base == "integer":
-		n, _ := own.(float64)
-		own = int(n)
-		values = []any{int(n) + 1, int(n) - 1, int(s.Min), int(min(s.Max, 1000)), int(s.Min - 1), int(s.Max + 1)}
+		n, _ := own.(int)
+		own = n
+		values = []any{n + 1, n - 1, int(s.Min), int(min(s.Max, 1000)), int(s.Min - 1), int(s.Max + 1)}
 	case s.Base == "hex" && hexForm(s) == keyOf:
 		values = []any{keyOf + "stranger", keyOf + "root"}
 	case s.Base == "hex":
@@ -146,13 +145,7 @@ func (p place) alternatives(relatives []place) (distinct []any) {
 			values = append(values, text)
 		}
 	}
-	for _, value := range append(values, nil) {
-		same := func(seen any) bool { return reflect.DeepEqual(seen, value) }
-		if !same(own) && !slices.ContainsFunc(distinct, same) {
-			distinct = append(distinct, value)
-		}
-	}
-	return distinct
+	return distinct(own, append(values, nil))
 }
 
 // checkFields names a path that the step's body lacks, or a value that the scenario cannot stand for.

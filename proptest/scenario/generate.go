@@ -108,13 +108,14 @@ func (g *Generator) emit(steps ...Step) {
 	}
 }
 
-// vary gives one field of a step another value.
+// vary gives one field of a step another value, or a near miss of its own.
 func (g *Generator) vary(step Step) Step {
 	// A schedule keeps to the paper's fields unless it is about approvals, so that it runs on any target.
 	places := slices.DeleteFunc(g.s.variable(step), func(p place) bool {
 		return !g.s.Approvers && slices.Contains([]string{"client", "findings", "earn"}, p.Name)
 	})
-	return pick(g.rng, g.s.variants(step, pick(g.rng, places...))...)
+	p := pick(g.rng, places...)
+	return pick(g.rng, append(g.s.variants(step, p), g.s.missed(step, p, g.s.places(step), false)...)...)
 }
 
 // spoil gives a step the next fault of its deck.
@@ -345,6 +346,9 @@ func (g *Generator) dispatch(sent []Step) {
 	}
 	if g.chance(0.5) {
 		g.emit(g.spoil(step(Dispatch, "")))
+	}
+	if g.chance(0.5) {
+		g.emit(g.vary(step(Dispatch, "")))
 	}
 	if g.chance(0.4) {
 		g.emit(step(Dispatch, pick(g.rng, "lost-answer", "lost-answer", "lost-command")))

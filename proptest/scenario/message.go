@@ -105,6 +105,18 @@ type message struct {
 	predict           func(*oracle.Consumer) oracle.Answer
 }
 
+// record is a record that the oracle calls for after the message was sent, without its chain.
+func (m message) record(due oracle.Record) wire.Record {
+	record := wire.Record{Data: m.envelope}
+	if due.Event != "" {
+		record.Data = []byte(due.Event)
+	}
+	if due.PayloadDigest != "" {
+		record.Payload = m.payload
+	}
+	return record
+}
+
 func (s Scenario) message(step Step, p provisioned) message {
 	d, f := s.spoiled(step, p), faultNamed(step.Fault)
 	body, key := d.encode(), s.key(d.signer)

@@ -12,11 +12,20 @@ import (
 
 // reading follows a log. It checks the paper's statements on the records themselves, apart from the oracle's consumer.
 type reading struct {
-	*run
+	algorithm  wire.Algorithm
+	reached    Coverage
+	signatures map[signature]bool
+
 	grants   *wire.Grants
 	series   map[string]*wire.Series
 	episodes map[string]*history
 	taken    map[slotRecord]wire.Body
+}
+
+// signature is a message and a key that may have signed it.
+type signature struct {
+	*wire.Message
+	key string
 }
 
 type slotRecord struct {
@@ -33,7 +42,7 @@ type history struct {
 }
 
 func (r *run) checkLog() error {
-	l := &reading{run: r, series: map[string]*wire.Series{}, episodes: map[string]*history{}, taken: map[slotRecord]wire.Body{}}
+	var messages []*wire.Message
 	for i, rechained := range forge.Rechain(r.result.Records) {
 		if record := r.result.Records[i]; rechained.Chain != record.Chain || rechained.Sequence != record.Sequence {
 			return violated([]string{"L2"}, "record %d has another number or chain value than is due", i)
@@ -42,6 +51,18 @@ func (r *run) checkLog() error {
 		if err != nil {
 			return err
 		}
+		messages = append(messages, message)
+	}
+	return r.checkPropositions(messages, r.result.Reached, map[signature]bool{})
+}
+
+// checkPropositions checks a log against Propositions 1 to 4. It remembers in signatures which of them verify.
+func (s Scenario) checkPropositions(log []*wire.Message, reached Coverage, signatures map[signature]bool) error {
+	l := &reading{
+		algorithm: s.Algorithm, reached: reached, signatures: signatures,
+		series: map[string]*wire.Series{}, episodes: map[string]*history{}, taken: map[slotRecord]wire.Body{},
+	}
+	for _, message := range log {
 		if err := l.record(message); err != nil {
 			return err
 		}
@@ -72,7 +93,7 @@ func (l *reading) record(m *wire.Message) error {
 			return g.Enabled && g.KeyID == body.KeyID && slices.Contains(g.Roles, body.Role) && l.signed(m, g.PublicKey)
 		}))
 	case *wire.Receipt:
-		l.result.Reached.count(depths, min(body.Visit-len(l.episodes[body.Episode].visits), maxDepth))
+		l.reached.count(depths, min(body.Visit-len(l.episodes[body.Episode].visits), maxDepth))
 		return l.take(body.Slot(), body, "Proposition 1", slices.ContainsFunc(l.grants.Observers, func(g wire.ObserverGrant) bool {
 			return g.Enabled && g.KeyID == body.KeyID && slices.Contains(g.Roles, body.Role) && l.signed(m, g.PublicKey)
 		}))
@@ -94,8 +115,13 @@ func (l *reading) record(m *wire.Message) error {
 }
 
 func (l *reading) signed(m *wire.Message, key string) bool {
-	public, err := wire.NewPublicKey(l.Algorithm, must(hex.DecodeString(key)))
-	return err == nil && m.Verify(public)
+	valid, known := l.signatures[signature{m, key}]
+	if !known {
+		public, err := wire.NewPublicKey(l.algorithm, must(hex.DecodeString(key)))
+		valid = err == nil && m.Verify(public)
+		l.signatures[signature{m, key}] = valid
+	}
+	return valid
 }
 
 // take notes a slot's request, receipt or intent, which must have its warrant and be the first.
@@ -128,10 +154,10 @@ func (l *reading) application(a *wire.Application, h *history) error {
 		}
 	}
 	h.visits, h.applied = append(h.visits, visit), append(h.applied, a.Transitions...)
-	l.result.Reached.count(violatorCounts, violators)
+	l.reached.count(violatorCounts, violators)
 	for _, t := range a.Transitions {
-		l.result.Reached.count(ceilings, t.Ceiling)
-		l.result.Reached.note(decisions, t.Reason)
+		l.reached.count(ceilings, t.Ceiling)
+		l.reached.note(decisions, t.Reason)
 	}
 	return nil
 }

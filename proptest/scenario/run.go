@@ -141,11 +141,7 @@ func (s Scenario) with(ctx context.Context, start target.Start, play func(*run) 
 	if err := r.begin(ctx); err != nil {
 		return r.result, err
 	}
-	plan := Step{Do: Plan}
-	if s.Series {
-		plan.Do = Series
-	}
-	for _, step := range []Step{{Do: Grants}, plan} {
+	for _, step := range s.opening() {
 		if err := r.step(ctx, step); err != nil {
 			return r.result, fmt.Errorf("the first %s: %w", step.Do, err)
 		}
@@ -243,7 +239,7 @@ func (r *run) step(ctx context.Context, step Step) error {
 	case Restart:
 		err = r.restart(ctx)
 	case Close:
-		err = r.close(ctx, r.episode(step.Episode))
+		err = r.close(ctx, r.closed(step))
 	case Dispatch:
 		err = r.dispatch(ctx, step)
 	case Report, Resolve:
@@ -303,8 +299,7 @@ func (r *run) submit(ctx context.Context, step Step) error {
 	r.result.Reached.note(outcomes, got.Outcome)
 	r.result.Reached.note(reasons, got.Reason)
 	if answer.Outcome == wire.Installed {
-		series, _, _ := r.model.Series(seriesName)
-		r.provisioned = provisioned{r.model.Grants().Version, series.Version, next.changed}
+		r.provisioned = provisionedIn(r.model, next.changed)
 	}
 	return nil
 }

@@ -94,7 +94,7 @@ type Step struct {
 	Change   string `yaml:"change,omitempty"`
 	Approver bool   `yaml:"approver,omitempty"`
 	// Set changes fields of the message before it is signed. A dispatch, report or resolution takes its
-	// command from the request, and so has the request's fields.
+	// command from the request, and so has the request's fields. A closure has an episode.
 	Set Fields `yaml:"set,omitempty"`
 	// Abort makes the message's transaction fail after its last write.
 	Abort bool `yaml:"abort,omitempty"`
@@ -107,6 +107,8 @@ type Step struct {
 	// Sink chooses between two names, each of which an external and a transactional sink bear.
 	Sink          int  `yaml:"sink,omitempty"`
 	Transactional bool `yaml:"transactional,omitempty"`
+	// SinkName gives the sink another name.
+	SinkName string `yaml:"sink_name,omitempty"`
 	// Failed is the ending of a report or a resolution, which is otherwise "done".
 	Failed bool `yaml:"failed,omitempty"`
 	// Handle chooses between two open handles of the store, which share nothing but its files.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/target"
 )
 
@@ -41,6 +42,20 @@ func (s Scenario) episode(number int) string {
 	return fmt.Sprint("e", number)
 }
 
+// closed names the episode that a step closes.
+func (s Scenario) closed(step Step) string {
+	name, _ := step.Set["episode"].(string)
+	return cmp.Or(name, s.episode(step.Episode))
+}
+
+// opening is the steps that come before a scenario's own.
+func (s Scenario) opening() []Step {
+	if s.Series {
+		return []Step{{Do: Grants}, {Do: Series}}
+	}
+	return []Step{{Do: Grants}, {Do: Plan}}
+}
+
 // position is the proposal of a step's slot, with the step's report.
 func (s Scenario) position(step Step) target.Position {
 	slot := wire.Slot{Episode: s.episode(step.Episode), Visit: step.Visit, Role: step.Role}
@@ -58,6 +73,11 @@ func (s Scenario) position(step Step) target.Position {
 type provisioned struct {
 	grantsVersion, seriesVersion int64
 	changed                      map[string]string // the last change to each key, by key id
+}
+
+func provisionedIn(model *oracle.Consumer, changed map[string]string) provisioned {
+	series, _, _ := model.Series(seriesName)
+	return provisioned{model.Grants().Version, series.Version, changed}
 }
 
 // changes lists what a snapshot can do: to one key, to both of a holder's keys, or to all.

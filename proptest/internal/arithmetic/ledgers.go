@@ -11,14 +11,16 @@ import (
 
 // ledgers lists the cases for a ledger as a value: its encoding and its equality.
 func ledgers() []check.Case {
-	return []check.Case{pure("encodings of every length", encodings), pure("ledgers that differ in one byte", equality)}
+	return []check.Case{pure("encodings of every length", encodings), pure("ledgers that differ in one byte", equality), pure("encodings beyond the bound", beyondTheBound)}
 }
 
-// counting returns bytes that differ from their neighbours.
+// counting returns bytes that differ from their neighbours, but for the zeros that keep each r and s within the bound.
 func counting(length int) []byte {
 	b := make([]byte, length)
 	for i := range b {
-		b[i] = byte(i%251 + 1)
+		if i%8 > 1 || i >= len(stored{}.bytes()) {
+			b[i] = byte(i%251 + 1)
+		}
 	}
 	return b
 }
@@ -56,13 +58,29 @@ func encodings() error {
 	return nil
 }
 
+// beyondTheBound gives each role the most that the visit which fills it can leave, and one more.
+func beyondTheBound() error {
+	for role := range len(stored{}.Evidence) {
+		for _, c := range []struct{ R, S uint64 }{{most + unit - 1, most + unit - 1}, {most + unit, 0}, {0, most + unit}} {
+			var held stored
+			held.Evidence[role] = c
+			if _, err := held.ledger(); (err == nil) != (c.R == c.S) {
+				return check.Violated("reading %+v for role %d gives the error: %v", c, role, err)
+			}
+		}
+	}
+	return nil
+}
+
 func equality() error {
 	original := counting(len(stored{}.bytes()) + 6)
 	others := [][]byte{original, original[:len(original)-2], counting(len(original) + 2)}
 	for i := range original {
 		changed := slices.Clone(original)
 		changed[i] ^= 1
-		others = append(others, changed)
+		if i%8 > 0 || i >= len(stored{}.bytes()) {
+			others = append(others, changed)
+		}
 	}
 	for _, other := range others {
 		var a, b gate.Ledger

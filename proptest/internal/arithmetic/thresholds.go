@@ -14,7 +14,7 @@ import (
 	"github.com/tac/tac/proptest/internal/check"
 )
 
-// most is the r or s of 2^43 visits, up to which the gate promises exactness.
+// most is the r or s of 2^43 visits, at which a role is full.
 const most = unit << 43
 
 // thresholds lists the cases for G1 and G2. They read ledgers from their encoding, so they reach sizes that no
@@ -44,7 +44,20 @@ func thresholds() []check.Case {
 		}
 		cases = append(cases, pure(c.name+": ledgers of every size", func() error { return everySize(c.Controller) }))
 	}
-	return cases
+	return append(cases, pure("ledgers at the bound", atTheBound))
+}
+
+// atTheBound tries r and s on either side of the bound, under thresholds that only a full role fails.
+func atTheBound() error {
+	c := oracle.Controller{Rule: "tac", PriorWeight: "999/1000", Beta: strings.Fields("0 0 0 0"), Nu: strings.Fields("1 1 1 1")}
+	g, config, err := both(c, allRoles[:1])
+	sizes := []uint64{0, most - 1, most, most + unit - 1}
+	for _, r := range sizes {
+		for _, s := range sizes {
+			err = cmp.Or(err, judgeLedger(g, c, config, r, s))
+		}
+	}
+	return err
 }
 
 // aroundThresholds asks the oracle for the least r that earns each level, and tries that r and its neighbours.
@@ -95,6 +108,9 @@ func judgeLedger(g *gate.Gate, c oracle.Controller, config oracle.Config, rUnits
 		Episode: "e", Visit: 63, Role: allRoles[0], Ceiling: config.Ceiling(r, s), Decision: "execute", Reason: "ok",
 		R: r.RatString(), S: s.RatString(), RAfter: fraction(rUnits + unit).RatString(), SAfter: s.RatString(),
 		Belief: share(r), Disbelief: share(s), Uncertainty: share(weight),
+	}
+	if max(rUnits, sUnits) >= most {
+		want.RAfter = want.R
 	}
 	got, _ := g.Apply(ledger, "e", 63, []wire.Observation{{Compliant: true, RiskBelowThreshold: true}})
 	if len(got) != 1 || got[0] != want {

@@ -216,11 +216,15 @@ func (b *Builder) Mul(x *Term, others ...*Term) *Term {
 	return x
 }
 
-// Div is the Euclidean quotient. The caller must show that y is not 0.
-func (b *Builder) Div(x, y *Term) *Term { return b.apply("div", Int, x, y) }
+// Div is the Euclidean quotient, or 0 if y is 0.
+func (b *Builder) Div(x, y *Term) *Term {
+	return b.If(b.Equal(y, b.Int(0)), y, b.apply("div", Int, x, y))
+}
 
-// Mod is the Euclidean remainder. The caller must show that y is not 0.
-func (b *Builder) Mod(x, y *Term) *Term { return b.apply("mod", Int, x, y) }
+// Mod is the Euclidean remainder, or 0 if y is 0.
+func (b *Builder) Mod(x, y *Term) *Term {
+	return b.If(b.Equal(y, b.Int(0)), y, b.apply("mod", Int, x, y))
+}
 
 // FromBits is the number with these binary digits, lowest first.
 func (b *Builder) FromBits(digits []*Term) *Term { return b.apply(bits, Int, digits...) }
