@@ -96,6 +96,9 @@ func parseThresholds(texts []string) ([]*big.Rat, error) {
 	return values, nil
 }
 
+// Thresholds returns the prior weight, and beta and nu by level. The caller must not change them.
+func (c Config) Thresholds() (weight *big.Rat, beta, nu []*big.Rat) { return c.weight, c.beta, c.nu }
+
 // WarmUp is Equation 6: after how many compliant visits, from an empty ledger, a role first holds level (0 to 3).
 // Under the static rule that is 0. A level whose warm-up is longer than the window is not reachable.
 // Where earn is "approved", only credits count as such visits (A8).

@@ -19,10 +19,45 @@ import (
 
 func init() { commands = append(commands, replayCommand) }
 
+// thresholdFlags are a controller without its rule.
+type thresholdFlags struct {
+	thresholds wire.Controller
+	window     int
+}
+
+func (f *thresholdFlags) add(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.thresholds.PriorWeight, "prior-weight", "", "another prior weight, as a `fraction`")
+	flags.StringSliceVar(&f.thresholds.Beta, "beta", nil, "four other belief thresholds, as `fractions`")
+	flags.StringSliceVar(&f.thresholds.Nu, "nu", nil, "four other uncertainty thresholds, as `fractions`")
+	flags.IntVar(&f.window, "window", 0, "count only the last `n` visits")
+}
+
+func (f thresholdFlags) controller(command *cobra.Command) wire.Controller {
+	if command.Flags().Changed("window") {
+		f.thresholds.Window = &f.window
+	}
+	return f.thresholds
+}
+
+// checkOutputs refuses, before any work, files that could not be written without a loss.
+func checkOutputs(input, out, plot string) error {
+	if plot != "" && (filepath.Ext(plot) != ".svg" || plot == out) {
+		return errors.New("--plot needs a file of its own, whose name ends in .svg")
+	}
+	read, _ := os.Stat(input) // There may be no input file.
+	for _, file := range []string{out, plot} {
+		if written, err := os.Stat(file); err == nil && os.SameFile(read, written) {
+			return fmt.Errorf("%s is the input itself, and would be overwritten", file)
+		}
+	}
+	return nil
+}
+
 type replayFlags struct {
+	thresholdFlags
 	replay.Options
 	seed               int64
-	window             int
 	out, plot, episode string
 }
 
@@ -41,9 +76,7 @@ the oracle. CORPUS is JSON Lines, plain or gzipped. Without one, a synthetic cor
 			if _, err := env.source(); err != nil {
 				return err
 			}
-			if cmd.Flags().Changed("window") {
-				f.Thresholds.Window = &f.window
-			}
+			f.Thresholds = f.controller(cmd)
 			c, err := f.load(append(args, "")[0])
 			if err != nil {
 				return err
@@ -61,10 +94,7 @@ the oracle. CORPUS is JSON Lines, plain or gzipped. Without one, a synthetic cor
 	flags := command.Flags()
 	flags.StringSliceVar(&f.Rules, "rule", nil, "the `rules` to compare: tac, static, outcome, team (default all)")
 	flags.StringVar((*string)(&f.Algorithm), "algorithm", string(wire.MLDSA44), fmt.Sprintf("`A`, one of %v or unsigned", wire.Algorithms()))
-	flags.StringVar(&f.Thresholds.PriorWeight, "prior-weight", "", "another prior weight, as a `fraction`")
-	flags.StringSliceVar(&f.Thresholds.Beta, "beta", nil, "four other belief thresholds, as `fractions`")
-	flags.StringSliceVar(&f.Thresholds.Nu, "nu", nil, "four other uncertainty thresholds, as `fractions`")
-	flags.IntVar(&f.window, "window", 0, "count only the last `n` visits")
+	f.add(command)
 	flags.Int64Var(&f.seed, "seed", proptest.DefaultSeed, "the seed of the synthetic corpus")
 	flags.StringVar(&f.out, "out", "", "write the transitions to `FILE`")
 	flags.StringVar(&f.plot, "plot", "", "draw an episode's ceilings into `FILE.svg`; needs --episode")
@@ -75,18 +105,12 @@ the oracle. CORPUS is JSON Lines, plain or gzipped. Without one, a synthetic cor
 
 // load also refuses, before any work, what would go wrong only after it.
 func (f replayFlags) load(path string) (*corpus.Corpus, error) {
-	if f.plot != "" && (filepath.Ext(f.plot) != ".svg" || f.plot == f.out) {
-		return nil, errors.New("--plot needs a file of its own, whose name ends in .svg")
+	if err := checkOutputs(path, f.out, f.plot); err != nil {
+		return nil, err
 	}
 	c, err := corpus.Load(path, f.seed)
 	if err != nil {
 		return nil, err
-	}
-	input, _ := os.Stat(path) // the synthetic corpus has no file
-	for _, file := range []string{f.out, f.plot} {
-		if output, err := os.Stat(file); err == nil && os.SameFile(input, output) {
-			return nil, fmt.Errorf("%s is the corpus itself, and would be overwritten", file)
-		}
 	}
 	if f.plot != "" && !slices.ContainsFunc(c.Episodes, func(e corpus.Episode) bool { return e.Name == f.episode }) {
 		return nil, fmt.Errorf("the corpus has no episode %q with a complete visit", f.episode)

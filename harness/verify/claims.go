@@ -13,16 +13,26 @@ import (
 //go:embed claims.yaml
 var claimsYAML []byte
 
-// claim is an entry of claims.yaml. Checks are properties and stages.
+// claim is an entry of claims.yaml. Lemmas are Tamarin's, Theorems are the gate's, Worlds are the exploration's, and
+// Checks are properties and stages.
 type claim struct {
-	Claim  string   `yaml:"claim"`
-	Lemmas []string `yaml:"lemmas"`
-	Checks []string `yaml:"checks"`
+	Claim    string   `yaml:"claim"`
+	Lemmas   []string `yaml:"lemmas"`
+	Theorems []string `yaml:"theorems"`
+	Worlds   []string `yaml:"worlds"`
+	Checks   []string `yaml:"checks"`
 	// InModel and InCode say what this run showed.
 	InModel, InCode string `yaml:"-"`
 }
 
-const notShown = "not shown"
+// What a run can show of the code, strongest first.
+const (
+	proved   = "proved"
+	explored = "exhaustive within bounds"
+	tested   = "tested"
+	assumed  = "assumed"
+	notShown = "not shown"
+)
 
 func (r *Report) claims() ([]claim, error) {
 	var claims []claim
@@ -33,16 +43,28 @@ func (r *Report) claims() ([]claim, error) {
 		if len(c.Lemmas) > 0 {
 			claims[i].InModel = r.proved(c.Lemmas)
 		}
-		switch {
-		case len(c.Checks) == 0:
-			claims[i].InCode = "assumed"
-		case slices.ContainsFunc(c.Checks, func(check string) bool { return !r.passed(check) }):
-			claims[i].InCode = notShown
-		default:
-			claims[i].InCode = "tested"
-		}
+		claims[i].InCode = r.inCode(c)
 	}
 	return claims, nil
+}
+
+// inCode gives a claim its strongest label, and only if all that it rests on holds.
+func (r *Report) inCode(c claim) string {
+	switch {
+	case slices.ContainsFunc(c.Theorems, func(name string) bool { return r.Gate == nil || !r.Gate.Proved(name) }),
+		slices.ContainsFunc(c.Worlds, func(name string) bool { return r.Machine == nil || !r.Machine.Holds(name) }),
+		slices.ContainsFunc(c.Checks, func(check string) bool { return !r.passed(check) }):
+		return notShown
+	case len(c.Theorems) > 0 && r.Gate.Recorded:
+		return string(Recorded)
+	case len(c.Theorems) > 0:
+		return proved
+	case len(c.Worlds) > 0:
+		return explored
+	case len(c.Checks) > 0:
+		return tested
+	}
+	return assumed
 }
 
 // lemma finds THEORY/LEMMA, with the run that gave its verdict.
@@ -60,7 +82,7 @@ func (r *Report) lemma(name string) (model.Lemma, model.Theory) {
 }
 
 func (r *Report) proved(lemmas []string) string {
-	label := "proved"
+	label := proved
 	for _, name := range lemmas {
 		lemma, theory := r.lemma(name)
 		if lemma.Verdict != "verified" || len(theory.Problems) > 0 {

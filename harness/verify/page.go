@@ -21,6 +21,7 @@ var pageHTML string
 var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 	"tone": tone,
 	"has":  slices.Contains[[]string],
+	"join": strings.Join,
 	"next": func(i int) int { return i + 1 },
 	// As an image, a drawing with a corpus's names in it can run no script.
 	"image": func(svg []byte) template.URL {
@@ -31,12 +32,12 @@ var pageTemplate = template.Must(template.New("page").Funcs(template.FuncMap{
 // tone colours a verdict. What it does not know is never green.
 func tone(verdict string) string {
 	switch first, _, _ := strings.Cut(verdict, ":"); first {
-	case "verified", "verified on SQLite", "passed", "proved", "tested", "caught", "falsified", "replayed", "reproduced", "substituted",
+	case "verified", "verified on SQLite", "passed", proved, explored, tested, "caught", "falsified", "replayed", "reproduced", "substituted",
 		"noticed", "timed out", "crashed":
 		return "good"
 	case "FAILED", "failed", "error", "DIFFERS", "survived", "invalid", notShown:
 		return "bad"
-	case "informative", "assumed":
+	case "informative", assumed:
 		return "plain"
 	}
 	return "open"

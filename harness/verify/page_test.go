@@ -15,10 +15,12 @@ import (
 
 	"github.com/tac/tac/harness/corpus"
 	"github.com/tac/tac/harness/experiment"
+	"github.com/tac/tac/harness/proof"
 	"github.com/tac/tac/internal/junit"
 	"github.com/tac/tac/model"
 	"github.com/tac/tac/model/campaign"
 	"github.com/tac/tac/proptest"
+	"github.com/tac/tac/proptest/explore"
 	"github.com/tac/tac/spec"
 )
 
@@ -41,6 +43,38 @@ func TestOnlyAWholeRunIsCalledVerified(t *testing.T) {
 	}
 }
 
+func TestWithoutZ3TheRunIsVerifiedAndSaysSo(t *testing.T) {
+	gate, err := proof.Run(t.Context(), "../..", proof.Options{Recorded: true})
+	must(t, err)
+	must(t, gate.Err())
+	r := Report{Stages: []Stage{{Name: "proofs", Verdict: Passed}, {Name: gateStage, Verdict: Recorded}}, Gate: gate}
+	if got := r.verdict(); got != "verified: every stage holds; the gate's proof is read from its record, since z3 is not on PATH" {
+		t.Errorf("got %q", got)
+	}
+	for _, recorded := range []bool{true, false} {
+		gate.Recorded = recorded
+		claims, err := r.claims()
+		must(t, err)
+		for _, c := range claims {
+			if want := map[bool]string{true: string(Recorded), false: proved}[recorded]; len(c.Theorems) > 0 != (c.InCode == want) {
+				t.Errorf("%+v", c)
+			}
+		}
+	}
+	if r.Stages[0].Verdict = Recorded; !strings.HasPrefix(r.verdict(), "what ran holds") {
+		t.Errorf("without Tamarin too, got %q", r.verdict())
+	}
+}
+
+func TestAClaimIsExhaustiveOnlyIfAllOfItsWorldsHold(t *testing.T) {
+	r := Report{Machine: &explore.Report{Worlds: []explore.Result{{Name: "good"}, {Name: "bad", Failure: "no"}}}}
+	for other, want := range map[string]string{"good": explored, "bad": notShown, "missing": notShown} {
+		if got := r.inCode(claim{Worlds: []string{"good", other}}); got != want {
+			t.Errorf("%s: got %s", other, got)
+		}
+	}
+}
+
 func TestTheLastLineCountsTheTheoryMutantsWithoutAnAttack(t *testing.T) {
 	r := Report{Stages: []Stage{{Name: "theories", Verdict: Passed}}, Theories: []*campaign.Report{{Mutants: make([]campaign.Mutant, 3)}}}
 	for i, verdict := range []campaign.Verdict{campaign.Caught, campaign.Excused, campaign.Undecided} {
@@ -55,7 +89,7 @@ func TestRequiringAMissingTamarinFailsAtOnce(t *testing.T) {
 	t.Setenv("PATH", "")
 	r, err := Run(t.Context(), Options{Root: "../..", Lab: &experiment.Lab{Progress: func(string) {}}, Prove: model.Options{RequireTamarin: true}})
 	must(t, err)
-	if must(t, r.Write(t.TempDir())); r.Err() == nil || !strings.HasPrefix(r.Verdict, "FAILED: proofs; not run: theories, properties") {
+	if must(t, r.Write(t.TempDir())); r.Err() == nil || !strings.HasPrefix(r.Verdict, "FAILED: proofs; not run: theories, gate, machine, properties") {
 		t.Errorf("got %s", r.Verdict)
 	}
 }
@@ -106,8 +140,13 @@ func TestWhatDidNotRunIsNeverShownAsPassed(t *testing.T) {
 	claims, err := r.claims()
 	must(t, err)
 	for _, c := range claims {
-		if c.InCode == "tested" || len(c.Lemmas) > 0 && c.InModel != string(Recorded) {
+		if c.InCode != notShown && c.InCode != assumed || len(c.Lemmas) > 0 && c.InModel != string(Recorded) {
 			t.Errorf("%+v", c)
+		}
+		for _, world := range c.Worlds {
+			if !slices.Contains(explore.Names(), world) {
+				t.Errorf("claims.yaml names the unknown world %s", world)
+			}
 		}
 		for _, check := range c.Checks {
 			if !slices.Contains(slices.Concat(proptest.Names(), experiment.IDs(), []string{"replay", "bridge", "mutants", "generated", "conform", "theories"}), check) {

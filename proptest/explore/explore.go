@@ -27,20 +27,23 @@ type Options struct {
 	Progress func(line string)
 }
 
+// Names lists the worlds.
+func Names() (names []string) {
+	for _, w := range worlds() {
+		names = append(names, w.name)
+	}
+	return names
+}
+
 // Run explores the worlds side by side. A failed one is part of the report (see [Report.Err]). An error means wrong use
 // or cancellation.
 func Run(ctx context.Context, options Options) (*Report, error) {
-	all := worlds()
-	var names []string
-	for _, w := range all {
-		names = append(names, w.name)
-	}
 	for _, name := range options.Only {
-		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("%q is not one of %s", name, strings.Join(names, ", "))
+		if !slices.Contains(Names(), name) {
+			return nil, fmt.Errorf("%q is not one of %s", name, strings.Join(Names(), ", "))
 		}
 	}
-	chosen := slices.DeleteFunc(all, func(w world) bool {
+	chosen := slices.DeleteFunc(worlds(), func(w world) bool {
 		return !slices.Contains(options.Only, w.name) && (len(options.Only) > 0 || w.full && !options.Full)
 	})
 	report := &Report{Worlds: make([]Result, len(chosen))}

@@ -62,6 +62,8 @@ type Theorem struct {
 	*smt.Builder
 	Claims, Obligations []Statement
 	Examples            []*smt.Term
+	// End is a statement after all others.
+	End Statement
 	// Lemmas names the theorems that this one uses, contracts included.
 	Lemmas []string
 	// Translated lists the functions of the code that the theorem reaches.
@@ -120,7 +122,7 @@ func (p Program) Translate(theorem *ssa.Function) (_ *Theorem, err error) {
 		args = append(args, x.input(parameter.Name(), parameter.Type()))
 	}
 	x.inline(theorem, args)
-	x.theorem.x = x
+	x.theorem.x, x.theorem.End = x, x.statement("it ends", b.True)
 	return x.theorem, nil
 }
 
