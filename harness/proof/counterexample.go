@@ -45,17 +45,20 @@ func (p *prover) refute(ctx context.Context, t *symbolic.Theorem, broken *smt.Te
 	return answer, model, err
 }
 
-// counterexample returns nil if z3 finds none.
-func (p *prover) counterexample(ctx context.Context, t *symbolic.Theorem, name string) (*Counterexample, error) {
+// counterexample tries the model that has failed the proof, which may rest on what a contract leaves open, and then
+// searches. It returns nil if z3 finds none.
+func (p *prover) counterexample(ctx context.Context, t *symbolic.Theorem, name string, model *smt.Model) (*Counterexample, error) {
 	goals := goalsOf(t)
 	at := slices.IndexFunc(goals, func(g goal) bool { return g.name == name })
 	if at < 0 {
 		return nil, nil
 	}
 	broken, _ := goals[at].formulas(t)
-	_, model, err := p.refute(ctx, t, broken)
-	if model == nil {
-		return nil, err
+	if model == nil || !model.Holds(broken) {
+		var err error
+		if _, model, err = p.refute(ctx, t, broken); model == nil {
+			return nil, err
+		}
 	}
 	// Up to the first broken obligation, the translation computes what Go does.
 	statements := slices.Concat(t.Obligations, goals[at].statements)

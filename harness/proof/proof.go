@@ -39,7 +39,7 @@ func SolverInstalled() bool {
 }
 
 // timeLimit is far above the second or so that the slowest query takes.
-const timeLimit = 2 * time.Minute
+const timeLimit = 5 * time.Minute
 
 // safety is the name of the goal that a theorem's obligations make up.
 const safety = "nothing overflows, divides by zero or panics"
@@ -141,17 +141,17 @@ type prover struct {
 	progress func(string)
 }
 
-// ask decides a query for a theorem, and notes the answer there.
-func (p *prover) ask(ctx context.Context, t *Theorem, formula *smt.Term) (answer smt.Answer, err error) {
+// ask decides a query for a theorem, and notes the answer there. The model is nil unless z3 has just found one.
+func (p *prover) ask(ctx context.Context, t *Theorem, formula *smt.Term) (answer smt.Answer, model *smt.Model, err error) {
 	q := smt.NewQuery(formula)
 	digest := q.Digest()
 	if answer = t.answers[digest]; answer == "" && p.z3 == "" {
 		answer = p.record.answers[digest]
 	} else if answer == "" {
-		answer, _, err = p.z3.Solve(ctx, q, timeLimit)
+		answer, model, err = p.z3.Solve(ctx, q, timeLimit)
 	}
 	t.answers[digest] = answer
-	return answer, err
+	return answer, model, err
 }
 
 // translate returns a theorem for proving it, and with every call inlined, for finding inputs.
@@ -175,7 +175,7 @@ func (p *prover) theorem(ctx context.Context, function *ssa.Function) (Theorem, 
 	t.Lemmas, t.translated = modular.Lemmas, modular.Translated
 	for _, g := range goalsOf(modular) {
 		broken, _ := g.formulas(modular)
-		switch answer, err := p.ask(ctx, &t, broken); {
+		switch answer, model, err := p.ask(ctx, &t, broken); {
 		case err != nil:
 			return t, err
 		case answer == smt.Unsat:
@@ -185,7 +185,7 @@ func (p *prover) theorem(ctx context.Context, function *ssa.Function) (Theorem, 
 			return t, nil
 		default:
 			t.Problem = fmt.Sprintf("z3 does not prove that %s: it answers %s", g.name, answer)
-			t.Counterexample, err = p.counterexample(ctx, whole, g.name)
+			t.Counterexample, err = p.counterexample(ctx, whole, g.name, model)
 			return t, err
 		}
 	}
@@ -200,7 +200,7 @@ func (p *prover) witness(ctx context.Context, t *Theorem, whole *symbolic.Theore
 	}
 	for _, g := range claims {
 		_, reached := g.formulas(whole)
-		answer, err := p.ask(ctx, t, whole.And(append(whole.Examples, whole.True)[0], reached))
+		answer, _, err := p.ask(ctx, t, whole.And(append(whole.Examples, whole.True)[0], reached))
 		if answer != smt.Sat {
 			t.Problem = fmt.Sprintf("no input is known to meet the assumptions of the claim that %s", g.name)
 			return err

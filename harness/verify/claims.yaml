@@ -42,7 +42,7 @@
   worlds: [series, takeover, ingress, bindings]
   checks: [series]
 - claim: An approval lets one withheld command run, never a violation, and earns evidence once.
-  worlds: [approval, earning, credits]
+  worlds: [approval, rivals, earning, credits]
   checks: [approvals]
 - claim: While the database or the archive is whole, no effect repeats and no revoked command runs.
   checks: [recovery, repairing, restoring]

@@ -66,6 +66,11 @@ var (
 	// singleKeys leaves each of those with one key, so that nothing else covers what a near miss takes from it.
 	singleKeys = []step{{Do: scenario.Grants, Change: "drop", Key: 1, Role: "r1"}, {Do: scenario.Grants, Change: "drop", Key: 1}, {Do: scenario.Grants, Change: "drop", Key: 1, Approver: true}}
 
+	// rivals gives the second keys of the observer and the approver to others.
+	rivals        = scenario.Fields{"observers.observer/1.issuer": "rival observer", "approvers.approver/1.approver": "rival approver"}
+	rivalReceipt  = step{Do: scenario.Receipt, Key: 1, Set: scenario.Fields{"issuer": "rival observer"}}
+	rivalApproval = step{Do: scenario.Approval, Key: 1, Set: scenario.Fields{"approver": "rival approver"}}
+
 	paper    = scenario.Controller{Rule: "tac"}
 	windowed = scenario.Controller{Rule: "tac", Window: 2}
 	static   = scenario.Controller{Rule: "static"}
@@ -102,6 +107,12 @@ func worlds() []world {
 			Scenario: setting{Roles: one, Autonomy: []int{3}, Controller: static, Admission: true, Approvers: true},
 			Versions: 1,
 			Moves:    slices.Concat(revocations, []step{{Do: scenario.Grants, Change: "drop", Role: "r1"}}, each(0, 1, one, named, noted, risky, approve, intent, transactional, otherSink, report, resolve)),
+		}},
+		{name: "rivals", about: "a second observer and a second approver for one slot", World: scenario.World{
+			Scenario: setting{Roles: one, Autonomy: []int{1}, Controller: approved, Admission: true, Approvers: true, Steps: []step{{Do: scenario.Grants, Set: rivals}}},
+			Versions: 1,
+			Moves: slices.Concat(each(0, 1, one, request, clean, approve, deny, intent, rivalReceipt, rivalApproval),
+				[]step{{Do: scenario.Grants, Change: "disable", Set: rivals}, {Do: scenario.Grants, Change: "disable", Approver: true, Set: rivals}}),
 		}},
 		{name: "shadow", about: "dispatch under a shadow plan", World: scenario.World{
 			Scenario: setting{Algorithm: wire.MLDSA44, Roles: one, Autonomy: []int{2}, Controller: approved, Admission: true, Approvers: true, Shadow: true},

@@ -4,7 +4,7 @@
 
 package gate
 
-// The prover knows these five functions by their names.
+// The prover knows the functions without a body by their names.
 
 // assume restricts the rest of a theorem to the inputs for which the condition holds.
 func assume(condition bool)
@@ -17,6 +17,10 @@ func ensure(what string, condition bool)
 
 // example names inputs among which a witness or a counterexample is looked for first. It restricts no proof.
 func example(condition bool)
+
+// expectPanic lets the code call panic from here on, and panicked says whether it has.
+func expectPanic()
+func panicked() bool
 
 // printed is the value of a text that fraction.String wrote.
 func printed(text string) real

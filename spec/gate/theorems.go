@@ -3,12 +3,18 @@
 // Each exported function in this file is a theorem about impl/gate: for all values of its parameters that meet its
 // assumptions, its claims hold, and nothing in it overflows, divides by zero, indexes out of range or panics.
 //
-// A theorem that calls another one uses it as a lemma. Ceiling and Gain are also the contracts of the methods ceiling and
+// A theorem that calls another one uses it as a lemma. AtMost, Ceiling and Gain are also the contracts of atMost, ceiling and
 // gain: every other theorem must meet their assumptions at each call, and knows only what they ensure.
 
 package gate
 
 import "github.com/tac/tac/impl/wire"
+
+// AtMost compares any two fractions exactly.
+func AtMost(a, b fraction) {
+	example(a.den == 1<<32 && b.den == 1<<32)
+	ensure("it compares the cross products", atMost(a, b) == (real(a.num)*real(b.den) <= real(b.num)*real(a.den)))
+}
 
 // Thresholds are accepted exactly if they meet clause G5.
 func Thresholds(g *Gate) {
@@ -52,6 +58,14 @@ func Decision(g *Gate, before Ledger, episode string, visit int, seen []wire.Obs
 		claim("the transition names its slot and its evidence", t.Episode == episode && t.Visit == visit && t.Role == g.roles[i] &&
 			printed(t.R) == r && printed(t.S) == s && printed(t.RAfter) == amount(after.r[i]) && printed(t.SAfter) == amount(after.s[i]))
 	}
+}
+
+// Mismatch is a visit with another number of observations than there are roles.
+func Mismatch(g *Gate, before Ledger, seen []wire.Observation) {
+	assume(len(seen) != len(g.roles) && len(seen) <= 1000 && len(g.roles) <= 8)
+	expectPanic()
+	g.Apply(before, "", 0, seen)
+	claim("it is refused with a panic", panicked())
 }
 
 // Gain is that of Equation 5. Only a role that is marked as compliant earns r. In an ordinary visit, that is every role

@@ -175,7 +175,11 @@ func (x *executor) block(b *ssa.BasicBlock) {
 		case *ssa.Return:
 			x.leave(in)
 		case *ssa.Panic:
-			x.require("it panics", x.False)
+			if x.panics == nil {
+				x.require("it panics", x.False)
+			} else {
+				x.panics = x.Or(x.panics, x.reached())
+			}
 		case *ssa.Store:
 			x.store(x.value(in.Addr).(*pointer), x.value(in.Val))
 		case ssa.Value:

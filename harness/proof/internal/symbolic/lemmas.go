@@ -1,6 +1,7 @@
 package symbolic
 
 import (
+	"cmp"
 	"go/constant"
 	"go/token"
 	"go/types"
@@ -38,6 +39,13 @@ func (x *executor) word(name string, c *ssa.CallCommon, args []value) value {
 		if x.reading == proving {
 			x.theorem.Examples = append(x.theorem.Examples, args[0].(scalar).Term)
 		}
+	case "expectPanic":
+		if x.reading != proving {
+			panic(unknown("a lemma that expects a panic"))
+		}
+		x.panics = x.False
+	case "panicked":
+		return scalar{cmp.Or(x.panics, x.False)}
 	case "printed":
 		t := args[0].(text)
 		x.require("a text is no printed fraction", x.Less(x.Int(0), t.den))

@@ -86,6 +86,7 @@ type executor struct {
 	stack   []*ssa.Function
 	at      token.Pos
 	assumed *smt.Term
+	panics  *smt.Term // holds if a call of panic was reached; nil unless the theorem expects one
 	reading reading
 	loans   map[*smt.Term]loan // by the call that they are for
 	covered []*smt.Term        // the calls that the contract under way has made
