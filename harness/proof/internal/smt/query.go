@@ -34,7 +34,7 @@ func NewQuery(formula *Term) Query {
 		for _, arg := range t.args {
 			visit(arg)
 		}
-		q.names[t], order = fmt.Sprint("t", len(order)), append(order, t)
+		q.names[t], order = fmt.Sprint("$", len(order)), append(order, t)
 		q.real = q.real || t.sort == Real
 		whole = whole || t.op == input && t.sort == Int || t.op == "div" || t.op == "mod" || t.op == bits
 	}
