@@ -9,14 +9,20 @@ import (
 	"github.com/tac/tac/impl/storage"
 )
 
-// The machine's own types.
 type (
-	Input      = machine.Input
-	Order      = machine.Order
-	Basis      = machine.Basis
-	Refusal    = machine.Refusal
-	View       = machine.View
-	Approved   = machine.Approved
+	// Input is a prepared message.
+	Input = machine.Input
+	// Order asks for an effect.
+	Order = machine.Order
+	// Basis is what a permission rests on.
+	Basis = machine.Basis
+	// Refusal is why an order is not carried out.
+	Refusal = machine.Refusal
+	// View is a copy of an episode.
+	View = machine.View
+	// Approved is a verdict in a View.
+	Approved = machine.Approved
+	// Dispatched is an intent in a View.
 	Dispatched = machine.Dispatched
 )
 

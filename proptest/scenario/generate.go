@@ -347,7 +347,7 @@ func (g *Generator) dispatch(sent []Step) {
 	if g.chance(0.5) {
 		g.emit(g.spoil(step(Dispatch, "")))
 	}
-	if g.chance(0.5) {
+	if g.Dispatches >= 0.5 && g.chance(0.5) { // Only a profile that dwells on dispatch varies its commands.
 		g.emit(g.vary(step(Dispatch, "")))
 	}
 	if g.chance(0.4) {

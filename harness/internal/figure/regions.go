@@ -47,7 +47,7 @@ func Regions(title, x, y string, width, height float64, regions ...Region) Panel
 		if err != nil {
 			return Panel{err: err}
 		}
-		area.Color, area.LineStyle.Width = shades[i], 0.5
+		area.Color, area.Width = shades[i], 0.5
 		p.Add(area)
 		p.Legend.Add(region.Name, area)
 	}
