@@ -322,7 +322,7 @@
   clause: G3
   summary: A visit is judged on the ledger that already counts it.
   mutant: |
-    gate.Gate.Apply: g.opinion(before.r[i], before.s[i]) => g.opinion(after.r[i], after.s[i])
+    gate.Gate.Apply: g.ceiling(before.r[i], before.s[i]) => g.ceiling(after.r[i], after.s[i])
   property: preservation
 
 - id: single-reinforcement
@@ -376,6 +376,15 @@
     gate.Gate.ceiling: atMost(g.beta[level], fraction{o.belief, o.total}) => !atMost(fraction{o.belief, o.total}, g.beta[level])
   property: preservation
 
+- id: ledger-bound
+  area: gate
+  clause: G2
+  summary: A role's evidence is counted and trusted beyond 2^43.
+  mutant: |
+    gate.full: r >= limit => false
+    gate.full: s >= limit => false
+  property: gate
+
 - id: norm-check
   area: gate
   clause: G3
@@ -417,8 +426,8 @@
   clause: G5
   summary: A controller is taken whatever its thresholds.
   mutant: |
-    gate.New: !rising => false
-    gate.New: !falling => false
+    gate.Gate.legalBeta: rising (2) => true
+    gate.Gate.legalNu: falling (2) => true
   property: gate
 
 - id: command-binding

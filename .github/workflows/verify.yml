@@ -48,7 +48,7 @@ jobs:
           MAUDE: https://github.com/maude-lang/Maude/releases/download/Maude3.4/Maude-linux.zip
         run: |
           sudo apt-get update
-          sudo apt-get install --yes graphviz strace
+          sudo apt-get install --yes graphviz strace z3
           provers="$RUNNER_TEMP/provers"
           mkdir "$provers"
           cd "$provers"
