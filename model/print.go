@@ -16,7 +16,7 @@ func (r Report) Print(w io.Writer, stories bool) {
 		fmt.Fprintln(w, theory.Name)
 		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 		for _, lemma := range theory.Lemmas {
-			fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", lemma.Kind, lemma.Name, lemma.shownVerdict(), theory.Origin)
+			fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", lemma.Kind, lemma.Name, lemma.shownVerdict(), strings.TrimSuffix(string(theory.Origin)+", by "+lemma.By, ", by "))
 		}
 		for _, mutant := range theory.Mutants {
 			fmt.Fprintf(table, "  mutant\t%s\t%s\t%s\n", mutant.ID, mutant.shownVerdict(), mutant.Origin)
@@ -41,6 +41,9 @@ func (r Report) Print(w io.Writer, stories bool) {
 }
 
 func (l Lemma) shownVerdict() string {
+	if l.Verdict == l.Expected && l.Verdict == string(prover.Falsified) {
+		return l.Verdict + ", as expected"
+	}
 	if l.Verdict == l.Expected || l.Verdict == string(NotRun) {
 		return l.Verdict
 	}

@@ -155,6 +155,7 @@ func (r *runner) runAll(ctx context.Context, tasks []*task) map[*task]outcome {
 type outcome struct {
 	Run
 	record suite.Record
+	doubts map[string]string
 }
 
 func (r *runner) run(ctx context.Context, t *task) outcome {
@@ -171,12 +172,9 @@ func (r *runner) run(ctx context.Context, t *task) outcome {
 		result.Problems = []string{err.Error()}
 		return result
 	}
-	result.Tamarin, result.Maude = result.record.Tamarin, result.record.Maude
-	result.Problems = append(t.Judge(result.record), t.Unwaived(result.record)...)
-	result.Problems = append(result.Problems, t.CheckTraces(result.record)...)
-	if _, err := t.Checker(); err != nil {
-		result.Notes = append(result.Notes, "the traces are not checked: "+err.Error())
-	}
+	result.Tamarin, result.Maude, result.TamarinRS = result.record.Tamarin, result.record.Maude, result.record.Second
+	review := t.Review(result.record)
+	result.Problems, result.Notes, result.doubts = review.Problems, review.Notes, review.Doubts
 	for _, warning := range result.record.Warnings {
 		result.Notes = append(result.Notes, warning.Error())
 	}
@@ -192,7 +190,7 @@ func (r *runner) keepRecord(job *suite.Job, record suite.Record) []string {
 	if r.Record {
 		err = job.Write(r.root, record)
 	} else if record, err = job.Recorded(os.DirFS(r.root)); err == nil {
-		if faults := append(job.Judge(record), job.CheckTraces(record)...); len(faults) > 0 {
+		if faults := job.Review(record).Problems; len(faults) > 0 {
 			err = fmt.Errorf("the record disagrees with the prover (%s): %s", faults[0], suite.HowToRecord)
 		}
 	}

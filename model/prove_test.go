@@ -13,7 +13,7 @@ func TestProvesRecordsAndTells(t *testing.T) {
 	f := newFixture(t)
 	report := f.holds(Options{Record: true})
 	mustContain(t, printed(report, true),
-		"2 lemmas verified, 1 theory mutant falsified: proved afresh (Tamarin 1.10.0, Maude 3.4)",
+		"2 lemmas verified (1 universal, 1 exists-trace), 1 theory mutant falsified: proved afresh (Tamarin 1.10.0, Maude 3.4)",
 		"toy/signature: an attack on authentic\n  The lemma: Whatever is accepted was signed.\n"+
 			"   1. observer gets key sk\n   2. d is accepted from observer (unsigned, from the attacker)\n",
 		"is accepted from observer (with the signature of step 4)")
@@ -32,7 +32,7 @@ func TestWithoutTamarin(t *testing.T) {
 	report := f.holds(Options{})
 	lines := strings.Split(strings.TrimSpace(printed(report, true)), "\n")
 	mustContain(t, lines[len(lines)-1], "recorded, not re-proved", "brew install tamarin-prover/tap/tamarin-prover")
-	mustContain(t, report.Summary(), "2 lemmas verified, 1 theory mutant falsified: recorded, not re-proved")
+	mustContain(t, report.Summary(), "2 lemmas verified (1 universal, 1 exists-trace), 1 theory mutant falsified: recorded, not re-proved")
 	f.holds(Options{Only: "authentic"})
 	for _, options := range []Options{{RequireTamarin: true}, {Record: true}, {Fresh: true}} {
 		f.fails(options, "not on PATH")
@@ -212,7 +212,7 @@ func TestRealTamarin(t *testing.T) {
 	path := os.Getenv("PATH")
 	f := newFixture(t)
 	f.Setenv("PATH", path)
-	mustContain(t, f.holds(Options{Record: true}).Summary(), "2 lemmas verified, 1 theory mutant falsified: proved afresh")
+	mustContain(t, f.holds(Options{Record: true}).Summary(), "2 lemmas verified (1 universal, 1 exists-trace), 1 theory mutant falsified: proved afresh")
 
 	// In the mutant this helper is false, and assuming it would "prove" authentic.
 	f.edit(toyTheory, `Signed(o, d) @ i ==> Ex p. d = h(p)`, `Accepted(o, d) @ i ==> Ex #j. Signed(o, d) @ j & j < i`)

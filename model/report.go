@@ -35,6 +35,8 @@ type Run struct {
 	Origin  Origin `json:"origin"`
 	Tamarin string `json:"tamarin,omitempty"`
 	Maude   string `json:"maude,omitempty"`
+	// TamarinRS is the version of the second prover, if that searched first.
+	TamarinRS string `json:"tamarin_rs,omitempty"`
 	// Seconds is how long the prover took when it ran on this machine.
 	Seconds  float64  `json:"seconds,omitempty"`
 	Lemmas   []Lemma  `json:"lemmas"`
@@ -67,7 +69,9 @@ type Lemma struct {
 	// Verdict is verified, falsified, incomplete, unproved or not run, and Expected is what it should be.
 	Verdict  string `json:"verdict"`
 	Expected string `json:"expected"`
-	// Doubt says why the lemma is unproved, although Tamarin calls it verified.
+	// By says which provers the verdict comes from, unless that is Tamarin alone.
+	By string `json:"by,omitempty"`
+	// Doubt says why the lemma is unproved, although the prover gave a verdict.
 	Doubt string `json:"doubt,omitempty"`
 	// Story tells the attack or the witness, one step a line.
 	Story []string `json:"story,omitempty"`
@@ -83,7 +87,7 @@ func assemble(p plan, outcomes map[*task]outcome) Report {
 		}
 		theory := &report.Theories[len(report.Theories)-1]
 		run := outcomes[t].Run
-		run.Lemmas = lemmasOf(t.Job, outcomes[t].record)
+		run.Lemmas = lemmasOf(t.Job, outcomes[t])
 		switch {
 		case t.Mutant == "":
 			theory.Run = run
@@ -101,16 +105,16 @@ func assemble(p plan, outcomes map[*task]outcome) Report {
 	return report
 }
 
-func lemmasOf(job *suite.Job, record suite.Record) []Lemma {
+func lemmasOf(job *suite.Job, result outcome) []Lemma {
 	var lemmas []Lemma
 	for _, goal := range job.Goals {
 		lemma := Lemma{Name: goal.Name, Kind: string(suite.KindOf(goal.Heading)), Meaning: goal.Meaning,
 			Verdict: string(NotRun), Expected: string(goal.Want)}
-		if entry, ok := record.Lemma(goal.Name); ok {
-			lemma.Verdict, lemma.Story = string(entry.Verdict), storyOf(job, goal, entry)
+		if entry, ok := result.record.Lemma(goal.Name); ok {
+			lemma.Verdict, lemma.By, lemma.Story = string(entry.Verdict), string(entry.By), storyOf(job, goal, entry)
 		}
-		if lemma.Doubt = job.Doubt(record, goal); lemma.Doubt != "" {
-			lemma.Verdict, lemma.Story = "unproved", nil
+		if lemma.Doubt = result.doubts[goal.Name]; lemma.Doubt != "" {
+			lemma.Verdict, lemma.By, lemma.Story = "unproved", "", nil
 		}
 		lemmas = append(lemmas, lemma)
 	}
@@ -150,7 +154,7 @@ func (t *Theory) checkCoverage() {
 				}
 			}
 		}
-		if lemma.Kind == string(suite.Universal) && !attacked {
+		if lemma.Kind == string(suite.Universal) && lemma.Expected == string(prover.Verified) && !attacked {
 			t.Problems = append(t.Problems, fmt.Sprintf("the lemma %s falls to no mutant", lemma.Name))
 		}
 	}
@@ -192,13 +196,8 @@ func (r Report) Recorded() bool {
 
 // Summary counts what holds, and says where the verdicts came from.
 func (r Report) Summary() string {
-	lemmas, mutants := 0, 0
+	mutants := 0
 	for _, theory := range r.Theories {
-		for _, lemma := range theory.Lemmas {
-			if lemma.Kind != string(suite.Helper) && lemma.Verdict == string(prover.Verified) {
-				lemmas++
-			}
-		}
 		for _, mutant := range theory.Mutants {
 			if mutant.falsified() {
 				mutants++
@@ -209,11 +208,15 @@ func (r Report) Summary() string {
 	var versions []string
 	r.runs(func(_ string, run Run) {
 		origins[run.Origin]++
-		if version := "Tamarin " + run.Tamarin + ", Maude " + run.Maude; run.Tamarin != "" && !slices.Contains(versions, version) {
+		version := "Tamarin " + run.Tamarin + ", Maude " + run.Maude
+		if run.TamarinRS != "" {
+			version += ", " + prover.Second + " " + run.TamarinRS
+		}
+		if run.Tamarin != "" && !slices.Contains(versions, version) {
 			versions = append(versions, version)
 		}
 	})
-	summary := fmt.Sprintf("%s verified, %s falsified", count(lemmas, "lemma"), count(mutants, "theory mutant"))
+	summary := fmt.Sprintf("%s, %s falsified", r.lemmaCounts(), count(mutants, "theory mutant"))
 	switch {
 	case len(versions) == 0:
 		return summary
@@ -225,6 +228,33 @@ func (r Report) Summary() string {
 		summary += fmt.Sprintf(": %s run now, %d unchanged since a run on this machine", count(origins[Fresh], "job"), origins[Cached])
 	}
 	return summary + " (" + strings.Join(versions, "; ") + ")"
+}
+
+// lemmaCounts counts the claims about all runs apart from the witnesses, which show only that some run exists.
+func (r Report) lemmaCounts() string {
+	verified, both, expected := map[suite.Kind]int{}, 0, 0
+	for _, theory := range r.Theories {
+		for _, lemma := range theory.Lemmas {
+			switch {
+			case lemma.Kind == string(suite.Helper):
+			case lemma.Verdict == string(prover.Verified):
+				if verified[suite.Kind(lemma.Kind)]++; lemma.By == string(prover.Both) {
+					both++
+				}
+			case lemma.Verdict == lemma.Expected:
+				expected++
+			}
+		}
+	}
+	text := fmt.Sprintf("%s verified (%d universal, %d exists-trace",
+		count(verified[suite.Universal]+verified[suite.Witness], "lemma"), verified[suite.Universal], verified[suite.Witness])
+	if both > 0 {
+		text += fmt.Sprintf("; %d by both provers", both)
+	}
+	if text += ")"; expected > 0 {
+		text += fmt.Sprintf(", %d falsified as expected", expected)
+	}
+	return text
 }
 
 func (m Mutant) falsified() bool {

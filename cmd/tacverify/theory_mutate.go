@@ -20,6 +20,7 @@ import (
 func withTheories(env *environment, command *cobra.Command) *cobra.Command {
 	options := campaign.Options{Progress: env.progress}
 	var stories bool
+	var csv, latex string
 	flags := pflag.NewFlagSet("theory", pflag.ContinueOnError)
 	flags.BoolVar(&options.List, "list", false, "list the mutants, and try none")
 	flags.BoolVar(&options.All, "all", false, "try every lemma on every mutant, and do not stop at the first that falls")
@@ -30,6 +31,10 @@ func withTheories(env *environment, command *cobra.Command) *cobra.Command {
 	flags.IntVar(&options.Jobs, "jobs", 0, "provers to run side by side (default one a core, up to 4)")
 	flags.DurationVar(&options.Timeout, "timeout", 0, fmt.Sprintf("time cap for each prover (default %s)", campaign.DefaultTimeout))
 	flags.IntVar(&options.MemoryMB, "memory", 0, fmt.Sprintf("heap cap for each prover, in `MiB` (default %d)", model.DefaultMemoryMB))
+	flags.DurationVar(&options.Budget, "budget", 0, "end the campaign after this long, and report what it has")
+	flags.StringVar(&options.Export, "export", "", "write each chosen mutant as a .spthy file into this `folder`")
+	flags.StringVar(&csv, "csv", "", "write the matrix of mutants and lemmas to this `file`, as CSV")
+	flags.StringVar(&latex, "latex", "", "write that matrix to this `file`, as a LaTeX table")
 	readingFlags(flags, &options.Reading)
 	flags.VisitAll(func(flag *pflag.Flag) { flag.Usage = "with a theory: " + flag.Usage })
 	command.Flags().AddFlagSet(flags)
@@ -38,7 +43,8 @@ func withTheories(env *environment, command *cobra.Command) *cobra.Command {
 	command.Long += `
 
 With a Tamarin theory, the mutants are derived from its rules and restrictions, or are the patches that follow it.
-Each must falsify a lemma, or have a line in the file THEORY.excuses beside the theory.`
+Each must falsify a lemma, or have a line in the file THEORY.excuses beside the theory. An attack that the
+prover does not find can be written down in THEORY.attacks.`
 	command.Example += `
   tacverify mutate mine.spthy
   tacverify mutate mine.spthy mine.patch
@@ -61,15 +67,27 @@ Each must falsify a lemma, or have a line in the file THEORY.excuses beside the 
 			return err
 		}
 		report, err := campaign.Run(cmd.Context(), root, options)
-		if err != nil {
+		if report == nil || err != nil && report.Stopped == "" {
 			return err
 		}
 		if !cmd.Flags().Changed("stories") {
 			stories = len(report.Mutants) == 1
 		}
-		return errors.Join(show(env, report, func(w io.Writer) { report.Print(w, stories) }), exit.Fail(report.Err()))
+		err = errors.Join(err, show(env, report, func(w io.Writer) { report.Print(w, stories) }),
+			writeMatrix(csv, report.CSV), writeMatrix(latex, report.LaTeX))
+		if err != nil {
+			return err
+		}
+		return exit.Fail(report.Err())
 	}
 	return command
+}
+
+func writeMatrix(file string, matrix func() string) error {
+	if file == "" {
+		return nil
+	}
+	return os.WriteFile(file, []byte(matrix()), 0o644)
 }
 
 // namesTheory tells a theory from a patch of the code, whose file may have any name.

@@ -16,6 +16,11 @@ func (r Report) Err() error {
 			problems = append(problems, "attack "+attack.ID+": "+attack.Problem)
 		}
 	}
+	for _, splice := range r.Splices {
+		if splice.Problem != "" {
+			problems = append(problems, "attack on "+splice.Mutant+": "+splice.Problem)
+		}
+	}
 	for _, witness := range r.Witnesses {
 		if witness.Problem != "" {
 			problems = append(problems, "witness "+witness.Lemma+": "+witness.Problem)
@@ -49,7 +54,12 @@ func (r Report) Summary() string {
 	if r.Logs == nil {
 		return summary + "; witnesses and logs not run"
 	}
-	witnesses, controls := 0, 0
+	splices, witnesses, controls := 0, 0, 0
+	for _, splice := range r.Splices {
+		if splice.Problem == "" {
+			splices++
+		}
+	}
 	for _, witness := range r.Witnesses {
 		if witness.Problem == "" {
 			witnesses++
@@ -58,8 +68,8 @@ func (r Report) Summary() string {
 	for _, control := range r.Logs.Controls {
 		controls += control.Rejected
 	}
-	return fmt.Sprintf("%s, %d witnesses run, %d property runs checked against the theory, %d corrupted logs rejected",
-		summary, witnesses, r.Logs.Runs, controls)
+	return fmt.Sprintf("%s, %d attacks on unsigned fields stopped, %d witnesses run, %d property runs checked against the theory, %d corrupted logs rejected",
+		summary, splices, witnesses, r.Logs.Runs, controls)
 }
 
 // Print writes a table for each direction and the summary. With stories it tells each attack too,
@@ -71,6 +81,14 @@ func (r Report) Print(w io.Writer, stories bool) {
 		fmt.Fprintf(table, "%s\t%s\n", attack.ID, attack.columns())
 	}
 	if r.Logs != nil {
+		fmt.Fprintln(table, "\nunsigned field\tthe real code refuses a signature on another")
+		for _, splice := range r.Splices {
+			outcome := strings.Join(splice.Refused, ", ")
+			if splice.Problem != "" {
+				outcome = "FAILED"
+			}
+			fmt.Fprintf(table, "%s\t%s\n", splice.Mutant, outcome)
+		}
 		fmt.Fprintln(table, "\nwitness\tthe real code")
 		for _, witness := range r.Witnesses {
 			outcome := fmt.Sprintf("runs all %d steps", witness.Steps)

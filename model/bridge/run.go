@@ -8,6 +8,7 @@ import (
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/model/internal/player"
+	"github.com/tac/tac/target"
 )
 
 // Options supplies the parts of the bridge that lie outside the model.
@@ -27,6 +28,7 @@ type Options struct {
 // Report is the result of [Run].
 type Report struct {
 	Attacks   []Attack  `json:"attacks"`
+	Splices   []Splice  `json:"splices"`
 	Witnesses []Witness `json:"witnesses"`
 	// Logs is nil if only some attacks were asked for.
 	Logs *Conformance `json:"logs"`
@@ -51,6 +53,12 @@ func Run(ctx context.Context, root string, options Options) (Report, error) {
 	}
 	checker := newChecker(models[0])
 	for _, m := range models {
+		options.Progress("bridge: unsigned fields of " + m.Name)
+		splices, err := m.replaySplices(ctx, root, target.OnDisk)
+		if err != nil {
+			return report, err
+		}
+		report.Splices = append(report.Splices, splices...)
 		for _, lemma := range m.parsed.Lemmas {
 			if !lemma.Witness {
 				continue

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/tac/tac/model/internal/prover"
@@ -30,11 +29,15 @@ const (
 	notCovered = "the records do not cover this mutant"
 )
 
-// lookUp returns an earlier answer, unless that was a search that may end under the caps that are now asked for.
+// lookUp returns an earlier answer, unless that was no verdict and another try may give one: under higher caps, or
+// after an edit to anything that steers the search.
 func (t *trial) lookUp(key string) (finding, bool) {
 	f, ok := t.known.find(key)
-	if f.Verdict == prover.Incomplete && t.prover != nil && (t.Timeout.Seconds() > f.Seconds || t.MemoryMB > f.MemoryMB) {
-		return finding{}, false
+	if ok && f.Verdict != prover.Verified && f.Verdict != prover.Falsified && t.prover != nil {
+		higher := t.prover.Timeout.Seconds() > f.Seconds || t.prover.MemoryMB > f.MemoryMB
+		if f.Text != t.textHash() || f.Verdict == prover.Incomplete && higher {
+			return finding{}, false
+		}
 	}
 	if ok {
 		t.used.add(f)
@@ -58,19 +61,20 @@ func (t *trial) unanswered(lemma string) finding {
 }
 
 func (t *trial) incomplete(key, lemma, reason string) finding {
-	return finding{Key: key, Lemma: lemma, Verdict: prover.Incomplete, Reason: reason,
+	return finding{Key: key, Lemma: lemma, Verdict: prover.Incomplete, Reason: reason, Text: t.textHash(),
 		Seconds: t.prover.Timeout.Seconds(), MemoryMB: t.prover.MemoryMB}
 }
 
-// checkForm finds out whether the mutant is well-formed. Most changes cannot make it otherwise.
+// checkForm finds out whether the mutant is well-formed. A derived mutant is spared Tamarin's derivation check: a
+// pattern that accepts anything under a MAC fails it, and that is the very mistake that the mutant stands for.
 func (t *trial) checkForm(ctx context.Context) (finding, error) {
 	if vacuous := t.job.Vacuous(); len(vacuous) > 0 {
 		return finding{Verdict: illFormed, Reason: vacuous[0]}, nil
 	}
-	if t.Derivable {
+	if t.job.Patch == nil {
 		return finding{Verdict: prover.Verified}, nil
 	}
-	key := t.key(spthy.Heading{Formula: fmt.Sprint("well-formed but for ", t.warnings)})
+	key := t.key(spthy.Heading{Statement: fmt.Sprint("well-formed but for ", t.warnings)})
 	if f, ok := t.lookUp(key); ok {
 		return f, nil
 	}
@@ -82,7 +86,7 @@ func (t *trial) checkForm(ctx context.Context) (finding, error) {
 	warnings, err := t.prover.Check(ctx, t.job.Input)
 	switch reason := t.newWarning(warnings); {
 	case reason != "":
-		f.Verdict, f.Reason = illFormed, reason
+		f.Verdict, f.Reason, f.Text = illFormed, reason, t.textHash()
 	case isCap(err):
 		f = t.incomplete(key, "", err.Error())
 	case err != nil:
@@ -93,6 +97,9 @@ func (t *trial) checkForm(ctx context.Context) (finding, error) {
 
 // failed is the finding of a prover that broke down. It is not kept, since the cause may lie with the machine.
 func (t *trial) failed(lemma string, err error) finding {
+	if errors.Is(err, prover.ErrDisagree) {
+		t.fault(err.Error())
+	}
 	return finding{Lemma: lemma, Verdict: unasked, Reason: err.Error()}
 }
 
@@ -151,7 +158,7 @@ func (t *trial) prove(ctx context.Context, lemmas []string) ([]finding, error) {
 			if err != nil {
 				return nil, err
 			}
-			if findings = append(findings, alone...); alone[0].Verdict == prover.Falsified && slices.Contains(t.claims, name) && !t.All {
+			if findings = append(findings, alone...); alone[0].Verdict == prover.Falsified && slices.Contains(t.targets, name) && !t.All {
 				return findings, nil
 			}
 		case errors.Is(err, errGaveUp):
@@ -160,7 +167,7 @@ func (t *trial) prove(ctx context.Context, lemmas []string) ([]finding, error) {
 			t.timeouts++
 			findings = append(findings, t.incomplete(key, name, err.Error()))
 		case errors.As(err, &warning):
-			findings = append(findings, finding{Key: key, Lemma: name, Verdict: illFormed, Reason: err.Error()})
+			findings = append(findings, finding{Key: key, Lemma: name, Verdict: illFormed, Reason: err.Error(), Text: t.textHash()})
 		case err != nil:
 			findings = append(findings, t.failed(name, err))
 		default:
@@ -175,13 +182,19 @@ func (t *trial) prove(ctx context.Context, lemmas []string) ([]finding, error) {
 
 var errGaveUp = errors.New(gaveUp)
 
+func (t *trial) task(lemmas []string) prover.Task {
+	task := t.job.Asking(lemmas).Task()
+	task.Checked, task.Leads = true, t.leads
+	return task
+}
+
 func (t *trial) launch(ctx context.Context, lemmas []string) (map[string]finding, error) {
 	if t.timeouts >= patience {
 		return nil, errGaveUp
 	}
 	defer t.timed(time.Now())
 	job := t.job.Asking(lemmas)
-	result, err := t.prover.Prove(ctx, prover.Task{Input: job.Input, Lemmas: job.Lemmas(), Search: job.Search, Checked: true})
+	result, err := t.prover.Prove(ctx, t.task(lemmas))
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +215,9 @@ func (t *trial) launch(ctx context.Context, lemmas []string) (map[string]finding
 			f = t.incomplete(f.Key, goal.Name, err.Error())
 		} else if got.Verdict == prover.Incomplete {
 			f = t.incomplete(f.Key, goal.Name, "the analysis is incomplete")
-		} else if got.Verdict == prover.Falsified && slices.Contains(t.claims, goal.Name) {
+		} else if got.Verdict == prover.Verified && goal.Witness {
+			t.runs = append(t.runs, got.Trace)
+		} else if got.Verdict == prover.Falsified && !goal.Witness {
 			t.lessons.add(t.Change, goal.Name)
 			if f.Story = got.Story; len(got.Story) == 0 && t.theory != nil {
 				f.Trace = t.trimmed(got.Trace)
@@ -211,34 +226,4 @@ func (t *trial) launch(ctx context.Context, lemmas []string) (map[string]finding
 		answers[goal.Name] = f
 	}
 	return answers, nil
-}
-
-// lessons remembers which lemmas the prover has falsified on which changes.
-type lessons struct {
-	mu    sync.Mutex
-	falls map[string][]spthy.Change
-}
-
-func (l *lessons) add(change spthy.Change, lemma string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.falls == nil {
-		l.falls = map[string][]spthy.Change{}
-	}
-	l.falls[lemma] = append(l.falls[lemma], change)
-}
-
-// weight is high for a lemma that fell to a change of the same premise of the same rule.
-func (l *lessons) weight(change spthy.Change, lemma string) float64 {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	weight := 0.0
-	for _, earlier := range l.falls[lemma] {
-		if earlier.Rule == change.Rule && earlier.Subject == change.Subject {
-			return 10
-		} else if earlier.Rule == change.Rule {
-			weight = 1
-		}
-	}
-	return weight
 }

@@ -1,6 +1,7 @@
 package campaign
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -54,7 +55,7 @@ func (t *trial) borrow() error {
 		return nil
 	}
 	for _, steps := range t.pool.offers(t.Rule) {
-		if len(t.attacks) > 0 && t.Operator != spthy.DropRestriction {
+		if len(t.attacks) > 0 && !t.DropsRestriction() {
 			break
 		}
 		if t.admit(finding{Verdict: prover.Falsified, Trace: t.trimmed(t.inherit(steps))}) {
@@ -66,41 +67,61 @@ func (t *trial) borrow() error {
 	return nil
 }
 
-// admit counts an attack if it falsifies a lemma that has not fallen yet. The trace checker, where it can read
-// the theory, decides which lemmas those are.
+// admit counts an attack that a prover found, on this mutant or on another, if it falsifies a lemma that has not
+// fallen yet. The trace checker, where it can read the theory, decides which lemmas those are.
 func (t *trial) admit(f finding) bool {
-	attack := Attack{Lemmas: []string{f.Lemma}, Story: f.Story}
-	var steps []trace.Step
-	if t.theory != nil && len(f.Story) == 0 {
-		steps = t.completed(f.Trace)
-		history, err := trace.Run(t.theory, steps)
-		if err != nil {
+	if t.theory == nil || len(f.Story) > 0 {
+		if len(f.Trace) > 0 || t.fell(f.Lemma) || !slices.Contains(t.targets, f.Lemma) {
 			return false
 		}
-		attack.Checked = true
-		attack.Lemmas = slices.DeleteFunc(slices.Clone(t.claims), func(name string) bool {
-			claim, ok := t.theory.Lemma(name)
-			return !ok || history.Satisfies(claim.Formula)
-		})
-	} else if len(f.Trace) > 0 {
+		t.used.add(f)
+		t.attacks = append(t.attacks, Attack{Lemmas: []string{f.Lemma}, Story: f.Story})
+		return true
+	}
+	steps := t.completed(f.Trace)
+	attack, err := t.check(steps)
+	if err != nil || len(attack.Lemmas) == 0 {
 		return false
 	}
-	attack.Lemmas = slices.DeleteFunc(attack.Lemmas, func(name string) bool { return t.fell(name) || !slices.Contains(t.claims, name) })
-	if len(attack.Lemmas) == 0 {
-		return false
+	if !slices.Contains(attack.Lemmas, f.Lemma) {
+		f.Lemma = attack.Lemmas[0]
 	}
-	if attack.Checked {
-		if !slices.Contains(attack.Lemmas, f.Lemma) {
-			f.Lemma = attack.Lemmas[0]
-		}
-		lemma, _ := t.job.Outline.Lemma(f.Lemma)
-		f.Key = t.key(lemma)
-		attack.Story, _ = trace.Story(t.theory, steps) // Run has accepted every step.
-		t.pool.add(t.Rule, steps)
-	}
+	lemma, _ := t.job.Outline.Lemma(f.Lemma)
+	f.Key = t.key(lemma)
+	t.pool.add(t.Rule, steps)
 	t.used.add(f)
 	t.attacks = append(t.attacks, attack)
 	return true
+}
+
+// check runs steps on the mutant, and returns them as an attack on the lemmas that they are the first to falsify.
+// It is a fault if one of those was proved, of the mutant or of a theory that has the same run.
+func (t *trial) check(steps []trace.Step) (Attack, error) {
+	history, err := trace.Run(t.theory, steps)
+	if err != nil {
+		return Attack{}, err
+	}
+	attack := Attack{Checked: true, Steps: steps, Lemmas: slices.DeleteFunc(slices.Clone(t.targets), func(name string) bool {
+		claim, ok := t.theory.Lemma(name)
+		return !ok || t.fell(name) || history.Satisfies(claim.Formula)
+	})}
+	if len(attack.Lemmas) == 0 {
+		return attack, nil
+	}
+	for _, lemma := range attack.Lemmas {
+		if t.holds[lemma] {
+			t.fault(refutedProof(lemma))
+		}
+	}
+	if t.unmutated != nil && trace.Shows(t.unmutated, steps, attack.Lemmas[0]) == nil {
+		t.fault(fmt.Sprintf("its attack is a run of the theory itself, and refutes the proof of %s", attack.Lemmas[0]))
+	}
+	attack.Story, err = trace.Story(t.theory, steps)
+	return attack, err
+}
+
+func refutedProof(lemma string) string {
+	return "the prover calls " + lemma + " verified, but a run of the mutant refutes that"
 }
 
 func (t *trial) fell(lemma string) bool {
@@ -109,18 +130,6 @@ func (t *trial) fell(lemma string) bool {
 
 // falsifies reports whether the lemma's fall counts, as it does only in a mutant that is caught.
 func (t *trial) falsifies(lemma string) bool { return t.verdict == Caught && t.fell(lemma) }
-
-// inherit makes a run of another theory fit this mutant: the loosened occurrence keeps its variable's value.
-func (t *trial) inherit(steps []trace.Step) []trace.Step {
-	steps = slices.Clone(steps)
-	for i, step := range steps {
-		if value := step.With[t.Loosened]; step.Rule == t.Rule && value != nil && step.With[t.Loose] == nil {
-			steps[i].With = maps.Clone(step.With)
-			steps[i].With[t.Loose] = value
-		}
-	}
-	return steps
-}
 
 // trimmed leaves out each variable that stands for itself, and completed puts those back.
 func (t *trial) trimmed(steps []trace.Step) []trace.Step {
@@ -146,7 +155,8 @@ func (t *trial) rebound(steps []trace.Step, pick func(variable, value *spthy.Ter
 	for i, step := range steps {
 		result[i] = trace.Step{Rule: step.Rule, With: spthy.Binding{}}
 		rule := t.theory.Rule(step.Rule)
-		if rule == nil {
+		if rule == nil { // The attacker's own steps have no rule.
+			result[i] = step
 			continue
 		}
 		for name, variable := range rule.Variables {

@@ -48,6 +48,10 @@ type Options struct {
 	// Timeout and MemoryMB cap each of them. A search that met a cap is tried again only under a higher one.
 	Timeout  time.Duration
 	MemoryMB int
+	// Budget, if set, ends the campaign after that long, with a report of what it has.
+	Budget time.Duration
+	// Export names a folder that gets each chosen mutant as a .spthy file.
+	Export string
 	// Progress, if set, is told of each mutant that needed the prover, from several goroutines.
 	Progress func(line string)
 }
@@ -63,8 +67,9 @@ func Theories(root string) ([]string, error) {
 }
 
 // Run tries the mutants of one theory. A survivor is part of the report (see [Report.Err]); an error means
-// wrong use, unreadable input or cancellation.
+// wrong use, unreadable input or cancellation. A campaign that is cancelled returns its report so far too.
 func Run(ctx context.Context, root string, options Options) (*Report, error) {
+	started := time.Now()
 	c, err := start(ctx, root, options)
 	if err != nil {
 		return nil, err
@@ -77,23 +82,46 @@ func Run(ctx context.Context, root string, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.export(trials); err != nil {
+		return nil, err
+	}
 	if c.List {
 		return c.report(derived, trials), nil
 	}
-	if err := c.proveBase(ctx); err != nil {
-		return &Report{Theory: c.base.Theory, Problems: []string{err.Error()}}, ctx.Err()
+	limited := ctx
+	if c.Budget > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithDeadline(ctx, started.Add(c.Budget))
+		defer cancel()
 	}
-	if err := c.openLedger(); err != nil {
-		return nil, err
+	if err := c.proveBase(limited); err != nil && limited.Err() == nil {
+		return &Report{Theory: c.base.Theory, Problems: []string{err.Error()}}, nil
 	}
-	err = c.each(ctx, trials, (*trial).decide)
-	if err == nil && len(trials) == len(derived) && len(c.Patches) == 0 {
-		err = c.huntUnfalsified(ctx, trials)
+	err = c.tryAll(limited, derived, trials)
+	if limited.Err() != nil && err != nil {
+		c.stopped, err = "the campaign was interrupted", ctx.Err()
+		if ctx.Err() == nil {
+			c.stopped = "the time budget ended"
+		}
 	}
-	if c.Record { // Even an interrupted run records what it has decided.
+	if c.Record && c.ledger != nil { // Even an interrupted run records what it has decided.
 		err = errors.Join(err, c.writeRecords(derived))
 	}
 	return c.report(derived, trials), err
+}
+
+func (c *campaign) tryAll(ctx context.Context, derived, trials []*trial) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := c.openLedger(); err != nil {
+		return err
+	}
+	err := c.each(ctx, trials, (*trial).decide)
+	if err != nil || len(trials) < len(derived) || len(c.Patches) > 0 {
+		return err
+	}
+	return c.huntUnfalsified(ctx, trials)
 }
 
 type campaign struct {
@@ -105,14 +133,16 @@ type campaign struct {
 	ledger  *ledger
 	pool    pool
 	lessons lessons
+	// stopped says why the campaign ended early, if it did.
+	stopped string
 }
 
 func (o Options) own() bool { return filepath.Ext(o.Theory) == ".spthy" }
 
 func (o Options) check() error {
 	switch {
-	case o.Jobs < 0 || o.Timeout < 0 || o.MemoryMB < 0:
-		return errors.New("the number of jobs and the caps cannot be negative")
+	case o.Jobs < 0 || o.Timeout < 0 || o.MemoryMB < 0 || o.Budget < 0:
+		return errors.New("the number of jobs, the caps and the budget cannot be negative")
 	case o.Recorded && (o.Record || o.Fresh):
 		return errors.New("--recorded runs no prover, so it excludes --record and --fresh")
 	case (o.own() || len(o.Patches) > 0) && (o.Record || o.Recorded):

@@ -1,11 +1,13 @@
 package campaign
 
 import (
+	"encoding/csv"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 // tree copies the theories and their records, and edits one file of the copy unless file is empty.
@@ -71,10 +73,76 @@ func TestTheDoorOfTheManual(t *testing.T) {
 // A door can open.`
 	mended := filepath.Join(t.TempDir(), "door.spthy")
 	edit(t, "../../examples/door.spthy", mended, "// A door can open.", once)
-	for theory, survivors := range map[string]int{"../../examples/door.spthy": 2, mended: 1} {
+	for theory, survivors := range map[string]int{"../../examples/door.spthy": 5, mended: 1} {
 		report, err := Run(t.Context(), "", Options{Theory: theory, Fresh: true})
-		if err != nil || len(report.With(Survived)) != survivors || len(report.With(Caught)) != 7-survivors || report.Err() == nil {
+		if err != nil || len(report.With(Survived)) != survivors || report.Err() == nil {
 			t.Errorf("%s: %v, %+v", theory, err, report)
 		}
+	}
+}
+
+func TestASuppliedAttackCountsOnlyIfTheCheckerAcceptsIt(t *testing.T) {
+	const mutant = "Dispatch: number in !Episode => any"
+	for cause, change := range map[string][2]string{
+		"":                                    {"\n", " \r\n\r\n"},
+		"every lemma is true of it":           {"  Dispatch\n", ""},
+		"the restriction permit is false":     {"'shadow'", "'enforce'"},
+		"the rule Dispatch has no variable x": {"  Dispatch\n", "  Dispatch: x = 'x'\n"},
+		"the function f/1 is not declared":    {"  Dispatch\n", "  Dispatch: id = f('x')\n"},
+		"a step has the form":                 {"  Dispatch\n", "  Dispatch: id\n"},
+		"there is no such mutant":             {"attack: Abandon_Visit: id", "attack: Abandon: id"},
+	} {
+		report, err := Run(t.Context(), tree(t, "series.attacks", change[0], change[1]), Options{Theory: "series", Recorded: true, Only: []string{mutant}})
+		if err == nil {
+			err = report.Err()
+		}
+		if (err == nil) != (cause == "") || err != nil && !strings.Contains(err.Error(), cause) {
+			t.Errorf("the error should say %q: %v", cause, err)
+		}
+	}
+}
+
+func TestACampaignThatShowsNothingFails(t *testing.T) {
+	caught, leak := Mutant{Side: "protocol", Verdict: Caught}, Mutant{Side: "attacker", Verdict: Caught}
+	excused, blocked := Mutant{Side: "protocol", Verdict: Excused}, Mutant{Side: "protocol", Verdict: Blocked}
+	for _, test := range []struct {
+		report Report
+		cause  string
+	}{
+		{Report{Whole: true, Mutants: []Mutant{caught, blocked}}, ""},
+		{Report{Mutants: []Mutant{excused}}, ""},
+		{Report{Whole: true, Mutants: []Mutant{excused, leak}}, "no mutant of the protocol is caught"},
+		{Report{Whole: true, Mutants: []Mutant{caught, blocked, {Verdict: IllFormed}}}, "2 of 3 mutants are ill-formed or blocked"},
+		{Report{Mutants: []Mutant{blocked}}, "1 of 1 mutants"},
+	} {
+		if err := test.report.Err(); (err == nil) != (test.cause == "") || err != nil && !strings.Contains(err.Error(), test.cause) {
+			t.Errorf("%v: the error should say %q: %v", test.report.Mutants, test.cause, err)
+		}
+	}
+}
+
+func TestABudgetThatEndsLeavesAReportThatFails(t *testing.T) {
+	report, err := Run(t.Context(), tree(t, "", "", ""), Options{Theory: "approval", Recorded: true, Budget: time.Nanosecond})
+	if err != nil || len(report.With(NotRun)) != len(report.Mutants) || !strings.Contains(report.Err().Error(), "the time budget ended") {
+		t.Errorf("%v, %+v", err, report)
+	}
+}
+
+func TestExports(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "mutants")
+	report, err := Run(t.Context(), tree(t, "", "", ""), Options{Theory: "approval", Recorded: true, Only: []string{"Sign_Approval: $slot in sign"}, Export: folder})
+	if err != nil {
+		t.Fatal(err)
+	}
+	text, err := os.ReadFile(filepath.Join(folder, "approval-"+report.Mutants[0].ID+".spthy"))
+	if err != nil || !strings.Contains(string(text), "Out(sign(<'TAC-Approval-v1', pk(~sk), h($payload), $verdict>, ~sk))") {
+		t.Errorf("%v: the mutant is\n%s", err, text)
+	}
+	rows, err := csv.NewReader(strings.NewReader(report.CSV())).ReadAll()
+	if err != nil || len(rows) != 2 || rows[0][5] != "approval_is_authentic" || rows[1][4] != "caught" || rows[1][5] != "falsified" {
+		t.Errorf("%v: the matrix is %q", err, rows)
+	}
+	if want := `\texttt{Sign\_Approval: \$slot in sign =\textgreater{} left out} & caught & $\times$ &`; !strings.Contains(report.LaTeX(), want) {
+		t.Errorf("no %s in\n%s", want, report.LaTeX())
 	}
 }

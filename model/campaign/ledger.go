@@ -34,6 +34,8 @@ type finding struct {
 	Reason   string  `json:"reason,omitempty"`
 	Seconds  float64 `json:"seconds,omitempty"`
 	MemoryMB int     `json:"memory,omitempty"`
+	// Text is the trial's textHash, if the finding is no verdict and so depends on more than its key.
+	Text string `json:"text,omitempty"`
 	// Trace is an attack, without the variables that stand for themselves. Story takes its place in a theory
 	// that the trace checker cannot read.
 	Trace []trace.Step `json:"trace,omitempty"`
@@ -45,7 +47,7 @@ const illFormed prover.Verdict = "ill-formed"
 
 // add notes a finding. A verdict replaces a search that did not end, and never the other way round.
 func (e *entry) add(f finding) {
-	if old, ok := e.find(f.Key); ok && old.Verdict != prover.Incomplete && f.Verdict == prover.Incomplete {
+	if old, ok := e.find(f.Key); ok && old.Text == "" && f.Text != "" {
 		return
 	}
 	e.Holds = slices.DeleteFunc(e.Holds, func(key string) bool { return key == f.Key })

@@ -3,28 +3,42 @@ package campaign
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
 // Print writes one line a mutant, with stories each attack, then what the matrix shows, and the summary.
 func (r *Report) Print(w io.Writer, stories bool) {
-	for _, m := range r.Mutants {
-		if r.Listed {
-			fmt.Fprintf(w, "%s  %s\n", m.ID, m.Name)
-			continue
-		}
-		fmt.Fprintln(w, strings.TrimSpace(fmt.Sprintf("%s  %-10s  %s  %s", m.ID, m.shownVerdict(), m.Name, m.Outcome())))
-		if stories {
-			m.printStories(w)
-		}
+	r.printRows(w, stories, false)
+	if slices.ContainsFunc(r.Mutants, Mutant.Apart) {
+		fmt.Fprintln(w, "\nMutants of the attacker's and the claims' rules, which are no part of the protocol:")
+		r.printRows(w, stories, true)
 	}
 	if !r.Listed && len(r.Mutants) > 0 {
 		r.printLists(w)
+	}
+	if r.Stopped != "" {
+		fmt.Fprintln(w, "note:", r.Stopped)
 	}
 	for _, note := range r.Notes {
 		fmt.Fprintln(w, "note:", note)
 	}
 	fmt.Fprintln(w, r.Summary())
+}
+
+func (r *Report) printRows(w io.Writer, stories, apart bool) {
+	for _, m := range r.Mutants {
+		switch {
+		case m.Apart() != apart:
+		case r.Listed:
+			fmt.Fprintf(w, "%s  %s\n", m.ID, m.Name)
+		default:
+			fmt.Fprintln(w, strings.TrimSpace(fmt.Sprintf("%s  %-10s  %s  %s", m.ID, m.shownVerdict(), m.Name, m.Outcome())))
+			if stories {
+				m.printStories(w)
+			}
+		}
+	}
 }
 
 func (m Mutant) shownVerdict() string {
@@ -75,7 +89,7 @@ func (r *Report) printLists(w io.Writer) {
 		}
 		fmt.Fprintf(w, "\n%s:\n  %s\n", title, strings.Join(items, "\n  "))
 	}
-	var unneeded, unfalsified, assumed []string
+	var unneeded, untested, unfalsified, assumed []string
 	for _, m := range r.Unneeded() {
 		if m.Excuse != nil {
 			unneeded = append(unneeded, m.Name+"  (excused)")
@@ -84,6 +98,15 @@ func (r *Report) printLists(w io.Writer) {
 		}
 	}
 	list("Checks that no lemma needs", unneeded)
+	for _, check := range r.Spared {
+		untested = append(untested, check.Name+"  ("+check.Reason+")")
+	}
+	for _, m := range r.Untested() {
+		untested = append(untested, m.Name+"  ("+string(m.Verdict)+")")
+	}
+	if len(untested) > 0 && r.Whole {
+		list("Checks that get no mutant, or none with a verdict", untested)
+	}
 	for _, lemma := range r.Unfalsified() {
 		unfalsified = append(unfalsified, lemma.Name+lemma.Caveat())
 	}

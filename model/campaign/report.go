@@ -10,6 +10,7 @@ import (
 	"github.com/tac/tac/internal/excuse"
 	"github.com/tac/tac/model"
 	"github.com/tac/tac/model/internal/spthy"
+	"github.com/tac/tac/model/internal/trace"
 )
 
 // Verdict is what became of a mutant.
@@ -28,15 +29,21 @@ const (
 
 // Report is the result of [Run].
 type Report struct {
-	Theory  string   `json:"theory"`
-	Tamarin string   `json:"tamarin,omitempty"`
-	Maude   string   `json:"maude,omitempty"`
-	Mutants []Mutant `json:"mutants"`
+	Theory  string `json:"theory"`
+	Tamarin string `json:"tamarin,omitempty"`
+	Maude   string `json:"maude,omitempty"`
+	// TamarinRS is the version of the second prover, if that searched first.
+	TamarinRS string   `json:"tamarin_rs,omitempty"`
+	Mutants   []Mutant `json:"mutants"`
+	// Spared names the checks that get no mutant.
+	Spared []spthy.Spared `json:"spared,omitempty"`
 	// Lemmas are the columns of the matrix whose rows are the mutants.
 	Lemmas []Lemma `json:"lemmas"`
 	// Whole says that every derived mutant was tried, and Listed that none was meant to be.
 	Whole  bool `json:"whole"`
 	Listed bool `json:"listed,omitempty"`
+	// Stopped says why the campaign ended early, if it did.
+	Stopped string `json:"stopped,omitempty"`
 	// Seconds is the time of all the provers that ran on mutants, added up.
 	Seconds  float64  `json:"seconds"`
 	Notes    []string `json:"notes,omitempty"`
@@ -48,11 +55,13 @@ type Mutant struct {
 	ID       string `json:"id"`
 	Name     string `json:"name"`
 	Operator string `json:"operator"`
-	Rule     string `json:"rule,omitempty"`
-	File     string `json:"file,omitempty"`
-	Line     int    `json:"line,omitempty"`
-	Before   string `json:"before"`
-	After    string `json:"after"`
+	// Side is protocol, or else attacker or claims for a mutant that changes only the rules of those.
+	Side   string `json:"side"`
+	Rule   string `json:"rule,omitempty"`
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Before string `json:"before"`
+	After  string `json:"after"`
 
 	Verdict Verdict        `json:"verdict"`
 	Origin  model.Origin   `json:"origin"`
@@ -69,6 +78,10 @@ type Attack struct {
 	// Checked says that the trace checker has just accepted it.
 	Checked bool     `json:"checked"`
 	Story   []string `json:"story"`
+	// Steps is the run itself, if it is checked.
+	Steps []trace.Step `json:"-"`
+	// Supplied is the file and line of an attack that someone wrote down.
+	Supplied string `json:"supplied,omitempty"`
 }
 
 // Lemma is one column of the matrix.
@@ -85,25 +98,29 @@ type Lemma struct {
 }
 
 func (c *campaign) report(derived, trials []*trial) *Report {
-	r := &Report{Theory: c.base.Theory, Tamarin: c.versions.Tamarin, Maude: c.versions.Maude, Listed: c.List,
-		Whole: len(trials) == len(derived) && len(c.Patches) == 0 && !c.List, Notes: c.notes, Problems: c.problems}
+	r := &Report{Theory: c.base.Theory, Tamarin: c.versions.Tamarin, Maude: c.versions.Maude, TamarinRS: c.versions.Second,
+		Listed: c.List, Stopped: c.stopped, Spared: c.spared, Notes: c.notes, Problems: c.problems,
+		Whole: len(trials) == len(derived) && len(c.Patches) == 0 && !c.List && c.stopped == ""}
 	for _, t := range trials {
 		r.Mutants, r.Seconds = append(r.Mutants, t.row()), r.Seconds+t.seconds
+		r.Problems = append(r.Problems, t.faults...)
 	}
 	for _, name := range c.claims {
 		r.Lemmas = append(r.Lemmas, c.column(name, trials))
 	}
 	if len(c.Patches) == 0 {
-		r.Problems = append(r.Problems, c.staleExcuses(derived)...)
+		r.Problems = slices.Concat(r.Problems, c.staleExcuses(derived), c.staleAttacks(derived))
 	}
 	return r
 }
 
 func (t *trial) row() Mutant {
-	m := Mutant{ID: t.id(), Name: t.Name, Operator: string(t.Operator), Rule: t.Rule, File: t.File, Line: t.Line,
+	m := Mutant{ID: t.id(), Name: t.Name, Operator: string(t.Operator), Side: string(t.Side), Rule: t.Rule, File: t.File, Line: t.Line,
 		Before: t.Before, After: t.After, Verdict: t.verdict, Detail: t.detail, Attacks: t.attacks}
 	switch {
-	case t.verdict == "" || t.verdict == NotRun:
+	case t.verdict == "":
+		m.Verdict, m.Origin, m.Detail, m.Attacks = NotRun, model.NotRun, t.stopped, nil
+	case t.verdict == NotRun:
 		m.Verdict, m.Origin = NotRun, model.NotRun
 	case t.seconds > 0:
 		m.Origin = model.Fresh
@@ -112,7 +129,7 @@ func (t *trial) row() Mutant {
 	default:
 		m.Origin = model.Recorded
 	}
-	for _, lemma := range t.claims {
+	for _, lemma := range t.universal() {
 		if t.falsifies(lemma) {
 			m.Falls = append(m.Falls, lemma)
 		} else if t.holds[lemma] {
@@ -170,8 +187,27 @@ func (r *Report) With(verdicts ...Verdict) []Mutant {
 	return slices.DeleteFunc(slices.Clone(r.Mutants), func(m Mutant) bool { return !slices.Contains(verdicts, m.Verdict) })
 }
 
-// Unneeded lists the checks that no lemma needs.
-func (r *Report) Unneeded() []Mutant { return r.With(Survived, Excused) }
+// Apart reports whether the mutant changes only the attacker's or the claims' rules, and so not the protocol.
+func (m Mutant) Apart() bool { return m.Side != string(spthy.Protocol) }
+
+// Unneeded lists the protocol's checks that no lemma needs.
+func (r *Report) Unneeded() []Mutant {
+	return slices.DeleteFunc(r.With(Survived, Excused), Mutant.Apart)
+}
+
+// Untested lists the mutants whose verdicts mean nothing, and that therefore leave their checks untested.
+func (r *Report) Untested() []Mutant { return r.With(IllFormed, Blocked) }
+
+// emptiness says why a campaign shows too little to pass, or is "".
+func (r *Report) emptiness() string {
+	switch untested := len(r.Untested()); {
+	case untested > 0 && (untested == len(r.Mutants) || r.Whole && 2*untested > len(r.Mutants)):
+		return fmt.Sprintf("%d of %d mutants are ill-formed or blocked, so the campaign says little of the lemmas", untested, len(r.Mutants))
+	case r.Whole && len(slices.DeleteFunc(r.With(Caught), Mutant.Apart)) == 0:
+		return "no mutant of the protocol is caught, so nothing shows that a lemma can be false"
+	}
+	return ""
+}
 
 // Unfalsified lists the lemmas that no mutant was seen to falsify. It takes a whole campaign to tell.
 func (r *Report) Unfalsified() []Lemma {
@@ -186,12 +222,14 @@ func (r *Report) Assumed() []Lemma {
 // Err names every failure, one a line.
 func (r *Report) Err() error {
 	problems := slices.Clone(r.Problems)
-	missing := 0
+	missing, untried := 0, 0
 	for _, m := range r.Mutants {
 		switch {
 		case r.Listed || !m.Fails():
 		case m.Detail == notCovered:
 			missing++
+		case m.Verdict == NotRun && r.Stopped != "":
+			untried++
 		case m.Verdict == Undecided:
 			problems = append(problems, fmt.Sprintf("undecided, and no excuse states the reason: %s", m.Name))
 		default:
@@ -201,6 +239,12 @@ func (r *Report) Err() error {
 	if missing > 0 {
 		problems = append(problems, fmt.Sprintf("the records do not cover %d of the mutants: run `tacverify mutate %s --record` "+
 			"with Tamarin installed", missing, r.Theory))
+	}
+	if untried > 0 {
+		problems = append(problems, fmt.Sprintf("%s with %d of the mutants not run: the same command goes on from there", r.Stopped, untried))
+	}
+	if reason := r.emptiness(); reason != "" && missing == 0 {
+		problems = append(problems, reason)
 	}
 	if len(problems) == 0 {
 		return nil
@@ -220,6 +264,9 @@ func (r *Report) Summary() string {
 		}
 	}
 	summary := fmt.Sprintf("%d mutants of %s: %s", len(r.Mutants), r.Theory, strings.Join(counts, ", "))
+	if apart := len(slices.DeleteFunc(slices.Clone(r.Mutants), func(m Mutant) bool { return !m.Apart() })); apart > 0 {
+		summary += fmt.Sprintf(", of which %d change only the attacker's or the claims' rules", apart)
+	}
 	recorded := slices.DeleteFunc(slices.Clone(r.Mutants), func(m Mutant) bool { return m.Origin != model.Recorded })
 	if len(recorded) > 0 {
 		summary += fmt.Sprintf(" (%d from records, not re-proved)", len(recorded))

@@ -37,10 +37,14 @@ type subject struct {
 
 	excusesFile string
 	excuses     map[string]excuse.Excuse
+	supplied    map[string][]suppliedAttack
+	spared      []spthy.Spared
 
-	// claims are the universal lemmas that hold of the theory, helpers aside, and witnesses the runs that it has.
-	claims    []string
-	witnesses map[string][]trace.Step
+	// unmutated is nil if the trace checker cannot read the theory.
+	unmutated *spthy.Theory
+	// claims and helpers are the universal lemmas that hold of the theory, and witnesses the runs that it has.
+	claims, helpers []string
+	witnesses       map[string][]trace.Step
 	// warnings are those that the theory has without a mutant.
 	warnings        []prover.Warning
 	versions        prover.Versions
@@ -48,6 +52,8 @@ type subject struct {
 	// monotone says that every restriction stays true when steps are taken out of a run.
 	monotone bool
 }
+
+func (s *subject) universal() []string { return slices.Concat(s.claims, s.helpers) }
 
 func (c *campaign) loadSubject(ctx context.Context) error {
 	c.subject = &subject{named: map[string][]string{}, witnesses: map[string][]trace.Step{}}
@@ -61,12 +67,28 @@ func (c *campaign) loadSubject(ctx context.Context) error {
 		return err
 	}
 	c.excusesFile = strings.TrimSuffix(c.base.Source.Main, ".spthy") + ".excuses"
-	text, err := os.ReadFile(filepath.Join(c.root, c.excusesFile))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	text, err := c.readBeside(c.excusesFile)
+	if err != nil {
 		return err
 	}
-	c.excuses, err = excuse.Parse(c.excusesFile, text, equivalent, harmless, undecided)
+	if c.excuses, err = excuse.Parse(c.excusesFile, text, equivalent, harmless, undecided); err != nil {
+		return err
+	}
+	attacksFile := strings.TrimSuffix(c.excusesFile, ".excuses") + ".attacks"
+	if text, err = c.readBeside(attacksFile); err != nil {
+		return err
+	}
+	c.supplied, err = parseAttacks(attacksFile, text)
 	return err
+}
+
+// readBeside reads a file that the theory may have beside it. One that is missing is empty.
+func (c *campaign) readBeside(file string) ([]byte, error) {
+	text, err := os.ReadFile(filepath.Join(c.root, file))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return text, err
 }
 
 func (c *campaign) loadOwn(ctx context.Context) (err error) {
@@ -103,14 +125,17 @@ func (c *campaign) proveBase(ctx context.Context) error {
 		return err
 	}
 	c.versions, c.warnings = record.Versions, record.Warnings
-	c.problems = slices.Concat(c.base.Judge(record), c.base.CheckTraces(record), c.base.Unwaived(record))
+	review := c.base.Review(record)
+	c.problems, c.notes = review.Problems, append(c.notes, review.Notes...)
 	for _, goal := range c.base.Goals {
 		switch entry, _ := record.Lemma(goal.Name); {
-		case entry.Verdict != prover.Verified || c.base.Doubt(record, goal) != "":
+		case entry.Verdict != prover.Verified || review.Doubts[goal.Name] != "":
 		case goal.Witness:
 			c.witnesses[goal.Name] = entry.Trace
 		case suite.KindOf(goal.Heading) == suite.Universal && !goal.Sources:
 			c.claims = append(c.claims, goal.Name)
+		default:
+			c.helpers = append(c.helpers, goal.Name)
 		}
 	}
 	if len(c.claims) == 0 {
@@ -119,11 +144,8 @@ func (c *campaign) proveBase(ctx context.Context) error {
 	if len(c.witnesses) == 0 {
 		c.notes = append(c.notes, "the theory has no exists-trace lemma, so no honest run was looked for in its mutants")
 	}
-	theory, err := c.base.Checker()
-	if err != nil {
-		c.notes = append(c.notes, "the attacks are not checked: "+err.Error())
-	}
-	c.monotone = err == nil && !slices.ContainsFunc(theory.Restrictions, func(r spthy.Claim) bool { return !r.Formula.SurvivesRemoval() })
+	c.unmutated, _ = c.base.Checker() // The review has a note on why the checker cannot read the theory.
+	c.monotone = c.unmutated != nil && c.unmutated.SurvivesRemoval()
 	c.borrowNamed()
 	return nil
 }
@@ -167,12 +189,14 @@ func (c *campaign) derive() ([]*trial, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
-		trials = append(trials, &trial{campaign: c, job: job, Change: spthy.Change{Name: file, Operator: patched, After: job.Patch.Text}})
+		trials = append(trials, &trial{campaign: c, job: job, Change: spthy.Change{Name: file, Operator: patched, Side: spthy.Protocol, After: job.Patch.Text}})
 	}
 	if len(c.Patches) > 0 {
 		return trials, nil
 	}
-	for _, change := range c.base.Outline.Changes() {
+	changes, spared := c.base.Outline.Changes()
+	c.spared = spared
+	for _, change := range changes {
 		trials = append(trials, &trial{campaign: c, Change: change})
 	}
 	if len(trials) == 0 && c.base.Err == nil {

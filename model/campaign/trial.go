@@ -6,6 +6,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,6 +28,14 @@ type trial struct {
 	model    string
 	nearness map[string]float64
 	reach    []string
+	// targets are the lemmas whose fall counts: the claims, and the helpers too unless claims are being searched.
+	targets []string
+	// leads holds what the second prover has said of the mutant, and text its textHash.
+	leads map[string]prover.Lead
+	text  string
+	// runs are the honest runs that the prover has found of the mutant, and broken its attacks on helpers.
+	runs   [][]trace.Step
+	broken []finding
 
 	// known is all that has been found out about the mutant, and used what the verdict rests on.
 	known, used entry
@@ -37,6 +47,8 @@ type trial struct {
 	verdict Verdict
 	detail  string
 	attacks []Attack
+	// faults fail the campaign, whatever the verdict.
+	faults []string
 	// holds has the lemmas that are true of the mutant, and open why each other one has no verdict.
 	holds map[string]bool
 	open  map[string]finding
@@ -46,22 +58,53 @@ func (t *trial) id() string { return fmt.Sprintf("%x", sha256.Sum256([]byte(t.Na
 
 // key stands for the question whether a lemma holds of the mutant, given the lemmas that Tamarin assumes.
 func (t *trial) key(lemma spthy.Heading) string {
-	question := fmt.Appendf(nil, "%s %q %t %q", t.model, t.job.Flags, lemma.Witness, lemma.Formula)
+	question := fmt.Appendf(nil, "%s %q %q %q", t.model, t.job.Flags, lemma.Name, lemma.Statement)
 	for _, assumed := range t.job.Outline.Assumed(lemma.Name) {
 		question = fmt.Appendf(question, " %q", assumed.Formula)
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(question))[:12]
 }
 
+// textHash covers all that may decide whether a search ends: hints, tactics, oracles and the provers at hand.
+func (t *trial) textHash() string {
+	if t.text == "" {
+		sum, main := sha256.New(), t.job.Source.Main
+		quoted := t.job.Source.Quoted()
+		fmt.Fprintf(sum, "%s %q %q %q", t.job.Source.Fingerprint(), quoted, t.warnings, t.prover.Second)
+		for _, name := range append(quoted, "oracle", strings.TrimSuffix(filepath.Base(main), ".spthy")+".oracle") {
+			if !filepath.IsAbs(name) {
+				name = filepath.Join(filepath.Dir(main), name)
+			}
+			if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+				fmt.Fprintln(sum, info.Size(), info.ModTime())
+			}
+		}
+		t.text = fmt.Sprintf("%x", sum.Sum(nil))[:12]
+	}
+	return t.text
+}
+
+func (t *trial) fault(text string) {
+	if text = t.Name + ": " + text; !slices.Contains(t.faults, text) {
+		t.faults = append(t.faults, text)
+	}
+}
+
+// mutate makes the mutant's job, unless a patch has given it one.
+func (t *trial) mutate() error {
+	if t.job != nil {
+		return nil
+	}
+	source, err := t.base.Source.Changed(t.Change)
+	if err == nil {
+		t.job, err = t.base.With(source)
+	}
+	return err
+}
+
 func (t *trial) prepare() error {
-	if t.job == nil {
-		source, err := t.base.Source.Changed(t.Change)
-		if err != nil {
-			return err
-		}
-		if t.job, err = t.base.With(source); err != nil {
-			return err
-		}
+	if err := t.mutate(); err != nil {
+		return err
 	}
 	t.theory, _ = t.job.Checker() // The report says once why the checker cannot read the theory.
 	t.model, t.nearness = t.job.Outline.ModelFingerprint(), t.base.Outline.Nearness(t.Change)
@@ -74,7 +117,7 @@ func (t *trial) prepare() error {
 	t.known.merge(t.ledger.recorded[t.Name])
 	t.known.merge(t.ledger.cached[t.Name])
 	t.used = entry{Mutant: t.Name, Versions: cmp.Or(t.known.Versions, t.versions)}
-	t.holds, t.open = map[string]bool{}, map[string]finding{}
+	t.holds, t.open, t.leads = map[string]bool{}, map[string]finding{}, map[string]prover.Lead{}
 	return nil
 }
 
@@ -87,24 +130,45 @@ func (t *trial) decide(ctx context.Context) error {
 	if err != nil || t.settle(form) {
 		return err
 	}
+	if honest, err := t.checkHonestRuns(ctx); err != nil || t.settle(honest) {
+		return err
+	}
+	t.targets = t.universal()
+	t.takeSupplied()
 	t.recall()
-	for _, offline := range []bool{true, false} {
-		t.offline = offline
-		if err := t.search(ctx, t.claims, t.All); err != nil {
+	if err := t.attack(ctx, t.claims); err != nil {
+		return err
+	}
+	if len(t.attacks) == 0 && len(t.helpers) > 0 {
+		if err := t.attack(ctx, t.helpers); err != nil {
 			return err
 		}
-		if offline && (len(t.attacks) == 0 && len(t.open) > 0 || t.Operator == spthy.DropRestriction) {
+	}
+	t.targets = t.universal()
+	t.tryHonestRuns() // Each is a test of the proofs too.
+	t.conclude()
+	return nil
+}
+
+// attack looks for a run that falsifies one of the lemmas: first among the runs at hand, and then with the prover.
+func (t *trial) attack(ctx context.Context, lemmas []string) error {
+	t.targets = lemmas
+	for _, f := range t.broken {
+		t.admit(f)
+	}
+	for _, offline := range []bool{true, false} {
+		t.offline = offline
+		if err := t.search(ctx, lemmas, t.All); err != nil {
+			return err
+		}
+		if offline && (len(t.attacks) == 0 || t.DropsRestriction()) {
+			t.tryHonestRuns()
+			t.tryOtherValue()
 			if err := t.borrow(); err != nil {
 				return err
 			}
 		}
 	}
-	if len(t.attacks) > 0 || t.job.Patch != nil {
-		if honest, err := t.checkHonestRuns(ctx); err != nil || t.settle(honest) {
-			return err
-		}
-	}
-	t.conclude()
 	return nil
 }
 
@@ -156,22 +220,34 @@ func (t *trial) conclude() {
 	}
 }
 
-// checkHonestRuns looks in the mutant for each run that the theory's exists-trace lemmas ask for.
+// checkHonestRuns looks in the mutant for each run that the theory's exists-trace lemmas ask for. The prover gets the
+// shortest that is lost by itself first, since one that cannot be had is enough.
 func (t *trial) checkHonestRuns(ctx context.Context) (finding, error) {
 	var lost []string
 	for _, name := range slices.Sorted(maps.Keys(t.witnesses)) {
-		if t.theory == nil || trace.Shows(t.theory, t.completed(t.inherit(t.witnesses[name])), name) != nil {
+		if steps := t.honestRun(name); steps != nil {
+			t.runs = append(t.runs, steps)
+		} else {
 			lost = append(lost, name)
 		}
 	}
-	t.timeouts = 0
-	findings, err := t.ask(ctx, lost)
-	for _, f := range findings {
-		if f.Verdict != prover.Verified {
-			return f, err
+	slices.SortStableFunc(t.runs, func(a, b []trace.Step) int { return len(a) - len(b) })
+	slices.SortStableFunc(lost, func(a, b string) int { return len(t.witnesses[a]) - len(t.witnesses[b]) })
+	outcome, first := finding{Verdict: prover.Verified}, min(len(lost), 1)
+	for _, lemmas := range [][]string{lost[:first], lost[first:]} {
+		findings, err := t.ask(ctx, lemmas)
+		if err != nil {
+			return finding{}, err
+		}
+		for _, f := range findings {
+			if f.Verdict == prover.Falsified {
+				return f, nil
+			} else if outcome.Verdict == prover.Verified {
+				outcome = f
+			}
 		}
 	}
-	return finding{Verdict: prover.Verified}, err
+	return outcome, nil
 }
 
 // search tries lemmas on the mutant, the likeliest first. An attack is real whatever Tamarin assumed, but a proof
@@ -181,8 +257,13 @@ func (t *trial) search(ctx context.Context, lemmas []string, all bool) error {
 	slices.SortStableFunc(lemmas, func(a, b string) int { return cmp.Compare(t.likelihood(b), t.likelihood(a)) })
 	for {
 		lemmas = slices.DeleteFunc(lemmas, func(lemma string) bool { return t.holds[lemma] || t.fell(lemma) })
+		if !t.offline && t.prover != nil && t.prover.HasSecond(t.job.Input) {
+			if err := t.scout(ctx, lemmas, all); err != nil {
+				return err
+			}
+		}
 		proved, err := t.try(ctx, lemmas, all)
-		if err != nil || len(t.attacks) > 0 && !all {
+		if err != nil || len(t.attacks) > 0 && !all && !slices.ContainsFunc(proved, t.fell) {
 			return err
 		}
 		broken, err := t.brokenHelpers(ctx, proved)
@@ -193,6 +274,8 @@ func (t *trial) search(ctx context.Context, lemmas []string, all bool) error {
 			assumed := t.job.Outline.Assumed(lemma)
 			if at := slices.IndexFunc(assumed, func(h spthy.Heading) bool { return broken[h.Name].Verdict != "" }); at >= 0 {
 				t.open[lemma] = broken[assumed[at].Name]
+			} else if t.fell(lemma) {
+				t.fault(refutedProof(lemma))
 			} else {
 				t.holds[lemma] = true
 			}
@@ -208,6 +291,7 @@ func (t *trial) search(ctx context.Context, lemmas []string, all bool) error {
 		if t.job, err = t.job.With(source); err != nil {
 			return err
 		}
+		t.leads, t.text = map[string]prover.Lead{}, ""
 	}
 }
 
@@ -241,9 +325,8 @@ func (t *trial) try(ctx context.Context, lemmas []string, all bool) (proved []st
 	return proved, nil
 }
 
-// brokenHelpers proves what the lemmas' proofs assumed, and returns what was found of those that may not hold.
-func (t *trial) brokenHelpers(ctx context.Context, lemmas []string) (map[string]finding, error) {
-	var helpers []string
+// assumedBy lists the helpers that the lemmas' proofs assume, and that may not hold of the mutant.
+func (t *trial) assumedBy(lemmas []string) (helpers []string) {
 	for _, lemma := range lemmas {
 		for _, helper := range t.job.Outline.Assumed(lemma) {
 			if !slices.Contains(helpers, helper.Name) && !t.outOfReach(helper.Name) {
@@ -251,11 +334,19 @@ func (t *trial) brokenHelpers(ctx context.Context, lemmas []string) (map[string]
 			}
 		}
 	}
-	findings, err := t.ask(ctx, helpers)
+	return helpers
+}
+
+// brokenHelpers proves what the lemmas' proofs assumed, and returns what was found of those that may not hold.
+func (t *trial) brokenHelpers(ctx context.Context, lemmas []string) (map[string]finding, error) {
+	findings, err := t.ask(ctx, t.assumedBy(lemmas))
 	broken := map[string]finding{}
 	for _, f := range findings {
 		if f.Verdict != prover.Verified {
 			broken[f.Lemma] = f
+		}
+		if f.Verdict == prover.Falsified {
+			t.broken = append(t.broken, f)
 		}
 	}
 	return broken, err

@@ -82,7 +82,7 @@ func (b *builder) step(ruleName string, given ...spthy.Binding) {
 
 func (b *builder) lookUp(premise spthy.Fact, values spthy.Binding) bool {
 	for _, fact := range slices.Backward(b.stored[premise.Name]) {
-		if _, ok := values.Match(premise.Args, fact.Args); ok {
+		if values.Match(premise.Args, fact.Args) {
 			return true
 		}
 	}

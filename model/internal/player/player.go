@@ -66,6 +66,8 @@ type Playback struct {
 	Stop *Stop
 	// Logs is empty if the target does not give out its log.
 	Logs []abstract.Log
+	// Refused names the real fields for which a signature on another value was refused.
+	Refused []string
 }
 
 // player holds the real counterparts of a trace's names.
@@ -84,6 +86,7 @@ type player struct {
 	// met lists the different names that each kind of value has had, such as the levels of one slot.
 	met        map[string][]string
 	violations []wire.Digest
+	refused    []string
 }
 
 // store is a real consumer.
@@ -127,6 +130,7 @@ func Play(ctx context.Context, script Script, start target.Start) (playback Play
 			return Playback{}, fmt.Errorf("step %d (%s): %w", p.at+1, p.move().Rule, err)
 		}
 	}
+	playback.Refused = p.refused
 	playback.Logs, err = p.logs(ctx)
 	return playback, err
 }
@@ -271,6 +275,11 @@ func (p *player) submit(ctx context.Context, s *store, key *wire.PrivateKey, bod
 		return p.lacks
 	}
 	envelope := sign(key, body)
+	if body.Kind().Prefix() == p.unsigned.prefix && p.move().Signer != nil {
+		if err := p.splice(ctx, s, key, envelope, payload); err != nil {
+			return err
+		}
+	}
 	answer, err := s.Submit(ctx, envelope, payload)
 	switch {
 	case err != nil:

@@ -15,6 +15,9 @@ type Script struct {
 	// Theory is the name of the unmutated theory, which gives the rules their meaning.
 	Theory string
 	Moves  []Move
+
+	// unsigned is the field that the signatures of the trace leave out, if there is one.
+	unsigned unsigned
 }
 
 // Move is a step of a trace.
@@ -48,17 +51,22 @@ func Read(name string, base, mutant *spthy.Theory, steps []trace.Step) (Script, 
 	return script, nil
 }
 
+func isSignedTuple(term *spthy.Term) bool {
+	prefix := term.Items()[0]
+	return prefix.Kind == spthy.Constant && strings.HasPrefix(prefix.Name, "TAC-")
+}
+
 // readMessage takes the fields of the signed tuple that the rule defines, if it defines one.
 func (m *Move) readMessage(rule *spthy.Rule) bool {
 	for name, pattern := range rule.Lets {
-		if prefix := pattern.Items()[0]; prefix.Kind != spthy.Constant || !strings.HasPrefix(prefix.Name, "TAC-") {
+		if !isSignedTuple(pattern) {
 			continue
 		}
 		message := m.Did[name]
 		if message == nil {
 			return false
 		}
-		if _, ok := m.Got.Match([]*spthy.Term{pattern}, []*spthy.Term{message}); !ok {
+		if !m.Got.Match([]*spthy.Term{pattern}, []*spthy.Term{message}) {
 			return false
 		}
 		if sig := m.Did["sig"]; sig != nil && sig.Is("sign") && sig.Args[0].Equal(message) {

@@ -9,7 +9,7 @@ import (
 )
 
 // cacheFormat changes whenever the options given to Tamarin, or the shape of a Result, do.
-const cacheFormat = 2
+const cacheFormat = 3
 
 // Entry is the place where this machine keeps the result of one task by one prover.
 type Entry struct {
@@ -18,8 +18,8 @@ type Entry struct {
 
 // Entry finds a task's place in the cache. Comments and layout do not count.
 func (p *Prover) Entry(task Task) Entry {
-	content := fmt.Sprintf("%d %s %t %t %q %q %q",
-		cacheFormat, task.Source.Fingerprint(), task.Own, task.Checked, task.Flags, task.Lemmas, task.Search)
+	content := fmt.Sprintf("%d %s %t %t %q %q %q %q",
+		cacheFormat, task.Source.Fingerprint(), task.Own, task.Checked, task.Flags, task.Lemmas, task.Search, p.Second)
 	return Entry{p.CacheFile("proofs", content)}
 }
 

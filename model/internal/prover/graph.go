@@ -87,17 +87,15 @@ func (r *Result) attachTraces(data []byte) error {
 	return nil
 }
 
-// linearise lists the protocol's steps in an order that the graph allows. Each step comes right
+// linearise lists the steps in an order that the graph allows. Each step comes right
 // after the steps that it needs, which keeps a story's threads together.
 func (g graph) linearise() ([]trace.Instance, error) {
 	for _, cluster := range g.Clusters {
 		g.Nodes, g.Edges = append(g.Nodes, cluster.Nodes...), append(g.Edges, cluster.Edges...)
 	}
-	nodes := map[string]node{}
-	for _, n := range g.Nodes {
-		if n.Type == "isProtocolRule" { // a proof by induction marks its last step with a second node of the same id
-			nodes[n.ID] = n
-		}
+	steps := map[string][]trace.Instance{}
+	for _, n := range g.Nodes { // A proof by induction marks its last step with a second node of the same id.
+		steps[n.ID] = append(steps[n.ID], n.steps()...)
 	}
 	slices.SortStableFunc(g.Edges, func(a, b edge) int { return strings.Compare(a.Target, b.Target) })
 	before := map[string][]string{}
@@ -123,10 +121,7 @@ func (g graph) linearise() ([]trace.Instance, error) {
 			}
 		}
 		finished[id] = true
-		if n, isStep := nodes[id]; isStep {
-			instances = append(instances, trace.Instance{Rule: n.Label, Premises: convert(n.Facts.Premises),
-				Actions: slices.DeleteFunc(convert(n.Facts.Actions), isMarker), Conclusions: convert(n.Facts.Conclusions)})
-		}
+		instances = append(instances, steps[id]...)
 		return nil
 	}
 	for _, n := range g.Nodes {
@@ -136,6 +131,22 @@ func (g graph) linearise() ([]trace.Instance, error) {
 	}
 	return instances, nil
 }
+
+// steps returns the node's instance of a rule, or else what its actions say that the attacker does.
+func (n node) steps() (steps []trace.Instance) {
+	actions := slices.DeleteFunc(convert(n.Facts.Actions), isMarker)
+	if n.Type == "isProtocolRule" {
+		return []trace.Instance{{Rule: n.Label, Premises: convert(n.Facts.Premises), Actions: actions, Conclusions: convert(n.Facts.Conclusions)}}
+	}
+	for _, action := range actions {
+		if rule, ok := attackerActions[action.Name]; ok && len(action.Args) == 1 {
+			steps = append(steps, trace.AttackerInstance(rule, action.Args[0]))
+		}
+	}
+	return steps
+}
+
+var attackerActions = map[string]string{"K": trace.Sends, "!KU": trace.Builds}
 
 func isMarker(f spthy.Fact) bool { return f.Name == spthy.Marker }
 
@@ -159,6 +170,8 @@ func convertTerms(terms []term) []*spthy.Term {
 			converted[i] = spthy.Atom(spthy.Fresh, name)
 		case strings.HasPrefix(t.Atom, "$"):
 			converted[i] = spthy.Atom(spthy.Public, name)
+		case strings.HasPrefix(t.Atom, "%"):
+			converted[i] = spthy.Atom(spthy.Natural, name)
 		default:
 			converted[i] = spthy.Atom(spthy.Message, name)
 		}

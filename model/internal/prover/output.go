@@ -34,6 +34,7 @@ type Finding struct {
 	Name    string  `json:"name"`
 	Witness bool    `json:"witness"`
 	Verdict Verdict `json:"verdict"`
+	By      Support `json:"by,omitempty"`
 	// Trace is the attack on a universal lemma, or the run that a witness asks for.
 	Trace []trace.Instance `json:"trace,omitempty"`
 }

@@ -36,6 +36,8 @@ const (
 type Versions struct {
 	Tamarin string `json:"tamarin"`
 	Maude   string `json:"maude"`
+	// Second is the version of the second prover, if that was installed.
+	Second string `json:"tamarin_rs,omitempty"`
 }
 
 // Prover is an installed Tamarin.
@@ -47,7 +49,8 @@ type Prover struct {
 	// Threads is how many cores each run may use.
 	Threads int
 
-	path string
+	// path is that of Tamarin, and second that of the second prover, or "".
+	path, second string
 	// build is all that --version prints, which tells development builds apart.
 	build string
 }
@@ -71,6 +74,10 @@ type Task struct {
 	Search string
 	// Checked says that the theory is known to pass the derivation check, which is slow.
 	Checked bool
+	// Shows reports whether the trace checker accepts the trace of a finding.
+	Shows func(Finding) bool
+	// Leads holds what the second prover has already said of some of the lemmas.
+	Leads map[string]Lead
 }
 
 var versionLines = regexp.MustCompile(`(?m)^Tamarin version (\S+)\s+Maude version (.*)$`)
@@ -82,13 +89,15 @@ func Find(ctx context.Context) (*Prover, error) {
 		return nil, ErrNotInstalled
 	}
 	p := &Prover{path: path, Timeout: time.Minute}
-	out, err := p.execute(ctx, "", "--version")
+	out, err := execute(ctx, p.Timeout, "", path, "--version")
 	if err != nil {
 		return nil, fmt.Errorf("%s --version: %w", path, err)
 	}
 	p.build = out.stdout
-	p.Versions, err = readVersions(out)
-	return p, err
+	if p.Versions, err = readVersions(out); err != nil {
+		return nil, err
+	}
+	return p, p.findSecond(ctx)
 }
 
 func readVersions(out output) (Versions, error) {
@@ -103,10 +112,33 @@ func readVersions(out output) (Versions, error) {
 }
 
 // Prove runs one task. It fails on a cap, and leaves it to the caller to judge verdicts.
-func (p *Prover) Prove(ctx context.Context, task Task) (Result, error) {
+func (p *Prover) Prove(ctx context.Context, task Task) (result Result, err error) {
+	start := time.Now()
+	if p.HasSecond(task.Input) {
+		result, err = p.proveAfterSecond(ctx, task)
+	} else {
+		result, _, err = p.run(ctx, task, p.tamarinCommand)
+	}
+	result.Seconds = time.Since(start).Round(100 * time.Millisecond).Seconds()
+	return result, err
+}
+
+// command turns a prover's arguments into its whole command line, and gives its time cap.
+type command func(args []string) (time.Duration, []string)
+
+func (p *Prover) tamarinCommand(args []string) (time.Duration, []string) {
+	threads := max(p.Threads, 1)
+	// A large allocation area for each thread saves much garbage collection.
+	nursery := fmt.Sprintf("-A%dm", min(max(p.MemoryMB/threads/8, 1), 64))
+	return p.Timeout, slices.Concat([]string{p.path}, args,
+		[]string{"+RTS", fmt.Sprintf("-N%d", threads), fmt.Sprintf("-M%dm", p.MemoryMB), nursery, "-RTS"})
+}
+
+// run has one of the provers work on a task, and returns the theory as it prints it too.
+func (p *Prover) run(ctx context.Context, task Task, program command) (Result, string, error) {
 	scratch, err := os.MkdirTemp("", "tac-traces-")
 	if err != nil {
-		return Result{}, err
+		return Result{}, "", err
 	}
 	defer os.RemoveAll(scratch)
 	graphs := filepath.Join(scratch, "traces.json")
@@ -122,30 +154,29 @@ func (p *Prover) Prove(ctx context.Context, task Task) (Result, error) {
 		args = append(args, "--stop-on-trace="+task.Search)
 	}
 	if task.Source, err = task.Source.Marked(); err != nil {
-		return Result{}, err
+		return Result{}, "", err
 	}
-	start := time.Now()
-	out, err := p.onTheory(ctx, task.Input, args...)
+	out, err := onTheory(ctx, program, task.Input, args...)
 	if err != nil {
-		return Result{}, err
+		return Result{}, "", err
 	}
-	result := Result{Versions: p.Versions, Seconds: time.Since(start).Round(100 * time.Millisecond).Seconds()}
-	if result.Warnings = out.warnings(); len(result.Warnings) > 0 && !task.Own {
-		return Result{}, result.Warnings[0]
+	result := Result{Versions: p.Versions, Warnings: out.warnings()}
+	if len(result.Warnings) > 0 && !task.Own {
+		return Result{}, "", result.Warnings[0]
 	}
 	if result.Lemmas, err = out.verdicts(); err != nil || slices.Contains(task.Flags, Diff) {
-		return result, err // Tamarin writes no traces of a diff theory.
+		return result, out.stdout, err // Tamarin writes no traces of a diff theory.
 	}
 	data, err := os.ReadFile(graphs)
 	if err != nil {
-		return Result{}, fmt.Errorf("the prover wrote no traces: %w", err)
+		return Result{}, "", fmt.Errorf("the prover wrote no traces: %w", err)
 	}
-	return result, result.attachTraces(data)
+	return result, out.stdout, result.attachTraces(data)
 }
 
 // Check runs the well-formedness checks, the derivation check among them, and proves nothing.
 func (p *Prover) Check(ctx context.Context, input Input) ([]Warning, error) {
-	out, err := p.onTheory(ctx, input, "--output-module=msr", p.derivationCheck(true))
+	out, err := onTheory(ctx, p.tamarinCommand, input, "--output-module=msr", p.derivationCheck(true))
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +185,7 @@ func (p *Prover) Check(ctx context.Context, input Input) ([]Warning, error) {
 
 // List returns the lemmas that Tamarin would prove, and proves none.
 func (p *Prover) List(ctx context.Context, input Input) ([]Finding, error) {
-	out, err := p.onTheory(ctx, input, p.derivationCheck(false))
+	out, err := onTheory(ctx, p.tamarinCommand, input, p.derivationCheck(false))
 	if err != nil {
 		return nil, err
 	}
@@ -163,7 +194,7 @@ func (p *Prover) List(ctx context.Context, input Input) ([]Finding, error) {
 
 // Expand returns a theory as plain rules, with its includes, conditions and processes resolved.
 func (p *Prover) Expand(ctx context.Context, input Input) (string, error) {
-	out, err := p.onTheory(ctx, input, "--output-module=msr", p.derivationCheck(false))
+	out, err := onTheory(ctx, p.tamarinCommand, input, "--output-module=msr", p.derivationCheck(false))
 	if err != nil {
 		return "", err
 	}
@@ -179,8 +210,8 @@ func (p *Prover) derivationCheck(on bool) string {
 	return fmt.Sprintf("--derivcheck-timeout=%d", seconds)
 }
 
-// onTheory runs Tamarin on a copy of the theory, in that copy's folder.
-func (p *Prover) onTheory(ctx context.Context, input Input, args ...string) (output, error) {
+// onTheory runs a prover on a copy of the theory, in that copy's folder.
+func onTheory(ctx context.Context, program command, input Input, args ...string) (output, error) {
 	scratch, err := os.MkdirTemp("", "tac-theory-")
 	if err != nil {
 		return output{}, err
@@ -195,19 +226,15 @@ func (p *Prover) onTheory(ctx context.Context, input Input, args ...string) (out
 	if strings.HasPrefix(name, "-") {
 		name = "./" + name
 	}
-	threads := max(p.Threads, 1)
-	// A large allocation area for each thread saves much garbage collection.
-	nursery := fmt.Sprintf("-A%dm", min(max(p.MemoryMB/threads/8, 1), 64))
-	args = append(slices.Concat(input.Flags, args), name,
-		"+RTS", fmt.Sprintf("-N%d", threads), fmt.Sprintf("-M%dm", p.MemoryMB), nursery, "-RTS")
-	return p.execute(ctx, filepath.Dir(file), args...)
+	timeout, line := program(slices.Concat(input.Flags, args, []string{name}))
+	return execute(ctx, timeout, filepath.Dir(file), line...)
 }
 
-func (p *Prover) execute(ctx context.Context, dir string, args ...string) (output, error) {
-	capped, cancel := context.WithTimeout(ctx, p.Timeout)
+func execute(ctx context.Context, timeout time.Duration, dir string, line ...string) (output, error) {
+	capped, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(capped, p.path, args...)
+	cmd := exec.CommandContext(capped, line[0], line[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
 	cmd.Env = append(cmd.Environ(), "LC_ALL="+utf8Locale())
 	// Tamarin starts Maude, so the whole process group has to end.
@@ -219,7 +246,7 @@ func (p *Prover) execute(ctx context.Context, dir string, args ...string) (outpu
 	case ctx.Err() != nil:
 		return output{}, ctx.Err()
 	case capped.Err() != nil:
-		return output{}, fmt.Errorf("%w: the prover did not finish in %s (raise --timeout)", ErrTimeout, p.Timeout)
+		return output{}, fmt.Errorf("%w: the prover did not finish in %s (raise --timeout)", ErrTimeout, timeout)
 	}
 	return output{stdout: stdout.String(), stderr: stderr.String(), exit: err}, nil
 }

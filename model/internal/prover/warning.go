@@ -1,6 +1,7 @@
 package prover
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +26,20 @@ var (
 	nonWord = regexp.MustCompile(`[^a-z0-9]+`)
 )
 
+// renamed gives the checks that later versions of Tamarin have renamed or split their names in version 1.10.
+var renamed = map[string]string{
+	"fresh-public-constants":                           "fresh-names",
+	"public-constants-with-mismatching-capitalization": "public-names-with-mismatching-capitalization",
+	"fact-arity-issues":                                "fact-usage",
+	"fact-multiplicity-issues":                         "fact-usage",
+	"fact-capitalization-issues":                       "fact-usage",
+	"lemma-annotations":                                "attributes",
+	"reserved-prefixes":                                "reserved-names",
+}
+
+// WarningName returns the one name that a check has here, given its name in any version of Tamarin.
+func WarningName(name string) string { return cmp.Or(renamed[name], name) }
+
 // warnings reads the report of the well-formedness checks, which follows the printed theory.
 func (o output) warnings() []Warning {
 	start := strings.LastIndex(o.stdout, warningsStart)
@@ -39,7 +54,7 @@ func (o output) warnings() []Warning {
 	name, from := "well-formedness", 0
 	add := func(text string) {
 		if text = strings.Join(strings.Fields(text), " "); text != "" || name != "well-formedness" {
-			warnings = append(warnings, Warning{name, text})
+			warnings = append(warnings, Warning{WarningName(name), text})
 		}
 	}
 	for _, at := range title.FindAllStringIndex(report, -1) {

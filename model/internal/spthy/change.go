@@ -7,16 +7,26 @@ import (
 	"unicode"
 )
 
-// Operator is a way to weaken a theory.
+// Operator is a kind of mistake.
 type Operator string
 
-// Each operator lets the theory do more than it did.
+// These operators take a check out of one place.
 const (
 	DropRestriction Operator = "restriction dropped"
+	DropConjunct    Operator = "conjunct dropped"
 	DropAction      Operator = "checking action dropped"
 	DropPremise     Operator = "premise dropped"
 	MakePersistent  Operator = "fact made persistent"
 	LoosenVariable  Operator = "variable loosened"
+)
+
+// These change the protocol, for its sender and its receiver alike.
+const (
+	LeaveOut     Operator = "field left out"
+	Unprotect    Operator = "encryption or hash removed"
+	Swap         Operator = "identity or key swapped"
+	PublishNonce Operator = "nonce made public"
+	ReuseNonce   Operator = "nonce made constant"
 )
 
 // Change is one small fault, derived from a theory's text.
@@ -24,32 +34,79 @@ type Change struct {
 	// Name holds no line number, so it outlasts edits elsewhere.
 	Name     string
 	Operator Operator
-	// Rule is the rule that changes, or "" if a restriction or several rules do.
+	Side     Side
+	// Rule is the rule that changes, or the sender of a message that does. It is "" for a restriction or a fact.
 	Rule string
-	// Subject is the restriction, the action or the fact that changes.
+	// Subject is the restriction, the action, the fact or the function that changes.
 	Subject string
 	File    string
 	Line    int
 	// Before and After are the text that changes.
 	Before, After string
-	// Loosened is the variable that one occurrence no longer is, and Loose the one that it is now.
-	Loosened, Loose string
-	// Derivable says that Tamarin's derivation check cannot find a fault that the theory did not have.
-	Derivable bool
+	// Field is the part of a message that is left out or swapped.
+	Field string
+	// SetUp is the rule that the change adds, which draws a constant nonce.
+	SetUp string
 
-	// variables are those whose values the change sets free.
-	variables []string
-	edits     []edit
+	// Loose is the new variable that one occurrence of the variable loosened has become.
+	Loose, loosened string
+	// Freed are the variables whose values the change sets free, and Supplied those that the attacker now chooses.
+	Freed, Supplied []string
+
+	// carry turns a value of the theory's message into one of the mutant's.
+	carry Equation
+	// rules are all those whose text changes with a message.
+	rules []string
+	edits []edit
+}
+
+// Spared is a check that gets no mutant.
+type Spared struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// DropsRestriction reports whether the change takes out the restriction Subject, or a part of it.
+func (c Change) DropsRestriction() bool {
+	return c.Operator == DropRestriction || c.Operator == DropConjunct
+}
+
+// Carry turns the values of a step of the theory into those of the same step of the mutant, as far as it can.
+func (c Change) Carry(rule string, values Binding) Binding {
+	carried := Binding{}
+	for name, value := range values {
+		if carried[name] = value; c.carry.Left != nil {
+			carried[name] = value.Map(func(t *Term) *Term {
+				if parts := (Binding{}); parts.Match([]*Term{c.carry.Left}, []*Term{t}) && sameLengths(c.carry.Left, t) {
+					return parts.Term(c.carry.Right)
+				}
+				return t
+			})
+		}
+	}
+	if value := carried[c.loosened]; rule == c.Rule && value != nil && carried[c.Loose] == nil {
+		carried[c.Loose] = value
+	}
+	return carried
+}
+
+// sameLengths tells a message from a longer one, whose last fields the pattern's last variable would match together.
+func sameLengths(pattern, value *Term) bool {
+	return slices.EqualFunc(pattern.Args, value.Args, func(a, b *Term) bool { return !a.Is("pair") || len(a.Items()) == len(b.Items()) })
 }
 
 // Changed returns the source with one change made.
 func (s *Source) Changed(change Change) (*Source, error) { return s.edited(change.edits) }
 
-// Changes derives every change. Those of one rule come together, the narrowest first.
-func (o Outline) Changes() []Change {
-	d := deriver{Outline: o, constants: o.constants(), named: map[string]int{}}
+// Changes derives every change, and names the checks that get none. Those of one rule come together, the narrowest first.
+func (o Outline) Changes() ([]Change, []Spared) {
+	d := deriver{Outline: o, constants: o.constants(), crypto: o.cryptography(), named: map[string]int{}}
 	for _, rule := range o.rules {
-		for i := range rule.premises {
+		for i, premise := range rule.premises {
+			if premise.name == "Fr" {
+				d.spoilNonce(rule, premise)
+				continue
+			}
 			d.loosen(rule, i)
 			d.dropPremise(rule, i)
 		}
@@ -57,21 +114,27 @@ func (o Outline) Changes() []Change {
 			d.dropAction(rule, action)
 		}
 	}
+	d.changeMessages()
 	d.makePersistent()
 	for _, restriction := range o.Restrictions {
-		d.add(restriction.tokens[0], Change{
-			Name: "restriction " + restriction.Name + " => dropped", Operator: DropRestriction, Subject: restriction.Name,
-			Before: "restriction " + restriction.Name, Derivable: true, edits: replace(restriction.tokens, ""),
-		})
+		d.dropRestriction(restriction)
 	}
-	return d.changes
+	return d.changes, d.spared
 }
 
 type deriver struct {
 	Outline
 	constants map[string]bool
+	crypto    cryptography
 	changes   []Change
+	spared    []Spared
 	named     map[string]int
+}
+
+func (d *deriver) spare(name, reason string) {
+	if check := (Spared{name, reason}); !slices.Contains(d.spared, check) {
+		d.spared = append(d.spared, check)
+	}
 }
 
 func (d *deriver) add(at token, change Change) {
@@ -81,7 +144,7 @@ func (d *deriver) add(at token, change Change) {
 	if d.named[change.Name]++; d.named[change.Name] > 1 {
 		change.Name = strings.Replace(change.Name, " => ", fmt.Sprintf(" (%d) => ", d.named[change.Name]), 1)
 	}
-	change.File, change.Line = at.file, at.line
+	change.File, change.Line, change.Side = at.file, at.line, d.sideOf(change)
 	d.changes = append(d.changes, change)
 }
 
@@ -108,6 +171,8 @@ type occurrence struct {
 }
 
 func (v occurrence) String() string { return v.mark + v.name }
+
+func (v occurrence) received() string { return "In(" + v.String() + ")" }
 
 var sortSuffixes = map[string]string{"pub": "$", "fresh": "~", "nat": "%"}
 
@@ -148,9 +213,6 @@ func count(list []occurrence, name string) int {
 // loosen gives each occurrence of a variable in a premise a name of its own, so that it matches anything.
 func (d *deriver) loosen(rule ruleText, index int) {
 	premise := rule.premises[index]
-	if premise.name == "Fr" {
-		return
-	}
 	bound, all := d.occurrences(rule.premises...), d.occurrences(rule.facts()...)
 	earlier, here := d.occurrences(rule.premises[:index]...), d.occurrences(premise)
 	for i, v := range here {
@@ -168,7 +230,7 @@ func (d *deriver) loosen(rule ruleText, index int) {
 				place += fmt.Sprintf("#%d", count(here[:i+1], v.name))
 			}
 			change := Change{Name: place + " in " + label(rule.premises, index) + " => any", Operator: LoosenVariable,
-				Loosened: v.name, Loose: loose, variables: []string{v.name}}
+				loosened: v.name, Loose: loose, Freed: []string{v.name}}
 			loosened := rule
 			if premise.name == "In" {
 				loosened.actions = change.follow(rule.actions, premise, v.at)
@@ -226,7 +288,7 @@ func nesting(t token) int {
 
 // hasLoosened reports whether another occurrence of the rule's variable has its change.
 func (d *deriver) hasLoosened(rule ruleText, name string) bool {
-	return slices.ContainsFunc(d.changes, func(c Change) bool { return c.Rule == rule.name && c.Loosened == name })
+	return slices.ContainsFunc(d.changes, func(c Change) bool { return c.Rule == rule.name && c.loosened == name })
 }
 
 func unusedName(rule ruleText, name string) string {
@@ -257,36 +319,49 @@ func (d *deriver) dropPremise(rule ruleText, index int) {
 		checks = checks || d.constants[t.text] || isOperator(t)
 	}
 	for _, v := range here {
-		change.variables = append(change.variables, v.name)
+		change.Freed = append(change.Freed, v.name)
 		checks = checks || v.mark != "$" && count(bound, v.name) > count(here, v.name)
 	}
-	if premise.name != "Fr" && (premise.name != "In" || checks) {
+	if premise.name != "In" || checks {
 		d.changePremise(rule, index, nil, change)
 	}
 }
 
-// changePremise puts facts in the place of a premise. The attacker supplies each message that no premise
-// binds any more. If that would be a fresh name or a number, the premise carries data and there is no change.
+// supply returns each variable of the lost facts that the rule uses and no longer binds.
+func (d *deriver) supply(rule ruleText, lost ...factText) (supplied []occurrence) {
+	bound, used := d.occurrences(rule.premises...), d.occurrences(slices.Concat(rule.actions, rule.conclusions)...)
+	for _, v := range d.occurrences(lost...) {
+		if v.mark != "$" && count(bound, v.name) == 0 && count(used, v.name) > 0 {
+			supplied, bound = append(supplied, v), append(bound, v)
+		}
+	}
+	return supplied
+}
+
+func (d *deriver) signsWith(rule ruleText, key string) bool {
+	return slices.ContainsFunc(rule.conclusions, func(fact factText) bool {
+		return slices.ContainsFunc(d.crypto.calls(fact.args), func(one call) bool {
+			p, ok := d.crypto.primitives[one.function]
+			return ok && p.protection == signs && p.maker == one.function && len(one.args) == 2 && p.payload < 2 && variableIn(one.args[1-p.payload]) == key
+		})
+	})
+}
+
+// changePremise puts facts in the place of a premise. The attacker supplies each value that no premise binds any more.
 func (d *deriver) changePremise(rule ruleText, index int, facts []factText, change Change) {
 	premise := rule.premises[index]
-	bound := d.occurrences(slices.Concat(rule.premises[:index], facts, rule.premises[index+1:])...)
-	used := d.occurrences(slices.Concat(rule.actions, rule.conclusions)...)
+	rule.premises = slices.Concat(rule.premises[:index], facts, rule.premises[index+1:])
 	var texts []string
 	for _, fact := range facts {
 		texts = append(texts, fact.String())
 	}
-	for _, v := range d.occurrences(premise) {
-		switch {
-		case v.mark == "$" || count(bound, v.name) > 0 || count(used, v.name) == 0:
-		case v.mark != "":
+	for _, v := range d.supply(rule, premise) {
+		if d.signsWith(rule, v.name) {
+			d.spare(rule.name+": "+v.String()+" in "+premise.name, "the rule signs with this key, which the attacker cannot supply")
 			return
-		default:
-			texts, bound = append(texts, "In("+v.name+")"), append(bound, occurrence{name: v.name, exposed: true})
 		}
+		texts, change.Supplied = append(texts, v.received()), append(change.Supplied, v.name)
 	}
-	change.Derivable = !slices.ContainsFunc(bound, func(v occurrence) bool {
-		return v.mark != "$" && !slices.ContainsFunc(bound, func(w occurrence) bool { return w.name == v.name && w.exposed })
-	})
 	change.Rule, change.Subject = rule.name, premise.name
 	change.Before, change.After = premise.String(), strings.Join(texts, ", ")
 	if change.After == "" {
@@ -297,23 +372,33 @@ func (d *deriver) changePremise(rule ruleText, index int, facts []factText, chan
 	d.add(premise.tokens[0], change)
 }
 
+// isCheck reports whether a restriction reads an action, or the action is a restriction itself.
+func (o Outline) isCheck(action factText) bool {
+	reads := func(r Heading) bool { return slices.Contains(r.Actions, action.signature()) }
+	return action.name == "_restrict" || slices.ContainsFunc(o.Restrictions, reads) || slices.ContainsFunc(o.rules, func(r ruleText) bool {
+		return has(r.actions, "_restrict") && slices.Contains(o.actionsOf(r.tokens), action.signature())
+	})
+}
+
 // dropAction takes out an action that only restrictions read. Without an action that a lemma reads, the
 // lemma would say something else. Dropping an action's only use is dropping its restriction.
 func (d *deriver) dropAction(rule ruleText, action factText) {
-	reads := func(claim Heading) bool { return slices.Contains(claim.Actions, action.signature()) }
 	uses := 0
 	for _, other := range d.rules {
 		uses += len(slices.DeleteFunc(slices.Clone(other.actions), func(f factText) bool { return f.name != action.name }))
 	}
-	observed := slices.ContainsFunc(d.Lemmas, reads) || slices.Contains(actionsIn(d.rest), action.signature())
-	if action.name != "_restrict" && (uses == 1 || observed || !slices.ContainsFunc(d.Restrictions, reads)) {
+	if !d.isCheck(action) || uses == 1 && action.name != "_restrict" {
 		return
 	}
 	text := spell(action.tokens)
+	if at := slices.IndexFunc(d.Lemmas, func(l Heading) bool { return slices.Contains(l.Actions, action.signature()) }); at >= 0 {
+		d.spare(rule.name+": "+text, "the lemma "+d.Lemmas[at].Name+" reads this action too")
+		return
+	}
 	change := Change{Name: text + " => dropped", Operator: DropAction, Rule: rule.name, Subject: action.name,
-		Before: text, Derivable: true, edits: dropItem(rule.tokens, action.tokens)}
+		Before: text, edits: dropItem(rule.tokens, action.tokens)}
 	for _, v := range d.occurrences(action) {
-		change.variables = append(change.variables, v.name)
+		change.Freed = append(change.Freed, v.name)
 	}
 	d.add(action.tokens[0], change)
 }
@@ -323,7 +408,7 @@ func (d *deriver) makePersistent() {
 	done := map[string]bool{"Fr": true, "In": true}
 	for _, consumer := range d.rules {
 		for _, premise := range consumer.premises {
-			if done[premise.name] || strings.HasPrefix(premise.name, "!") {
+			if done[premise.name] || premise.isPersistent() {
 				continue
 			}
 			done[premise.name] = true
@@ -332,7 +417,7 @@ func (d *deriver) makePersistent() {
 				name += "_kept" // Tamarin warns if an action has the name of a persistent fact.
 			}
 			change := Change{Name: "fact " + premise.name + " => persistent", Operator: MakePersistent, Subject: premise.name,
-				Before: premise.name + "(...)", After: name + "(...)", Derivable: true}
+				Before: premise.name + "(...)", After: name + "(...)"}
 			for _, rule := range d.rules {
 				for _, fact := range slices.Concat(rule.premises, rule.conclusions) {
 					if fact.name == premise.name {

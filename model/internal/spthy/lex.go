@@ -19,10 +19,9 @@ type token struct {
 }
 
 func (t token) isWord() bool {
-	return t.text != "" && (t.text[0] == '_' || t.text[0] < utf8.RuneSelf && isAlphanumeric(rune(t.text[0])))
+	first, _ := utf8.DecodeRuneInString(t.text)
+	return first == '_' || unicode.IsLetter(first) || unicode.IsNumber(first)
 }
-
-func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 func (t token) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s:%d: %s", t.file, t.line, fmt.Sprintf(format, args...))
@@ -55,7 +54,7 @@ func spell(tokens []token) string {
 var (
 	includeLine   = regexp.MustCompile(`^#include\s*"([^"\n]+)"`)
 	formalComment = regexp.MustCompile(`^(?s)[A-Za-z]+\{\*.*?\*\}`)
-	lexeme        = regexp.MustCompile(`^(?:#include\s*"[^"\n]+"|#(?:ifdef|define|else|endif)\b|'[^'\n]*'|--\[|\]->|-->|==>|<=>|\w+(?:-[A-Za-z]\w*)*(?:\.\d+)?|.)`)
+	lexeme        = regexp.MustCompile(`^(?:#include\s*"[^"\n]+"|#(?:ifdef|define|else|endif)\b|'[^'\n]*'|--\[|\]->|-->|==>|<=>|[\pL\pN_]+(?:-[A-Za-z]\w*)*(?:\.\d+)?|.)`)
 )
 
 func lex(file, text string) ([]token, error) {
@@ -71,14 +70,14 @@ func lex(file, text string) ([]token, error) {
 		if line > lastLine+1 {
 			comment = nil
 		}
-		switch {
+		switch first, width := utf8.DecodeRuneInString(rest); {
 		case isComment:
 			if len(tokens) == 0 || tokens[len(tokens)-1].line != line {
 				comment = append(comment, commentLines(rest[:size])...)
 			}
 			lastLine = line + strings.Count(rest[:size], "\n")
-		case strings.ContainsRune(" \t\r\n", rune(rest[0])):
-			size = 1
+		case unicode.IsSpace(first):
+			size = width
 		default:
 			size = len(lexeme.FindString(rest))
 			tokens = append(tokens, token{rest[:size], strings.Join(comment, "\n"), file, line, offset})

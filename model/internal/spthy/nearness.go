@@ -12,7 +12,7 @@ func (o Outline) Nearness(change Change) map[string]float64 {
 	d := deriver{Outline: o, constants: o.constants()}
 	weights := map[string]float64{}
 	raise := func(action string, weight float64) { weights[action] = max(weights[action], weight) }
-	freed := func(v occurrence) bool { return slices.Contains(change.variables, v.name) }
+	freed := func(v occurrence) bool { return slices.Contains(change.Freed, v.name) }
 	changed := o.changedRules(change)
 	for _, rule := range o.downstream(changed) {
 		for _, action := range rule.actions {
@@ -57,16 +57,16 @@ func has(facts []factText, name string) bool {
 	return slices.ContainsFunc(facts, func(f factText) bool { return f.name == name })
 }
 
-// changedRules lists the rules that the change lets fire where they could not.
+// changedRules lists the rules that the change edits, or lets fire where they could not.
 func (o Outline) changedRules(change Change) []ruleText {
 	var read []string
 	for _, restriction := range o.Restrictions {
-		if change.Operator == DropRestriction && restriction.Name == change.Subject {
+		if change.DropsRestriction() && restriction.Name == change.Subject {
 			read = restriction.Actions
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(o.rules), func(rule ruleText) bool {
-		return rule.name != change.Rule &&
+		return rule.name != change.Rule && !slices.Contains(change.rules, rule.name) &&
 			(change.Operator != MakePersistent || !has(rule.premises, change.Subject)) &&
 			!slices.ContainsFunc(rule.actions, func(f factText) bool { return slices.Contains(read, f.signature()) })
 	})
@@ -105,7 +105,7 @@ func (o Outline) Reach(change Change) []string {
 func (o Outline) SoleRestriction(changes []Change) string {
 	for _, restriction := range o.Restrictions {
 		other := func(c Change) bool {
-			return (c.Operator != DropRestriction || c.Subject != restriction.Name) &&
+			return (!c.DropsRestriction() || c.Subject != restriction.Name) &&
 				(c.Operator != DropAction || !restriction.reads(c.Subject))
 		}
 		compares := strings.Count(restriction.Formula, "@") == 1 && !strings.Contains(restriction.Formula, "'")

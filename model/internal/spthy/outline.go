@@ -2,6 +2,7 @@ package spthy
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,17 +14,20 @@ type Heading struct {
 	Meaning string
 	// Witness marks an exists-trace lemma.
 	Witness bool
+	// Fails marks a lemma whose comment has the line "expect: falsified".
+	Fails bool
 	// Reuse and Sources mark a lemma that Tamarin assumes, proved or not: in the proofs of later
 	// lemmas, or in all proofs.
 	Reuse, Sources bool
 	// Statement is the lemma's whole text without comments and layout, and Formula its last part.
 	Statement, Formula string
-	// Actions holds the actions that the formula speaks of, as name/arity.
+	// Actions holds the actions that the formula speaks of, itself or through predicates, as name/arity.
 	Actions []string
 
 	tokens     []token
 	attributes []token // with their brackets
 	formula    []token // with its quotes
+	proof      []token
 }
 
 // Outline is the parts of a theory, in any of Tamarin's language.
@@ -74,17 +78,45 @@ func (s *Source) Outline() (Outline, error) {
 			return Outline{}, p.err
 		}
 	}
+	for _, claims := range [][]Heading{o.Lemmas, o.Restrictions} {
+		for i, claim := range claims {
+			claims[i].Actions = o.actionsOf(claim.formula)
+		}
+	}
 	return o, nil
+}
+
+// actionsOf lists the actions that a formula speaks of, and those of the predicates that it uses.
+func (o Outline) actionsOf(formula []token) []string {
+	var starts []int
+	for i, t := range o.rest {
+		if size, _ := measureArguments(o.rest[i+1:]); t.isWord() && textAt(o.rest, i+1) == "(" &&
+			slices.Contains(connectives[0], textAt(o.rest, i+1+size)) && slices.Contains([]string{",", ":"}, textAt(o.rest, i-1)) {
+			starts = append(starts, i)
+		}
+	}
+	end := len(o.rest)
+	for _, start := range slices.Backward(starts) { // A predicate can use only those before it.
+		if indexOf(formula, o.rest[start].text) >= 0 {
+			formula = slices.Concat(formula, o.rest[start:end])
+		}
+		end = start
+	}
+	return actionsIn(formula)
 }
 
 func (o *Outline) addLemma(p *parser) {
 	lemma := p.heading()
+	lemma.proof = p.span(p.skipProof)
 	// In a diff theory, each side may have a lemma of the same name.
 	sided := indexOf(lemma.attributes, "left") >= 0 || indexOf(lemma.attributes, "right") >= 0
 	if _, twice := o.Lemma(lemma.Name); !twice {
 		o.Lemmas = append(o.Lemmas, lemma)
 	} else if !sided && p.err == nil {
 		p.err = lemma.tokens[0].errorf("a second lemma is named %s", lemma.Name)
+	} else {
+		at := slices.IndexFunc(o.Lemmas, func(l Heading) bool { return l.Name == lemma.Name })
+		o.Lemmas[at].Statement += " " + lemma.Statement
 	}
 }
 
@@ -95,12 +127,15 @@ func (p *parser) isAccountability() bool {
 	return textAt(rest, open-1) == "for"
 }
 
+var expectation = regexp.MustCompile(`(?mi)^expect:\s*falsified\.?$\n?`)
+
 // heading reads a lemma or a restriction up to the end of its formula.
 func (p *parser) heading() Heading {
 	first, start := p.peekAt(0), p.at
 	p.at++
 	p.skipModulo()
-	heading := Heading{Name: p.peek(), Meaning: strings.ReplaceAll(first.comment, "\n", " ")}
+	heading := Heading{Name: p.peek(), Fails: expectation.MatchString(first.comment)}
+	heading.Meaning = strings.TrimSpace(strings.ReplaceAll(expectation.ReplaceAllString(first.comment, ""), "\n", " "))
 	named := p.peekAt(0).isWord()
 	p.at++
 	heading.attributes = p.span(p.skipAttributes)
@@ -117,7 +152,6 @@ func (p *parser) heading() Heading {
 	heading.Reuse = indexOf(heading.attributes, "reuse") >= 0 || indexOf(heading.attributes, "diff_reuse") >= 0
 	heading.Sources = indexOf(heading.attributes, "sources") >= 0 || indexOf(heading.attributes, "typing") >= 0
 	heading.Statement, heading.Formula = spell(heading.tokens), spell(heading.formula)
-	heading.Actions = actionsIn(heading.formula)
 	return heading
 }
 
@@ -214,6 +248,9 @@ func actionsIn(tokens []token) []string {
 			continue
 		}
 		size, arity := measureArguments(tokens[i+1:])
+		if textAt(tokens, i+1+size) == "[" { // an annotation, such as [+]
+			size += indexOf(tokens[i+1+size:], "]") + 1
+		}
 		if textAt(tokens, i+1+size) != "@" {
 			continue
 		}

@@ -3,6 +3,8 @@ package spthy
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // parser reads tokens by recursive descent. Its first error sticks, and from then on it sees only
@@ -12,11 +14,22 @@ type parser struct {
 	at     int
 	err    error
 
-	// arities holds the declared functions. If it is nil, any application is read.
-	arities map[string]int
-	// scope maps the variables of the enclosing quantifiers to names that no other quantifier uses.
+	// theory is what has been read so far. If it is nil, any application is read.
+	theory     *Theory
+	macros     map[string]macro
+	predicates map[string]predicate
+	// scope says what each name stands for, by its text: a let name, a parameter, or a quantified variable, which
+	// gets a name that no other quantifier uses. If closed is set, there are no other variables.
 	scope   map[string]*Term
+	closed  bool
 	renamed int
+	// patterns holds the functions that formulas have matched on, which no later equation may rewrite.
+	patterns map[string]bool
+}
+
+type macro struct {
+	parameters []*Term
+	body       *Term
 }
 
 func (p *parser) peekAt(ahead int) token {
@@ -33,6 +46,17 @@ func (p *parser) accept(text string) bool {
 		return false
 	}
 	p.at++
+	return true
+}
+
+// acceptAll accepts a sign that the lexer takes apart, such as << or %+.
+func (p *parser) acceptAll(texts ...string) bool {
+	for i, text := range texts {
+		if p.peekAt(i).text != text {
+			return false
+		}
+	}
+	p.at += len(texts)
 	return true
 }
 
@@ -89,48 +113,100 @@ func (p *parser) termsUntil(closing string) []*Term {
 }
 
 func (p *parser) term() *Term {
+	t := p.sum()
+	for p.acceptAll("+", "+") || p.accept("+") {
+		t = Apply(Union, t, p.sum())
+	}
+	return t
+}
+
+func (p *parser) sum() *Term {
+	t := p.simpleTerm()
+	for p.acceptAll("%", "+") {
+		t = Apply(Plus, t, p.simpleTerm())
+	}
+	return t
+}
+
+func (p *parser) simpleTerm() *Term {
 	text := p.peek()
-	arity, declared := p.arities[text]
+	arity, declared := p.arity(text)
 	switch {
 	case p.accept("<"):
-		if items := p.termsUntil(">"); len(items) > 0 {
-			return Tuple(items...)
-		}
-		p.refuse("an empty tuple")
+		return p.tuple(">")
+	case p.accept("("):
+		defer p.expect(")")
+		return p.term()
 	case len(text) > 1 && text[0] == '\'':
 		p.at++
 		return Atom(Constant, text[1:len(text)-1])
-	case p.peekAt(0).isWord() && p.peekAt(1).text == "(":
-		return p.application()
+	case p.acceptAll("%", "1") || p.acceptAll("1", ":", "nat"):
+		return Apply(One)
+	case p.peekAt(0).isWord() && p.peekAt(1).text == "{":
+		p.at += 2
+		return p.apply(text, []*Term{p.tuple("}"), p.simpleTerm()})
+	case p.peekAt(0).isWord() && p.peekAt(1).text == "(" && (declared || !p.closed):
+		p.at += 2
+		return p.apply(text, p.termsUntil(")"))
 	case declared && arity == 0:
 		p.at++
-		return Apply(text)
+		return p.apply(text, nil)
 	}
 	return p.resolve(p.variable())
 }
 
-// builtinArities are the functions whose arguments [Apply] looks into.
-var builtinArities = map[string]int{"pair": 2, "sign": 2, "pk": 1}
-
-func (p *parser) application() *Term {
-	name := p.word()
-	p.expect("(")
-	args := p.termsUntil(")")
-	arity, declared := p.arities[name]
-	if p.arities == nil {
-		if arity, declared = builtinArities[name]; !declared {
-			return Apply(name, args...)
-		}
+func (p *parser) tuple(closing string) *Term {
+	items := p.termsUntil(closing)
+	if len(items) == 0 {
+		p.refuse("an empty tuple")
+		return Atom(Message, "")
 	}
+	return Tuple(items...)
+}
+
+// arity tells how many arguments a function or a macro takes.
+func (p *parser) arity(name string) (arity int, declared bool) {
+	if m, ok := p.macros[name]; ok {
+		return len(m.parameters), true
+	}
+	if p.theory == nil {
+		return 2, name == "pair"
+	}
+	arity, declared = p.theory.arities[name]
+	return arity, declared
+}
+
+func (p *parser) apply(name string, args []*Term) *Term {
+	arity, declared := p.arity(name)
 	if arity == 1 && len(args) > 1 {
 		args = []*Term{Tuple(args...)}
 	}
-	if !declared || arity != len(args) {
+	if (declared || p.theory != nil) && (!declared || arity != len(args)) {
 		p.failf("the function %s/%d is not declared", name, len(args))
 		return Atom(Message, name)
 	}
-	return Apply(name, args...)
+	m, ok := p.macros[name]
+	if !ok {
+		return Apply(name, args...)
+	}
+	return p.bounded(m.body.Map(func(t *Term) *Term {
+		if at := slices.IndexFunc(m.parameters, t.Equal); at >= 0 {
+			return args[at]
+		}
+		return t
+	}))
 }
+
+// bounded refuses a term that let names or macros have blown up.
+func (p *parser) bounded(t *Term) *Term {
+	if len(t.text) > maxTokens {
+		p.failf("a term has more than %d signs", maxTokens)
+		return Atom(Message, "")
+	}
+	return t
+}
+
+var sortNames = map[string]Kind{"msg": Message, "fresh": Fresh, "pub": Public, "nat": Natural, "node": Time}
 
 func (p *parser) variable() *Term {
 	for kind, mark := range sortMarks {
@@ -138,15 +214,39 @@ func (p *parser) variable() *Term {
 			return Atom(kind, p.word())
 		}
 	}
-	return Atom(Message, p.word())
+	name := p.word()
+	kind, sorted := sortNames[p.peekAt(1).text]
+	if !sorted || p.peek() != ":" {
+		return Atom(Message, name)
+	}
+	p.at += 2
+	return Atom(kind, name)
 }
 
-func (p *parser) fact() Fact {
-	name := ""
-	if p.accept("!") {
-		name = "!"
+// resolve returns what a name stands for.
+func (p *parser) resolve(variable *Term) *Term {
+	for _, text := range []string{variable.text, "#" + variable.text} {
+		if bound, ok := p.scope[text]; ok {
+			return bound
+		}
 	}
-	name += p.word()
+	if p.closed {
+		p.failf("no quantifier binds %s", variable)
+	}
+	return variable
+}
+
+// builtinFacts are those whose names Tamarin reads in any case.
+var builtinFacts = map[string]string{"FR": "Fr", "IN": "In", "OUT": "Out", "KU": "KU", "KD": "KD"}
+
+func (p *parser) fact() Fact {
+	persistent := p.accept("!")
+	name := p.word()
+	if builtin, ok := builtinFacts[strings.ToUpper(name)]; ok {
+		name = builtin
+	} else if persistent {
+		name = "!" + name
+	}
 	p.expect("(")
 	fact := Fact{Name: name, Args: p.termsUntil(")")}
 	p.skipAttributes() // [+], [-] and [no_precomp] only steer the prover
@@ -161,13 +261,13 @@ func (p *parser) skipAttributes() {
 	}
 }
 
-// parseValue reads one term of a trace.
-func parseValue(text string) (*Term, error) {
+// parseValue reads one term of a trace, with the functions of the theory unless that is nil.
+func parseValue(text string, theory *Theory) (*Term, error) {
 	tokens, err := lex("term", text)
 	if err != nil {
 		return nil, err
 	}
-	p := &parser{tokens: tokens}
+	p := &parser{tokens: tokens, theory: theory}
 	value := p.term()
 	if p.peek() != "" {
 		p.unexpected("the end")

@@ -27,6 +27,10 @@ type factText struct {
 
 func (f factText) String() string { return f.name + spell(f.args) + spell(f.hint) }
 
+func (f factText) isPersistent() bool { return strings.HasPrefix(f.name, "!") }
+
+func (f factText) arguments() [][]token { return splitList(f.args[1:max(len(f.args)-1, 1)]) }
+
 func (f factText) signature() string {
 	_, arity := measureArguments(f.args)
 	return fmt.Sprintf("%s/%d", strings.TrimPrefix(f.name, "!"), arity)
@@ -63,10 +67,7 @@ func (p *parser) letTexts() map[string][]token {
 		return p.peekAt(1).text == "=" || isSortMark(p.peek()) && p.peekAt(2).text == "="
 	}
 	for p.err == nil && !p.accept("in") {
-		if isSortMark(p.peek()) {
-			p.at++
-		}
-		name := p.word()
+		name := p.variable().text
 		p.expect("=")
 		value := substitute(lets, p.span(func() {
 			for p.peek() != "" && p.peek() != "in" && !startsBinding() {
@@ -94,15 +95,15 @@ func isOperator(t token) bool { return slices.Contains([]string{"^", "*", "+", "
 func substitute(lets map[string][]token, tokens []token) []token {
 	var result []token
 	for i, t := range tokens {
-		value, defined := lets[t.text]
-		if !defined || isApplied(tokens, i) {
+		mark := textAt(tokens, i-1)
+		if !isSortMark(mark) {
+			mark = ""
+		}
+		if value, defined := lets[mark+t.text]; defined && !isApplied(tokens, i) {
+			result = append(result[:len(result)-len(mark)], value...)
+		} else {
 			result = append(result, t)
-			continue
 		}
-		if isSortMark(textAt(tokens, i-1)) {
-			result = result[:len(result)-1]
-		}
-		result = append(result, value...)
 	}
 	return result
 }

@@ -54,10 +54,8 @@ func shapeOf(formula []token, positive bool) shape {
 	case isQuantifier(first):
 		body := shapeOf(formula[max(indexOf(formula, "."), 0)+1:], positive)
 		return shape{existential: body.existential || positive == (first == "Ex" || first == "∃")}
-	case first == "(":
-		if size, _ := measureArguments(formula); size == len(formula) && size > 1 {
-			return shapeOf(formula[1:size-1], positive)
-		}
+	case len(unbracketed(formula)) < len(formula):
+		return shapeOf(unbracketed(formula), positive)
 	case len(formula) == 1: // T or F
 		return shape{unapplied: positive == (first == "F" || first == "⊥")}
 	}

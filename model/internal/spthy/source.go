@@ -88,7 +88,7 @@ func (l loader) include(name string) error {
 		p.at++
 		switch last := len(branches) - 1; {
 		case t.text == "#ifdef":
-			branches = append(branches, p.condition(l.defined))
+			branches = append(branches, p.isDefined(l.defined))
 		case t.text == "#else" && last >= 0:
 			branches[last] = !branches[last]
 		case t.text == "#endif" && last >= 0:
@@ -114,8 +114,8 @@ func includedPath(from, name string) string {
 	return path.Join(path.Dir(from), name)
 }
 
-// condition evaluates what follows #ifdef: names, joined by |, & and not.
-func (p *parser) condition(defined map[string]bool) bool {
+// isDefined evaluates what follows #ifdef: names, joined by |, & and not.
+func (p *parser) isDefined(defined map[string]bool) bool {
 	some, all := false, p.flag(defined)
 	for p.peek() == "&" || p.peek() == "|" {
 		if p.accept("|") {
@@ -134,7 +134,7 @@ func (p *parser) flag(defined map[string]bool) bool {
 		return !p.flag(defined)
 	case p.accept("("):
 		defer p.expect(")")
-		return p.condition(defined)
+		return p.isDefined(defined)
 	}
 	return defined[p.word()]
 }

@@ -25,6 +25,12 @@ func value(t *testing.T, text string) *Term {
 }
 
 func TestTermsReduceAndPrint(t *testing.T) {
+	theory, err := parse(`builtins: asymmetric-encryption
+		functions: blind/2, unblind/2
+		equations: unblind(sign(blind(m, r), k), r) = sign(m, k)`)
+	if err != nil {
+		t.Fatal(err)
+	}
 	for text, want := range map[string]string{
 		"<a, <$b.1, ~c>>":                     "<a, $b.1, ~c>",
 		"<<a, 'b c'>, h(x)>":                  "<<a, 'b c'>, h(x)>",
@@ -32,12 +38,17 @@ func TestTermsReduceAndPrint(t *testing.T) {
 		"verify(sign(m, ~k), n, pk(~k))":      "verify(sign(m, ~k), n, pk(~k))",
 		"verify(sign(m, ~k), m, pk(~other))":  "verify(sign(m, ~k), m, pk(~other))",
 		"<fst(<a, b>), snd(<a, b>), fst(~c)>": "<a, b, fst(~c)>",
+		"adec(aenc{a, b}pk(~k), ~k)":          "<a, b>",
+		"adec(aenc(a, pk(~k)), ~j)":           "adec(aenc(a, pk(~k)), ~j)",
+		"unblind(sign(blind(m, ~r), ~k), ~r)": "sign(m, ~k)",
+		"b + (a ++ fst(<c + a, d>))":          "Union(a, a, b, c)",
+		"%1 %+ 1:nat":                         "NatPlus(tone(), tone())",
 	} {
-		if got := value(t, text).String(); got != want {
+		if got := theory.Normal(value(t, text)).String(); got != want {
 			t.Errorf("%s is %s, want %s", text, got, want)
 		}
 	}
-	for _, text := range []string{"", "<>", "pair(a)", "sign(a)", "f(a", "a b"} {
+	for _, text := range []string{"", "<>", "pair(a)", "f(a", "a b"} {
 		if new(Term).UnmarshalText([]byte(text)) == nil {
 			t.Errorf("%q was read as a term", text)
 		}
@@ -48,7 +59,24 @@ func TestFormulas(t *testing.T) {
 	var history History
 	history.Append([]Fact{{"A", []*Term{value(t, "'x'")}}})
 	history.Append([]Fact{{"B", []*Term{value(t, "<'x', h('y')>")}}, {"A", []*Term{value(t, "'y'")}}})
+	history.Append([]Fact{{"Bag", []*Term{value(t, "'a' + 'b' + 'b'")}}, {"Count", []*Term{value(t, "%1 %+ %1")}}})
 	for formula, want := range map[string]bool{
+		"Ex x y #i. Bag(x + x + y) @ i & y = 'a'":                  true,
+		"Ex x #i. Bag(x + x) @ i":                                  false,
+		"Ex x y #i. Bag(x + y) @ i & x = 'b' + 'a'":                true,
+		"Ex x #i. Bag('a' + 'b' + 'b' + x) @ i":                    false,
+		"All m #i. Bag(m) @ i ==> ('b' + 'b') (<) m":               true,
+		"All m #i. Bag(m) @ i ==> m (<) m":                         false,
+		"All m #i. Bag(m) @ i ==> 'a' + 'b' << m":                  true,
+		"All m #i. B(m) @ i ==> 'y' ⊏ m & not (m ⊏ m)":             true,
+		"All %n #i. Count(%n) @ i ==> Ex %m. %n = %m %+ %1":        true,
+		"All %n #i. Count(%n) @ i ==> %n ⊏ %1":                     false,
+		"Ex %n #i. Bag(%n) @ i":                                    false,
+		"∀ x. ∀ #i. (A( x ) @ #i) ⇒ ¬(x = 'z') ∨ ⊥":                true,
+		"Ex #i. A('y') @ i & Before('x', #i)":                      true,
+		"Ex #i. A('x') @ i & Before('y', #i)":                      false,
+		"Ex #i. B(<'x', twice('y')>) @ i":                          false,
+		"Ex x #i. A(x) @ i & twice(x) = h(h('x'))":                 true,
 		"Ex x #i. A(x) @ i":                                        true,
 		"Ex #i. A('z') @ #i":                                       false,
 		"Ex ~x #i. A(~x) @ i":                                      false,
@@ -72,7 +100,10 @@ func TestFormulas(t *testing.T) {
 		"F ==> T <=> F":   false,
 		"not (T & not T)": true,
 	} {
-		theory, err := parse(`lemma l: "` + formula + `"`)
+		theory, err := parse(`builtins: multiset, natural-numbers
+			macros: twice(x) = h(h(x))
+			predicates: Before(x, #i) <=> Ex #j. A(x) @ j & j < i
+			lemma l: "` + formula + `"`)
 		if err != nil {
 			t.Errorf("%s: %v", formula, err)
 		} else if got := history.Satisfies(theory.Lemmas[0].Formula); got != want {
@@ -83,25 +114,24 @@ func TestFormulas(t *testing.T) {
 
 func TestRefusesWhatItDoesNotRead(t *testing.T) {
 	for items, want := range map[string]string{
-		"builtins: diffie-hellman":                     "t.spthy:3: the builtin diffie-hellman is outside the subset",
-		"equations: h(x) = x":                          `"equations" in place of a rule`,
-		"macros: m(x) = x":                             `"macros"`,
-		"functions: f/1 [destructor]":                  `"destructor"`,
-		"rule R: [] --[ _restrict(T) ]-> []":           "_restrict is outside",
-		"rule R: [ In(a + b) ] --> []":                 `"+"`,
-		"rule R: [ In(%n) ] --> []":                    `"%"`,
-		"rule R: [ In(fst(a)) ] --> []":                "in a premise",
-		"rule R: [ In(f(a)) ] --> []":                  "f/1 is not declared",
-		"rule R: [ In(a), Fr(~a) ] --> []":             "both a and ~a",
-		"rule R: [ In() ] --> []":                      "In takes one argument",
-		`lemma l: "All x #i. K(x) @ i ==> F"`:          "K() is outside",
-		`lemma l: "All x #i. A(x) @ i ==> last(#i)"`:   "last() is outside",
-		`lemma l: "All x #i. A(x) @ i ==> P(x)"`:       "the predicate P",
-		`lemma l: "All x y. x = y"`:                    "no action guards",
-		`lemma l: "Ex x #i. A(x) @ i | B(x) @ i"`:      "no action guards",
-		`lemma l: "All #i. A(x) @ i ==> F"`:            "no quantifier binds x",
-		`lemma l: "All x y #i. A(x, y) @ i ==> x < y"`: "a message in place of a time point",
-		"/* open /* nested */":                         "never ends",
+		"builtins: diffie-hellman":                                        "t.spthy:3: the builtin diffie-hellman is outside the subset",
+		"equations: h(x) = h(h(x))":                                       "does not make its term smaller",
+		"functions: f/1 [destructor]":                                     `"destructor"`,
+		"rule R: [ In(a ^ b) ] --> []":                                    `"^"`,
+		"rule R: [ K(a) ] --> []":                                         "the fact K in a rule",
+		`lemma l: "All x #i. A(fst(x)) @ i ==> F"`:                        "a term that an equation can change",
+		`lemma l: "All x #i. A(h(x)) @ i ==> F" equations: h(<x, y>) = x`: "after a formula",
+		"rule R: [ In(f(a)) ] --> []":                                     "f/1 is not declared",
+		"rule R: [ In(a), Fr(~a) ] --> []":                                "both a and ~a",
+		"rule R: [ In() ] --> []":                                         "In takes one argument",
+		`lemma l: "All x #i. KD(x) @ i ==> F"`:                            "KD() is outside",
+		`lemma l: "All x #i. A(x) @ i ==> last(#i)"`:                      "last() is outside",
+		`lemma l: "All x #i. A(x) @ i ==> P(x)"`:                          "the predicate P",
+		`lemma l: "All x y. x = y"`:                                       "no action guards",
+		`lemma l: "Ex x #i. A(x) @ i | B(x) @ i"`:                         "no action guards",
+		`lemma l: "All #i. A(x) @ i ==> F"`:                               "no quantifier binds x",
+		`lemma l: "All x y #i. A(x, y) @ i ==> x < y"`:                    "a message in place of a time point",
+		"/* open /* nested */":                                            "never ends",
 	} {
 		if _, err := parse(items); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: want an error with %q, got %v", items, want, err)
@@ -173,5 +203,41 @@ func TestCutTheories(t *testing.T) {
 		if err == nil && !slices.EqualFunc(theory.Lemmas, outline.Lemmas, func(c Claim, h Heading) bool { return c.Name == h.Name }) {
 			t.Errorf("the parser and the outline disagree: %v, %v", theory.Lemmas, outline.Lemmas)
 		}
+	}
+}
+
+func TestALetNameHidesNoVariableOfAnotherSort(t *testing.T) {
+	theory, err := parse("rule R: let k = h(~k) in [\u00a0Fr(~k) ] --> [ Out(k) ]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if rule := theory.Rules[0]; rule.Premises[0].String() != "Fr(~k)" || rule.Conclusions[0].String() != "Out(h(~k))" {
+		t.Errorf("the rule is %v --> %v", rule.Premises, rule.Conclusions)
+	}
+}
+
+func TestOnlyProofScriptsAreTakenFromAProver(t *testing.T) {
+	source, err := FromText("t.spthy", `theory t begin rule R: [] --[ A() ]-> [] lemma l: "All #i. A() @ i ==> F" end`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	scripts := Proofs("theory t begin lemma l: \"T\"\nsimplify\nby solve( A( ) @ #i )\nrestriction r: \"F\" end")
+	if scripted, err := source.WithProofs(scripts); err != nil || !strings.HasSuffix(scripted.Flat(), "F\"\nsimplify\nby solve( A( ) @ #i )\n end") {
+		t.Errorf("the scripts %q give %v", scripts, err)
+	}
+	for _, script := range []string{`by sorry restriction r: "F"`, "by sorry equations: h(x) = x", "by sorry end", "by sorry /*", "#ifdef NEVER"} {
+		if _, err := source.WithProofs(map[string]string{"l": script}); err == nil {
+			t.Errorf("%q passes for a proof script", script)
+		}
+	}
+}
+
+func TestPrintedMacrosGetTheirCommas(t *testing.T) {
+	source, err := FromPrint("t.spthy", "theory t begin macros:\n a( ) = 'a'\n b( x ) = <x, a>\n c( ) = b(a)\nrule R: [] --> [ Out(c) ] end")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if theory, err := source.Parse(); err != nil || theory.Rules[0].Conclusions[0].String() != "Out(<'a', 'a'>)" {
+		t.Errorf("got %v, %v", theory, err)
 	}
 }

@@ -1,23 +1,25 @@
 // Package spthy reads Tamarin theories.
 //
 // [Load] and [Source.Outline] take any theory and find its lemmas. [Source.Parse] reads rules and
-// formulas as well, but only in the subset of the language that TAC's theories use.
+// formulas as well, unless the theory has Diffie-Hellman, XOR, pairings, diff terms or processes.
 package spthy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
 // Kind says what a term is.
 type Kind uint8
 
-// In a rule or a formula a Message, Fresh, Public or Time term is a variable of that sort. In a
+// In a rule or a formula a term of any kind before Constant is a variable of that sort. In a
 // trace it is a value of that sort, different from every value with another name.
 const (
 	Message  Kind = iota // x
 	Fresh                // ~x
 	Public               // $x
+	Natural              // %n
 	Time                 // #i
 	Constant             // 'x'
 	Function             // f(x, y); a tuple is pairs nested to the right
@@ -32,7 +34,7 @@ type Term struct {
 	text string
 }
 
-var sortMarks = map[Kind]string{Fresh: "~", Public: "$", Time: "#"}
+var sortMarks = map[Kind]string{Fresh: "~", Public: "$", Natural: "%", Time: "#"}
 
 // Atom returns a term without arguments.
 func Atom(kind Kind, name string) *Term {
@@ -42,15 +44,26 @@ func Atom(kind Kind, name string) *Term {
 	return &Term{Kind: kind, Name: name, text: sortMarks[kind] + name}
 }
 
-// Apply returns a function's value, reduced by the equations of signing and pairs.
+// The functions of multisets and natural numbers, under the names that Tamarin's traces give them.
+const (
+	Union = "Union"
+	Plus  = "NatPlus"
+	One   = "tone"
+)
+
+// Apply returns a function's application. The arguments of a union or a sum are flattened and sorted, so that
+// terms which differ only in order and grouping are equal. No other equation is applied: see [Algebra.Normal].
 func Apply(name string, args ...*Term) *Term {
-	switch {
-	case name == "verify" && len(args) == 3 && verifies(args[0], args[1], args[2]):
-		return Apply("true")
-	case name == "fst" && len(args) == 1 && args[0].Is("pair"):
-		return args[0].Args[0]
-	case name == "snd" && len(args) == 1 && args[0].Is("pair"):
-		return args[0].Args[1]
+	if name == Union || name == Plus {
+		var operands []*Term
+		for _, arg := range args {
+			operands = append(operands, arg.operands(name)...)
+		}
+		if len(operands) == 1 {
+			return operands[0]
+		}
+		slices.SortFunc(operands, func(a, b *Term) int { return strings.Compare(a.text, b.text) })
+		args = operands
 	}
 	t := &Term{Kind: Function, Name: name, Args: args}
 	switch {
@@ -64,10 +77,15 @@ func Apply(name string, args ...*Term) *Term {
 	return t
 }
 
-func verifies(signature, message, key *Term) bool {
-	return signature.Is("sign") && key.Is("pk") &&
-		signature.Args[0].Equal(message) && signature.Args[1].Equal(key.Args[0])
+// operands returns the parts of a union or a sum. Any other term is its own only part.
+func (t *Term) operands(operator string) []*Term {
+	if t.Is(operator) {
+		return t.Args
+	}
+	return []*Term{t}
 }
+
+func (t *Term) isSum() bool { return t.Is(Union) || t.Is(Plus) }
 
 // Tuple returns <a, b, ...>, or the one term that it is given.
 func Tuple(terms ...*Term) *Term {
@@ -104,11 +122,26 @@ func (t *Term) Walk(visit func(*Term)) {
 	}
 }
 
-// Reducible reports whether an equation can change an instance of t, so that t is no pattern.
-func (t *Term) Reducible() bool {
-	found := false
-	t.Walk(func(part *Term) { found = found || part.Is("verify") || part.Is("fst") || part.Is("snd") })
-	return found
+// has reports whether the test is true of t or of a term inside it.
+func (t *Term) has(test func(*Term) bool) bool {
+	return test(t) || slices.ContainsFunc(t.Args, func(arg *Term) bool { return arg.has(test) })
+}
+
+// Map rebuilds t from the inside out, with each term replaced by what change makes of it.
+func (t *Term) Map(change func(*Term) *Term) *Term {
+	var args []*Term
+	for i, arg := range t.Args {
+		if changed := arg.Map(change); changed != arg {
+			if args == nil {
+				args = slices.Clone(t.Args)
+			}
+			args[i] = changed
+		}
+	}
+	if args != nil {
+		t = Apply(t.Name, args...)
+	}
+	return change(t)
 }
 
 // MarshalText writes a term in Tamarin's syntax.
@@ -116,7 +149,7 @@ func (t *Term) MarshalText() ([]byte, error) { return []byte(t.text), nil }
 
 // UnmarshalText reads what MarshalText wrote.
 func (t *Term) UnmarshalText(text []byte) error {
-	parsed, err := parseValue(string(text))
+	parsed, err := parseValue(string(text), nil)
 	if err != nil {
 		return fmt.Errorf("the term %q: %w", text, err)
 	}
@@ -142,79 +175,3 @@ type Fact struct {
 func (f Fact) Persistent() bool { return strings.HasPrefix(f.Name, "!") }
 
 func (f Fact) String() string { return f.Name + "(" + join(f.Args) + ")" }
-
-// Binding gives variables their values. A variable goes by its name without its sort mark.
-type Binding map[string]*Term
-
-// Term returns pattern with the bound variables replaced.
-func (b Binding) Term(pattern *Term) *Term {
-	if value, ok := b[pattern.Name]; ok && pattern.isVariable() {
-		return value
-	}
-	if len(pattern.Args) == 0 {
-		return pattern
-	}
-	return Apply(pattern.Name, b.terms(pattern.Args)...)
-}
-
-// Fact returns pattern with the bound variables replaced.
-func (b Binding) Fact(pattern Fact) Fact {
-	return Fact{Name: pattern.Name, Args: b.terms(pattern.Args)}
-}
-
-func (b Binding) terms(patterns []*Term) []*Term {
-	terms := make([]*Term, len(patterns))
-	for i, pattern := range patterns {
-		terms[i] = b.Term(pattern)
-	}
-	return terms
-}
-
-// Match binds more variables so that each pattern becomes its value, and returns their names. If
-// there is no way to, it leaves b as it was.
-func (b Binding) Match(patterns, values []*Term) (added []string, ok bool) {
-	if !b.matchAll(patterns, values, &added) {
-		b.Forget(added)
-		return nil, false
-	}
-	return added, true
-}
-
-// Forget unbinds variables.
-func (b Binding) Forget(names []string) {
-	for _, name := range names {
-		delete(b, name)
-	}
-}
-
-func (b Binding) matchAll(patterns, values []*Term, added *[]string) bool {
-	if len(patterns) != len(values) {
-		return false
-	}
-	for i, pattern := range patterns {
-		if !b.match(pattern, values[i], added) {
-			return false
-		}
-	}
-	return true
-}
-
-func (b Binding) match(pattern, value *Term, added *[]string) bool {
-	if !pattern.isVariable() {
-		return pattern.Kind == value.Kind && pattern.Name == value.Name && b.matchAll(pattern.Args, value.Args, added)
-	}
-	if bound, ok := b[pattern.Name]; ok {
-		return bound.Equal(value)
-	}
-	if !pattern.Admits(value) {
-		return false
-	}
-	b[pattern.Name] = value
-	*added = append(*added, pattern.Name)
-	return true
-}
-
-// Admits reports whether value has the sort of the variable t.
-func (t *Term) Admits(value *Term) bool {
-	return t.Kind == Message || t.Kind == value.Kind || t.Kind == Public && value.Kind == Constant
-}

@@ -1,8 +1,8 @@
 package spthy
 
 import (
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -11,8 +11,13 @@ type Theory struct {
 	Rules        []*Rule
 	Restrictions []Claim
 	Lemmas       []Claim
-	// Private holds the functions that the adversary cannot apply.
-	Private map[string]bool
+	Algebra
+	// WatchesAttacker says that a formula speaks of K or KU.
+	WatchesAttacker bool
+	// Inexact says that the trace checker may refuse a trace that Tamarin is right to give. With natural numbers or
+	// the subterm relation, such a trace has variables that only some values fit. With an equation that is not
+	// subterm-convergent, the attacker may know more than the checker works out.
+	Inexact bool
 }
 
 // Rule is a multiset rewriting rule, with its let block expanded.
@@ -23,7 +28,12 @@ type Rule struct {
 	Premises, Actions, Conclusions []Fact
 	// Lets holds the let block's definitions, and Variables every variable that is left.
 	Lets, Variables Binding
+	// Conditions are the rule's _restrict formulas, over its variables and the time [Now].
+	Conditions []*Formula
 }
+
+// Now is the variable for the time of a step, in its rule's conditions.
+const Now = "NOW"
 
 // Claim is a restriction or a lemma.
 type Claim struct {
@@ -52,16 +62,12 @@ func (t *Theory) Lemma(name string) (Claim, bool) {
 	return Claim{}, false
 }
 
-var builtins = map[string]map[string]int{
-	"hashing": {"h": 1},
-	"signing": {"sign": 2, "verify": 3, "pk": 1, "true": 0},
-}
-
-// Parse reads the whole theory. It takes the builtins signing and hashing, free functions, rules
-// with let blocks, and guarded restrictions and lemmas. It refuses all else, naming the line.
+// Parse reads the whole theory. It refuses what it cannot give a meaning, naming the line.
 func (s *Source) Parse() (*Theory, error) {
-	p := &parser{tokens: s.tokens, arities: map[string]int{"pair": 2, "fst": 1, "snd": 1}}
-	theory := &Theory{Private: map[string]bool{}}
+	theory := &Theory{Algebra: newAlgebra()}
+	p := &parser{tokens: s.tokens, theory: theory, macros: map[string]macro{}, predicates: map[string]predicate{},
+		patterns: map[string]bool{}}
+	p.declare(pairing)
 	p.expect("theory")
 	p.word()
 	if p.accept("configuration") { // options for the prover's search
@@ -70,7 +76,7 @@ func (s *Source) Parse() (*Theory, error) {
 	}
 	p.expect("begin")
 	for p.err == nil && !p.accept("end") {
-		p.item(theory)
+		p.item()
 	}
 	if p.err != nil {
 		return nil, p.err
@@ -78,13 +84,27 @@ func (s *Source) Parse() (*Theory, error) {
 	return theory, nil
 }
 
-func (p *parser) item(theory *Theory) {
-	first := p.peekAt(0)
+// Value reads a term that is written with the theory's functions.
+func (t *Theory) Value(text string) (*Term, error) { return parseValue(text, t) }
+
+func (p *parser) item() {
+	first, theory := p.peekAt(0), p.theory
 	switch {
 	case p.accept("builtins"):
 		p.declarations(p.builtin)
-	case p.accept("functions"):
-		p.declarations(func() { p.function(theory) })
+	case p.accept("functions") || p.accept("function"):
+		p.declarations(p.function)
+	case p.accept("equations"):
+		p.skipAttributes()
+		p.declarations(p.equation)
+	case p.accept("macros"):
+		p.declarations(p.macro)
+	case p.accept("predicates") || p.accept("predicate"):
+		p.declarations(p.predicate)
+	case p.accept("export"): // text for another tool
+		p.word()
+		p.expect(":")
+		p.quoted()
 	case p.accept("heuristic"):
 		for next := p.peekAt(0); next.line == first.line && next.file == first.file; next = p.peekAt(0) {
 			p.at++
@@ -93,10 +113,11 @@ func (p *parser) item(theory *Theory) {
 		p.skipTactic()
 	case p.accept("rule"):
 		theory.Rules = append(theory.Rules, p.rule(first.comment))
-	case p.accept("restriction"):
+	case p.accept("restriction") || p.accept("axiom"):
 		theory.Restrictions = append(theory.Restrictions, p.claim())
 	case p.accept("lemma"):
 		theory.Lemmas = append(theory.Lemmas, p.claim())
+		p.skipProof()
 	default:
 		p.unexpected("a rule, restriction or lemma")
 	}
@@ -144,47 +165,30 @@ func (p *parser) declarations(one func()) {
 	}
 }
 
-func (p *parser) builtin() {
-	functions, ok := builtins[p.peek()]
-	if !ok {
-		p.refuse("the builtin " + p.peek())
-	}
-	p.at++
-	for name, arity := range functions {
-		p.arities[name] = arity
-	}
-}
-
-func (p *parser) function(theory *Theory) {
+func (p *parser) macro() {
 	name := p.word()
-	if _, taken := p.arities[name]; taken || builtins["signing"][name] > 0 {
-		p.refuse("a function of one's own named " + name)
-	}
-	p.expect("/")
-	arity, err := strconv.Atoi(p.word())
-	if err != nil {
-		p.failf("the arity of %s is not a number", name)
-	}
-	p.arities[name] = arity
-	if p.accept("[") {
-		p.expect("private")
-		p.expect("]")
-		theory.Private[name] = true
-	}
+	p.expect("(")
+	m := macro{parameters: p.termsUntil(")")}
+	p.expect("=")
+	m.body = p.term()
+	p.macros[name] = m
 }
 
 func (p *parser) rule(comment string) *Rule {
+	p.skipModulo()
 	rule := &Rule{Name: p.word(), Lets: Binding{}, Variables: Binding{}}
 	if _, story, ok := strings.Cut(comment, "story:"); ok {
 		rule.Story, _, _ = strings.Cut(strings.TrimSpace(story), "\n")
 	}
 	p.skipAttributes()
 	p.expect(":")
+	p.scope = map[string]*Term{}
 	if p.accept("let") {
 		for p.err == nil && !p.accept("in") {
-			name := p.word()
+			name := p.variable()
 			p.expect("=")
-			rule.Lets[name] = rule.Lets.Term(p.term())
+			rule.Lets[name.Name] = p.bounded(p.term())
+			p.scope[name.text] = rule.Lets[name.Name]
 		}
 	}
 	p.expect("[")
@@ -195,21 +199,22 @@ func (p *parser) rule(comment string) *Rule {
 	}
 	p.expect("[")
 	rule.Conclusions = p.facts(rule, "]")
-	for _, premise := range rule.Premises {
-		if slices.ContainsFunc(premise.Args, (*Term).Reducible) {
-			p.refuse("verify, fst or snd in a premise of " + rule.Name)
-		}
-	}
+	p.scope = nil
 	return rule
 }
 
 func (p *parser) facts(rule *Rule, closing string) []Fact {
 	var facts []Fact
 	p.list(closing, func() {
-		if p.peek() == "_restrict" {
-			p.refuse("_restrict")
+		if p.acceptAll("_restrict", "(") {
+			rule.Conditions = append(rule.Conditions, p.condition(rule))
+			p.expect(")")
+			return
 		}
-		fact := rule.Lets.Fact(p.fact())
+		fact := p.fact()
+		if slices.Contains([]string{"K", "KU", "KD"}, fact.Name) {
+			p.refuse("the fact " + fact.Name + " in a rule")
+		}
 		if slices.Contains([]string{"Fr", "In", "Out"}, fact.Name) && len(fact.Args) != 1 {
 			p.failf("%s takes one argument", fact.Name)
 		}
@@ -219,6 +224,21 @@ func (p *parser) facts(rule *Rule, closing string) []Fact {
 		facts = append(facts, fact)
 	})
 	return facts
+}
+
+// condition reads the formula of a _restrict.
+func (p *parser) condition(rule *Rule) *Formula {
+	lets := p.scope
+	p.scope = maps.Clone(lets)
+	p.scope["#"+Now] = Atom(Time, Now)
+	f := p.formula()
+	p.scope = lets
+	f.walk(func(t *Term) {
+		if t.Kind != Time && !strings.Contains(t.Name, renamedMark) {
+			p.noteVariable(rule, t)
+		}
+	})
+	return f
 }
 
 func (p *parser) noteVariable(rule *Rule, t *Term) {
@@ -232,6 +252,7 @@ func (p *parser) noteVariable(rule *Rule, t *Term) {
 }
 
 func (p *parser) claim() Claim {
+	p.skipModulo()
 	claim := Claim{Name: p.word()}
 	p.skipAttributes()
 	p.expect(":")
@@ -239,9 +260,9 @@ func (p *parser) claim() Claim {
 		claim.Witness = p.accept("exists-trace")
 	}
 	p.expect(`"`)
-	p.scope = map[string]*Term{}
+	p.scope, p.closed = map[string]*Term{}, true
 	claim.Formula = p.formula()
-	p.scope = nil
+	p.scope, p.closed = nil, false
 	p.expect(`"`)
 	return claim
 }

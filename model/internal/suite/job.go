@@ -72,10 +72,14 @@ func NewJob(name string, source *spthy.Source) *Job {
 	return job
 }
 
-// setGoals asks for every lemma to be verified.
+// setGoals asks for every lemma to be verified, unless its comment expects it to be falsified.
 func (j *Job) setGoals() {
 	for _, lemma := range j.Outline.Lemmas {
-		j.Goals = append(j.Goals, Goal{lemma, prover.Verified})
+		goal := Goal{lemma, prover.Verified}
+		if lemma.Fails {
+			goal.Want = prover.Falsified
+		}
+		j.Goals = append(j.Goals, goal)
 	}
 	if j.Err == nil {
 		j.Err = j.checkOutline()
@@ -150,13 +154,16 @@ func (j *Job) Record(result prover.Result) (Record, error) {
 	theory, outsideSubset := j.Checker()
 	for _, goal := range j.Goals {
 		finding := findings[goal.Name]
-		entry := Entry{Name: goal.Name, Verdict: finding.Verdict}
+		entry := Entry{Name: goal.Name, Verdict: finding.Verdict, By: finding.By}
 		err := outsideSubset
 		if err == nil {
 			entry.Trace, err = trace.Steps(theory, finding.Trace)
 		}
+		if err == nil && theory.Inexact && finding.HasTrace() {
+			err = trace.Shows(theory, entry.Trace, goal.Name)
+		}
 		if err != nil && finding.HasTrace() && !j.IsDiff() {
-			entry.Story = trace.PlainStory(finding.Trace)
+			entry.Trace, entry.Story = nil, trace.PlainStory(finding.Trace)
 		}
 		record.Lemmas = append(record.Lemmas, entry)
 	}
@@ -193,26 +200,13 @@ func (j *Job) Checker() (*spthy.Theory, error) {
 // IsDiff reports whether the theory is read as a diff theory.
 func (j *Job) IsDiff() bool { return slices.Contains(j.Flags, prover.Diff) }
 
-// CheckTraces runs each attack and witness through the trace checker, and names those that do not
-// show their verdict.
-func (j *Job) CheckTraces(record Record) []string {
-	var problems []string
-	for _, goal := range j.Goals {
-		entry, _ := record.Lemma(goal.Name)
-		if err := j.CheckTrace(goal, entry); err != nil {
-			problems = append(problems, err.Error())
-		}
-	}
-	return problems
-}
-
 // CheckTrace checks the trace on which one verdict rests. It has nothing to say of a theory outside the
-// checker's subset.
+// checker's subset, or of a trace that the checker cannot complete (see [spthy.Theory]).
 func (j *Job) CheckTrace(goal Goal, entry Entry) error {
 	if !(prover.Finding{Witness: goal.Witness, Verdict: entry.Verdict}).HasTrace() {
 		return nil
 	}
-	if theory, outsideSubset := j.Checker(); outsideSubset == nil {
+	if theory, outsideSubset := j.Checker(); outsideSubset == nil && (!theory.Inexact || len(entry.Story) == 0) {
 		if err := trace.Shows(theory, entry.Trace, goal.Name); err != nil {
 			return fmt.Errorf("the trace of %s does not show its verdict: %w", goal.Name, err)
 		}

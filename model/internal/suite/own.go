@@ -50,11 +50,14 @@ func Own(ctx context.Context, p *prover.Prover, file string, reading Reading) (*
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	job := &Job{Theory: strings.TrimSuffix(filepath.Base(file), ".spthy"), Input: input, waived: reading.Waive}
+	job := &Job{Theory: strings.TrimSuffix(filepath.Base(file), ".spthy"), Input: input}
+	for _, name := range reading.Waive {
+		job.waived = append(job.waived, prover.WarningName(name))
+	}
 	if job.Outline, err = source.Outline(); err != nil {
 		return nil, err
 	}
-	if job.Expanded, err = spthy.FromText(source.Main, text); err != nil {
+	if job.Expanded, err = spthy.FromPrint(source.Main, text); err != nil {
 		return nil, err
 	}
 	job.Err = job.reconcile()
@@ -94,7 +97,7 @@ func (j *Job) reconcile() error {
 	if j.Outline.Translated {
 		for i, lemma := range read.Lemmas {
 			written, _ := j.Outline.Lemma(lemma.Name)
-			read.Lemmas[i].Meaning = written.Meaning
+			read.Lemmas[i].Meaning, read.Lemmas[i].Fails = written.Meaning, written.Fails
 		}
 		j.Outline, j.Outline.Translated = read, true
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tac/tac/model/internal/prover"
+	"github.com/tac/tac/model/internal/trace"
 )
 
 // Proof is what the prover made of a job.
@@ -15,9 +16,21 @@ type Proof struct {
 	Seconds float64
 }
 
+// Task is what the job asks of the prover.
+func (j *Job) Task() prover.Task {
+	return prover.Task{Input: j.Input, Lemmas: j.Lemmas(), Search: j.Search, Shows: func(finding prover.Finding) bool {
+		theory, err := j.Checker()
+		if err != nil {
+			return false
+		}
+		steps, err := trace.Steps(theory, finding.Trace)
+		return err == nil && trace.Shows(theory, steps, finding.Name) == nil
+	}}
+}
+
 // Prove gets the job's verdicts from this machine's cache, unless they are to be fresh, or else from the prover.
 func (j *Job) Prove(ctx context.Context, p *prover.Prover, fresh bool, progress func(string)) (Proof, error) {
-	task := prover.Task{Input: j.Input, Lemmas: j.Lemmas(), Search: j.Search}
+	task := j.Task()
 	entry := p.Entry(task)
 	result, cached := entry.Load()
 	proof := Proof{Cached: cached && !fresh}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -34,8 +33,9 @@ type Record struct {
 type Entry struct {
 	Name    string         `json:"name"`
 	Verdict prover.Verdict `json:"verdict"`
+	By      prover.Support `json:"by,omitempty"`
 	Trace   []trace.Step   `json:"trace,omitempty"`
-	// Story takes the place of Trace in a theory that the trace checker cannot read.
+	// Story takes the place of Trace where the trace checker cannot read the theory or the trace.
 	Story []string `json:"story,omitempty"`
 }
 
@@ -50,19 +50,6 @@ func (r Record) Lemma(name string) (Entry, bool) {
 
 func (j *Job) hash() string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %q", j.Source.Fingerprint(), j.Lemmas(), j.Search)))
-}
-
-// textHash is the hash of records that cover comments and layout as well.
-func (j *Job) textHash() string {
-	sum := sha256.New()
-	for _, file := range slices.Sorted(maps.Keys(j.Source.Files)) {
-		fmt.Fprintf(sum, "%q %q\n", file, j.Source.Files[file])
-	}
-	if j.Patch != nil {
-		fmt.Fprintf(sum, "%q\n", j.Patch.Text)
-	}
-	fmt.Fprintf(sum, "%q\n", j.Lemmas())
-	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 func (j *Job) recordPath() string { return RecordsDir + "/" + j.Name() + ".json" }
@@ -83,7 +70,7 @@ func (j *Job) Recorded(tree fs.FS) (Record, error) {
 	if err != nil {
 		return Record{}, fmt.Errorf("the record %s is unreadable (%w): %s", j.recordPath(), err, HowToRecord)
 	}
-	if record.Hash != j.hash() && record.Hash != j.textHash() {
+	if record.Hash != j.hash() {
 		return Record{}, fmt.Errorf("the theory or patch differs from its record %s: %s", j.recordPath(), HowToRecord)
 	}
 	return record, nil

@@ -22,30 +22,48 @@ func Story(theory *spthy.Theory, steps []Step) ([]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("step %d (%s): %w", i+1, step.Rule, err)
 		}
+		instances = append(instances, instance)
 		rule := theory.Rule(step.Rule)
+		if rule == nil {
+			continue
+		}
 		line := placeholder.ReplaceAllStringFunc(rule.Story, func(mark string) string {
 			name := mark[1 : len(mark)-1]
 			return plain(step.With.Term(rule.Lets.Term(spthy.Atom(spthy.Message, name))))
 		})
-		commented, instances = commented || line != "", append(instances, instance)
-		lines = append(lines, cmp.Or(line, byFacts(instance))+teller.origins(instance, i+1, line != ""))
+		commented = commented || line != ""
+		lines = append(lines, cmp.Or(line, byFacts(instance))+teller.origins(instance, len(lines)+1, line != ""))
 	}
 	if !commented {
 		return PlainStory(instances), nil
 	}
-	return lines, nil
+	return append(lines, secrets(instances)...), nil
 }
 
 // PlainStory tells a run of any theory, by what each step does and sends. It leaves out mere set-up.
 func PlainStory(instances []Instance) []string {
-	if len(instances) == 0 {
-		return []string{"no rule has to run: the attacker needs nothing from the protocol"}
-	}
 	var lines []string
 	teller := newTeller()
-	for i, instance := range instances {
-		if i == len(instances)-1 || !isSetUp(instance) {
+	rules := slices.DeleteFunc(slices.Clone(instances), func(i Instance) bool { return isAttackers(i.Rule) })
+	if len(rules) == 0 {
+		return []string{"no rule has to run: the attacker needs nothing from the protocol"}
+	}
+	for i, instance := range rules {
+		if i == len(rules)-1 || !isSetUp(instance) {
 			lines = append(lines, byFacts(instance)+teller.origins(instance, len(lines)+1, false))
+		}
+	}
+	return append(lines, secrets(instances)...)
+}
+
+// secrets tells of each message that the attacker sends to no rule, and so only to show that it knows it.
+func secrets(instances []Instance) (lines []string) {
+	for _, instance := range instances {
+		received := func(i Instance) bool {
+			return slices.ContainsFunc(messages(i.Premises, "In"), instance.attackerMessage().Equal)
+		}
+		if instance.Rule == Sends && !slices.ContainsFunc(instances, received) {
+			lines = append(lines, "the attacker knows "+written("", instance.attackerMessage()))
 		}
 	}
 	return lines
@@ -95,6 +113,8 @@ func written(separator string, terms ...*spthy.Term) string {
 		switch operator := infix[t.Name]; {
 		case t.Kind != spthy.Function:
 			texts[i] = t.String()
+		case t.Is(spthy.One):
+			texts[i] = "%1"
 		case len(t.Args) == 0:
 			texts[i] = t.Name
 		case t.Is("pair"):

@@ -78,7 +78,7 @@ func (t teller) sources(message *spthy.Term, found []string) []string {
 
 func signatureIn(message *spthy.Term) *spthy.Term {
 	for _, item := range message.Items() {
-		if item.Is("sign") {
+		if item.Is("sign") && len(item.Args) == 2 {
 			return item
 		}
 	}

@@ -4,10 +4,19 @@ package trace
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/tac/tac/model/internal/spthy"
 )
+
+// The attacker's own steps, which only the actions K and KU can see. Each has the one variable Message. A rule that
+// receives a message needs neither: if no step has sent it yet, the attacker does so just before.
+const (
+	Sends   = "attacker sends"
+	Builds  = "attacker builds"
+	Message = "message"
+)
+
+func isAttackers(rule string) bool { return rule == Sends || rule == Builds }
 
 // Step is one instance of a rule.
 type Step struct {
@@ -15,54 +24,19 @@ type Step struct {
 	With spthy.Binding `json:"with"`
 }
 
-// Instance is a step as Tamarin prints it: by its facts.
-type Instance struct {
-	Rule        string       `json:"rule"`
-	Premises    []spthy.Fact `json:"premises"`
-	Actions     []spthy.Fact `json:"actions"`
-	Conclusions []spthy.Fact `json:"conclusions"`
-}
-
-// Steps finds the values that each instance gives to its rule's variables.
-func Steps(theory *spthy.Theory, instances []Instance) ([]Step, error) {
-	steps := make([]Step, len(instances))
-	for i, instance := range instances {
-		rule := theory.Rule(instance.Rule)
-		if rule == nil {
-			return nil, fmt.Errorf("step %d: the theory has no rule %s", i+1, instance.Rule)
-		}
-		steps[i] = Step{Rule: rule.Name, With: spthy.Binding{}}
-		patterns := slices.Concat(rule.Premises, rule.Conclusions, rule.Actions)
-		facts := slices.Concat(instance.Premises, instance.Conclusions, instance.Actions)
-		for _, pattern := range patterns {
-			at := slices.IndexFunc(facts, func(fact spthy.Fact) bool { return fact.Name == pattern.Name })
-			if at < 0 || !bind(steps[i].With, pattern, facts[at]) {
-				return nil, fmt.Errorf("step %d is no instance of the rule %s: it lacks %s", i+1, rule.Name, pattern)
-			}
-			facts = slices.Delete(facts, at, at+1)
-		}
-	}
-	return steps, nil
-}
-
-// bind matches a fact, leaving out arguments that an equation may have changed.
-func bind(values spthy.Binding, pattern, fact spthy.Fact) bool {
-	if len(pattern.Args) != len(fact.Args) {
-		return false
-	}
-	for i, arg := range pattern.Args {
-		if arg.Reducible() {
-			continue
-		}
-		if _, ok := values.Match(pattern.Args[i:i+1], fact.Args[i:i+1]); !ok {
-			return false
-		}
-	}
-	return true
-}
-
 // Instance returns the step's facts. It fails if a variable has no value of its sort.
 func (s Step) Instance(theory *spthy.Theory) (Instance, error) {
+	for _, value := range s.With {
+		if value == nil {
+			continue
+		}
+		if err := theory.CheckValue(value); err != nil {
+			return Instance{}, err
+		}
+	}
+	if message := s.With[Message]; isAttackers(s.Rule) && message != nil {
+		return AttackerInstance(s.Rule, theory.Normal(message)), nil
+	}
 	rule := theory.Rule(s.Rule)
 	if rule == nil {
 		return Instance{}, fmt.Errorf("the theory has no rule %s", s.Rule)
@@ -72,13 +46,16 @@ func (s Step) Instance(theory *spthy.Theory) (Instance, error) {
 			return Instance{}, fmt.Errorf("%s has no value of its sort", variable)
 		}
 	}
-	return Instance{s.Rule, s.facts(rule.Premises), s.facts(rule.Actions), s.facts(rule.Conclusions)}, nil
+	return Instance{s.Rule, s.facts(theory, rule.Premises), s.facts(theory, rule.Actions), s.facts(theory, rule.Conclusions)}, nil
 }
 
-func (s Step) facts(patterns []spthy.Fact) []spthy.Fact {
+func (s Step) facts(theory *spthy.Theory, patterns []spthy.Fact) []spthy.Fact {
 	facts := make([]spthy.Fact, len(patterns))
 	for i, pattern := range patterns {
-		facts[i] = s.With.Fact(pattern)
+		facts[i] = spthy.Fact{Name: pattern.Name, Args: make([]*spthy.Term, len(pattern.Args))}
+		for n, arg := range pattern.Args {
+			facts[i].Args[n] = theory.Normal(s.With.Term(arg))
+		}
 	}
 	return facts
 }
@@ -86,17 +63,21 @@ func (s Step) facts(patterns []spthy.Fact) []spthy.Fact {
 // Run checks that every step is an instance of a rule whose premises hold, and that every
 // restriction is true. It returns the actions, for lemmas to be evaluated on.
 func Run(theory *spthy.Theory, steps []Step) (*spthy.History, error) {
-	history := &spthy.History{}
-	state := newState(theory)
+	state, times := newState(theory), make([]*spthy.Term, len(steps))
 	for i, step := range steps {
 		instance, err := step.Instance(theory)
 		if err == nil {
-			err = state.fire(instance)
+			times[i], err = state.fire(instance)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("step %d (%s): %w", i+1, step.Rule, err)
 		}
-		history.Append(instance.Actions)
+	}
+	history := state.history
+	for i, step := range steps {
+		if !isAttackers(step.Rule) && !step.meetsConditions(theory, history, times[i]) {
+			return nil, fmt.Errorf("step %d (%s): a _restrict is false", i+1, step.Rule)
+		}
 	}
 	for _, restriction := range theory.Restrictions {
 		if !history.Satisfies(restriction.Formula) {
@@ -104,6 +85,20 @@ func Run(theory *spthy.Theory, steps []Step) (*spthy.History, error) {
 		}
 	}
 	return history, nil
+}
+
+func (s Step) meetsConditions(theory *spthy.Theory, history *spthy.History, now *spthy.Term) bool {
+	rule := theory.Rule(s.Rule)
+	for _, condition := range rule.Conditions {
+		values := spthy.Binding{}
+		for name := range rule.Variables {
+			values[name] = theory.Normal(s.With[name])
+		}
+		if !history.Meets(condition, values, now) {
+			return false
+		}
+	}
+	return true
 }
 
 // Shows checks that the steps are a run that breaks the universal lemma, or that meets the witness.

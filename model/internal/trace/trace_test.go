@@ -63,3 +63,48 @@ func TestRuns(t *testing.T) {
 		}
 	}
 }
+
+const vault = `theory vault begin
+builtins: symmetric-encryption, multiset
+functions: wrap/2, unwrap/2 [private]
+equations: unwrap(wrap(m, k), k) = m
+rule Seal: [ Fr(~m), Fr(~k), Fr(~j) ] --[ Secret(~m) ]-> [ !Keys(~m, ~k, ~j), Out(senc(~m + 'pad', ~k)), Out(wrap(~m, 'open')) ]
+rule Inner: [ !Keys(~m, ~k, ~j) ] --> [ Out(senc(~k, ~j)) ]
+rule Outer: [ !Keys(~m, ~k, ~j) ] --[ _restrict(Ex #i. Asked() @ i & i < #NOW) ]-> [ Out(~j) ]
+rule Ask: [ ] --[ Asked() ]-> [ ]
+rule Echo: [ In(x) ] --[ Echoed(x) ]-> [ ]
+lemma secret: "All m #i. Secret(m) @ i ==> not Ex #j. K(m) @ j"
+lemma unbuilt: "All m #i. Secret(m) @ i ==> not Ex #j. KU(m) @ j"
+end`
+
+func TestTheAttackerOpensOnlyWhatItHasTheKeysTo(t *testing.T) {
+	source, err := spthy.FromText("vault.spthy", vault)
+	if err != nil {
+		t.Fatal(err)
+	}
+	theory, err := source.Parse()
+	if err != nil {
+		t.Fatal(err)
+	}
+	secret := spthy.Atom(spthy.Fresh, "m")
+	for rules, want := range map[string]string{
+		"Seal,Ask,Outer,Inner,attacker sends": "",
+		"Seal,Inner,Ask,Outer,Echo":           "",
+		"Seal,Inner,Ask,Outer":                "is true of this run",
+		"Seal,Inner,attacker sends":           "nobody sent ~m",
+		"Seal,Ask,Outer,Echo":                 "nobody sent ~m",
+		"Seal,Inner,Outer,Ask,Echo":           "step 3 (Outer): a _restrict is false",
+		"attacker sends,Seal":                 "~m is not fresh",
+	} {
+		var sketch []Step
+		for rule := range strings.SplitSeq(rules, ",") {
+			sketch = append(sketch, Step{Rule: rule, With: spthy.Binding{Message: secret, "x": secret}})
+		}
+		for _, lemma := range []string{"secret", "unbuilt"} {
+			err := Shows(theory, Fill(theory, sketch), lemma)
+			if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+				t.Errorf("%s on %s: want %q, got %v", rules, lemma, want, err)
+			}
+		}
+	}
+}
