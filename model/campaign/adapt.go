@@ -48,7 +48,7 @@ func (t *trial) withAttackersValues(steps []trace.Step, everywhere bool) []trace
 	for _, step := range steps {
 		for _, name := range t.Supplied {
 			if value := step.With[name]; step.Rule == t.Rule && value != nil && value.Kind == spthy.Fresh {
-				own[value.Name] = spthy.Atom(spthy.Fresh, value.Name+"_own")
+				own[value.Name] = spthy.Atom(spthy.Fresh, "own_"+value.Name)
 			}
 		}
 	}

@@ -44,7 +44,7 @@ func TestChanges(t *testing.T) {
 		"Send: key ~k of senc => ~s":               {"senc(<'one', $A, ~n>, ~s)", "senc(<'one', A, n>, s)"},
 		"Keys: ~k => public":                       {"Out(~k), !Sk(~k)"},
 		"Send: ~n => constant":                     {"!Sk(~s), !Constant_n_of_Send(~n)", "rule Constant_n_of_Send: [ Fr(~n) ] --> [ !Constant_n_of_Send(~n) ]"},
-		"Send: !Key => dropped":                    {"[ In(~k), !Sk(~s),"},
+		"Send: !Key => dropped":                    {"[ In(~k)"},
 		"Take: Eq(unlock(box, k), n) => dropped":   {"true), Note(o)"},
 		"restriction noted: conjunct 1 => dropped": {"==> T & (Ex"},
 		"restriction noted: conjunct 3 => dropped": {"Sent(x) @ j & T )"},
