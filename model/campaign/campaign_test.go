@@ -84,7 +84,7 @@ func TestTheDoorOfTheManual(t *testing.T) {
 func TestASuppliedAttackCountsOnlyIfTheCheckerAcceptsIt(t *testing.T) {
 	const mutant = "Dispatch: number in !Episode => any"
 	for cause, change := range map[string][2]string{
-		"":                                    {"\n", " \r\n\r\n"},
+		"":                                    {"\n", " \r\n\r"},
 		"every lemma is true of it":           {"  Dispatch\n", ""},
 		"the restriction permit is false":     {"'shadow'", "'enforce'"},
 		"the rule Dispatch has no variable x": {"  Dispatch\n", "  Dispatch: x = 'x'\n"},
