@@ -11,6 +11,7 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/mcp"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -120,8 +121,10 @@ check, backup and restore read it through the links that stay behind.`,
 func prune(ctx context.Context, store storeFlags, to string) (pruned archive.Pruned, err error) {
 	try := func() error {
 		return store.write(ctx, func(s *consumer.Store) (err error) {
-			pruned, err = archive.Prune(ctx, s, to)
-			return err
+			if pruned, err = archive.Prune(ctx, s, to); err != nil {
+				return err
+			}
+			return mcp.CacheCalls(ctx, s)
 		})
 	}
 	if err = try(); err == nil || !errors.Is(err, syscall.ENOSPC) && !isFull(store.dir) {

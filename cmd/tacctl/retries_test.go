@@ -88,6 +88,20 @@ func TestACallThatRunsAfterItsRecordsWerePrunedIsNotRunAgain(t *testing.T) {
 	c.end()
 }
 
+func TestAGatewayStartsWithoutTheFolderThatItWasPrunedTo(t *testing.T) {
+	s := newSite(t, supervisedPolicy)
+	c := s.start("--supervised")
+	s.operator("deny", c.waits(call(1, "write", `{"a":"denied"}`)))
+	c.end()
+	s.operator("close", "mcp#0")
+	must(t, os.Remove(s.path("store/calls.cache")))
+	s.operator("prune", "--to", s.path("cold"))
+	must(t, os.Rename(s.path("cold"), s.path("away")))
+	c = s.start("--supervised")
+	c.ask(call(2, "write", `{"a":"denied"}`), refused, "final")
+	c.end()
+}
+
 func TestACallThatIsCancelledInABatchIsNotRunAgain(t *testing.T) {
 	s := newSite(t, mockPolicy)
 	c := s.start()

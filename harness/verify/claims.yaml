@@ -44,8 +44,13 @@
 - claim: An approval lets one withheld command run, never a violation, and earns evidence once.
   worlds: [approval, rivals, earning, credits]
   checks: [approvals]
+- claim: Under supervision, nothing runs unasked before approvals, a violation takes that back, and a withdrawn approval does not run.
+  lemmas: [earning/nothing_unasked_before_approvals, earning/violation_takes_it_back, earning/withdrawn_approval_does_not_run]
+  checks: [gateway-rules, gateways]
+- claim: A gateway runs no call that was denied or is still open, and its trust counts for one tool in one place.
+  checks: [gateway-rules, gateways]
 - claim: While the database or the archive is whole, no effect repeats and no revoked command runs.
-  checks: [recovery, repairing, restoring]
+  checks: [recovery-plans, recovery, repairing, restoring]
 - claim: Nodes on PostgreSQL share one log, and find out a commit whose answer was lost.
   checks: [postgres]
 - claim: An answer is on disk before it is given, and a crash tears nothing.

@@ -43,8 +43,8 @@ func withBook(ctx context.Context, s *consumer.Store, use func(*book) error) err
 	return use(b)
 }
 
-// CacheCalls brings a gateway's cache of its calls up to date, so that the gateway needs none of the records that are
-// about to be pruned. It leaves any other store alone.
+// CacheCalls brings a gateway's cache of its calls up to date, so that the gateway can start without the folder that the
+// store was just pruned to. It leaves any other store alone.
 func CacheCalls(ctx context.Context, s *consumer.Store) error {
 	if _, _, err := s.Series(ctx, calls.Series); errors.Is(err, consumer.ErrUnknownSeries) {
 		return nil
