@@ -1003,7 +1003,7 @@
   clause: R8
   summary: A revocation is answered before it is in the archive.
   mutant: |
-    consumer.Store.SubmitAll: s.publish(ctx) => nil
+    consumer.Store.SubmitAll: s.publish(ctx, withdrawal) => nil
   property: publishing
 
 - id: failover-withholds
@@ -1012,6 +1012,46 @@
   summary: A node goes on after an asynchronous failover.
   mutant: |
     pglog.standing.doubt: !was.synchronous => false
+  property: postgres
+
+- id: published-remembered
+  area: recovery
+  clause: R1
+  summary: A store goes on although both of its copies have lost an intent.
+  mutant: |
+    archivefile.Publisher.takeUp: head.Sequence < w.Reached() => false
+  property: restoring
+
+- id: overwritten-end
+  area: recovery
+  clause: R4
+  summary: An archive whose last records were overwritten is taken for the end of the log.
+  mutant: |
+    archive.survey.tie: e.damaged <= neverARecord => true
+  property: restoring
+
+- id: archive-taken-over
+  area: recovery
+  clause: R4
+  summary: The old store and the restored one both give out a claim.
+  mutant: |
+    archive.recoverer.takeOver: folder.RealPath(file.path) != folder.RealPath(r.path(folder.Archive)) => false
+  property: restoring
+
+- id: observers-replaced
+  area: recovery
+  clause: R4
+  summary: After a loss, claims are released while lost receipts could be sent again.
+  mutant: |
+    consumer.Store.checkKeysReplaced: observer.Enabled => false
+  property: restoring
+
+- id: roll-forward-withholds
+  area: recovery
+  clause: R7
+  summary: A lost database that is made again from one node's archive gives out claims.
+  mutant: |
+    archive.recoverer.mendNode: r.unopened != nil => false
   property: postgres
 
 - id: checked-cache

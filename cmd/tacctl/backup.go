@@ -41,22 +41,23 @@ func restoreCommand() *cobra.Command {
 		Long: `Make a store from the records that a backup and an archive hold between them, after auditing those.
 
 Every intent is in the lost store's archive.jsonl before its effect, so with that file no effect is
-repeated. The lost store must never run again. If it kept its archive elsewhere through a link, so
-does the new one. A backup without an archive needs --accept-loss.
+repeated. The lost store gives out no claim afterwards. If it kept its archive elsewhere through a link,
+so does the new one. A backup without an archive needs --accept-loss.
 
 If DIR is a node of a store on PostgreSQL, its database is rolled forward. Give --archive once for each
-node. After a failover, claims are given out again if that finds lost records, and otherwise after release.`,
+node. After a failover or the loss of the database, claims then wait for release.`,
 		Example: "  tacctl restore --backup backup-monday --archive lost/archive.jsonl --store store\n" +
 			"  tacctl restore --store node1 --archive node1/archive.jsonl --archive node2/archive.jsonl",
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if flags.Checkpoint, err = readCheckpoint(checkpointFile); err != nil {
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			from, err := flags.sources(checkpointFile)
+			if err != nil {
 				return err
 			}
 			if _, err := os.Lstat(filepath.Join(dir, "database.json")); err == nil {
-				return rollForward(cmd, flags.sources(), dir)
+				return rollForward(cmd, from, dir)
 			}
-			return restore(cmd, flags.sources(), dir)
+			return restore(cmd, from, dir)
 		},
 	}
 	flags.add(cmd)
@@ -82,7 +83,7 @@ func restore(cmd *cobra.Command, from archive.Sources, dir string) error {
 	if restored.Linked != "" {
 		cmd.PrintErrf("the store goes on publishing to %s, through a link\n", restored.Linked)
 	} else if from.Archive != "" {
-		cmd.PrintErrf("the store has a new archive in its folder, and no link to %s: never restore from that again\n", from.Archive)
+		cmd.PrintErrf("the store has a new archive in its folder; any other store that goes on from %s withholds its claims\n", from.Archive)
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/mcp"
-	"github.com/tac/tac/impl/wire"
 )
 
 func init() { commands = append(commands, checkCommand, pruneCommand) }
@@ -20,32 +19,32 @@ func init() { commands = append(commands, checkCommand, pruneCommand) }
 func checkCommand() *cobra.Command {
 	var store storeFlags
 	var flags recoveryFlags
-	var rootFile string
 	cmd := &cobra.Command{
 		Use:   "check --store DIR [--repair [--root ROOT.pub] [--dry-run]]",
 		Short: "Compare the database with the archive, and mend either from the other",
 		Long: `Audit the store's archive, and compare the database with it. The store may be in use.
 
-With --repair, a store that fails is rebuilt from what is sound in its two copies, and in any --backup or --archive.
-Nobody may have a store on SQLite open then. The damaged files are kept under other names.`,
+With --repair, a store that fails is rebuilt from what is sound in its two copies. So is one that passes, if
+a --backup or an --archive is given too. Nobody may have a store on SQLite open then. The replaced files
+are kept under other names.`,
 		Example: "  tacctl check --store store\n  tacctl check --store store --repair --root root.pub --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !flags.Repair && slices.ContainsFunc([]string{"backup", "archive", "accept-loss", "dry-run"}, cmd.Flags().Changed) {
+			named := slices.ContainsFunc([]string{"backup", "archive", "accept-loss", "dry-run"}, cmd.Flags().Changed)
+			if named && !flags.Repair {
 				return errors.New("--backup, --archive, --accept-loss and --dry-run go with --repair")
 			}
 			check := func() error {
 				return store.read(cmd.Context(), func(s *consumer.Store) error { return checkStore(cmd, s) })
 			}
-			if flags.DryRun { // A check would publish the archive.
-				return repairStore(cmd, flags.sources(), store, rootFile)
+			if !named { // Another source may have more than two copies that agree, and a check publishes the archive.
+				err := check()
+				if err == nil || !flags.Repair || cmd.Context().Err() != nil {
+					return err
+				}
+				cmd.PrintErrln("found:", err)
 			}
-			err := check()
-			if err == nil || !flags.Repair || cmd.Context().Err() != nil {
-				return err
-			}
-			cmd.PrintErrln("found:", err)
-			if err := repairStore(cmd, flags.sources(), store, rootFile); err != nil {
+			if err := repairStore(cmd, flags, store); err != nil || flags.DryRun {
 				return err
 			}
 			return check()
@@ -54,7 +53,6 @@ Nobody may have a store on SQLite open then. The damaged files are kept under ot
 	store.add(cmd)
 	flags.add(cmd)
 	cmd.Flags().BoolVar(&flags.Repair, "repair", false, "rebuild a store that fails the check")
-	cmd.Flags().StringVar(&rootFile, "root", "", "the root's public key, `ROOT.pub`, for a repair without the database")
 	return cmd
 }
 
@@ -70,13 +68,9 @@ func checkStore(cmd *cobra.Command, s *consumer.Store) error {
 	return err
 }
 
-func repairStore(cmd *cobra.Command, from archive.Sources, store storeFlags, rootFile string) (err error) {
-	if rootFile != "" {
-		if from.Root, err = wire.ReadPublicKey(rootFile); err != nil {
-			return err
-		}
-	}
-	if from.Checkpoint, err = readCheckpoint(store.checkpoint); err != nil {
+func repairStore(cmd *cobra.Command, flags recoveryFlags, store storeFlags) error {
+	from, err := flags.sources(store.checkpoint)
+	if err != nil {
 		return err
 	}
 	r, err := archive.Mend(cmd.Context(), from, store.dir)

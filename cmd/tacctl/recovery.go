@@ -9,6 +9,7 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/recovery"
+	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/exit"
 )
 
@@ -18,21 +19,29 @@ func init() { commands = append(commands, releaseCommand) }
 type recoveryFlags struct {
 	archive.Sources
 	archives []string
+	root     string
 }
 
 func (f *recoveryFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Backup, "backup", "", "the folder that backup wrote, `BACKUP`")
-	cmd.Flags().StringArrayVar(&f.archives, "archive", nil, "an archive.jsonl, or a folder that prune wrote, `ARCHIVE`; may be repeated")
+	cmd.Flags().StringArrayVar(&f.archives, "archive", nil, "an archive.jsonl, its store, or a folder that prune wrote, `ARCHIVE`; may be repeated")
+	cmd.Flags().StringVar(&f.root, "root", "", "the root's public key, `ROOT.pub`, if no database or backup opens")
 	cmd.Flags().BoolVar(&f.AcceptLoss, "accept-loss", false, "go on although effects may be unknown: open slots become indeterminate, and claims wait for release")
 	cmd.Flags().BoolVar(&f.DryRun, "dry-run", false, "print the plan, and change nothing")
 }
 
-func (f *recoveryFlags) sources() archive.Sources {
-	from := f.Sources
-	if len(f.archives) > 0 {
+// sources reads the files that the flags name, and the checkpoint's.
+func (f *recoveryFlags) sources(checkpointFile string) (from archive.Sources, err error) {
+	if from = f.Sources; len(f.archives) > 0 {
 		from.Archive, from.Others = f.archives[0], f.archives[1:]
 	}
-	return from
+	if f.root != "" {
+		if from.Root, err = wire.ReadPublicKey(f.root); err != nil {
+			return from, err
+		}
+	}
+	from.Checkpoint, err = readCheckpoint(checkpointFile)
+	return from, err
 }
 
 // explainRecovery makes a refusal a failed check, and says what the operator can do about it.
@@ -89,8 +98,8 @@ func releaseCommand() *cobra.Command {
 		Short: "Give out claims again, after a recovery or a failover that may have lost records",
 		Long: `Say that nothing is left to find, so that the store gives out claims again.
 
-After a recovery, first send again each violation and revocation that it has named. After --accept-loss, first replace the
-keys of the observers and approvers, so that no lost message counts a second time. After a failover on PostgreSQL, first
+After a recovery, first send again each violation and revocation that it has named. After --accept-loss, this refuses until
+the observers have new keys, so that no lost receipt counts a second time. After a failover on PostgreSQL, first
 run restore with every node's archive that still exists.`,
 		Example: "  tacctl release --store store",
 		Args:    cobra.NoArgs,

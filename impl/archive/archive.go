@@ -65,7 +65,7 @@ func Export(ctx context.Context, s *consumer.Store, path string) error {
 				seal, _, err = a.Seal(key)
 			}
 			_, writeErr := w.Write(append(append(seal, checkpoint...), '\n'))
-			return cmp.Or(checkpointErr, err, writeErr)
+			return cmp.Or(checkpointErr, err, writeErr, noteWithheld(ctx, s, path))
 		})
 	})
 }

@@ -24,6 +24,8 @@ const (
 	backupFile = "backup.db"
 	// linkFile holds the path of the store's archive, if the store had only a link to it.
 	linkFile = "archive.link"
+	// policyFile is a gateway's policy.
+	policyFile = "policy.yaml"
 )
 
 // Backup copies a store that may be in use, with its keys, its tokens and a gateway's policy, into a new or empty folder.
@@ -36,7 +38,7 @@ func Backup(ctx context.Context, s *consumer.Store, dir string) error {
 		if err := noteLink(s.Archive().Name(), dir); err != nil {
 			return err
 		}
-		if err := noteWithheld(ctx, s, dir); err != nil {
+		if err := noteWithheld(ctx, s, filepath.Join(dir, folder.Archive)); err != nil {
 			return err
 		}
 		// The database comes last, so that a backup which is cut short cannot be restored.
@@ -54,13 +56,13 @@ func noteLink(archive, dir string) error {
 	return durable.Write(filepath.Join(dir, linkFile), []byte(folder.RealPath(archive)))
 }
 
-// noteWithheld writes down in dir why the store's claims are withheld, if they are.
-func noteWithheld(ctx context.Context, s *consumer.Store, dir string) error {
+// noteWithheld writes down beside a copy of the store's log why its claims are withheld, if they are.
+func noteWithheld(ctx context.Context, s *consumer.Store, copied string) error {
 	err := s.Withheld(ctx)
 	if !errors.Is(err, consumer.ErrWithheld) {
 		return err
 	}
-	return folder.AddNote(filepath.Join(dir, folder.Archive), folder.Withheld, "when the backup was made, "+err.Error()+"\n")
+	return folder.AddNote(copied, folder.Withheld, "when this copy was made, "+err.Error()+"\n")
 }
 
 // appendTo returns a function that appends entries to a new log, which has its genesis entry already.
@@ -76,7 +78,7 @@ func appendTo(tx storage.Tx) func(storage.Entry) error {
 // gatewayFiles are those that a gateway may keep in its store's folder.
 var gatewayFiles = []string{
 	"root.key", "root.pub", "agent.key", "agent.pub", "ingress.key", "ingress.pub", "observer.key", "observer.pub",
-	"approver.key", "approver.pub", "policy.yaml", "tools.json",
+	"approver.key", "approver.pub", policyFile, "tools.json",
 }
 
 func copySecrets(from, to string) error {

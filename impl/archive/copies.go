@@ -24,10 +24,16 @@ import (
 // toTheEnd is beyond the last record of any log.
 const toTheEnd = 1 << 53
 
+// neverARecord is the length of a chain value in hex. No text that is as short was ever a record.
+const neverARecord = 2 * len(wire.Chain{})
+
 // text is what the lines of a file or a segment show apart from their records.
 type text struct {
 	sealed storage.Head // by the last seal that the consumer has signed
-	export bool
+	export bool         // it has a checkpoint, or a seal after its records
+	// legible is the last record that can be read, and damaged is how many bytes of lines that were once records follow it.
+	legible int64
+	damaged int
 }
 
 var (
@@ -40,25 +46,33 @@ var (
 func (v *survey) readLines(lines io.Reader, seen *text, each func(wire.Record) error) error {
 	scanner := bufio.NewScanner(lines)
 	scanner.Buffer(nil, archivefile.MaxLine)
-	last, legible := int64(-1), true
+	last, legible, begun := int64(-1), true, false
 	for scanner.Scan() {
 		line := bytes.Clone(bytes.TrimSpace(scanner.Bytes()))
 		record, err := archivefile.ParseLine(line)
 		var found []wire.Record
 		// A damaged line feed joins two records in one line, and a damaged byte can split one record over two lines.
 		starts := bytes.Count(line, chainKey)
-		switch sealed, ok := v.openSeal(record); {
-		case ok:
-			seen.sealed, found = sealed, []wire.Record{{Sequence: sealed.Sequence, Chain: sealed.Chain}}
-		case kindOf(record) == recovery.Unknown && noRecord.Match(line), wire.KindOf(record.Data) == wire.KindSeal:
+		sealed, isSeal := v.openSeal(record)
+		kind := kindOf(record)
+		switch {
+		case isSeal:
+			seen.sealed, seen.export = sealed, seen.export || begun
+			found = []wire.Record{{Sequence: sealed.Sequence, Chain: sealed.Chain}}
+		case kind == recovery.Unknown && noRecord.Match(line), wire.KindOf(record.Data) == wire.KindSeal:
 			if wire.KindOf(line) == wire.KindCheckpoint {
 				seen.export = true
 			}
 			starts--
 		case err == nil:
-			found = append(found, record)
-		case legible && len(line) > 2*len(record.Chain): // Anything shorter was never a record.
+			found, begun = append(found, record), true
+		case legible && len(line) > neverARecord:
 			starts = max(starts, 1)
+		}
+		if isSeal || kind != recovery.Unknown && len(found) > 0 {
+			seen.legible, seen.damaged = record.Sequence, 0
+		} else if kind == recovery.Unknown && wire.KindOf(line) != wire.KindCheckpoint && len(line) > neverARecord {
+			seen.damaged += len(line)
 		}
 		for i := range max(starts, len(found)) {
 			next := wire.Record{Sequence: last + 1}
@@ -96,14 +110,20 @@ func (v *survey) openSeal(line wire.Record) (storage.Head, bool) {
 func (v *survey) addFile(name string, file storage.FileReader, trustExport bool) (unfinished int64, export bool, err error) {
 	size, sizeErr := file.Size()
 	finished, err := archivefile.Finished(file, size)
-	if err := cmp.Or(sizeErr, err); err != nil {
+	tail, tailErr := io.ReadAll(io.NewSectionReader(file, finished, archivefile.MaxLine))
+	if err := cmp.Or(sizeErr, err, tailErr); err != nil {
 		return 0, false, err
 	}
 	var seen text
 	err = v.add(recovery.Source{Name: name}, func(each func(wire.Record) error) error {
 		return v.readLines(io.NewSectionReader(file, 0, finished), &seen, each)
 	})
-	v.sources[len(v.sources)-1].Current = !seen.export || trustExport
+	if bytes.ContainsFunc(tail, func(r rune) bool { return r < ' ' || r > '~' }) { // No crash cuts a line so.
+		seen.damaged += len(tail)
+	}
+	if !seen.export || trustExport {
+		v.endings = append(v.endings, ending{len(v.sources) - 1, seen.legible + 1, seen.damaged})
+	}
 	if seen.sealed.Sequence > 0 {
 		v.addFloor(name, seen.sealed)
 	}

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -19,7 +20,7 @@ import (
 // Every installation takes the same steps, in an order after any part of which it can be run again:
 //
 //  1. The list of refused records, and the reason to withhold claims, are written beside the archive. The later steps
-//     remove the damage from which a second run could learn of them.
+//     remove the damage from which a second run could learn of them. A store on SQLite also takes the archives over.
 //  2. The log is written: to a SQLite file that is not yet the store's, or to the server in one commit.
 //  3. The archive is brought up to that log, or replaced in one step. From here on it has every record.
 //  4. The new SQLite file takes the store's name.
@@ -33,7 +34,7 @@ const (
 // installInPlace replaces the SQLite file of the store.
 func (r *recoverer) installInPlace() error {
 	database := r.path(folder.Database)
-	if err := inTurn(r.writeNotes, r.writeDatabase); err != nil {
+	if err := inTurn(r.takeOver, r.writeNotes, r.writeDatabase); err != nil {
 		return err
 	}
 	r.close()
@@ -57,28 +58,40 @@ func (r *recoverer) installInFolder() error {
 				return err
 			}
 		}
-		return inTurn(r.writeNotes, r.writeDatabase,
-			func() error { return folder.MarkPublished(r.dir) },
+		return inTurn(r.writePolicy, r.takeOver, r.writeNotes, r.writeDatabase,
+			func() error { return folder.MarkPublished(r.dir, r.To) },
 			func() error { return durable.Rename(r.path(repairedFile), r.path(restoredFile)) },
 			func() error { return durable.Rename(r.path(restoredFile), r.path(folder.Database)) },
 		)
 	})
 }
 
-// writeNotes is step 1.
+// writePolicy replaces a gateway's policy file if another policy has been signed since the backup.
+func (r *recoverer) writePolicy() error {
+	if _, err := os.Lstat(r.path(policyFile)); err != nil || len(r.policy.Payload) == 0 || r.policy.Sequence <= r.From {
+		return nil //nolint:nilerr // it is no gateway's store
+	}
+	return durable.Replace(r.path(policyFile), copyOf(bytes.NewReader(r.policy.Payload)))
+}
+
+// writeNotes is step 1. The record that the store is known to have published may be among those that are given up.
 func (r *recoverer) writeNotes() error {
 	archive, refused := r.path(folder.Archive), ""
 	if len(r.Repaired.Refused) > 0 {
 		refused = strings.Join(r.Repaired.Refused, "\n") + "\n"
 	}
-	if err := cmp.Or(folder.AddNote(archive, folder.Withheld, r.Withheld), folder.AddNote(archive, folder.Refused, refused)); err != nil {
-		return err
+	err := folder.AddNote(archive, folder.Refused, refused)
+	if !r.onServer { // A server keeps the reason for all of its nodes.
+		err = cmp.Or(err, folder.AddNote(archive, folder.Withheld, r.Withheld))
 	}
-	all, err := folder.ReadNote(archive, folder.Refused)
+	if err == nil && folder.LastPublished(r.dir) > r.end.Sequence {
+		err = folder.MarkPublished(r.dir, r.end.Sequence)
+	}
+	all, readErr := folder.ReadNote(archive, folder.Refused)
 	if all != "" {
 		r.Repaired.Kept = append(r.Repaired.Kept, archive+folder.Refused)
 	}
-	return err
+	return cmp.Or(err, readErr)
 }
 
 // writeDatabase is steps 2 and 3 on SQLite.

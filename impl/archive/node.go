@@ -26,16 +26,15 @@ func (r *recoverer) mendNode() (Restored, error) {
 	if err != nil {
 		return Restored{}, err
 	}
-	if r.doubt != nil && r.end.Sequence == r.From { // Another node may still have what was lost.
-		r.Withheld = "no archive that was read has a record that the database lacks, and " + r.doubt.Error() + "\n"
-		return r.conclude(func() error { return nil })
+	if r.unopened != nil {
+		r.withhold("the database was lost, and a node's archive may have records that it still lacks\n")
 	}
 	return r.conclude(func() error { return r.installOnServer(url) })
 }
 
 // planOnServer finds the plan for a log in the PostgreSQL database at url.
 func (r *recoverer) planOnServer(url string, identity storage.Identity) error {
-	r.identity = identity
+	r.identity, r.onServer = identity, true
 	genesis := identity.Genesis()
 	return inTurn(
 		func() error { return r.addServer(url) }, r.addStoreArchive, r.addArchives, r.addBackup,
@@ -65,7 +64,8 @@ func (r *recoverer) addServer(url string) error {
 	head, err := log.Head(r.ctx)
 	if err == nil && doubted {
 		r.addFloor("the database", head)
-		r.doubt, err = withheld, r.requireArchive(withheld)
+		r.withhold("the database was rolled forward after a failover, and a node's archive may have records that it still lacks\n")
+		err = r.requireArchive(withheld)
 	}
 	if err != nil {
 		return err
@@ -150,5 +150,6 @@ func Migrate(ctx context.Context, dir, url string) (last int64, err error) {
 		func() error { return r.installOnServer(url) },
 		func() error { return folder.WriteRemote(dir, url, log.Identity()) },
 		func() error { return durable.Rename(database, database+".migrated") },
+		func() error { return folder.RemoveNote(r.path(folder.Archive), folder.Withheld) }, // The server has the reason now.
 	)
 }

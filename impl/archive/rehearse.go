@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tac/tac/impl/internal/rebuild"
+	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
@@ -29,6 +31,9 @@ type rehearsal struct {
 	redone  int
 	reasons map[recovery.Place]string // why a record is unsound, or was refused
 	fault   error                     // the first that the audit has found
+
+	observers []wire.ObserverGrant // all that the log has ever had
+	policy    storage.Entry        // its last standing plan
 }
 
 // rehearse asks for a plan and runs it, until a run finds nothing that the plan did not know.
@@ -61,8 +66,14 @@ func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
 	defer log.Close()
 	episodes := map[string]bool{}
 	log.Each = func(entry storage.Entry, body wire.Body) error {
-		if genesis, ok := body.(*wire.Genesis); ok {
-			r.identity.Audience, r.identity.Format = genesis.Audience, genesis.Format
+		switch body := body.(type) {
+		case *wire.Genesis:
+			r.identity.Audience, r.identity.Format, r.observers = body.Audience, body.Format, nil
+		case *wire.Grants:
+			r.observers = append(r.observers, body.Observers...)
+		}
+		if entry.Kind == wire.KindSeries {
+			r.policy.Sequence, r.policy.Payload = entry.Sequence, bytes.Clone(entry.Payload)
 		}
 		episodes[entry.Episode] = true
 		return each(entry)
@@ -149,11 +160,17 @@ func (r *rehearsal) refused() (lines []string) {
 }
 
 // withheld says why the plan withholds claims, or is empty.
-func (r *rehearsal) withheld() string {
-	if !r.plan.Withhold {
-		return ""
+// Messages that are lost could be sent again, and would then win their claims again, unless their receipts no longer count.
+func (r *rehearsal) withheld() (reason string) {
+	if r.plan.Blind != "" {
+		for _, observer := range r.observers {
+			reason += store.ReplaceKey(observer) + "\n"
+		}
+		return r.plan.Blind + "\n" + reason
+	} else if r.plan.Withhold {
+		return "a recovery has given up a record that may be a violation, a revocation or an intent\n"
 	}
-	return cmp.Or(r.plan.Blind, "a recovery has given up a record that may be a violation, a revocation or an intent") + "\n"
+	return ""
 }
 
 // describe says where the plan takes the log from.

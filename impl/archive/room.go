@@ -44,7 +44,7 @@ func MakeRoom(ctx context.Context, dir, to string) (moved int, err error) {
 	if err := readSegments(archive); err != nil {
 		return 0, err
 	}
-	_ = os.Truncate(filepath.Join(dir, folder.Published), 0) // The store of an earlier release has no such reserve.
+	folder.FreeReserve(dir)
 	if moved, err = moveSegments(archive, to); err != nil {
 		return 0, err
 	}
@@ -59,7 +59,7 @@ func MakeRoom(ctx context.Context, dir, to string) (moved int, err error) {
 		func() error { return sealElsewhere(ctx, dir, work, consumer.Options{Archive: copied, Key: key}) },
 		func() error { return replaceWith(file, copied) },
 		file.Close, // Only this frees the room of the file that was replaced.
-		func() error { return folder.MarkPublished(dir) },
+		func() error { return folder.MarkPublished(dir, folder.LastPublished(dir)) },
 	)
 	return moved + copied.added, err
 }

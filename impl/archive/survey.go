@@ -25,6 +25,16 @@ type survey struct {
 
 	ids   map[storage.Head]recovery.ID
 	loose []looseRecord
+
+	endings []ending
+}
+
+// ending is the damage with which an archive's file ends, if any: from which record on, and in how many bytes. Damage can
+// swallow any number of records, so the file shows where the log ends only if those bytes are too few for another record.
+type ending struct {
+	source   int
+	sequence int64
+	damaged  int
 }
 
 // reader calls each for the records of a source, in the same order every time. A record without Data is known only by
@@ -68,6 +78,7 @@ func (v *survey) add(source recovery.Source, read reader) error {
 		r := recovery.Record{Sequence: record.Sequence, ID: v.id(own), Kind: kindOf(record)}
 		if after(previous, digest) == own {
 			r.Parent = v.id(previous)
+			v.explainEndings(record)
 		} else {
 			v.loose = append(v.loose, looseRecord{recovery.Place{Source: len(v.sources), Index: len(source.Records)}, own, previous, digest})
 		}
@@ -78,11 +89,23 @@ func (v *survey) add(source recovery.Source, read reader) error {
 	return err
 }
 
+// explainEndings takes a sound record's line off the damage that stands in its place.
+func (v *survey) explainEndings(record wire.Record) {
+	for i := range v.endings {
+		if e := &v.endings[i]; e.sequence == record.Sequence {
+			e.sequence, e.damaged = e.sequence+1, e.damaged-len(archivefile.AppendLine(nil, record))
+		}
+	}
+}
+
 func (v *survey) at(p recovery.Place) *recovery.Record { return &v.sources[p.Source].Records[p.Index] }
 
-// tie looks for the parents of the loose records in all sources. It also recognises a record of which only the number
-// or the chain value is damaged, since its data still leads from a known record to a known one.
+// tie finds out which archives are current, and looks for the parents of the loose records in all sources. It also recognises
+// a record of which only the number or the chain value is damaged, since its data still leads from a known record to a known one.
 func (v *survey) tie() {
+	for _, e := range v.endings {
+		v.sources[e.source].Current = e.damaged <= neverARecord
+	}
 	wanted := map[int64][]storage.Head{}
 	for _, l := range v.loose {
 		wanted[l.own.Sequence-1] = nil

@@ -100,7 +100,7 @@ func (s *Store) SubmitAll(ctx context.Context, messages ...Message) ([]wire.Answ
 		return unreadable, nil
 	}
 	var answers []wire.Answer
-	withdraws := false
+	var withdrawal storage.Head // the end of the log after the last message that takes authority away
 	err := s.core.Update(ctx, func(m *machine.Machine) error {
 		for _, input := range inputs {
 			answer, err := m.Submit(input.Input)
@@ -108,13 +108,15 @@ func (s *Store) SubmitAll(ctx context.Context, messages ...Message) ([]wire.Answ
 			if !answer.Held() { // None is, after an error.
 				return err
 			}
-			withdraws = withdraws || input.Withdraws
+			if input.Withdraws {
+				withdrawal = m.Head()
+			}
 		}
 		answers = append(answers, unreadable...)
 		return nil
 	})
-	if err == nil && withdraws {
-		err = s.publish(ctx)
+	if err == nil && withdrawal != (storage.Head{}) {
+		err = s.publish(ctx, withdrawal)
 	}
 	if err != nil {
 		return nil, err
@@ -123,17 +125,22 @@ func (s *Store) SubmitAll(ctx context.Context, messages ...Message) ([]wire.Answ
 }
 
 // publish puts a withdrawal of authority in the archive, on disk, so that it outlives the database.
-func (s *Store) publish(ctx context.Context) error {
-	_, err := s.publisher.Publish(context.WithoutCancel(ctx))
+func (s *Store) publish(ctx context.Context, withdrawal storage.Head) error {
+	_, err := s.publisher.PublishUpTo(context.WithoutCancel(ctx), withdrawal)
 	return err
 }
 
 // CloseEpisode seals an episode: it takes no new message, and what is decided stands.
 func (s *Store) CloseEpisode(ctx context.Context, episode string) error {
-	if err := s.core.Update(ctx, func(m *machine.Machine) error { return m.Close(episode) }); err != nil {
+	var closure storage.Head
+	if err := s.core.Update(ctx, func(m *machine.Machine) error {
+		err := m.Close(episode)
+		closure = m.Head()
+		return err
+	}); err != nil {
 		return err
 	}
-	return s.publish(ctx)
+	return s.publish(ctx, closure)
 }
 
 // Records calls each for every committed record numbered from first on, in order. The log starts at 0.

@@ -35,7 +35,7 @@ func (s *Store) Permit(ctx context.Context, order Order) (basis Basis, at storag
 // Intend checks an order as [Store.Permit] does, and commits its intent. It returns the end of the log before
 // and after, which are the same if the order resumes the intent of a transactional sink.
 func (s *Store) Intend(ctx context.Context, order Order) (before, after storage.Head, err error) {
-	if err := cmp.Or(store.CheckSinkName(order.Sink), s.withheldHere()); err != nil {
+	if err := cmp.Or(store.CheckSinkName(order.Sink), s.Withheld(ctx)); err != nil {
 		return storage.Head{}, storage.Head{}, err
 	}
 	err = s.core.Update(ctx, func(m *machine.Machine) error {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
@@ -87,9 +86,9 @@ func (a *attempt) commit(ctx context.Context) error {
 	}
 	a.permitted, a.resumed = before, before == after
 	ctx = context.WithoutCancel(ctx)
-	published, err := a.publisher.Publish(ctx)
-	if err == nil && published.Head != after {
-		err = archivefile.Demand(ctx, a.store.Log(), after, "this dispatch")
+	published, err := a.publisher.PublishUpTo(ctx, after)
+	if err == nil { // A restore first withholds this store's claims, and then looks at the archive, so one of the two sees the other.
+		err = a.store.Withheld(ctx)
 	}
 	if err != nil {
 		if !a.order.Transactional {

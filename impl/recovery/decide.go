@@ -16,7 +16,8 @@ func Decide(sources []Source, floors []Floor, consent Consent) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	log := slices.MaxFunc(t.branches, func(a, b branch) int { return slices.Compare(t.merit(a, floors), t.merit(b, floors)) })
+	firm := slices.DeleteFunc(slices.Clone(floors), func(f Floor) bool { return f.Soft })
+	log := slices.MaxFunc(t.branches, func(a, b branch) int { return slices.Compare(t.merit(a, firm), t.merit(b, firm)) })
 	for _, s := range sources {
 		if s.Role == Server && !log.beginsWith(s.Records) {
 			return Plan{}, refuse(BadServer, "%s has a damaged record, which cannot be replaced while the store is in it", s.Name)
@@ -24,7 +25,7 @@ func Decide(sources []Source, floors []Floor, consent Consent) (Plan, error) {
 	}
 	plan := Plan{Log: t.spans(log), Last: int64(len(log) - 1)}
 	t.placeStrays(&plan, log)
-	blind := cmp.Or(t.missingFloor(floors, plan.Last), t.missingIntent(plan.Lost, floors), t.staleness(sources, floors))
+	blind := cmp.Or(t.missingFloor(firm, plan.Last), t.missingIntent(plan.Lost, floors), t.staleness(sources, floors))
 	switch {
 	case blind != nil && consent < AcceptLoss:
 		return plan, blind
@@ -123,7 +124,7 @@ func (t tree) reaches(s Source, f Floor) bool {
 	}
 	for _, r := range slices.Backward(s.Records) {
 		if t.nodes[r.ID].rooted {
-			return slices.ContainsFunc(t.branches, func(b branch) bool { return b.has(r.Sequence, r.ID) && b.has(f.Sequence, f.ID) })
+			return slices.ContainsFunc(t.branches, func(b branch) bool { return b.has(r.Sequence, r.ID) && (f.Soft || b.has(f.Sequence, f.ID)) })
 		}
 	}
 	return false

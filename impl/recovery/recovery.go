@@ -67,6 +67,8 @@ type Floor struct {
 	Name     string
 	Sequence int64
 	ID       ID
+	// Soft is set if the record may be given up like any other. A current source must still go as far as its number.
+	Soft bool
 }
 
 // Consent is how far the operator lets a plan go.

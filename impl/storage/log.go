@@ -92,10 +92,10 @@ type Upkeep interface {
 	Prune(ctx context.Context, first int64, episodes []string) error
 }
 
-// Withholder is an ability of a log that can tell when it may have lost records, and then refuses every update. Its
-// methods may be called as those of a [Reader] are.
+// Withholder is an ability of a log that can tell when it may have lost records, and keeps a recovery's reason to
+// withhold claims. Its methods may be called as those of a [Reader] are.
 type Withholder interface {
-	// Withheld returns the error with which updates are refused, which wraps [ErrWithheld], or nil.
+	// Withheld returns an error that wraps [ErrWithheld] if the store must give out no claim.
 	Withheld(ctx context.Context) error
 
 	// Release records the operator's word that nothing is left to find.

@@ -39,6 +39,13 @@ type Publisher struct {
 	busy     error     // says so
 }
 
+// witness is an archive that remembers, apart from its file, which record it has reached. That shows a rollback of the
+// log although the file has lost the same records.
+type witness interface {
+	Reached() int64
+	Reach(last int64)
+}
+
 // NewPublisher returns a publisher that has touched nothing yet.
 func NewPublisher(log storage.Reader, archive storage.Archive) *Publisher {
 	return &Publisher{log: log, archive: archive, writer: bufio.NewWriterSize(nil, 128<<10)}
@@ -46,6 +53,16 @@ func NewPublisher(log storage.Reader, archive storage.Archive) *Publisher {
 
 // Publish returns once all that was committed before the call is in the archive, on disk.
 func (p *Publisher) Publish(ctx context.Context) (Mark, error) { return p.locked(ctx, p.sync) }
+
+// PublishUpTo is Publish for a caller that relies on a commit. It fails unless the archive has the record that this commit
+// ended with, which a log can lose in a failover.
+func (p *Publisher) PublishUpTo(ctx context.Context, commit storage.Head) (Mark, error) {
+	published, err := p.Publish(ctx)
+	if err == nil && published.Head != commit {
+		err = Demand(ctx, p.log, commit, "its own commit")
+	}
+	return published, err
+}
 
 // Stage is Publish without the sync, for a caller that reads the archive now and publishes next.
 func (p *Publisher) Stage(ctx context.Context) (Mark, error) {
@@ -140,6 +157,9 @@ func (p *Publisher) takeUp(ctx context.Context, file storage.File, size, base in
 		if err := cmp.Or(err, DemandSealed(p.archive, "the log", head.Sequence)); err != nil {
 			return err
 		}
+		if w, ok := p.archive.(witness); ok && head.Sequence < w.Reached() {
+			return fmt.Errorf("%w: it ends at record %d, and has published record %d", storage.ErrRolledBack, head.Sequence, w.Reached())
+		}
 	}
 	if replaced {
 		p.synced = 0
@@ -173,6 +193,9 @@ func (p *Publisher) sync(file storage.File) error {
 		doubtful := io.NewSectionReader(file, p.synced, p.end.Size-p.synced)
 		_, unwritten := io.Copy(io.NewOffsetWriter(file, p.synced), doubtful)
 		return errors.Join(err, unwritten)
+	}
+	if w, ok := p.archive.(witness); ok {
+		w.Reach(p.end.Head.Sequence)
 	}
 	p.synced = p.end.Size
 	return nil

@@ -2,14 +2,12 @@ package folder
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/storage"
@@ -22,22 +20,55 @@ func RealPath(path string) string {
 	return cmp.Or(resolved, path)
 }
 
-// Published is a file by which a store remembers that it has had an archive. Its content only takes up room, which a
+// Published is a file by which a store remembers that it has had an archive, and how far that went. It starts with the
+// number of the last published record, followed by that number's complement. The rest only takes up room, which a
 // prune on a full disk can free.
 const Published = "store.published"
 
-// MarkPublished notes that the store in dir has an archive.
-func MarkPublished(dir string) error {
+const (
+	numberBytes  = 16
+	reserveBytes = 128 << 10
+)
+
+func encodeNumber(n int64) []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, uint64(n)), ^uint64(n))
+}
+
+// MarkPublished notes that the store in dir has an archive, which has reached the record last.
+func MarkPublished(dir string, last int64) error {
 	return durable.Replace(filepath.Join(dir, Published), func(w io.Writer) error {
-		_, err := w.Write(make([]byte, 128<<10))
+		_, err := w.Write(append(encodeNumber(last), make([]byte, reserveBytes)...))
 		return err
 	})
+}
+
+// LastPublished returns a record that the archive of the store in dir has reached. A file that is missing or damaged
+// shows nothing, and gives 0.
+func LastPublished(dir string) int64 {
+	var stored [2]int64
+	if file, err := os.Open(filepath.Join(dir, Published)); err == nil {
+		_ = binary.Read(file, binary.BigEndian, &stored) // It leaves the zeros.
+		_ = file.Close()
+	}
+	if stored[0] != ^stored[1] {
+		return 0
+	}
+	return stored[0]
+}
+
+// FreeReserve gives the disk the room that [Published] takes up.
+func FreeReserve(dir string) {
+	_ = os.Truncate(filepath.Join(dir, Published), numberBytes) // The store of an earlier release has no such reserve.
 }
 
 // OwnArchive returns the archive of the store in dir. It is made when it is first needed, and never a second time,
 // since the first may come back and be restored from. A node may begin a new one, as each copy of its folder does.
 func OwnArchive(dir string) storage.Archive {
-	return ownArchive{storage.ArchiveFile(filepath.Join(dir, Archive)), dir}
+	archive := storage.ArchiveFile(filepath.Join(dir, Archive))
+	if IsNode(dir) {
+		return archive
+	}
+	return ownArchive{archive, dir}
 }
 
 type ownArchive struct {
@@ -47,72 +78,25 @@ type ownArchive struct {
 
 func (a ownArchive) Lock() (storage.File, error) {
 	marked := exists(filepath.Join(a.dir, Published))
-	if marked && !exists(a.Name()) && !IsNode(a.dir) {
+	if marked && !exists(a.Name()) {
 		return nil, fmt.Errorf("the store is %w: its archive %s is missing", storage.ErrDamaged, a.Name())
 	}
 	file, err := a.Archive.Lock()
 	if err != nil || marked {
 		return file, err
 	}
-	if err := MarkPublished(a.dir); err != nil {
+	if err := MarkPublished(a.dir, 0); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return file, nil
 }
 
-// A note is a text that a recovery leaves for the operator. Its name is the archive's with one of these endings. If the
-// archive is a link, the note is kept at both of its ends, so that it survives the loss of either disk.
-const (
-	Withheld = ".withheld" // says why the store gives out no claim
-	Refused  = ".refused"  // lists the records that were given up
-)
+func (a ownArchive) Reached() int64 { return LastPublished(a.dir) }
 
-func notePaths(archive, note string) []string {
-	return []string{RealPath(archive) + note, archive + note}
-}
-
-// ReadNote returns the lines of a note, or none if there is no such note.
-func ReadNote(archive, note string) (text string, err error) {
-	for _, path := range notePaths(archive, note) {
-		content, err := os.ReadFile(path)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
-		}
-		text = MergeLines(text, string(content))
+// Reach neither syncs nor reports a failure, because an earlier number is true as well.
+func (a ownArchive) Reach(last int64) {
+	if file, err := os.OpenFile(filepath.Join(a.dir, Published), os.O_WRONLY, 0); err == nil {
+		_, _ = file.WriteAt(encodeNumber(last), 0)
+		_ = file.Close()
 	}
-	return text, nil
-}
-
-// AddNote adds the lines that a note does not have yet.
-func AddNote(archive, note, lines string) error {
-	text, err := ReadNote(archive, note)
-	if err != nil || lines == "" {
-		return err
-	}
-	for _, path := range notePaths(archive, note) {
-		if err := durable.Replace(path, func(w io.Writer) error {
-			_, err := io.WriteString(w, MergeLines(text, lines))
-			return err
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// RemoveNote removes a note, if there is one. A power cut may bring it back.
-func RemoveNote(archive, note string) (err error) {
-	for _, path := range notePaths(archive, note) {
-		err = errors.Join(err, os.RemoveAll(path))
-	}
-	return err
-}
-
-// MergeLines joins two texts, and leaves out each line that is repeated.
-func MergeLines(text, more string) string {
-	had := map[string]bool{}
-	return strings.Join(slices.DeleteFunc(strings.SplitAfter(text+more, "\n"), func(line string) (repeated bool) {
-		repeated, had[line] = had[line], true
-		return repeated
-	}), "")
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -39,7 +40,7 @@ func connect(url string, identity storage.Identity) (*handle, error) {
 		return nil, err
 	}
 	server := config.ConnConfig
-	hosts := append(server.Fallbacks, &pgconn.FallbackConfig{Host: server.Host})
+	hosts := append(server.Fallbacks, &pgconn.FallbackConfig{Host: server.Host, Port: server.Port})
 	if slices.ContainsFunc(hosts, isRemote) && !hasSSLMode.MatchString(url) {
 		address, query, _ := strings.Cut(url, "?")
 		return connect(strings.TrimSuffix(address+"?sslmode=verify-full&"+query, "&"), identity)
@@ -52,7 +53,11 @@ func connect(url string, identity storage.Identity) (*handle, error) {
 	}
 	config.ShouldPing = func(_ context.Context, conn pgxpool.ShouldPingParams) bool { return conn.IdleDuration > stale }
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	return &handle{identity: identity, pool: pool, patience: patience, hosts: len(hosts)}, err
+	addresses := map[string]bool{} // A host is listed twice if it is tried with and without TLS.
+	for _, host := range hosts {
+		addresses[fmt.Sprint(host.Host, " ", host.Port)] = true
+	}
+	return &handle{identity: identity, pool: pool, patience: patience, hosts: len(addresses)}, err
 }
 
 // isRemote reports whether a host is neither a socket's folder nor on loopback.

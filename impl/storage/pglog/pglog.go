@@ -39,8 +39,8 @@ func Create(url string, identity storage.Identity, fill func(storage.Tx) error) 
 	})
 }
 
-// Amend is an update by a recovery, which has found every commit that a failover may have lost. It makes the log if the
-// database has none. Unless withheld is empty, later updates are refused with that reason until the log is released.
+// Amend is an update by a recovery, after which the log takes commits again. It makes the log if the database has none.
+// Unless withheld is empty, the log reports that reason to withhold claims until it is released.
 func Amend(url string, identity storage.Identity, withheld string, fill func(storage.Tx) error) error {
 	return write(url, identity, func(tx *transaction, _ bool) error {
 		tx.pending.and(withhold, identity.Audience, withheld)

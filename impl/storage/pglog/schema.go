@@ -26,7 +26,8 @@ END $$`
 const upgrade = `DO $$ BEGIN
 IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'tac_stores'::regclass AND attname = 'withheld') THEN RETURN; END IF;
 ALTER TABLE tac_stores ADD IF NOT EXISTS origin text NOT NULL DEFAULT '', ADD IF NOT EXISTS timeline bigint NOT NULL DEFAULT 0,
-	ADD IF NOT EXISTS synchronous boolean NOT NULL DEFAULT false, ADD IF NOT EXISTS withheld text NOT NULL DEFAULT '';
+	ADD IF NOT EXISTS started bigint NOT NULL DEFAULT 0, ADD IF NOT EXISTS synchronous boolean NOT NULL DEFAULT false,
+	ADD IF NOT EXISTS withheld text NOT NULL DEFAULT '';
 END $$`
 
 const (

@@ -18,15 +18,17 @@ const (
 	// currentOrigin names the cluster and the table, so that it changes when a dump is restored.
 	currentOrigin   = "(SELECT system_identifier FROM pg_control_system()) || '/' || 'tac_log'::regclass::oid"
 	currentTimeline = "('x' || left(pg_walfile_name(pg_current_wal_lsn()), 8))::bit(32)::bigint"
+	currentStart    = "(extract(epoch FROM pg_postmaster_start_time()) * 1e6)::bigint"
 	// A setting of synchronous_commit with which a commit does not wait is refused.
 	currentlySynchronous = "current_setting('synchronous_standby_names') <> ''"
 
-	selectStanding = "SELECT id, version, withheld, origin, timeline, synchronous, " +
-		currentOrigin + ", " + currentTimeline + ", " + currentlySynchronous + ", (" + selectUnsafe + ") FROM tac_stores WHERE audience = $1"
+	selectStanding = "SELECT id, version, withheld, origin, timeline, started, synchronous, " +
+		currentOrigin + ", " + currentTimeline + ", " + currentStart + ", " + currentlySynchronous + ", (" + selectUnsafe + ") FROM tac_stores WHERE audience = $1"
 	// requireSynchronous fails with a code of the class that stands for an operator's intervention.
 	requireSynchronous = "DO $$ BEGIN IF NOT " + currentlySynchronous +
 		" THEN RAISE 'the server has stopped waiting for its synchronous standby' USING ERRCODE = '57000'; END IF; END $$"
-	adoptServer     = "UPDATE tac_stores SET origin = " + currentOrigin + ", timeline = " + currentTimeline + ", synchronous = false WHERE audience = $1"
+	adoptServer = "UPDATE tac_stores SET origin = " + currentOrigin + ", timeline = " + currentTimeline + ", started = " + currentStart +
+		", synchronous = false WHERE audience = $1"
 	markSynchronous = "UPDATE tac_stores SET synchronous = true WHERE audience = $1 AND timeline = " + currentTimeline + " AND " + currentlySynchronous
 	withhold        = "UPDATE tac_stores SET withheld = withheld || $2 WHERE audience = $1 AND strpos(withheld, $2) = 0"
 	release         = "UPDATE tac_stores SET withheld = '' WHERE audience = $1"
@@ -39,6 +41,7 @@ var ErrFailover = errors.New("the database may lack commits that were answered")
 type place struct {
 	origin      string // empty in a row that has not been written yet
 	timeline    int64
+	started     int64 // when the server's process did
 	synchronous bool
 }
 
@@ -53,8 +56,8 @@ type standing struct {
 func (s *standing) scan(row pgx.Row) error {
 	var found int
 	var unsafe string
-	if err := row.Scan(&s.id, &found, &s.withheld, &s.recorded.origin, &s.recorded.timeline, &s.recorded.synchronous,
-		&s.current.origin, &s.current.timeline, &s.current.synchronous, &unsafe); err != nil {
+	if err := row.Scan(&s.id, &found, &s.withheld, &s.recorded.origin, &s.recorded.timeline, &s.recorded.started, &s.recorded.synchronous,
+		&s.current.origin, &s.current.timeline, &s.current.started, &s.current.synchronous, &unsafe); err != nil {
 		return err
 	}
 	if found > version {
@@ -67,7 +70,8 @@ func (s *standing) scan(row pgx.Row) error {
 }
 
 // doubt says why the server may lack commits, or may lack the next one after a failover that needs nobody.
-func (s standing) doubt() string {
+// Of several hosts, another may have been promoted while this one was down. A synchronous one would then have no standby.
+func (s standing) doubt(hosts int) string {
 	was, is := s.recorded, s.current
 	switch {
 	case was.origin == "":
@@ -77,19 +81,19 @@ func (s standing) doubt() string {
 		if was.synchronous && !is.synchronous {
 			return "it has stopped waiting for its synchronous standby, which must not be promoted unless it has caught up"
 		}
+		if !was.synchronous && was.started != is.started && hosts > 1 {
+			return "it has been restarted, and another of its hosts may have been promoted meanwhile"
+		}
 	case !was.synchronous || is.timeline != was.timeline+1:
 		return fmt.Sprintf("it has gone from timeline %d to %d, and not by one synchronous failover", was.timeline, is.timeline)
 	}
 	return ""
 }
 
-// refusal returns the error with which updates are refused, or nil.
-func (s standing) refusal() error {
-	if doubt := s.doubt(); doubt != "" {
+// refusal returns the error with which a server that may lack commits refuses every update, or nil.
+func (s standing) refusal(hosts int) error {
+	if doubt := s.doubt(hosts); doubt != "" {
 		return fmt.Errorf("%w, since %w: %s", storage.ErrWithheld, ErrFailover, doubt)
-	}
-	if s.withheld != "" {
-		return fmt.Errorf("%w: %s", storage.ErrWithheld, strings.TrimSpace(s.withheld))
 	}
 	return nil
 }
@@ -104,7 +108,10 @@ func (h *handle) Withheld(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.refusal()
+	if s.withheld != "" {
+		err = fmt.Errorf("%w: %s", storage.ErrWithheld, strings.TrimSpace(s.withheld))
+	}
+	return errors.Join(s.refusal(h.hosts), err)
 }
 
 func (h *handle) Release(context.Context) error {
@@ -118,7 +125,7 @@ func (h *handle) Release(context.Context) error {
 
 // resume refuses a server that may lack commits, and adopts one that a synchronous failover has led to.
 func (tx *transaction) resume() error {
-	err := tx.refusal()
+	err := tx.refusal(tx.hosts)
 	if tx.recorded.timeline != tx.current.timeline {
 		tx.adopt()
 	}

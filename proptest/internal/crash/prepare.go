@@ -108,5 +108,5 @@ func leaveLastLine(dir string) error {
 	}
 	intent := bytes.Index(text, []byte(`{"intent":`))
 	end := intent + bytes.IndexByte(text[intent:], '\n')
-	return errors.Join(os.Truncate(published, int64(end)), os.Remove(filepath.Join(dir, "store.db")))
+	return errors.Join(os.Truncate(published, int64(end)), os.Remove(filepath.Join(dir, "store.db")), os.Remove(filepath.Join(dir, "store.published")))
 }

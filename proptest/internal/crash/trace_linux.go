@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"syscall"
@@ -134,14 +135,16 @@ func (tr *tracer) note() error {
 		if info.number == unix.SYS_FTRUNCATE && strings.HasSuffix(path, "-wal") {
 			return err // SQLite empties its log only once all of it is in the database.
 		}
-		// Neither SQLite's shared memory nor a nameless scratch file is storage.
-		if filepath.IsAbs(path) && !strings.HasSuffix(path, "-shm") && !strings.HasSuffix(path, " (deleted)") {
+		// Neither SQLite's shared memory nor a scratch file is storage, and an earlier number in store.published is true as well.
+		if filepath.IsAbs(path) && !noStorage.MatchString(path) {
 			tr.events = append(tr.events, event{call: call, file: path})
 		}
 		return err
 	}
 	return nil
 }
+
+var noStorage = regexp.MustCompile(`(-shm| \(deleted\)|/store\.published|/store\.db\.survey.*)$`)
 
 // noteName records a call that gives a file a name, or makes a folder. The child names everything by absolute paths.
 func (tr *tracer) noteName(call string, args [6]uint64) error {
@@ -151,7 +154,7 @@ func (tr *tracer) noteName(call string, args [6]uint64) error {
 		e.from = first
 		e.file, err = tr.text(args[3])
 	}
-	if tr.started {
+	if tr.started && !strings.Contains(e.file, ".survey") {
 		tr.events = append(tr.events, e)
 	}
 	return errors.Join(firstErr, err)

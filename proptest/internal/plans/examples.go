@@ -27,7 +27,7 @@ func parse(text string) (sources []recovery.Source, floors []recovery.Floor) {
 	for part := range strings.SplitSeq(text, ";") {
 		words := strings.Fields(part)
 		if name, isFloor := strings.CutPrefix(words[0], "_"); isFloor {
-			floors = append(floors, recovery.Floor{Name: name, Sequence: int64(words[1][0] - '0'), ID: id(words[1][1])})
+			floors = append(floors, recovery.Floor{Name: name, Sequence: int64(words[1][0] - '0'), ID: id(words[1][1]), Soft: name == "soft"})
 			continue
 		}
 		role := strings.IndexByte("ads", words[0][0])
@@ -99,6 +99,9 @@ func examples() (cases []check.Case) {
 		{"no-genesis", "a E0a^! M1ba", recovery.AcceptLoss, "no genesis: no copy has a sound first record"},
 		{"nothing", "a", recovery.AcceptLoss, "no genesis: no copy has a sound first record"},
 		{"below-a-floor", "a " + abc + "; _seal 1b; _checkpoint 3d", recovery.Repair, "missing: the copies give the log up to record 2, and not record 3 as checkpoint has it"},
+		{"soft-floor-given-up", "a " + abc + " M3d-?; _soft 3-", recovery.Repair, "a[0]×3 redo:a[3] lost:a[3]M astray:a"},
+		{"soft-floor-favours-no-branch", "a E0a^ M1ba; d E0a^ W1xa M2yx; _soft 2-", recovery.Repair, "a[0]×2 redo:d[1] redo:d[2] astray:d"},
+		{"below-a-soft-floor", "a " + abc + "; d " + abc + "; _soft 3-", recovery.Repair, "stale: " + fmt.Sprintf(stale, 3, "soft")},
 		{"backup-alone", "b " + abc + "; _backup 2c", recovery.Repair, "stale: " + fmt.Sprintf(stale, 2, "backup")},
 		{"copy-alone", "b " + abc, recovery.AcceptLoss, "b[0]×3 withhold " + fmt.Sprintf(stale, 0, "the log")},
 		{"archive-behind", "a E0a^ M1ba; b " + abc + "; _seal 1b; _backup 2c", recovery.Repair, "stale: " + fmt.Sprintf(stale, 2, "backup")},

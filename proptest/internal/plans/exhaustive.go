@@ -18,7 +18,7 @@ const (
 
 // Enumerate checks every combination for a log of n records, and returns how many there are.
 func Enumerate(ctx context.Context, n int) (count int, err error) {
-	for _, layout := range []string{plain, sealer, node} {
+	for _, layout := range []string{plain, sealer, node, witnessed} {
 		for _, s := range states(sealed + 1) {
 			checked, err := enumerate(ctx, n, layout, s)
 			if count += checked; err != nil {
@@ -32,7 +32,7 @@ func Enumerate(ctx context.Context, n int) (count int, err error) {
 // Cases are the examples, and a few slices of the enumeration that are quick enough to run for each mutant.
 func Cases() []check.Case {
 	cases := examples()
-	for i, layout := range []string{sealer, node, plain} {
+	for i, layout := range []string{sealer, node, plain, witnessed} {
 		cases = append(cases, check.Case{Name: "all-" + layout, Run: func(ctx context.Context, _ string) error {
 			_, err := enumerate(ctx, Short-1, layout, states(sealed + 1)[min(i, 1)])
 			return err
@@ -127,6 +127,14 @@ func (w *world) checkSafety(plan recovery.Plan, consent recovery.Consent) error 
 	case len(plan.Redo) > 0 && consent < recovery.Repair:
 		return check.Violated("it repairs by itself")
 	}
+	// The witness is a trace of every record, unless a fork goes as far.
+	if w.layout == witnessed && !w.forked() {
+		for _, r := range history(w.n, false) {
+			if r.kind >= recovery.Withdrawal && kept&(1<<r.id) == 0 && (!plan.Withhold || r.kind >= recovery.Intent && !blind) {
+				return check.Violated("it forgets record %d, which was published", r.sequence)
+			}
+		}
+	}
 	for i, s := range w.sources {
 		traced := int64(-1)
 		for _, r := range s.Records {
@@ -154,7 +162,7 @@ func (w *world) checkProgress(plan recovery.Plan, refusal error, consent recover
 	if damage := w.states[database].damage; !whole || w.layout == node && damage != "" {
 		return nil
 	}
-	forked := slices.ContainsFunc(w.states[:], func(s state) bool { return s.forked })
+	forked := w.forked()
 	shown := slices.ContainsFunc(w.sources[:], func(s recovery.Source) bool {
 		return s.Current && len(s.Records) > 0 && s.Records[len(s.Records)-1].Sequence == int64(w.n-1)
 	})

@@ -75,6 +75,8 @@ const (
 	plain  = "plain"
 	sealer = "sealed" // the archive's file starts with a seal
 	node   = "node"   // the database is on a server
+	// witnessed is plain, with a file that remembers that the last record was published.
+	witnessed = "witnessed"
 )
 
 // The places of the sources.
@@ -135,7 +137,9 @@ func (w *world) survey() {
 	if w.sources[database].Role = recovery.Database; w.layout == node {
 		w.sources[database].Role = recovery.Server
 	}
-	w.floors = w.floors[:0]
+	if w.floors = w.floors[:0]; w.layout == witnessed {
+		w.floors = append(w.floors, recovery.Floor{Sequence: int64(w.n - 1), Soft: true})
+	}
 	if records := w.sources[backup].Records; len(records) > 0 {
 		w.floors = append(w.floors, recovery.Floor{Sequence: records[len(records)-1].Sequence, ID: records[len(records)-1].ID})
 	}
@@ -153,4 +157,8 @@ func (w *world) holdsWholeLog() bool {
 			return slices.ContainsFunc(s.Records, func(c recovery.Record) bool { return c.ID == r.id && c.Parent != recovery.None && !c.Unsound })
 		})
 	})
+}
+
+func (w *world) forked() bool {
+	return slices.ContainsFunc(w.states[:], func(s state) bool { return s.forked })
 }

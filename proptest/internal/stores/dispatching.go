@@ -67,7 +67,7 @@ func Dispatching() []check.Case {
 		decided(onDisk, "lost-evidence", lostEvidence),
 		decided(onDisk, "rolled-back-under-a-dispatch", func(s *site, p target.Position) {
 			s.at("Lock 2", func() { execute(s.path("store.db"), "DELETE FROM log WHERE kind = 'intent'") })
-			refused(s.run(p), dispatch.Unpublished, "this dispatch")
+			refused(s.run(p), dispatch.Unpublished, "its own commit")
 		}),
 		decided(onDisk, "revocation-lost-under-a-dispatch", func(s *site, p target.Position) { lostUnderADispatch(s, p, false) }),
 		decided(onDisk, "revocation-lost-under-a-retry", func(s *site, p target.Position) { lostUnderADispatch(s, p, true) }),

@@ -71,6 +71,8 @@ func secondNode(s *site) {
 	s.sound(10)
 	equal("the other node's archive", read(s.beside("copy/archive.jsonl")), s.text())
 	whole := s.text()
+	must(os.Remove(s.beside("copy/archive.jsonl"))) // A node may begin a new one.
+	equal("its new archive", read(get(archive.Publish(s.ctx, other.(*target.Local).Store))), whole)
 	s.rewrite(inLine(5, `"execute"`, `"execuTe"`)(s))
 	s.reported(get(repairFolder(s.ctx, s.dir, nil)), archive.Repaired{Records: 10, DatabaseRead: true}, "archive.jsonl")
 	equal("the archive", s.text(), whole)
@@ -151,7 +153,9 @@ func forkedDatabase(s *site) {
 	err := node.Withheld(s.ctx)
 	fails(err, consumer.ErrWithheld)
 	equal("how often the reason is given", strings.Count(err.Error(), "violation"), 1)
+	must(target.Submit(s.ctx, node, target.Sign(s.Root, s.Grants(3)), nil)) // What must come before a release is taken.
 	must(node.Release(s.ctx))
+	must(s.Withheld(s.ctx))
 	get(node.Claim(s.ctx, next, "executor"))
 }
 
@@ -176,7 +180,8 @@ func lostServer(s *site) {
 	s.rewrite(stale)
 	fails(errorOf(s.rollForward(s.path("archive.jsonl"))), consumer.ErrRolledBack, "record 16 of the segment")
 	s.rewrite(sealed)
-	equal("the restore", get(s.rollForward(s.path("archive.jsonl"))), archive.Restored{To: 16})
+	restored := get(s.rollForward(s.dir))
+	demand(restored.To == 16 && strings.Contains(restored.Withheld, "the database was lost"), "the restore gives %+v", restored)
 	s.restart()
 	s.sound(16)
 }
@@ -191,6 +196,7 @@ func migration(s *site, url string) {
 	says(err, "in use")
 	s.revoke()
 	must(s.stop())
+	write(s.path("archive.jsonl.withheld"), "a reason\n")
 	says(errorOf(archive.Migrate(s.ctx, s.dir, "nowhere")), "postgres://")
 	says(errorOf(archive.Migrate(s.ctx, s.root, url)), s.beside("store.db"))
 	equal("the last record moved", get(archive.Migrate(s.ctx, s.dir, url)), 10)
@@ -199,6 +205,8 @@ func migration(s *site, url string) {
 	get(os.Stat(s.path("store.db.migrated")))
 	node := target.Over(get(consumer.Open(s.dir)))
 	s.later(node.Close)
+	fails(errorOf(os.Stat(s.path("archive.jsonl.withheld"))), fs.ErrNotExist)
+	fails(node.Withheld(s.ctx), consumer.ErrWithheld, "a reason")
 	equal("the last record checked", get(archive.Check(s.ctx, node.Store)), 10)
 	refused(errorOf(node.Claim(s.ctx, positions[0].Command(), "executor")), dispatch.Indeterminate)
 	refused(errorOf(node.Claim(s.ctx, positions[1].Command(), "executor")), dispatch.Revoked)

@@ -176,13 +176,13 @@ func makingRoom(s *site) {
 			demand(!strings.HasPrefix(file, s.path(".rebuild-")), "the scratch file is on the full disk")
 		}
 	}}
-	write(s.path("store.published"), "reserve")
+	write(s.path("store.published"), strings.Repeat("reserve", 1000))
 	equal("the count of segments moved", get(archive.MakeRoom(watch, s.dir, cold)), 2)
 	equal("the other folder", names(cold), strings.Join(s.segments(), " "))
 	for _, name := range s.segments() {
 		get(os.Readlink(filepath.Join(s.file.Name()+storage.SegmentsSuffix, name)))
 	}
-	demand(reserve == 0 && len(read(s.path("store.published"))) > 0, "the reserve has %d bytes meanwhile, and is not made again", reserve)
+	demand(reserve < 100 && len(read(s.path("store.published"))) > 100_000, "the reserve has %d bytes meanwhile, and is not made again", reserve)
 	equal("the count of lines in the file", len(lines(s.text())), 1)
 	s.sound(12)
 

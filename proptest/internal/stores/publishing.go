@@ -98,6 +98,7 @@ func Publishing() []check.Case {
 		}),
 		inMemory("withdrawals", withdrawals),
 		inMemory("withdrawal-during-a-seal", withdrawalDuringASeal),
+		onDisk("withdrawal-lost-in-a-failover", withdrawalLostInAFailover),
 		onDisk("disk-not-mounted", diskNotMounted),
 		script("never-begun-again", neverBegunAgain),
 		onDisk("suspended-publisher", suspendedPublisher),

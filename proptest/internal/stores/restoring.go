@@ -6,12 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target"
 )
@@ -20,7 +22,7 @@ const secrets = "consumer.key consumer.pub executor.token"
 
 // Restoring demands that a restored store knows of every effect, or is not made at all.
 func Restoring() []check.Case {
-	return []check.Case{
+	return append([]check.Case{
 		onDisk("rolls-forward", rollsForward),
 		onDisk("cut-publication", func(s *site) {
 			from := s.backUp()
@@ -32,6 +34,7 @@ func Restoring() []check.Case {
 				to, unfinished int64
 			}{{strings.Join(all[:5], "") + all[5][:40], 5, 40}, {strings.TrimSpace(strings.Join(all[:4], "")), 3, 0}} {
 				s.rewrite(c.text)
+				must(os.RemoveAll(s.path("archive.jsonl.withheld")))
 				restored := get(archive.Restore(s.ctx, from, s.beside(fmt.Sprint(i))))
 				equal("what is restored", outline(restored), archive.Restored{From: 1, To: c.to, Unfinished: c.unfinished})
 			}
@@ -116,7 +119,7 @@ func Restoring() []check.Case {
 			s.sound(5)
 		}),
 		onDisk("not-its-own-record", notItsOwnRecord),
-	}
+	}, slices.Concat(takingOver(), showingTheEnd())...)
 }
 
 func (s *site) backUp() archive.Sources {
@@ -251,11 +254,11 @@ func staleCopy(s *site) {
 	must(s.claim(s.episode("e", 1)[0]))
 	s.seal()
 	fails(s.unrestorable(archive.Sources{Backup: from.Backup}), archive.ErrLoss)
-	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 6})
-	must(os.Remove(path))
+	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 6, Linked: path})
+	must(errors.Join(os.Remove(path), os.Remove(from.Archive+".withheld")))
 	fails(s.unrestorable(from), archive.ErrLoss, "record 6 of the segment")
 	must(os.RemoveAll(path + storage.SegmentsSuffix))
-	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 1})
+	says(errors.New(s.restore(from).Withheld), path, "not found")
 }
 
 // backupAlone has slots in every state. Once the operator has released the store, none that the backup knows may run.
@@ -275,7 +278,15 @@ func backupAlone(s *site) {
 	demand(s.records()[2].Time == 1002 && s.records()[25].Time > 1e12, "a record has lost its time, or an intent has none")
 	fresh := s.episode("fresh", 1)[0]
 	fails(s.claim(fresh), consumer.ErrWithheld)
+	fails(s.Release(s.ctx), consumer.ErrWithheld, `key "observer"`)
+	former := s.Grants(2).Observers[0]
+	former.KeyID, former.Enabled, s.Observer = "former", false, target.NamedKey(wire.Ed25519, "new observer")
+	grants := s.Grants(2)
+	grants.Observers = append(grants.Observers, former)
+	s.install(grants)
 	must(s.Release(s.ctx))
+	refused(s.claim(fresh), dispatch.Revoked)
+	fresh = s.episode("later", 1)[0]
 	refused(s.claim(done[0]), dispatch.Duplicate)
 	for _, p := range []target.Position{done[1], done[3], open[0]} {
 		refused(s.claim(p), dispatch.Indeterminate, "lost in a recovery")

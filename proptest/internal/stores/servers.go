@@ -23,7 +23,7 @@ import (
 // same with real standbys.
 func servers() []check.Case {
 	return []check.Case{
-		onServer("timelines", timelines), onServer("standby-dropped", standbyDropped), onServer("earlier-release", earlierRelease),
+		onServer("timelines", timelines), onServer("standby-dropped", standbyDropped), onServer("restart", restartAmongHosts), onServer("earlier-release", earlierRelease),
 		onServer("renumbered", renumbered), onServer("time-outs", roleTimeOuts), linked("large-batches", largeBatches), linked("certificate", certificate),
 	}
 }
@@ -85,10 +85,27 @@ func standbyDropped(s *site, url string) {
 	fails(add(log, func() { become(1, "") }), storage.ErrWithheld, "may have taken place")
 }
 
+// restartAmongHosts has a primary come back that may have been replaced, unless it is the only host or waits for a standby.
+func restartAmongHosts(s *site, url string) {
+	url, become := s.pretend(url)
+	must(pglog.Create(url, s.identity(), nil))
+	host := get(neturl.Parse(url)).Host
+	alone, among := s.openLog(url, s.identity()), s.openLog(swap(url, host, host+",127.0.0.1:1"), s.identity())
+	restart := func() { must(postgres.Execute(s.ctx, url, "UPDATE tac_stores SET started = started - 1")) }
+	must(add(among, nothing))
+	restart()
+	must(add(alone, nothing))
+	fails(add(among, nothing), pglog.ErrFailover, "restarted")
+	become(1, "*")
+	must(among.(storage.Withholder).Release(s.ctx))
+	restart()
+	must(add(among, nothing))
+}
+
 func earlierRelease(s *site, url string) {
 	url, become := s.pretend(url)
 	must(pglog.Create(url, s.identity(), nil))
-	must(postgres.Execute(s.ctx, url, "ALTER TABLE tac_stores DROP origin, DROP timeline, DROP synchronous, DROP withheld"))
+	must(postgres.Execute(s.ctx, url, "ALTER TABLE tac_stores DROP origin, DROP timeline, DROP started, DROP synchronous, DROP withheld"))
 	log := s.openLog(url, s.identity())
 	become(2, "")
 	fails(add(log, nothing), pglog.ErrFailover)
@@ -176,13 +193,12 @@ func nodeOnAnotherTimeline(s *site) {
 	must(archive.Backup(s.ctx, other.Store, s.beside("backup")))
 	says(errors.New(read(s.beside("backup/archive.jsonl.withheld"))), "timeline")
 	idle := get(archive.Mend(s.ctx, archive.Sources{Archive: short}, other.Dir()))
-	says(errors.New(idle.Withheld), "no archive that was read", "timeline")
-	fails(other.Withheld(s.ctx), pglog.ErrFailover)
+	says(errors.New(idle.Withheld), "after a failover")
+	fails(errorOf(other.Claim(s.ctx, p.Command(), "executor")), consumer.ErrWithheld, "may have records that it still lacks")
 	restored := get(archive.Mend(s.ctx, archive.Sources{Archive: short, Others: []string{s.file.Name()}}, other.Dir()))
-	equal("the restore", outline(restored), archive.Restored{From: 5, To: 6})
-	must(other.Withheld(s.ctx))
+	equal("the last record", restored.To, 6)
 	write(short+".withheld", "a note of its own")
-	fails(other.Withheld(s.ctx), consumer.ErrWithheld, "of its own")
+	fails(other.Withheld(s.ctx), consumer.ErrWithheld, "of its own", "after a failover")
 	must(errors.Join(other.Release(s.ctx), other.Withheld(s.ctx)))
 	refused(errorOf(other.Claim(s.ctx, p.Command(), "executor")), dispatch.Indeterminate)
 }

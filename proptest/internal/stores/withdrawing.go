@@ -63,6 +63,20 @@ func withdrawals(s *site) {
 	fails(errorOf(s.Submit(s.ctx, target.Sign(s.Root, s.Grants(4)), nil)), errFault)
 }
 
+// withdrawalLostInAFailover has the log lose a commit before it is published. Its message must then get no answer.
+func withdrawalLostInAFailover(s *site) {
+	s.episode("e", 1)
+	s.publish()
+	for _, withdraw := range []func() error{
+		func() error { return errorOf(s.Submit(s.ctx, target.Sign(s.Root, s.Grants(2)), nil)) },
+		func() error { return s.CloseEpisode(s.ctx, "e") },
+	} {
+		s.at("Lock 1", func() { execute(s.path("store.db"), "DELETE FROM log WHERE sequence > 5") })
+		fails(withdraw(), consumer.ErrRolledBack)
+		s.restart()
+	}
+}
+
 func withdrawalDuringASeal(s *site) {
 	own := s.handle
 	s.handle = s.another()
@@ -95,9 +109,7 @@ func neverBegunAgain(s *site) {
 	fails(errorOf(archive.Publish(s.ctx, store)), storage.ErrDamaged, path+" is missing")
 	fails(errorOf(os.Stat(path)), fs.ErrNotExist)
 
-	write(s.path("database.json"), "") // A node may begin a new one.
-	get(archive.Publish(s.ctx, store))
-	must(errors.Join(os.Remove(s.path("store.published")), os.Remove(path), os.Symlink("nowhere", path)))
+	must(errors.Join(os.Remove(s.path("store.published")), os.Symlink("nowhere", path)))
 	fails(errorOf(archive.Publish(s.ctx, store)), fs.ErrNotExist, "mount")
 }
 

@@ -102,7 +102,7 @@ func violationLost(s *site) {
 	fails(s.claim(p), consumer.ErrWithheld)
 	must(archive.Backup(s.ctx, s.Store, s.beside("later")))
 	later := get(archive.Restore(s.ctx, archive.Sources{Backup: s.beside("later"), Archive: path, DryRun: true}, s.beside("none")))
-	demand(strings.HasPrefix(later.Withheld, "when the backup was made, claims are withheld"), "a later backup gives %q", later.Withheld)
+	demand(strings.HasPrefix(later.Withheld, "when this copy was made, claims are withheld"), "a later backup gives %q", later.Withheld)
 	must(os.Rename(s.beside("away"), path+".withheld"))
 
 	from.Archive = s.beside("copy")

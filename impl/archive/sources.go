@@ -1,0 +1,189 @@
+package archive
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tac/tac/impl/internal/archivefile"
+	"github.com/tac/tac/impl/internal/folder"
+	"github.com/tac/tac/impl/recovery"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/sqlitelog"
+	"github.com/tac/tac/impl/wire"
+)
+
+// The methods in this file find a recovery's sources, and add them to its survey.
+
+// sourceFile is an archive's file, as it was before it was read.
+type sourceFile struct {
+	path   string
+	info   fs.FileInfo
+	export bool
+}
+
+// addArchives adds the archives that the caller has named, each of which must exist. A store's folder stands for its archive.
+func (r *recoverer) addArchives() error {
+	for _, path := range slices.DeleteFunc(append([]string{r.from.Archive}, r.from.Others...), func(path string) bool { return path == "" }) {
+		if _, err := os.Lstat(filepath.Join(path, folder.Archive)); err == nil {
+			path = filepath.Join(path, folder.Archive)
+		}
+		info, err := os.Stat(path)
+		if err != nil {
+			return err
+		}
+		if info.IsDir() {
+			err = r.addPruneFolder(path)
+		} else {
+			err = r.addArchive(path)
+		}
+		if err != nil {
+			return err
+		}
+		isExport := func(f sourceFile) bool { return f.export && f.path == path }
+		if slices.ContainsFunc(r.files, isExport) && !r.from.TrustExport && !r.from.AcceptLoss {
+			return ErrExport
+		}
+	}
+	return nil
+}
+
+func (r *recoverer) addPruneFolder(path string) error {
+	segments, err := r.addSegments(pruneFolder{storage.ArchiveFile(path)})
+	if err == nil && len(segments) == 0 {
+		return fmt.Errorf("the folder %s has neither %s nor a segment of this store", path, folder.Archive)
+	}
+	return err
+}
+
+// addStoreArchive adds the archive in the store's folder.
+func (r *recoverer) addStoreArchive() error { return r.addArchive(r.path(folder.Archive)) }
+
+// addFormerArchive adds the archive that the backup's store linked to. That may since have been retired, so it counts only
+// beside one that is named. While it is out of reach, nothing shows that the named one is the latest.
+func (r *recoverer) addFormerArchive() error {
+	link, err := os.ReadFile(filepath.Join(r.from.Backup, linkFile))
+	if errors.Is(err, fs.ErrNotExist) || len(r.files) == 0 {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	r.former = string(link)
+	if _, err := os.Stat(r.former); err != nil {
+		r.withhold(fmt.Sprintf("the backup's store published to %s, which may have later records and was not found\n", r.former))
+	}
+	return r.addArchive(r.former)
+}
+
+// addArchive adds an archive's file, unless that is lost, and its segments. If claims were withheld there, they stay so.
+// If it is in a store's folder, that folder knows how far it went.
+func (r *recoverer) addArchive(path string) (err error) {
+	archive, target := storage.ArchiveFile(path), folder.RealPath(path)
+	if last := folder.LastPublished(filepath.Dir(path)); last > 0 && filepath.Base(path) == folder.Archive {
+		r.floors = append(r.floors, recovery.Floor{Name: filepath.Join(filepath.Dir(path), folder.Published), Sequence: last, Soft: true})
+	}
+	if r.segments[target] != nil {
+		return nil
+	}
+	if info, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		file, openErr := archive.Open()
+		if err := cmp.Or(err, openErr); err != nil {
+			return err
+		}
+		r.open = append(r.open, file)
+		unfinished, export, err := r.addFile(path, file, r.from.TrustExport)
+		if err != nil {
+			return err
+		}
+		r.Unfinished, r.files = r.Unfinished+unfinished, append(r.files, sourceFile{path, info, export})
+	}
+	r.segments[target], err = r.addSegments(archive)
+	return cmp.Or(err, r.inherit(path))
+}
+
+// inherit takes over an archive's reasons to withhold claims, but for the one that a killed run of this restore has left there.
+func (r *recoverer) inherit(archive string) error {
+	reasons, err := folder.ReadNote(archive, folder.Withheld)
+	if _, unmarked := os.Lstat(r.path(restoredFile)); unmarked == nil {
+		reasons = strings.Replace(reasons, r.handedOver(), "", 1)
+	}
+	r.withhold(reasons)
+	return err
+}
+
+// addDatabase adds the store's SQLite file. Of one that does not open, it adds the rows that can still be read.
+// SQLite changes a file when it opens it, so this opens a copy.
+func (r *recoverer) addDatabase() error {
+	source := recovery.Source{Name: r.path(folder.Database), Role: recovery.Database}
+	scratch := scratchFolder(r.path(surveyFolder))
+	r.open = append(r.open, scratch)
+	copied := filepath.Join(string(scratch), folder.Database)
+	if err := inTurn(scratch.Close, // A repair that was killed may have left it.
+		func() error { return os.Mkdir(string(scratch), 0o700) },
+		func() error { return copyFile(source.Name, copied) },
+		func() error { return copyFile(source.Name+"-wal", copied+"-wal") },
+	); err != nil {
+		return err
+	}
+	log, err := sqlitelog.Open(copied)
+	if errors.Is(err, storage.ErrNewer) {
+		return err
+	}
+	if r.unopened = err; log == nil {
+		return r.add(source, r.readAround(peek(source.Name), archivefile.Start))
+	}
+	r.open, r.identity.Root = append(r.open, log), cmp.Or(r.identity.Root, log.Identity().Root)
+	head, err := log.Head(r.ctx)
+	source.Current = err == nil
+	r.From, r.Repaired.DatabaseRead = head.Sequence, source.Current
+	return r.add(source, r.readAround(log.Records, head))
+}
+
+// surveyFolder holds that copy.
+const surveyFolder = folder.Database + ".survey"
+
+// scratchFolder is a folder that is removed when it is closed.
+type scratchFolder string
+
+func (f scratchFolder) Close() error { return os.RemoveAll(string(f)) }
+
+// copyFile copies a file, if there is one.
+func copyFile(from, to string) error {
+	file, err := os.Open(from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	copied, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	return errors.Join(copyOf(file)(copied), copied.Close())
+}
+
+// addBackup adds the backup, if there is one, with its last record as a floor. Given the root's key, it adds what can be read
+// of a backup that does not open.
+func (r *recoverer) addBackup() error {
+	if r.from.Backup == "" {
+		return nil
+	}
+	path := filepath.Join(r.from.Backup, backupFile)
+	identity, head, err := sqlitelog.Peek(path)
+	if err != nil && (r.identity.Root == nil || !errors.Is(err, storage.ErrDamaged)) {
+		return fmt.Errorf("opening the backup: %w", err)
+	}
+	r.From, r.identity.Root = cmp.Or(r.From, head.Sequence), cmp.Or(r.identity.Root, identity.Root)
+	err = r.add(recovery.Source{Name: "the backup"}, r.readAround(peek(path), head))
+	if rows := r.sources[len(r.sources)-1].Records; len(rows) == 0 || rows[len(rows)-1].Parent == recovery.None {
+		head.Chain = wire.Chain{} // It does not fit the record before it, so only its number counts.
+	}
+	r.addFloor("the backup", head)
+	return cmp.Or(err, r.inherit(filepath.Join(r.from.Backup, folder.Archive)))
+}
