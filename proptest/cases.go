@@ -37,7 +37,7 @@ func Samples(name string) bool {
 }
 
 // Scenarios returns the scenarios that the properties play, named as their [Cases] are: the catching cases, the
-// sweep of the fields, and the given number for each property that samples them.
+// sweep of the fields, the bounds, and the given number for each property that samples them.
 func Scenarios(seed int64, runs int) (all []scenario.Named, err error) {
 	for _, p := range properties {
 		if p.scripts != nil {

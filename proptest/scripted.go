@@ -18,7 +18,8 @@ const CatchingCases = "catching-cases"
 
 var scriptedProperties = []property{
 	scripted(CatchingCases, "Each scenario that has caught a mutant holds on the clean code.", catching),
-	scripted("fields", "Each field of each message decides what the protocol says it does, and nothing else.", sweep),
+	scripted("fields", "Each field of each message decides what the protocol says it does, and nothing else.", sorted(scenario.Sweep)),
+	scripted("bounds", "The longest texts, the largest numbers, and the most visits, roles and keys are decided like any others.", sorted(scenario.Bounds)),
 }
 
 // script is a scenario that is made only when it is needed.
@@ -54,12 +55,15 @@ func catching() (all []script) {
 	return all
 }
 
-func sweep() (all []script) {
-	scenarios := scenario.Sweep()
-	for _, name := range slices.Sorted(maps.Keys(scenarios)) {
-		all = append(all, script{name, func() (scenario.Scenario, error) { return scenarios[name](), nil }})
+// sorted lists scenarios by their names.
+func sorted(named func() map[string]func() scenario.Scenario) func() []script {
+	return func() (all []script) {
+		scenarios := named()
+		for _, name := range slices.Sorted(maps.Keys(scenarios)) {
+			all = append(all, script{name, func() (scenario.Scenario, error) { return scenarios[name](), nil }})
+		}
+		return all
 	}
-	return all
 }
 
 // scripted makes a property that holds if each of a fixed list of scenarios does.
