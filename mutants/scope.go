@@ -13,9 +13,9 @@ import (
 // These lists hold folders, each with all below it.
 var (
 	// product is the code that users run. The campaign runs its tests, and a named mutant may be anywhere in it.
-	product = []string{"impl", "cmd/tacctl", "internal/gateway", "internal/sqlitedb"}
+	product = []string{"impl", "cmd/tacctl", "internal/gateway", "internal/recovery", "internal/sqlitedb"}
 	// notYetMutated gets no generated mutants. The aim is an empty list.
-	notYetMutated = []string{"impl/mcp", "impl/internal/policy", "internal/gateway", "cmd/tacctl"}
+	notYetMutated = []string{"impl/mcp", "internal/gateway", "cmd/tacctl"}
 	// fullyMutated also gets the mutants of literals and arithmetic, and its excuses must withstand its own tests.
 	// The aim is all of product.
 	fullyMutated = []string{"impl/service", "impl/wire"}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/recovery"
 )
 
 func init() { commands = append(commands, releaseCommand) }

@@ -13,10 +13,10 @@ import (
 	"regexp"
 
 	"github.com/tac/tac/impl/internal/archivefile"
-	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/recovery"
 )
 
 // The functions in this file read each kind of copy for a survey, as far as it can be read.

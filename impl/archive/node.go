@@ -10,11 +10,11 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/folder"
-	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/pglog"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/recovery"
 )
 
 // mendNode is [Mend] for a node.

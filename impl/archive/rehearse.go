@@ -11,9 +11,9 @@ import (
 
 	"github.com/tac/tac/impl/internal/rebuild"
 	"github.com/tac/tac/impl/internal/store"
-	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/recovery"
 )
 
 // lostSink is the sink that an intent names if it was recorded because the true one may be lost.
@@ -109,15 +109,15 @@ func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
 
 // redo submits the plan's other records again. They are held in memory meanwhile, since it reads each source once.
 func (r *rehearsal) redo(log *rebuild.Rebuilder) (news bool, err error) {
-	strays := map[recovery.Place]wire.Record{}
-	for _, p := range r.plan.Redo {
-		strays[p] = wire.Record{}
+	strays, turn := make([]wire.Record, len(r.plan.Redo)), map[recovery.Place]int{}
+	for i, p := range r.plan.Redo {
+		turn[p] = i
 	}
 	for _, source := range r.plan.Astray {
 		whole := recovery.Span{Place: recovery.Place{Source: source}, Count: len(r.sources[source].Records)}
 		if err := r.read(whole, func(p recovery.Place, record wire.Record) error {
-			if _, wanted := strays[p]; wanted {
-				strays[p] = record
+			if i, wanted := turn[p]; wanted {
+				strays[i] = record
 			}
 			return nil
 		}); err != nil {
@@ -125,9 +125,9 @@ func (r *rehearsal) redo(log *rebuild.Rebuilder) (news bool, err error) {
 		}
 	}
 	r.redone = 0
-	for _, p := range r.plan.Redo {
+	for i, p := range r.plan.Redo {
 		before := log.Head()
-		refusal, err := log.Redo(strays[p])
+		refusal, err := log.Redo(strays[i])
 		if err != nil {
 			return false, err
 		}

@@ -13,9 +13,9 @@ import (
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/store"
-	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/recovery"
 )
 
 // Sources is what a store is recovered from, apart from what its own folder has.

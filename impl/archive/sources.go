@@ -12,10 +12,10 @@ import (
 
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/folder"
-	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/recovery"
 )
 
 // The methods in this file find a recovery's sources, and add them to its survey.

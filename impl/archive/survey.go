@@ -9,9 +9,9 @@ import (
 
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/store"
-	"github.com/tac/tac/impl/recovery"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/recovery"
 )
 
 // survey describes the copies of a log to [recovery.Decide]. It decides nothing, and changes no file.

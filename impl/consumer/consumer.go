@@ -19,6 +19,7 @@ import (
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 )
 
 // The errors to branch on, with errors.Is.
@@ -47,6 +48,9 @@ type Store struct {
 
 // Close waits for the calls under way and closes the store.
 func (s *Store) Close() error { return errors.Join(s.core.Close(), s.release()) }
+
+// Core returns what package dispatch builds on. Only this module can call it.
+func (s *Store) Core(access.Key) *store.Store { return s.core }
 
 // Dir returns the store's folder.
 func (s *Store) Dir() string { return s.dir }

@@ -16,7 +16,9 @@ import (
 	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/follow"
 	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 )
 
 // Command is what a caller wants done.
@@ -40,6 +42,7 @@ type Effect struct {
 // dispatchers in this or other processes.
 type Dispatcher struct {
 	store          *consumer.Store
+	core           *store.Store
 	publisher      *archivefile.Publisher
 	reconstruction *follow.Follower
 }
@@ -47,7 +50,7 @@ type Dispatcher struct {
 // New returns a dispatcher for s. Its first dispatch, or [Dispatcher.CatchUp], reads the archive
 // from its last seal; each later one reads only what is new. A call that is cancelled keeps what it has read.
 func New(s *consumer.Store) *Dispatcher {
-	return &Dispatcher{s, archivefile.NewPublisher(s.Log(), s.Archive()), follow.New(s)}
+	return &Dispatcher{s, s.Core(access.Key{}), archivefile.NewPublisher(s.Log(), s.Archive()), follow.New(s)}
 }
 
 // Publish brings the store's archive up to date, on disk.
@@ -107,13 +110,13 @@ func (d *Dispatcher) Claim(ctx context.Context, c Command, executor string) (Eff
 
 // Report records how a claimed slot ended. Saying the same again changes nothing.
 func (d *Dispatcher) Report(ctx context.Context, slot wire.Slot, ending wire.Ending) error {
-	return d.store.Settle(ctx, result(slot, ending, false))
+	return d.core.Settle(ctx, result(slot, ending, false))
 }
 
 // Resolve records an operator's finding on an indeterminate slot, whose executor must have stopped.
 // The slot is never run again, whichever the ending.
 func Resolve(ctx context.Context, s *consumer.Store, slot wire.Slot, ending wire.Ending) error {
-	return s.Settle(ctx, result(slot, ending, true))
+	return s.Core(access.Key{}).Settle(ctx, result(slot, ending, true))
 }
 
 func result(slot wire.Slot, ending wire.Ending, resolved bool) wire.Result {

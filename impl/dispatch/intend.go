@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
@@ -21,7 +20,7 @@ func (d *Dispatcher) intend(ctx context.Context, c Command, sink string, transac
 		return Effect{}, false, err
 	}
 	c.Payload = bytes.Clone(c.Payload)
-	a := attempt{Dispatcher: d, order: consumer.Order{
+	a := attempt{Dispatcher: d, order: machine.Order{
 		Slot: c.Slot, Operation: c.Operation, Resource: c.Resource, Digest: wire.Sum(c.Payload),
 		Sink: sink, Transactional: transactional,
 	}}
@@ -37,17 +36,17 @@ func (d *Dispatcher) intend(ctx context.Context, c Command, sink string, transac
 // attempt is one order on its way to an intent.
 type attempt struct {
 	*Dispatcher
-	order consumer.Order
+	order machine.Order
 
-	basis     consumer.Basis // what the store's permission rests on
-	permitted storage.Head   // the last record that the store has permitted the order after
-	confirmed storage.Head   // the same for the reconstruction
+	basis     machine.Basis // what the store's permission rests on
+	permitted storage.Head  // the last record that the store has permitted the order after
+	confirmed storage.Head  // the same for the reconstruction
 	resumed   bool
 }
 
 // check has the store and then the reconstruction permit the order. It records nothing.
 func (a *attempt) check(ctx context.Context) (err error) {
-	if a.basis, a.permitted, err = a.store.Permit(ctx, a.order); err != nil {
+	if a.basis, a.permitted, err = a.core.Permit(ctx, a.order); err != nil {
 		return a.doubt(ctx, err)
 	}
 	staged, err := a.publisher.Stage(ctx)
@@ -80,7 +79,10 @@ func (a *attempt) doubt(ctx context.Context, refused error) error {
 
 // commit records the intent, in a commit that makes the store's checks again, and publishes it.
 func (a *attempt) commit(ctx context.Context) error {
-	before, after, err := a.store.Intend(ctx, a.order)
+	if err := a.store.Withheld(ctx); err != nil {
+		return err
+	}
+	before, after, err := a.core.Intend(ctx, a.order)
 	if err != nil {
 		return refusal(err)
 	}

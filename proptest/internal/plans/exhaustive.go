@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tac/tac/impl/recovery"
+	"github.com/tac/tac/internal/recovery"
 	"github.com/tac/tac/proptest/internal/check"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tac/tac/impl/recovery"
+	"github.com/tac/tac/internal/recovery"
 )
 
 // trueKinds are the kinds of the true log's records, of which a log of n records has the first n. A fork leaves it at

@@ -4,9 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/machinetest"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/target"
 )
 
@@ -22,7 +23,7 @@ func (b *bench) withApprover(version int64) *wire.Grants {
 }
 
 // aroundAnApproval returns a permission before and after its slot is approved. Only a shadow plan gives the first.
-func (b *bench) aroundAnApproval(earn string) (before, after consumer.Basis) {
+func (b *bench) aroundAnApproval(earn string) (before, after machinetest.Basis) {
 	positions := b.Compliant("e", 1, 3)
 	plan, p := b.Plan(positions), positions[0]
 	plan.Shadow, plan.Controller.Earn = new(true), earn
@@ -34,9 +35,9 @@ func (b *bench) aroundAnApproval(earn string) (before, after consumer.Basis) {
 	return before, b.basis(p)
 }
 
-func (b *bench) basis(p target.Position) (basis consumer.Basis) {
+func (b *bench) basis(p target.Position) (basis machinetest.Basis) {
 	b.do(func() (err error) {
-		basis, _, err = b.store.Permit(b.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
+		basis, _, err = b.store.Core(access.Key{}).Permit(b.ctx, machinetest.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
 		return err
 	})
 	return basis

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/tac/tac/impl/archive"
-	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/machinetest"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/proptest/internal/check"
@@ -131,7 +131,7 @@ func laterArchive(b *bench) {
 	plan.Controller.Rule = "static"
 	b.install(b.Root, b.Grants(1))
 	b.install(b.Root, plan)
-	var bases [2]consumer.Basis
+	var bases [2]machinetest.Basis
 	for i, p := range positions {
 		b.deliver(p)
 		bases[i] = b.basis(positions[0])

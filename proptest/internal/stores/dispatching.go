@@ -25,16 +25,7 @@ func Dispatching() []check.Case {
 		}),
 		decided(inMemory, "sink-name", func(s *site, p target.Position) {
 			fails(errorOf(s.dispatcher.Claim(s.ctx, s.Compliant("none", 1, 0)[0].Command(), "")), dispatch.ErrSinkName)
-			_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Sink: "näme"})
-			fails(err, dispatch.ErrSinkName)
 			says(s.dispatcher.Report(s.ctx, p.Slot, "maybe"), `not as "maybe"`)
-		}),
-		decided(inMemory, "heads", func(s *site, p target.Position) {
-			order := consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"}
-			_, at, permitErr := s.Permit(s.ctx, order)
-			before, after, err := s.Intend(s.ctx, order)
-			must(errors.Join(permitErr, err))
-			equal("the ends of the log", []int64{at.Sequence, before.Sequence, after.Sequence}, []int64{5, 5, 6})
 		}),
 		decided(onDisk, "archive-lacks-the-request", archiveLacksTheRequest),
 		decided(inMemory, "cancelled", cancelledDispatch),

@@ -199,7 +199,12 @@ func migration(s *site, url string) {
 	write(s.path("archive.jsonl.withheld"), "a reason\n")
 	says(errorOf(archive.Migrate(s.ctx, s.dir, "nowhere")), "postgres://")
 	says(errorOf(archive.Migrate(s.ctx, s.root, url)), s.beside("store.db"))
-	equal("the last record moved", get(archive.Migrate(s.ctx, s.dir, url)), 10)
+	streamed := false // The log must go to the server while it is read, so that it is never all in memory.
+	watch := polled{s.ctx, func() {
+		streamed = streamed || postgres.Execute(s.ctx, url, "SELECT 1 / (count(*) = 0)::int FROM tac_stores") == nil
+	}}
+	equal("the last record moved", get(archive.Migrate(watch, s.dir, url)), 10)
+	demand(streamed, "the whole log is read before any of it is written")
 	_, err = os.Stat(s.path("store.db"))
 	fails(err, fs.ErrNotExist)
 	get(os.Stat(s.path("store.db.migrated")))

@@ -12,10 +12,12 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/machinetest"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/pglog"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/sqlitedb"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/proptest/internal/seam"
@@ -190,7 +192,7 @@ func (s *site) claim(p target.Position) error {
 
 // intend commits an intent, which no archive or effect follows.
 func (s *site) intend(p target.Position) error {
-	_, _, err := s.Intend(s.ctx, consumer.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
+	_, _, err := s.Core(access.Key{}).Intend(s.ctx, machinetest.Order{Slot: p.Slot, Operation: "add", Resource: "a", Digest: wire.Sum(p.Payload), Sink: "sink"})
 	return err
 }
 
