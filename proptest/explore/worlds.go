@@ -143,6 +143,10 @@ func worlds() []world {
 			Scenario: setting{Roles: two, Autonomy: []int{1}, Controller: approved, Admission: true, Series: true, Approvers: true, Steps: each(0, 1, two, bind, request)},
 			Moves:    slices.Concat(each(0, 1, two, clean, approve, intent), each(0, 1, one, violation, veto, risky), closure, each(1, 1, one, bind), []step{{Do: scenario.Plan, Episode: 1}}),
 		}},
+		{name: "wide", about: "every name in every field, under grants that list them all", World: scenario.World{
+			Scenario: setting{Roles: one, Autonomy: []int{1, 2}, Controller: static, Admission: true, Series: true, Approvers: true, Wide: true},
+			Moves:    each(0, 2, one, bind, request, risky, approve, intent, report),
+		}},
 		{name: "grants", about: "each field of a snapshot, at each stage of the second role's slot", World: scenario.World{
 			Scenario: setting{Roles: []string{"r2", "r1"}, Autonomy: []int{2}, Controller: static, Admission: true, Approvers: true, Steps: slices.Concat(
 				each(0, 1, two[1:], request, clean), []step{{Do: scenario.Grants, Change: "drop", Role: "r2"}, {Do: scenario.Grants, Change: "drop", Key: 1, Role: "r2"}}, singleKeys)},

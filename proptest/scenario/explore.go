@@ -158,7 +158,7 @@ func (x *explorer) tries(s *state, number int, miss *Step) (moves []*move, err e
 		return x.prepared[key], nil
 	}
 	moves = []*move{x.move(step, s.provisioned, s.machine)}
-	for _, step := range x.nearMisses(step, s.provisioned.after(step), x.varies(step), x.Deep) {
+	for _, step := range x.nearMisses(step, s.provisioned.after(step), x.varies(step), x.Deep || x.Wide) {
 		if m := x.move(step, s.provisioned, s.machine); m.refusal == "" {
 			moves = append(moves, m)
 		} else if _, err := x.step(s, s.clone(), m, false); err != nil { // The parser's answer is the same in every state.

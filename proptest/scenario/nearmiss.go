@@ -124,6 +124,9 @@ func (s Scenario) missed(step Step, p place, all []place, more bool) (steps []St
 	if more || p.in[p.Name] == nil {
 		values = append(values, p.alternatives(nil)...)
 	}
+	for _, name := range s.names() {
+		values = append(values, name)
+	}
 	if p.Type == "public_key" { // The second keys, which may have been granted to another kind of holder.
 		values = append(values, keyOf+keyID(s.Roles[0], 1), keyOf+keyID(target.Observer, 1), keyOf+keyID(approver, 1))
 	}

@@ -27,6 +27,9 @@ type Scenario struct {
 	Series     bool           `yaml:"series,omitempty"`
 	Shadow     bool           `yaml:"shadow,omitempty"`
 	Approvers  bool           `yaml:"approvers,omitempty"` // every snapshot grants the approver's keys too
+	// Wide adds the deployment's names, and near misses of a list's own, to each list of every grant. No grant's scope then
+	// hides a later check.
+	Wide bool `yaml:"wide,omitempty"`
 	// Memory keeps the store of [Scenario.Run] in memory, and not in SQLite. Cache bounds the slots that it holds
 	// ready: with 1, every episode is read back from the log each time that it is used.
 	Memory bool   `yaml:"memory,omitempty"`

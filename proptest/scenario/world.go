@@ -164,19 +164,41 @@ func (s Scenario) plan(episode int) *wire.Plan {
 	return plan
 }
 
+// names lists the texts of a wide scenario's honest messages.
+func (s Scenario) names() (names []string) {
+	if !s.Wide {
+		return nil
+	}
+	for _, action := range slotted {
+		for _, p := range s.places(Step{Do: action, Role: s.Roles[0]}) {
+			if text, isText := p.in[p.Name].(string); isText && p.scalar().Base == "string" && text != "" && !slices.Contains(names, text) {
+				names = append(names, text)
+			}
+		}
+	}
+	return names
+}
+
 // grants gives each holder a narrow key 0 and a wide key 1.
 func (s Scenario) grants(p provisioned) *wire.Grants {
 	grants := &wire.Grants{Audience: audience, Version: p.grantsVersion, Observers: []wire.ObserverGrant{}}
+	everyName := s.names()
 	grant := func(holder, name string, key int, roles ...string) {
 		id := keyID(holder, key)
-		scope := func(names ...string) []string { return slices.Concat(names, []string{other}[:key]) }
+		scope := func(names ...string) []string {
+			if s.Wide {
+				names = slices.Concat(names, closeTexts(names[0], true))
+			}
+			return slices.Concat(names, everyName, []string{other}[:key])
+		}
+		var resources []string
+		for _, role := range roles {
+			resources = append(resources, resourceOf(role))
+		}
 		g := wire.AgentGrant{
 			Agent: name, KeyID: id, KeyEpoch: key, Algorithm: s.Algorithm, PublicKey: keyOf + id,
 			Enabled: p.changed[id] != "disable", Subjects: scope(target.Subject), Roles: scope(roles...),
-			Audiences: scope(audience), Operations: scope("add"), Resources: scope(), MaxAutonomy: 3,
-		}
-		for _, role := range roles {
-			g.Resources = append(g.Resources, resourceOf(role))
+			Audiences: scope(audience), Operations: scope("add"), Resources: scope(resources...), MaxAutonomy: 3,
 		}
 		if p.changed[id] == "narrow" {
 			g.Subjects = []string{other}
