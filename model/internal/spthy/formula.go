@@ -308,11 +308,11 @@ func mentions(term *Term, variables map[string]*Term) bool {
 	return term.has(func(t *Term) bool { return t.isVariable() && variables[t.Name] != nil })
 }
 
-// SurvivesRemoval reports whether every restriction stays true of a trace from which steps are taken out, as one does
-// that only forbids patterns of actions.
+// SurvivesRemoval reports whether every restriction only forbids patterns of actions. It is then true of the empty
+// trace, and stays true of a trace from which steps are taken out.
 func (t *Theory) SurvivesRemoval() bool {
 	fragile := func(f *Formula) bool { return !f.survivesRemoval() }
-	return !slices.ContainsFunc(t.Restrictions, func(r Claim) bool { return fragile(r.Formula) }) &&
+	return !slices.ContainsFunc(t.Restrictions, func(r Claim) bool { return fragile(r.Formula) || !new(History).Satisfies(r.Formula) }) &&
 		!slices.ContainsFunc(t.Rules, func(r *Rule) bool { return slices.ContainsFunc(r.Conditions, fragile) })
 }
 

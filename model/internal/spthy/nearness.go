@@ -57,7 +57,11 @@ func has(facts []factText, name string) bool {
 	return slices.ContainsFunc(facts, func(f factText) bool { return f.name == name })
 }
 
-// changedRules lists the rules that the change edits, or lets fire where they could not.
+// attackerActions are the actions of the attacker's own steps, as name/arity.
+var attackerActions = []string{"K/1", "KU/1", "KD/1"}
+
+// changedRules lists the rules that the change edits, or lets fire where they could not. A restriction on the
+// attacker's actions holds back every rule that receives a message.
 func (o Outline) changedRules(change Change) []ruleText {
 	var read []string
 	for _, restriction := range o.Restrictions {
@@ -65,8 +69,10 @@ func (o Outline) changedRules(change Change) []ruleText {
 			read = restriction.Actions
 		}
 	}
+	freesAttacker := slices.ContainsFunc(read, func(action string) bool { return slices.Contains(attackerActions, action) })
 	return slices.DeleteFunc(slices.Clone(o.rules), func(rule ruleText) bool {
 		return rule.name != change.Rule && !slices.Contains(change.rules, rule.name) &&
+			(!freesAttacker || !has(rule.premises, "In")) &&
 			(change.Operator != MakePersistent || !has(rule.premises, change.Subject)) &&
 			!slices.ContainsFunc(rule.actions, func(f factText) bool { return slices.Contains(read, f.signature()) })
 	})
@@ -91,7 +97,7 @@ func (o Outline) downstream(rules []ruleText) []ruleText {
 // Reach lists the actions, as name/arity, of the steps that a change can add to a run: those of the changed
 // rules and of all that depend on them, and the attacker's own.
 func (o Outline) Reach(change Change) []string {
-	actions := []string{"K/1", "KU/1", "KD/1"}
+	actions := slices.Clone(attackerActions)
 	for _, rule := range o.downstream(o.changedRules(change)) {
 		for _, action := range rule.actions {
 			actions = append(actions, action.signature())

@@ -213,7 +213,10 @@ func (o Outline) ModelFingerprint() string { return fingerprint(o.model) }
 // Vacuous names each lemma, restriction and predicate that speaks of an action that no rule emits.
 // Some releases of Tamarin accept those without a warning.
 func (o Outline) Vacuous() []string {
-	emitted := map[string]bool{"K/1": true, "KU/1": true, "KD/1": true}
+	emitted := map[string]bool{}
+	for _, action := range attackerActions {
+		emitted[action] = true
+	}
 	for _, rule := range o.rules {
 		for _, action := range rule.actions {
 			emitted[action.signature()] = true
