@@ -100,7 +100,7 @@ type Lemma struct {
 func (c *campaign) report(derived, trials []*trial) *Report {
 	r := &Report{Theory: c.base.Theory, Tamarin: c.versions.Tamarin, Maude: c.versions.Maude, TamarinRS: c.versions.Second,
 		Listed: c.List, Stopped: c.stopped, Spared: c.spared, Notes: c.notes, Problems: c.problems,
-		Whole: len(trials) == len(derived) && len(c.Patches) == 0 && !c.List && c.stopped == ""}
+		Whole: len(c.Patches) == 0 && !slices.ContainsFunc(derived, func(t *trial) bool { return t.verdict == "" })}
 	for _, t := range trials {
 		r.Mutants, r.Seconds = append(r.Mutants, t.row()), r.Seconds+t.seconds
 		r.Problems = append(r.Problems, t.faults...)
