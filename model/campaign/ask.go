@@ -65,16 +65,15 @@ func (t *trial) incomplete(key, lemma, reason string) finding {
 		Seconds: t.prover.Timeout.Seconds(), MemoryMB: t.prover.MemoryMB}
 }
 
-// checkForm finds out whether the mutant is well-formed. A derived mutant is spared Tamarin's derivation check: a
-// pattern that accepts anything under a MAC fails it, and that is the very mistake that the mutant stands for.
+// checkForm asks Tamarin whether the mutant is well-formed, since an attack may be found without Tamarin. A derived
+// mutant is spared the derivation check: a pattern that accepts anything under a MAC fails it, and that is the very
+// mistake that the mutant stands for.
 func (t *trial) checkForm(ctx context.Context) (finding, error) {
 	if vacuous := t.job.Vacuous(); len(vacuous) > 0 {
 		return finding{Verdict: illFormed, Reason: vacuous[0]}, nil
 	}
-	if t.job.Patch == nil {
-		return finding{Verdict: prover.Verified}, nil
-	}
-	key := t.key(spthy.Heading{Statement: fmt.Sprint("well-formed but for ", t.warnings)})
+	derivations := t.job.Patch != nil
+	key := t.key(spthy.Heading{Statement: fmt.Sprint("well-formed but for ", t.warnings, derivations)})
 	if f, ok := t.lookUp(key); ok {
 		return f, nil
 	}
@@ -83,7 +82,7 @@ func (t *trial) checkForm(ctx context.Context) (finding, error) {
 	}
 	defer t.timed(time.Now())
 	f := finding{Key: key, Verdict: prover.Verified}
-	warnings, err := t.prover.Check(ctx, t.job.Input)
+	warnings, err := t.prover.Check(ctx, t.job.Input, derivations)
 	switch reason := t.newWarning(warnings); {
 	case reason != "":
 		f.Verdict, f.Reason, f.Text = illFormed, reason, t.textHash()

@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"encoding/csv"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -63,10 +64,42 @@ func TestWhatTheRecordsDoNotBearOutFails(t *testing.T) {
 	}
 }
 
-func TestTheDoorOfTheManual(t *testing.T) {
+func needTamarin(t *testing.T) {
 	if _, err := exec.LookPath("tamarin-prover"); err != nil {
 		t.Skip("not run: tamarin-prover is not on PATH")
 	}
+}
+
+// The first mutant changes no rule, and the second has an attack that needs no prover.
+func TestAShortcutGivesNoVerdictThatTamarinWouldNot(t *testing.T) {
+	needTamarin(t)
+	for mutant, test := range map[string]struct {
+		theory, attacks string
+		want            Verdict
+	}{
+		"restriction unknown => dropped": {theory: `
+			restriction unknown: "All #i. K('password') @ i ==> F"
+			rule Login: [ In('password') ] --[ Admin() ]-> [ ]`, want: Caught},
+		"Login: In => dropped": {theory: `
+			functions: password/0 [private]
+			rule List: [ ] --> [ !Listed(password) ]
+			rule Login: [ In(m), !Listed(fst(m)) ] --[ Admin() ]-> [ Out(m) ]`,
+			attacks: "attack: Login: In => dropped\n List\n Login: m = <password, 'x'>", want: IllFormed},
+	} {
+		file := filepath.Join(t.TempDir(), "login")
+		theory := "theory login begin" + test.theory + ` lemma nobody: "All #i. Admin() @ i ==> F" end`
+		if err := errors.Join(os.WriteFile(file+".spthy", []byte(theory), 0o600), os.WriteFile(file+".attacks", []byte(test.attacks), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		report, err := Run(t.Context(), "", Options{Theory: file + ".spthy", Only: []string{mutant}, Fresh: true})
+		if err != nil || len(report.With(test.want)) != 1 {
+			t.Errorf("%s should be %s: %v, %+v", mutant, test.want, err, report)
+		}
+	}
+}
+
+func TestTheDoorOfTheManual(t *testing.T) {
+	needTamarin(t)
 	const once = `lemma opens_once:
   "All h1 h2 d1 d2 nonce #i #j. Opened(h1, d1, nonce) @ i & Opened(h2, d2, nonce) @ j ==> #i = #j"
 
@@ -125,6 +158,24 @@ func TestABudgetThatEndsLeavesAReportThatFails(t *testing.T) {
 	report, err := Run(t.Context(), tree(t, "", "", ""), Options{Theory: "approval", Recorded: true, Budget: time.Nanosecond})
 	if err != nil || len(report.With(NotRun)) != len(report.Mutants) || !strings.Contains(report.Err().Error(), "the time budget ended") {
 		t.Errorf("%v, %+v", err, report)
+	}
+}
+
+func TestACampaignIsWholeOnceEveryMutantHasAVerdict(t *testing.T) {
+	c, err := start(t.Context(), tree(t, "", "", ""), Options{Theory: "earning", Recorded: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	trials, err := c.derive()
+	if err != nil || c.report(trials, trials).Whole {
+		t.Fatalf("a campaign that has tried nothing is whole: %v", err)
+	}
+	if err := errors.Join(c.proveBase(t.Context()), c.tryAll(t.Context(), trials, trials)); err != nil {
+		t.Fatal(err)
+	}
+	// The budget may end while lemmas that have not fallen are tried on the caught mutants.
+	if c.stopped = "the time budget ended"; !c.report(trials, trials).Whole {
+		t.Error("the checks of a whole campaign are skipped")
 	}
 }
 

@@ -174,9 +174,9 @@ func (p *Prover) run(ctx context.Context, task Task, program command) (Result, s
 	return result, out.stdout, result.attachTraces(data)
 }
 
-// Check runs the well-formedness checks, the derivation check among them, and proves nothing.
-func (p *Prover) Check(ctx context.Context, input Input) ([]Warning, error) {
-	out, err := onTheory(ctx, p.tamarinCommand, input, "--output-module=msr", p.derivationCheck(true))
+// Check runs the well-formedness checks, with or without the slow one of derivations, and proves nothing.
+func (p *Prover) Check(ctx context.Context, input Input, derivations bool) ([]Warning, error) {
+	out, err := onTheory(ctx, p.tamarinCommand, input, "--output-module=msr", p.derivationCheck(derivations))
 	if err != nil {
 		return nil, err
 	}

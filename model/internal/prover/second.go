@@ -66,8 +66,8 @@ func (p *Prover) secondCommand(args []string) (time.Duration, []string) {
 		[]string{fmt.Sprintf("--processors=%d", max(p.Threads, 1))}, args)
 }
 
-// Scout returns the second prover's lead for each of the task's lemmas. If it fails or warns, the leads are empty
-// and the error says why.
+// Scout returns the second prover's lead for each of the task's lemmas. If it fails, the leads are empty and
+// the error says why.
 func (p *Prover) Scout(ctx context.Context, task Task) (map[string]Lead, error) {
 	leads := map[string]Lead{}
 	for _, lemma := range task.Lemmas {
