@@ -220,7 +220,7 @@ func TestRealTamarin(t *testing.T) {
 	f.edit(toyPatch, "Honest:", "Helpers: helper_hashed\nHonest:")
 	f.fails(Options{Only: "signature"}, "helper_hashed is falsified")
 
-	f.write("beyond.spthy", strings.NewReplacer("signing,", "signing, multiset,", "lemma authentic_run",
+	f.write("beyond.spthy", strings.NewReplacer("signing,", "signing, diffie-hellman,", "lemma authentic_run",
 		"#ifdef UNSET\nlemma hidden: \"F\"\n#endif\nlemma authentic_run").Replace(f.read(toyTheory)))
 	mustContain(t, printed(f.holds(Options{Only: f.path("beyond.spthy")}), true), "2 lemmas verified", "Accept: Accepted(")
 
