@@ -46,6 +46,15 @@ func TestRecordsStandInForTheProver(t *testing.T) {
 	}
 }
 
+func TestExcusesMayHaveAnyLineEnds(t *testing.T) {
+	for _, end := range []string{"\r\n", "\r"} {
+		report, err := Run(t.Context(), tree(t, "approval.excuses", "\n", end), Options{Theory: "approval", Recorded: true, Only: []string{"Reveal_Key"}})
+		if err != nil || len(report.With(Excused)) != 2 {
+			t.Errorf("%q: %v, %+v", end, err, report)
+		}
+	}
+}
+
 func TestWhatTheRecordsDoNotBearOutFails(t *testing.T) {
 	for cause, change := range map[string][3]string{
 		"survived: Credit":         {"approval.excuses", "harmless: Credit", "# Credit"},

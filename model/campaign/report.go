@@ -265,7 +265,7 @@ func (r *Report) Summary() string {
 	}
 	summary := fmt.Sprintf("%d mutants of %s: %s", len(r.Mutants), r.Theory, strings.Join(counts, ", "))
 	if apart := len(slices.DeleteFunc(slices.Clone(r.Mutants), func(m Mutant) bool { return !m.Apart() })); apart > 0 {
-		summary += fmt.Sprintf(", of which %d change only the attacker's or the claims' rules", apart)
+		summary += fmt.Sprintf("; %d of the %d change only the attacker's or the claims' rules", apart, len(r.Mutants))
 	}
 	recorded := slices.DeleteFunc(slices.Clone(r.Mutants), func(m Mutant) bool { return m.Origin != model.Recorded })
 	if len(recorded) > 0 {

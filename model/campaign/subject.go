@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -82,13 +83,15 @@ func (c *campaign) loadSubject(ctx context.Context) error {
 	return err
 }
 
-// readBeside reads a file that the theory may have beside it. One that is missing is empty.
+var lineEnd = regexp.MustCompile(`\r\n?`)
+
+// readBeside reads a file that the theory may have beside it, and gives it LF line ends. One that is missing is empty.
 func (c *campaign) readBeside(file string) ([]byte, error) {
 	text, err := os.ReadFile(filepath.Join(c.root, file))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return text, err
+	return lineEnd.ReplaceAll(text, []byte("\n")), err
 }
 
 func (c *campaign) loadOwn(ctx context.Context) (err error) {

@@ -27,7 +27,6 @@ type suppliedStep struct {
 }
 
 var (
-	lineEnd       = regexp.MustCompile(`\r\n?|\n`)
 	attackHeading = regexp.MustCompile(`^attack\s*:\s*(.+)$`)
 	assignment    = regexp.MustCompile(`^\s*[~$%]?([\pL\pN_.]+)\s*=((?:[^;']|'[^']*')+)(?:;|$)`)
 )
@@ -35,7 +34,7 @@ var (
 // parseAttacks returns a file's attacks by mutant. Blank lines, and lines that start with #, are skipped.
 func parseAttacks(file string, text []byte) (map[string][]suppliedAttack, error) {
 	attacks, mutant := map[string][]suppliedAttack{}, ""
-	for i, line := range lineEnd.Split(strings.TrimPrefix(string(text), "\ufeff"), -1) {
+	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
 		place, line := fmt.Sprintf("%s:%d", file, i+1), strings.Join(strings.Fields(line), " ")
 		switch heading := attackHeading.FindStringSubmatch(line); {
 		case line == "" || strings.HasPrefix(line, "#"):
