@@ -100,7 +100,7 @@ type Lemma struct {
 func (c *campaign) report(derived, trials []*trial) *Report {
 	r := &Report{Theory: c.base.Theory, Tamarin: c.versions.Tamarin, Maude: c.versions.Maude, TamarinRS: c.versions.Second,
 		Listed: c.List, Stopped: c.stopped, Spared: c.spared, Notes: c.notes, Problems: c.problems,
-		Whole: len(trials) == len(derived) && len(c.Patches) == 0 && !c.List && c.stopped == ""}
+		Whole: len(c.Patches) == 0 && !slices.ContainsFunc(derived, func(t *trial) bool { return t.verdict == "" })}
 	for _, t := range trials {
 		r.Mutants, r.Seconds = append(r.Mutants, t.row()), r.Seconds+t.seconds
 		r.Problems = append(r.Problems, t.faults...)
@@ -265,7 +265,7 @@ func (r *Report) Summary() string {
 	}
 	summary := fmt.Sprintf("%d mutants of %s: %s", len(r.Mutants), r.Theory, strings.Join(counts, ", "))
 	if apart := len(slices.DeleteFunc(slices.Clone(r.Mutants), func(m Mutant) bool { return !m.Apart() })); apart > 0 {
-		summary += fmt.Sprintf(", of which %d change only the attacker's or the claims' rules", apart)
+		summary += fmt.Sprintf("; %d of the %d change only the attacker's or the claims' rules", apart, len(r.Mutants))
 	}
 	recorded := slices.DeleteFunc(slices.Clone(r.Mutants), func(m Mutant) bool { return m.Origin != model.Recorded })
 	if len(recorded) > 0 {
