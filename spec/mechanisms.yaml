@@ -995,7 +995,7 @@
   clause: R1
   summary: A missing archive is begun again.
   mutant: |
-    folder.ownArchive.Lock: !exists(a.Name()) => false
+    folder.ownArchive.Lock: !Exists(a.Name()) => false
   property: publishing
 
 - id: withdrawal-archived

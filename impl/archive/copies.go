@@ -57,7 +57,7 @@ func (v *survey) readLines(lines io.Reader, seen *text, each func(wire.Record) e
 		kind := kindOf(record)
 		switch {
 		case isSeal:
-			seen.sealed, seen.export = sealed, seen.export || begun
+			seen.sealed, seen.export = sealed, begun
 			found = []wire.Record{{Sequence: sealed.Sequence, Chain: sealed.Chain}}
 		case kind == recovery.Unknown && noRecord.Match(line), wire.KindOf(record.Data) == wire.KindSeal:
 			if wire.KindOf(line) == wire.KindCheckpoint {

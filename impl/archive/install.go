@@ -37,7 +37,6 @@ func (r *recoverer) installInPlace() error {
 	if err := inTurn(r.takeOver, r.writeNotes, r.writeDatabase); err != nil {
 		return err
 	}
-	r.close()
 	// The old write-ahead log must be gone before the new database has its name.
 	return inTurn(
 		func() error { return r.keep(database, os.Link) },
@@ -59,7 +58,6 @@ func (r *recoverer) installInFolder() error {
 			}
 		}
 		return inTurn(r.writePolicy, r.takeOver, r.writeNotes, r.writeDatabase,
-			func() error { return folder.MarkPublished(r.dir, r.To) },
 			func() error { return durable.Rename(r.path(repairedFile), r.path(restoredFile)) },
 			func() error { return durable.Rename(r.path(restoredFile), r.path(folder.Database)) },
 		)
@@ -68,8 +66,8 @@ func (r *recoverer) installInFolder() error {
 
 // writePolicy replaces a gateway's policy file if another policy has been signed since the backup.
 func (r *recoverer) writePolicy() error {
-	if _, err := os.Lstat(r.path(policyFile)); err != nil || len(r.policy.Payload) == 0 || r.policy.Sequence <= r.From {
-		return nil //nolint:nilerr // it is no gateway's store
+	if !folder.Exists(r.path(policyFile)) || len(r.policy.Payload) == 0 || r.policy.Sequence <= r.From {
+		return nil
 	}
 	return durable.Replace(r.path(policyFile), copyOf(bytes.NewReader(r.policy.Payload)))
 }
@@ -84,8 +82,8 @@ func (r *recoverer) writeNotes() error {
 	if !r.onServer { // A server keeps the reason for all of its nodes.
 		err = cmp.Or(err, folder.AddNote(archive, folder.Withheld, r.Withheld))
 	}
-	if err == nil && folder.LastPublished(r.dir) > r.end.Sequence {
-		err = folder.MarkPublished(r.dir, r.end.Sequence)
+	if err == nil {
+		err = folder.MarkPublished(r.dir, min(folder.LastPublished(r.dir), r.end.Sequence))
 	}
 	all, readErr := folder.ReadNote(archive, folder.Refused)
 	if all != "" {

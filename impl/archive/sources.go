@@ -30,8 +30,8 @@ type sourceFile struct {
 // addArchives adds the archives that the caller has named, each of which must exist. A store's folder stands for its archive.
 func (r *recoverer) addArchives() error {
 	for _, path := range slices.DeleteFunc(append([]string{r.from.Archive}, r.from.Others...), func(path string) bool { return path == "" }) {
-		if _, err := os.Lstat(filepath.Join(path, folder.Archive)); err == nil {
-			path = filepath.Join(path, folder.Archive)
+		if inside := filepath.Join(path, folder.Archive); folder.Exists(inside) {
+			path = inside
 		}
 		info, err := os.Stat(path)
 		if err != nil {
@@ -74,7 +74,7 @@ func (r *recoverer) addFormerArchive() error {
 		return err
 	}
 	r.former = string(link)
-	if _, err := os.Stat(r.former); err != nil {
+	if !folder.Exists(r.former) {
 		r.withhold(fmt.Sprintf("the backup's store published to %s, which may have later records and was not found\n", r.former))
 	}
 	return r.addArchive(r.former)
@@ -90,7 +90,7 @@ func (r *recoverer) addArchive(path string) (err error) {
 	if r.segments[target] != nil {
 		return nil
 	}
-	if info, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+	if info, err := os.Stat(target); !errors.Is(err, fs.ErrNotExist) {
 		file, openErr := archive.Open()
 		if err := cmp.Or(err, openErr); err != nil {
 			return err
@@ -109,7 +109,7 @@ func (r *recoverer) addArchive(path string) (err error) {
 // inherit takes over an archive's reasons to withhold claims, but for the one that a killed run of this restore has left there.
 func (r *recoverer) inherit(archive string) error {
 	reasons, err := folder.ReadNote(archive, folder.Withheld)
-	if _, unmarked := os.Lstat(r.path(restoredFile)); unmarked == nil {
+	if folder.Exists(r.path(restoredFile)) {
 		reasons = strings.Replace(reasons, r.handedOver(), "", 1)
 	}
 	r.withhold(reasons)
@@ -122,7 +122,7 @@ func (r *recoverer) addDatabase() error {
 	source := recovery.Source{Name: r.path(folder.Database), Role: recovery.Database}
 	scratch := scratchFolder(r.path(surveyFolder))
 	r.open = append(r.open, scratch)
-	copied := filepath.Join(string(scratch), folder.Database)
+	copied := filepath.Join(string(scratch), "copy")
 	if err := inTurn(scratch.Close, // A repair that was killed may have left it.
 		func() error { return os.Mkdir(string(scratch), 0o700) },
 		func() error { return copyFile(source.Name, copied) },
@@ -181,7 +181,7 @@ func (r *recoverer) addBackup() error {
 	}
 	r.From, r.identity.Root = cmp.Or(r.From, head.Sequence), cmp.Or(r.identity.Root, identity.Root)
 	err = r.add(recovery.Source{Name: "the backup"}, r.readAround(peek(path), head))
-	if rows := r.sources[len(r.sources)-1].Records; len(rows) == 0 || rows[len(rows)-1].Parent == recovery.None {
+	if rows := r.sources[len(r.sources)-1].Records; rows[len(rows)-1].Parent == recovery.None {
 		head.Chain = wire.Chain{} // It does not fit the record before it, so only its number counts.
 	}
 	r.addFloor("the backup", head)

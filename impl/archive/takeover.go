@@ -28,7 +28,8 @@ func (r *recoverer) takeOver() error {
 				r.withhold(fmt.Sprintf("%s could be restored from again, since it could not be marked\n", file.path))
 			}
 		}
-		if now, err := os.Stat(file.path); err != nil || !os.SameFile(file.info, now) || now.Size() != file.info.Size() {
+		now, _ := os.Stat(file.path) // One that is gone is not the same file.
+		if !os.SameFile(file.info, now) || now.Size() != file.info.Size() {
 			return errChanged
 		}
 	}

@@ -44,10 +44,8 @@ func (s *Store) Release(ctx context.Context) error {
 			return err
 		}
 	}
-	if owner, _ := folder.OwnsArchive(s.dir); !owner { // Withheld has reported any error.
-		if err := folder.TakeArchive(s.dir); err != nil {
-			return err
-		}
+	if err := folder.TakeArchive(s.dir); err != nil {
+		return err
 	}
 	return folder.RemoveNote(filepath.Join(s.dir, folder.Archive), folder.Withheld)
 }

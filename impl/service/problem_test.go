@@ -22,6 +22,8 @@ var storeFailures = []struct {
 	{consumer.ErrDamaged, 500, " (it is damaged)"},
 	{consumer.ErrRolledBack, 500, " (it was rolled back)"},
 	{consumer.ErrUnavailable, 503, " (its database is unavailable)"},
+	{consumer.ErrWithheld, 503, " (records may have been lost, so it waits for its operator)"},
+	{consumer.ErrBusy, 503, " (another process holds its lock, and may be suspended)"},
 }
 
 func TestTheClientLearnsTheKindOfAFailureAndTheLogItsText(t *testing.T) {

@@ -111,14 +111,10 @@ func (p pair) close(episode string) (got, want string, err error) {
 
 // dispatch asks for permission, and then records the intent. The two must answer alike.
 func (p pair) dispatch(m *move) (got, want string, err error) {
-	intended, intendedErr := p.machine.Intended(m.order.Slot)
 	basis, permitErr := p.machine.Permit(m.order)
 	resumed, err := p.machine.Intend(m.order)
 	if !reflect.DeepEqual(permitErr, err) {
 		return "", "", check.Violated("Permit answers %v, and Intend %v", permitErr, err)
-	}
-	if intendedErr != nil || intended != p.model.Execution(m.asked.Slot).Intent {
-		return "", "", check.Violated("the machine says %t (%v) to whether the slot has an intent", intended, intendedErr)
 	}
 	verdict := p.model.Dispatch(m.asked)
 	allowed := map[bool]string{false: "effect", true: "effect again"}

@@ -46,10 +46,8 @@ func MarkPublished(dir string, last int64) error {
 // shows nothing, and gives 0.
 func LastPublished(dir string) int64 {
 	var stored [2]int64
-	if file, err := os.Open(filepath.Join(dir, Published)); err == nil {
-		_ = binary.Read(file, binary.BigEndian, &stored) // It leaves the zeros.
-		_ = file.Close()
-	}
+	content, _ := os.ReadFile(filepath.Join(dir, Published))
+	_, _ = binary.Decode(content, binary.BigEndian, &stored)
 	if stored[0] != ^stored[1] {
 		return 0
 	}
@@ -77,8 +75,8 @@ type ownArchive struct {
 }
 
 func (a ownArchive) Lock() (storage.File, error) {
-	marked := exists(filepath.Join(a.dir, Published))
-	if marked && !exists(a.Name()) {
+	marked := Exists(filepath.Join(a.dir, Published))
+	if marked && !Exists(a.Name()) {
 		return nil, fmt.Errorf("the store is %w: its archive %s is missing", storage.ErrDamaged, a.Name())
 	}
 	file, err := a.Archive.Lock()
@@ -95,8 +93,7 @@ func (a ownArchive) Reached() int64 { return LastPublished(a.dir) }
 
 // Reach neither syncs nor reports a failure, because an earlier number is true as well.
 func (a ownArchive) Reach(last int64) {
-	if file, err := os.OpenFile(filepath.Join(a.dir, Published), os.O_WRONLY, 0); err == nil {
-		_, _ = file.WriteAt(encodeNumber(last), 0)
-		_ = file.Close()
-	}
+	file, _ := os.OpenFile(filepath.Join(a.dir, Published), os.O_WRONLY, 0) // Without a file, the next calls do nothing.
+	_, _ = file.WriteAt(encodeNumber(last), 0)
+	_ = file.Close()
 }

@@ -103,7 +103,7 @@ func TakeArchive(dir string) error {
 func OwnsArchive(dir string) (bool, error) {
 	owner, err := readText(ownerFile(dir))
 	if owner == "" {
-		return err == nil, err
+		return true, err
 	}
 	own, err := readText(filepath.Join(dir, ownName))
 	return own == owner, err

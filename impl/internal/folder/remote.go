@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/storage"
@@ -25,12 +26,12 @@ type remote struct {
 }
 
 // IsNode reports whether the store in dir has its log on a server.
-func IsNode(dir string) bool { return exists(filepath.Join(dir, Remote)) }
+func IsNode(dir string) bool { return Exists(filepath.Join(dir, Remote)) }
 
-// exists reports whether a file or a link has this name, or may have it.
-func exists(path string) bool {
+// Exists reports whether a file or a link has this name, or may have it.
+func Exists(path string) bool {
 	_, err := os.Lstat(path)
-	return !errors.Is(err, os.ErrNotExist)
+	return !errors.Is(err, os.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR)
 }
 
 // WriteRemote makes dir a node of the log at url.

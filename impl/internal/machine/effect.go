@@ -216,9 +216,3 @@ func (m *Machine) Settle(result wire.Result) error {
 	}
 	return nil
 }
-
-// Intended reports whether the slot has an intent.
-func (m *Machine) Intended(at wire.Slot) (bool, error) {
-	t, err := m.locate(at)
-	return t.slot != nil && t.intent != nil, err
-}

@@ -105,11 +105,8 @@ func (h *handle) readStanding(ctx context.Context) (s standing, err error) {
 
 func (h *handle) Withheld(ctx context.Context) error {
 	s, err := h.readStanding(ctx)
-	if err != nil {
-		return err
-	}
 	if s.withheld != "" {
-		err = fmt.Errorf("%w: %s", storage.ErrWithheld, strings.TrimSpace(s.withheld))
+		err = errors.Join(err, fmt.Errorf("%w: %s", storage.ErrWithheld, strings.TrimSpace(s.withheld)))
 	}
 	return errors.Join(s.refusal(h.hosts), err)
 }

@@ -1,9 +1,11 @@
 package stores
 
 import (
+	"encoding/binary"
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tac/tac/impl/archive"
@@ -16,14 +18,16 @@ import (
 // showingTheEnd lists the cases of copies that look as if the log ended with them, and do not show that.
 func showingTheEnd() []check.Case {
 	return []check.Case{
-		onDisk("end-overwritten", endOverwritten), onDisk("both-copies-behind", bothCopiesBehind),
-		onDisk("export-without-its-checkpoint", func(s *site) {
+		onDisk("end-overwritten", endOverwritten), onDisk("end-after-a-seal", endAfterASeal), onDisk("both-copies-behind", bothCopiesBehind),
+		onDisk("export-without-its-seal-or-checkpoint", func(s *site) {
 			from := s.backUp()
 			from.Archive = s.beside("export")
 			must(archive.Export(s.ctx, s.Store, from.Archive))
 			all := lines(read(from.Archive))
-			write(from.Archive, strings.Join(all[:len(all)-1], ""))
-			fails(s.unrestorable(from), archive.ErrExport)
+			for lost := len(all) - 2; lost < len(all); lost++ {
+				write(from.Archive, strings.Join(slices.Delete(slices.Clone(all), lost, lost+1), ""))
+				fails(s.unrestorable(from), archive.ErrExport)
+			}
 		}),
 		onDisk("damaged-backup", func(s *site) {
 			s.episode("e", 1)
@@ -61,19 +65,49 @@ func endOverwritten(s *site) {
 	for _, text := range []string{
 		overwritten(backedUp+40, len(whole), "\x00"), overwritten(backedUp+40, len(whole), "\x7f"),
 		overwritten(backedUp-20, len(whole)-20, "\x00"), overwritten(backedUp-20, len(whole)-20, "x"), overwritten(backedUp-20, len(whole)-1, "x"),
+		whole[:backedUp] + strings.Repeat("\x00", 97),
 	} {
 		s.rewrite(text)
 		fails(s.unrestorable(from), archive.ErrLoss)
 	}
 	from.DryRun = true
-	for _, text := range []string{overwritten(backedUp-20, backedUp-10, "\x00")[:backedUp], whole[:backedUp] + strings.Repeat("~ ", 100)} {
+	spoiled, junk := overwritten(backedUp-20, backedUp-10, "\x00")[:backedUp], strings.Repeat("x", 96)+"\n"
+	for _, text := range []string{
+		spoiled, spoiled + junk + junk, whole[:backedUp] + strings.Repeat("~ ", 100), whole[:backedUp] + strings.Repeat("\x00", 96),
+	} {
 		s.rewrite(text)
 		equal("the last record", get(archive.Restore(s.ctx, from, s.beside("none"))).To, 5)
 	}
+
+	// Only the second of two archives shows the end, and each ends in an unfinished line.
+	s.rewrite(lines(whole)[0] + "{")
+	write(s.beside("second"), spoiled+"{")
+	from.Others = []string{s.beside("second")}
+	equal("the bytes that are left out", get(archive.Restore(s.ctx, from, s.beside("none"))).Unfinished, 2)
+}
+
+// endAfterASeal has damage follow a seal. A seal that the consumer has not signed does not end that damage.
+func endAfterASeal(s *site) {
+	s.episode("e", 1)
+	s.seal()
+	sealed := s.text()
+	must(s.CloseEpisode(s.ctx, "e"))
+	from, closure := s.backUp(), lines(s.text())[1]
+	from.DryRun = true
+	s.rewrite(sealed + swap(closure, "closure", "cl0sure"))
+	equal("the last record", get(archive.Restore(s.ctx, from, s.beside("none"))).To, 6)
+	s.rewrite(sealed + swap(closure, "closure", strings.Repeat("x", 200)) + sealLine(s.Root, s.records()[6], s.snapshot(), nil))
+	fails(s.unrestorable(from), archive.ErrLoss)
+}
+
+// publishedUpTo returns the start of a file store.published.
+func publishedUpTo(last uint64) string {
+	return string(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, last), ^last))
 }
 
 // bothCopiesBehind has the database and the archive lose the same intent, which only store.published still shows.
 func bothCopiesBehind(s *site) {
+	s.offDisk()
 	p, from := s.episode("e", 1)[0], s.backUp()
 	short := s.text()
 	must(s.stop())
@@ -96,7 +130,7 @@ func bothCopiesBehind(s *site) {
 	get(archive.Publish(s.ctx, s.open("store").Store)) // A damaged number shows nothing.
 	must(s.stop())
 
-	write(s.path("store.published"), "\x00\x00\x00\x00\x00\x00\x00\x09\xff\xff\xff\xff\xff\xff\xff\xf6")
+	write(s.path("store.published"), publishedUpTo(9))
 	equal("the last record", get(archive.Mend(s.ctx, archive.Sources{AcceptLoss: true}, s.dir)).To, 6)
 	store = s.open("store")
 	must(errors.Join(errorOf(archive.Publish(s.ctx, store.Store)), target.Submit(s.ctx, store, target.Sign(s.Root, s.Grants(2)), nil)))

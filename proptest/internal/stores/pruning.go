@@ -176,13 +176,14 @@ func makingRoom(s *site) {
 			demand(!strings.HasPrefix(file, s.path(".rebuild-")), "the scratch file is on the full disk")
 		}
 	}}
-	write(s.path("store.published"), strings.Repeat("reserve", 1000))
+	write(s.path("store.published"), publishedUpTo(1)+strings.Repeat("reserve", 1000))
 	equal("the count of segments moved", get(archive.MakeRoom(watch, s.dir, cold)), 2)
 	equal("the other folder", names(cold), strings.Join(s.segments(), " "))
 	for _, name := range s.segments() {
 		get(os.Readlink(filepath.Join(s.file.Name()+storage.SegmentsSuffix, name)))
 	}
 	demand(reserve < 100 && len(read(s.path("store.published"))) > 100_000, "the reserve has %d bytes meanwhile, and is not made again", reserve)
+	demand(strings.HasPrefix(read(s.path("store.published")), publishedUpTo(1)), "the last published record is forgotten")
 	equal("the count of lines in the file", len(lines(s.text())), 1)
 	s.sound(12)
 

@@ -93,7 +93,9 @@ func Repairing() []check.Case {
 		}),
 		withHistory("export-in-the-archives-place", func(s *site) {
 			must(archive.Export(s.ctx, s.Store, s.beside("export")))
+			write(s.beside("copy"), s.text())
 			s.rewrite(read(s.beside("export")))
+			get(archive.Mend(s.ctx, archive.Sources{Archive: s.beside("copy"), DryRun: true}, s.dir))
 			s.repair(nil, archive.Repaired{Records: 15, DatabaseRead: true}, "archive.jsonl store.db")
 		}),
 		withHistory("archive-ends-in-a-blank-line", func(s *site) {
@@ -363,7 +365,7 @@ func changedMeanwhile(s *site) {
 	whole, noticed := s.text(), 0
 	other := string(forge.Archive([]wire.Record{s.genesis(), {Data: target.Sign(s.Root, s.Grants(7)), Time: 1001}}))
 	for _, changed := range []string{other, swap(whole, `"signature":"`, `"signature":"0`), lines(whole)[0]} {
-		for moment, polls := 0, 1; moment < polls; moment++ {
+		for moment, polls, most := 0, 0, 1; moment < most; moment, most = moment+1, max(most, polls) {
 			polls = 0
 			s.rewrite(whole)
 			_, err := repairFolder(polled{s.ctx, func() {

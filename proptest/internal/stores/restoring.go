@@ -268,22 +268,29 @@ func backupAlone(s *site) {
 	s.episode("other", 1)
 	s.install(s.Plan(open))
 	must(s.Deliver(s.ctx, s, open[0]))
+	observers := func(version int64, first string, firstEnabled bool) *wire.Grants {
+		grants := s.Grants(version)
+		other := grants.Observers[0]
+		other.KeyID, other.PublicKey, other.Enabled = "other", target.NamedKey(wire.Ed25519, first).Public().Hex(), firstEnabled
+		grants.Observers = append([]wire.ObserverGrant{other}, grants.Observers...)
+		return grants
+	}
+	s.install(observers(2, "second observer", true))
 	from := archive.Sources{Backup: s.backUp().Backup, Repair: true, Link: true}
-	fails(s.unrestorable(from), archive.ErrLoss, "record 24 of the backup")
+	fails(s.unrestorable(from), archive.ErrLoss, "record 25 of the backup")
 	from.AcceptLoss, from.DryRun = true, true
-	says(errors.New(get(archive.Restore(s.ctx, from, s.beside("none"))).Plan), "records 0 to 24 from the backup\nevery slot")
+	says(errors.New(get(archive.Restore(s.ctx, from, s.beside("none"))).Plan), "records 0 to 25 from the backup\nevery slot")
 	from.DryRun = false
 	restored := s.restore(from)
-	demand(restored.To == 30 && restored.Linked == "" && strings.Contains(restored.Withheld, "record 24 of the backup"), "the restore gives %+v", restored)
-	demand(s.records()[2].Time == 1002 && s.records()[25].Time > 1e12, "a record has lost its time, or an intent has none")
+	demand(restored.To == 31 && restored.Linked == "" && strings.Contains(restored.Withheld, "record 25 of the backup"), "the restore gives %+v", restored)
+	demand(s.records()[2].Time == 1002 && s.records()[26].Time > 1e12, "a record has lost its time, or an intent has none")
 	fresh := s.episode("fresh", 1)[0]
 	fails(s.claim(fresh), consumer.ErrWithheld)
+	fails(s.Release(s.ctx), consumer.ErrWithheld, `key "other"`)
+	s.install(observers(3, "new observer", true))
 	fails(s.Release(s.ctx), consumer.ErrWithheld, `key "observer"`)
-	former := s.Grants(2).Observers[0]
-	former.KeyID, former.Enabled, s.Observer = "former", false, target.NamedKey(wire.Ed25519, "new observer")
-	grants := s.Grants(2)
-	grants.Observers = append(grants.Observers, former)
-	s.install(grants)
+	s.Observer = target.NamedKey(wire.Ed25519, "another new observer")
+	s.install(observers(4, "second observer", false))
 	must(s.Release(s.ctx))
 	refused(s.claim(fresh), dispatch.Revoked)
 	fresh = s.episode("later", 1)[0]
@@ -329,6 +336,10 @@ func runAgain(s *site) {
 	get(archive.Restore(watch, from, s.dir+"+"))
 	demand(marked, "a restore that is under way does not mark its folder")
 	equal("the folder", names(s.dir+"+"), "admin.token archive.jsonl "+secrets+" store.db store.published")
+
+	// It is killed after it has marked the archive, which is no reason to withhold.
+	must(os.Rename(filepath.Join(s.dir+"+", "store.db"), filepath.Join(s.dir+"+", "store.db.restored")))
+	equal("the reason to withhold", get(archive.Restore(s.ctx, from, s.dir+"+")).Withheld, "")
 }
 
 func damagedKeys(s *site) {

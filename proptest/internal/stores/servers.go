@@ -194,6 +194,7 @@ func nodeOnAnotherTimeline(s *site) {
 	says(errors.New(read(s.beside("backup/archive.jsonl.withheld"))), "timeline")
 	idle := get(archive.Mend(s.ctx, archive.Sources{Archive: short}, other.Dir()))
 	says(errors.New(idle.Withheld), "after a failover")
+	demand(!errors.Is(other.Withheld(s.ctx), pglog.ErrFailover), "the log takes no message after it was rolled forward")
 	fails(errorOf(other.Claim(s.ctx, p.Command(), "executor")), consumer.ErrWithheld, "may have records that it still lacks")
 	restored := get(archive.Mend(s.ctx, archive.Sources{Archive: short, Others: []string{s.file.Name()}}, other.Dir()))
 	equal("the last record", restored.To, 6)

@@ -148,6 +148,7 @@ func policyAfterTheBackup(s *site) {
 			s.install(series)
 		} else if i == 2 {
 			sign(3, want)
+			s.episode("e", 1)
 		}
 		from.Archive = s.file.Name()
 		s.restore(from)
