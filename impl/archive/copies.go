@@ -69,7 +69,7 @@ func (v *survey) readLines(lines io.Reader, seen *text, each func(wire.Record) e
 		case legible && len(line) > neverARecord:
 			starts = max(starts, 1)
 		}
-		if isSeal || kind != recovery.Unknown && len(found) > 0 {
+		if kind != recovery.Unknown && len(found) > 0 {
 			seen.legible, seen.damaged = record.Sequence, 0
 		} else if kind == recovery.Unknown && wire.KindOf(line) != wire.KindCheckpoint && len(line) > neverARecord {
 			seen.damaged += len(line)

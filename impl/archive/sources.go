@@ -90,7 +90,7 @@ func (r *recoverer) addArchive(path string) (err error) {
 	if r.segments[target] != nil {
 		return nil
 	}
-	if info, err := os.Stat(target); !errors.Is(err, fs.ErrNotExist) {
+	if info, err := os.Stat(archive.Name()); !errors.Is(err, fs.ErrNotExist) {
 		file, openErr := archive.Open()
 		if err := cmp.Or(err, openErr); err != nil {
 			return err

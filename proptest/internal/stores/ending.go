@@ -132,6 +132,7 @@ func bothCopiesBehind(s *site) {
 
 	write(s.path("store.published"), publishedUpTo(9))
 	equal("the last record", get(archive.Mend(s.ctx, archive.Sources{AcceptLoss: true}, s.dir)).To, 6)
+	demand(strings.HasPrefix(read(s.path("store.published")), publishedUpTo(6)), "the last published record is not the new log's last")
 	store = s.open("store")
 	must(errors.Join(errorOf(archive.Publish(s.ctx, store.Store)), target.Submit(s.ctx, store, target.Sign(s.Root, s.Grants(2)), nil)))
 	fails(store.Withheld(s.ctx), consumer.ErrWithheld)

@@ -364,7 +364,7 @@ func changedMeanwhile(s *site) {
 	must(errors.Join(s.stop(), os.Remove(s.path("store.db"))))
 	whole, noticed := s.text(), 0
 	other := string(forge.Archive([]wire.Record{s.genesis(), {Data: target.Sign(s.Root, s.Grants(7)), Time: 1001}}))
-	for _, changed := range []string{other, swap(whole, `"signature":"`, `"signature":"0`), lines(whole)[0]} {
+	for _, changed := range []string{other, swap(whole, `"enabled":true`, `"enabled":null`), lines(whole)[0]} {
 		for moment, polls, most := 0, 0, 1; moment < most; moment, most = moment+1, max(most, polls) {
 			polls = 0
 			s.rewrite(whole)

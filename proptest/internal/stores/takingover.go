@@ -148,7 +148,7 @@ func policyAfterTheBackup(s *site) {
 			s.install(series)
 		} else if i == 2 {
 			sign(3, want)
-			s.episode("e", 1)
+			must(s.claim(s.episode("e", 1)[0]))
 		}
 		from.Archive = s.file.Name()
 		s.restore(from)
