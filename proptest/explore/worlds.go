@@ -145,7 +145,7 @@ func worlds() []world {
 		}},
 		{name: "wide", about: "every name in every field, under grants that list them all", World: scenario.World{
 			Scenario: setting{Roles: one, Autonomy: []int{1, 2}, Controller: static, Admission: true, Series: true, Approvers: true, Wide: true},
-			Moves:    each(0, 2, one, bind, request, risky, approve, intent, report),
+			Moves:    append(each(0, 2, one, bind, request, risky, approve, intent, report), closure...),
 		}},
 		{name: "grants", about: "each field of a snapshot, at each stage of the second role's slot", World: scenario.World{
 			Scenario: setting{Roles: []string{"r2", "r1"}, Autonomy: []int{2}, Controller: static, Admission: true, Approvers: true, Steps: slices.Concat(

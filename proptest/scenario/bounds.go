@@ -12,6 +12,7 @@ import (
 func Bounds() map[string]func() Scenario {
 	all := map[string]func() Scenario{
 		"most-visits": mostVisits, "most-roles": mostRoles, "many-episodes": manyEpisodes, "three-keys": threeKeys, "large-numbers": largeNumbers,
+		"similar-names": similarNames,
 	}
 	for _, name := range []string{
 		"agent", "issuer", "approver", "subject", "domain", "operation", "resource",
@@ -61,6 +62,32 @@ func mostRoles() Scenario {
 	}
 	s.slot(Step{Role: "h"}, Approval, Dispatch, Close)
 	s.slot(Step{Episode: 1, Role: "h"}, Bind)
+	return s
+}
+
+// similarNames has roles, keys, episodes and series that are all different, and are near misses of each other.
+func similarNames() Scenario {
+	similar := func(name string) []string {
+		return []string{name, strings.ToUpper(name), name + "0", name[:1], "x" + name}
+	}
+	s := plainScenario(1, similar("ro")...)
+	for i, name := range slices.Concat(similar("ep"), similar("se#0")) {
+		s.slot(Step{Episode: 1, Set: Fields{"episode": name}}, Plan)
+		s.slot(Step{Set: Fields{"series": similar("se")[i%5], "version": 10 - i}}, Series)
+		s.slot(Step{Role: "ro", Set: Fields{"series": similar("se")[i%5]}}, Bind)
+		if i%2 == 0 {
+			s.slot(Step{Set: Fields{"episode": name}}, Close)
+		}
+		s.slot(Step{Episode: 1, Role: "ro", Set: Fields{"episode": name}}, Request)
+	}
+	for i, role := range s.Roles { // Each agent's keys are disabled in turn, while those of the others are not.
+		s.slot(Step{Role: role, Violation: i == 1}, Request)
+		s.Steps = append(s.Steps, Step{Do: Grants, Role: role, Change: "disable-both"}, Step{Do: Receipt, Role: role}, Step{Do: Grants, Change: "restore"})
+		s.slot(Step{Role: role, Violation: i == 1}, Receipt)
+	}
+	for _, role := range s.Roles {
+		s.slot(Step{Role: role}, Dispatch, Approval, Dispatch)
+	}
 	return s
 }
 

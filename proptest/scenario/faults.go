@@ -85,7 +85,17 @@ var faults = []fault{
 		d.set["requested_autonomy"], d.set["observation.requested_autonomy"] = level, level
 	}},
 
-	{name: "same-version", of: []Action{Grants, Series}, before: func(d *draft) { d.set["version"] = int(d.body["version"].(float64)) - 1 }},
+	{name: "same-version", of: []Action{Grants, Series}, before: sameVersion},
+	{name: "same-version-longer", of: []Action{Grants}, before: func(d *draft) { sameVersion(d); grantObserver(d, "stranger") }},
+	{name: "same-version-shorter", of: []Action{Grants}, before: func(d *draft) { sameVersion(d); dropLast(d, "observers") }},
+	{name: "one-visit-more", of: []Action{Plan}, before: func(d *draft) {
+		visits := d.body["visits"].([]any)
+		d.body["visits"] = append(visits, visits[0])
+	}},
+	{name: "one-visit-less", of: []Action{Plan}, before: func(d *draft) {
+		dropLast(d, "visits")
+		d.truth.Malformed = len(d.Autonomy) == 1
+	}},
 	{name: "first-version", of: []Action{Grants, Series}, set: Fields{"version": 1}},
 	{name: "other-controller", of: []Action{Plan, Series}, set: Fields{"controller.prior_weight": "999"}},
 	{name: "with-policy", of: []Action{Series}, before: func(d *draft) { d.payload = []byte("policy") }},
@@ -105,6 +115,13 @@ var faults = []fault{
 }
 
 func signedBy(name string) func(*draft) { return func(d *draft) { d.signer = name } }
+
+func sameVersion(d *draft) { d.set["version"] = int(d.body["version"].(float64)) - 1 }
+
+func dropLast(d *draft, list string) {
+	members := d.body[list].([]any)
+	d.body[list] = members[:max(len(members)-1, 0)]
+}
 
 func otherPayload(d *draft) {
 	if d.payload != nil {

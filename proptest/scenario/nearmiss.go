@@ -22,6 +22,14 @@ func closeTexts(text string, more bool) []string {
 	return texts
 }
 
+// prefixes lists every start and every end of a text.
+func prefixes(text string) (parts []string) {
+	for cut := 1; cut < len(text); cut++ {
+		parts = append(parts, text[:cut], text[cut:])
+	}
+	return parts
+}
+
 // closeDigests changes the first and the last digit.
 func closeDigests(digest string) []string {
 	other := func(digit byte) string { return map[bool]string{true: "1", false: "0"}[digit == '0'] }
@@ -118,14 +126,37 @@ func distinct(own any, values []any) (others []any) {
 	return others
 }
 
+// otherNames gives a text of a wide scenario each other name, and each part of its own. It gives a list all of those
+// at once, in place of its members.
+func (s Scenario) otherNames(p place) []any {
+	var names []any
+	add := func(texts ...[]string) {
+		for _, text := range slices.Concat(texts...) {
+			names = append(names, text)
+		}
+	}
+	switch own := p.in[p.Name].(type) {
+	case string:
+		if s.Wide && p.scalar().Base == "string" {
+			add(s.names(), prefixes(own))
+		}
+	case []any:
+		if first, isText := own[0].(string); isText && p.Max == 0 {
+			add(s.names(), closeTexts(first, true), prefixes(first))
+			return []any{slices.DeleteFunc(names, func(name any) bool { return slices.Contains(own, name) })}
+		}
+	}
+	return names
+}
+
 // missed gives a step each near miss of one of its places.
 func (s Scenario) missed(step Step, p place, all []place, more bool) (steps []Step) {
 	values := p.nearMisses(all, more)
 	if more || p.in[p.Name] == nil {
 		values = append(values, p.alternatives(nil)...)
 	}
-	for _, name := range s.names() {
-		values = append(values, name)
+	if more {
+		values = append(values, s.otherNames(p)...)
 	}
 	if p.Type == "public_key" { // The second keys, which may have been granted to another kind of holder.
 		values = append(values, keyOf+keyID(s.Roles[0], 1), keyOf+keyID(target.Observer, 1), keyOf+keyID(approver, 1))
@@ -148,7 +179,7 @@ func (a Action) isMessage() bool { return slices.Contains(signed, a) }
 // nearMisses gives a step each near miss of each field that varies says yes to, and each named fault.
 func (s Scenario) nearMisses(step Step, p provisioned, varies func(path string) bool, more bool) (steps []Step) {
 	if step.Do == Close {
-		for _, name := range closeTexts(s.episode(step.Episode), more) {
+		for _, name := range slices.Concat(closeTexts(s.episode(step.Episode), more), prefixes(s.episode(step.Episode))) {
 			steps = append(steps, Step{Do: Close, Set: Fields{"episode": name}})
 		}
 		return steps
@@ -165,7 +196,7 @@ func (s Scenario) nearMisses(step Step, p provisioned, varies func(path string) 
 		steps = append(steps, opposite)
 	}
 	if step.Do == Dispatch {
-		for _, step.SinkName = range closeTexts(sinkName(step), more) {
+		for _, step.SinkName = range slices.Concat(closeTexts(sinkName(step), more), prefixes(sinkName(step))) {
 			steps = append(steps, step)
 		}
 	}

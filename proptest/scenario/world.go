@@ -164,11 +164,8 @@ func (s Scenario) plan(episode int) *wire.Plan {
 	return plan
 }
 
-// names lists the texts of a wide scenario's honest messages.
+// names lists the texts of a slot's honest messages.
 func (s Scenario) names() (names []string) {
-	if !s.Wide {
-		return nil
-	}
 	for _, action := range slotted {
 		for _, p := range s.places(Step{Do: action, Role: s.Roles[0]}) {
 			if text, isText := p.in[p.Name].(string); isText && p.scalar().Base == "string" && text != "" && !slices.Contains(names, text) {
@@ -182,12 +179,15 @@ func (s Scenario) names() (names []string) {
 // grants gives each holder a narrow key 0 and a wide key 1.
 func (s Scenario) grants(p provisioned) *wire.Grants {
 	grants := &wire.Grants{Audience: audience, Version: p.grantsVersion, Observers: []wire.ObserverGrant{}}
-	everyName := s.names()
+	var everyName []string
+	if s.Wide {
+		everyName = s.names()
+	}
 	grant := func(holder, name string, key int, roles ...string) {
 		id := keyID(holder, key)
 		scope := func(names ...string) []string {
 			if s.Wide {
-				names = slices.Concat(names, closeTexts(names[0], true))
+				names = slices.Concat(names, closeTexts(names[0], true), prefixes(names[0]))
 			}
 			return slices.Concat(names, everyName, []string{other}[:key])
 		}
