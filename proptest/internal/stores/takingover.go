@@ -142,11 +142,12 @@ func policyAfterTheBackup(s *site) {
 	write(s.path("policy.yaml"), "draft")
 	from := s.backUp()
 	for i, want := range []string{"draft", "draft", "third"} {
-		if i == 1 { // The log does not have this one's text.
+		switch i {
+		case 1: // The log does not have this one's text.
 			series := s.Series("mcp", 1)
 			series.Version = 2
 			s.install(series)
-		} else if i == 2 {
+		case 2:
 			sign(3, want)
 			must(s.claim(s.episode("e", 1)[0]))
 		}
