@@ -524,7 +524,7 @@
   clause: D6
   summary: The effect starts before its intent is in the archive.
   mutant: |
-    dispatch.attempt.commit: a.publisher.Publish(ctx) => archivefile.Mark{Head: after}, nil
+    dispatch.attempt.commit: a.publisher.PublishUpTo(ctx, after) => struct{ Head storage.Head }{after}, error(nil)
   property: effects
 
 - id: archive-synced
@@ -532,7 +532,7 @@
   clause: D6
   summary: The effect starts while its intent is in the archive, but not on disk.
   mutant: |
-    dispatch.attempt.commit: a.publisher.Publish(ctx) => a.publisher.Stage(ctx)
+    dispatch.attempt.commit: a.publisher.PublishUpTo(ctx, after) => a.publisher.Stage(ctx)
   property: sync-before-answer
 
 - id: prefix-reconstruction
