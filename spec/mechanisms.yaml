@@ -524,7 +524,7 @@
   clause: D6
   summary: The effect starts before its intent is in the archive.
   mutant: |
-    dispatch.attempt.commit: a.publisher.PublishUpTo(ctx, after) => struct{ Head storage.Head }{after}, error(nil)
+    archivefile.Publisher.PublishUpTo: p.Publish(ctx) => Mark{Head: commit}, nil
   property: effects
 
 - id: archive-synced

@@ -47,7 +47,7 @@ var nearMisses = []struct {
 	file, old, with, world string
 	steps                  int
 }{
-	{"grants.go", "c.autonomy > g.MaxAutonomy", "c.autonomy > g.MaxAutonomy+1", "grants", 5},
+	{"grants.go", "c.autonomy > g.MaxAutonomy", "c.autonomy > g.MaxAutonomy+1", "grants", 9},
 	{"effect.go", "o.Resource != t.request.resource", "!bytes.EqualFold([]byte(o.Resource), []byte(t.request.resource))", "dispatch", 2},
 	{"consume.go", "domain != t.domain", "!bytes.HasPrefix([]byte(domain), []byte(t.domain))", "receipts", 1},
 }

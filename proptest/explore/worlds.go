@@ -148,7 +148,7 @@ func worlds() []world {
 			Moves:    append(each(0, 2, one, bind, request, risky, approve, intent, report), closure...),
 		}},
 		{name: "grants", about: "each field of a snapshot, at each stage of the second role's slot", World: scenario.World{
-			Scenario: setting{Roles: []string{"r2", "r1"}, Autonomy: []int{2}, Controller: static, Admission: true, Approvers: true, Steps: slices.Concat(
+			Scenario: setting{Roles: []string{"r2", "r1"}, Autonomy: []int{3}, Controller: static, Admission: true, Approvers: true, Steps: slices.Concat(
 				each(0, 1, two[1:], request, clean), []step{{Do: scenario.Grants, Change: "drop", Role: "r2"}, {Do: scenario.Grants, Change: "drop", Key: 1, Role: "r2"}}, singleKeys)},
 			Versions: 1, Deep: true,
 			Moves: append(each(0, 1, one, request, risky, approve, intent), step{Do: scenario.Grants}),

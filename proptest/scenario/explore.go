@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -175,14 +176,15 @@ func (x *explorer) repeat(step, miss Step) Step {
 	if step.Set != nil || !slices.Contains(slotted, step.Do) && step.Do != Dispatch {
 		return step
 	}
-	for path, value := range miss.Set {
+	for _, path := range slices.Sorted(maps.Keys(miss.Set)) {
+		value := miss.Set[path]
 		name := path[strings.LastIndex(path, ".")+1:]
 		if list, isList := value.([]any); isList && len(list) > 0 {
 			name, value = strings.TrimSuffix(name, "s"), list[0]
 		}
 		for _, p := range x.places(step) {
 			if p.Name == name && p.allows(value) && x.varies(step)(p.path) && (step.Do != Dispatch || p.Type != "digest") {
-				step.Set = Fields{p.path: value}
+				step = step.with(Fields{p.path: value})
 			}
 		}
 	}

@@ -110,7 +110,7 @@ func (p place) nearMisses(all []place, more bool) []any {
 		}
 		reversed := slices.Clone(list)
 		slices.Reverse(reversed)
-		values = append(values, reversed)
+		values = append(values, reversed, append(slices.Clone(list), other))
 	}
 	return distinct(own, values)
 }
@@ -164,11 +164,34 @@ func (s Scenario) missed(step Step, p place, all []place, more bool) (steps []St
 	for _, value := range distinct(plain(p.in[p.Name]), values) {
 		// A command has no format to break, but its caller may name any visit.
 		if _, isNumber := value.(int); p.allows(value) || more && isNumber && !step.Do.isMessage() {
-			varied := step
-			varied.Set = Fields{}
-			maps.Copy(varied.Set, step.Set)
-			varied.Set[p.path] = value
-			steps = append(steps, varied)
+			steps = append(steps, step.with(Fields{p.path: value}))
+		}
+	}
+	return steps
+}
+
+// with returns a step that sets these fields too.
+func (s Step) with(fields Fields) Step {
+	set := Fields{}
+	maps.Copy(set, s.Set)
+	maps.Copy(set, fields)
+	s.Set = set
+	return s
+}
+
+// swaps has each two fields of one kind trade their values, so that the right value is there, and in the wrong field. One
+// of the two must be in the same object as the other, or in one above it.
+func swaps(step Step, all []place) (steps []Step) {
+	within := func(inner, outer place) bool {
+		return strings.HasPrefix(inner.path, strings.TrimSuffix(outer.path, outer.Name))
+	}
+	for i, p := range all {
+		for _, q := range all[:i] {
+			a, b := plain(p.in[p.Name]), plain(q.in[q.Name])
+			if (within(p, q) || within(q, p)) && a != nil && b != nil && !reflect.DeepEqual(a, b) && p.allows(b) && q.allows(a) &&
+				p.scalar().Base == q.scalar().Base {
+				steps = append(steps, step.with(Fields{p.path: b, q.path: a}))
+			}
 		}
 	}
 	return steps
@@ -190,6 +213,9 @@ func (s Scenario) nearMisses(step Step, p provisioned, varies func(path string) 
 		if varies(place.path) {
 			steps = append(steps, s.missed(step, place, all, more)...)
 		}
+	}
+	if more {
+		steps = append(steps, swaps(step, slices.DeleteFunc(all, func(p place) bool { return !varies(p.path) }))...)
 	}
 	if opposite := step; !step.Do.isMessage() {
 		opposite.Failed, opposite.Transactional = step.Do != Dispatch && !step.Failed, step.Do == Dispatch && !step.Transactional
