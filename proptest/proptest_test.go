@@ -19,8 +19,8 @@ func TestAShortCampaignHoldsAndSaysWhatItMissed(t *testing.T) {
 	if err != nil || len(report.With(Failed))+len(report.With(Broken)) > 0 {
 		t.Fatal(err, report.Err())
 	}
-	if err := report.Err(); err == nil || !strings.Contains(err.Error(), "roles 8") {
-		t.Errorf("two runs cannot have reached eight roles, yet the error is %v", err)
+	if err := report.Err(); err == nil || !strings.Contains(err.Error(), "roles 7") {
+		t.Errorf("two runs cannot have reached seven roles, yet the error is %v", err)
 	}
 }
 
