@@ -25,10 +25,10 @@ var (
 // cannot run. It holds starts of names. On such a machine they are not run, and on any other they must be noticed.
 var noticedOnlyBy = map[string][]string{
 	proptest.Postgres: {
-		"archive.Repair: folder.IsNode(dir) => false", "folder.ReadRemote: ", "folder.WriteRemote: ",
+		"folder.ReadRemote: ", "folder.WriteRemote: ",
 	},
 	"sync-before-answer": {
-		"archive.Repair: dir => database", "archivefile.PublishHeld: err != nil => true", "storage.diskFile.SyncName: err != nil => true",
+		"storage.diskFile.SyncName: err != nil => true",
 		"durable.Link: err != nil (2) => true", "durable.Link: path (3) => target", "durable.build: err != nil (3) => true",
 		"durable.MakeFolder: parent (2) => path", "durable.MakeFolder: err != nil => true",
 	},

@@ -255,6 +255,7 @@ func staleCopy(s *site) {
 	s.seal()
 	fails(s.unrestorable(archive.Sources{Backup: from.Backup}), archive.ErrLoss)
 	equal("what is restored", s.restore(from), archive.Restored{From: 1, To: 6, Linked: path})
+	demand(strings.Contains(names(s.root), "copy.withheld"), "the copy that is left behind is not marked")
 	must(errors.Join(os.Remove(path), os.RemoveAll(from.Archive+".withheld")))
 	fails(s.unrestorable(from), archive.ErrLoss, "record 6 of the segment")
 	must(os.RemoveAll(path + storage.SegmentsSuffix))
