@@ -25,11 +25,14 @@ var (
 // cannot run. It holds starts of names. On such a machine they are not run, and on any other they must be noticed.
 var noticedOnlyBy = map[string][]string{
 	proptest.Postgres: {
-		"folder.ReadRemote: ", "folder.WriteRemote: ",
+		"folder.ReadRemote: ", "folder.WriteRemote: ", "folder.OwnArchive: IsNode(dir) => false",
+		"archive.Mend: folder.IsNode(dir) => false", "archive.comparison.same: !c.times => false", "archive.recoverer.writeNotes: !r.onServer => true",
+		"consumer.Store.Withheld: able => false", "consumer.Store.Withheld: err = log.Withheld(ctx)", "consumer.Store.Withheld: log.Withheld(ctx)",
+		"consumer.Store.Release: able => false", "consumer.Store.Release: log.Release(ctx)", "consumer.Store.Release: err != nil (3)",
 	},
 	"sync-before-answer": {
 		"storage.diskFile.SyncName: err != nil => true",
-		"durable.Link: err != nil (2) => true", "durable.Link: path (3) => target", "durable.build: err != nil (3) => true",
+		"durable.Rename: err != nil => true", "durable.build: err != nil (3) => true",
 		"durable.MakeFolder: parent (2) => path", "durable.MakeFolder: err != nil => true",
 	},
 }

@@ -96,6 +96,7 @@ func examples() (cases []check.Case) {
 		{"floors-next", "a " + abc + "; d E0a^ W1xa; _first 0a; _seal 1x", recovery.Repair, "a[0]×1 d[1]×1 redo:a[1] redo:a[2] astray:a"},
 		{"bad-server", "a " + abc + "; s E0a^ M1ba! I2cb", recovery.AcceptLoss, "bad server: s has a damaged record, which cannot be replaced while the store is in it"},
 		{"foreign", "a " + abc + "; d " + abc + "; b E0x^", recovery.AcceptLoss, "foreign: b is of another store than a"},
+		{"foreign-to-the-second", "a U0--; d " + abc + "; b E0x^", recovery.AcceptLoss, "foreign: b is of another store than d"},
 		{"no-genesis", "a E0a^! M1ba", recovery.AcceptLoss, "no genesis: no copy has a sound first record"},
 		{"nothing", "a", recovery.AcceptLoss, "no genesis: no copy has a sound first record"},
 		{"below-a-floor", "a " + abc + "; _seal 1b; _checkpoint 3d", recovery.Repair, "missing: the copies give the log up to record 2, and not record 3 as checkpoint has it"},
