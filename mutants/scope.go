@@ -27,6 +27,7 @@ var noticedOnlyBy = map[string][]string{
 	proptest.Postgres: {
 		"folder.ReadRemote: ", "folder.WriteRemote: ", "folder.OwnArchive: IsNode(dir) => false",
 		"archive.Mend: folder.IsNode(dir) => false", "archive.comparison.same: !c.times => false", "archive.recoverer.writeNotes: !r.onServer => true",
+		"archive.recoverer.writeArchive: r.dir (2) => r.suffix",
 		"consumer.Store.Withheld: able => false", "consumer.Store.Withheld: err = log.Withheld(ctx)", "consumer.Store.Withheld: log.Withheld(ctx)",
 		"consumer.Store.Release: able => false", "consumer.Store.Release: log.Release(ctx)", "consumer.Store.Release: err != nil (3)",
 	},
