@@ -12,7 +12,7 @@ import (
 func Bounds() map[string]func() Scenario {
 	all := map[string]func() Scenario{
 		"most-visits": mostVisits, "most-roles": mostRoles, "many-episodes": manyEpisodes, "three-keys": threeKeys, "large-numbers": largeNumbers,
-		"similar-names": similarNames,
+		"similar-names": similarNames, "changing-series": changingSeries, "proposals-without-admission": withoutAdmission,
 	}
 	for _, name := range []string{
 		"agent", "issuer", "approver", "subject", "domain", "operation", "resource",
@@ -87,6 +87,36 @@ func similarNames() Scenario {
 	}
 	for _, role := range s.Roles {
 		s.slot(Step{Role: role}, Dispatch, Approval, Dispatch)
+	}
+	return s
+}
+
+// changingSeries has each episode outlive the version that it opened under, which has more visits or fewer than the next.
+// Its prior weight has several digits, so that it has prefixes.
+func changingSeries() Scenario {
+	s := plainScenario(3, "a")
+	s.Series, s.Controller.PriorWeight = true, "12/10"
+	for _, weight := range prefixes(s.Controller.PriorWeight) {
+		s.slot(Step{Set: Fields{"controller.prior_weight": weight}}, Series)
+	}
+	for episode, visits := range []int{1, 3, 2, 3} {
+		s.slot(Step{Episode: episode, Role: "a"}, Bind)
+		s.slot(Step{Set: Fields{"episode_visits": visits}}, Series)
+		for visit := range s.Autonomy {
+			s.slot(Step{Episode: episode + 1, Role: "a"}, Bind)
+			s.slot(Step{Episode: episode, Visit: visit, Role: "a"}, Bind, Request, Receipt)
+		}
+	}
+	return s
+}
+
+// withoutAdmission has plans name an autonomy that no request repeats. Only the receipt's counts.
+func withoutAdmission() Scenario {
+	s := plainScenario(1, "a")
+	s.Admission = false
+	for n := range 16 {
+		s.slot(Step{Episode: n + 1, Set: Fields{"visits.0.a.requested_autonomy": n / 4}}, Plan)
+		s.slot(Step{Episode: n + 1, Role: "a", Set: Fields{"observation.requested_autonomy": n % 4}}, Receipt)
 	}
 	return s
 }

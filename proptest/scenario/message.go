@@ -94,7 +94,9 @@ func (s Scenario) spoiled(step Step, p provisioned) *draft {
 	if f.before != nil {
 		f.before(d)
 	}
-	maps.Copy(d.set, step.Set)
+	if maps.Copy(d.set, step.Set); step.Payload != "" && d.payload != nil {
+		d.payload = []byte(step.Payload)
+	}
 	d.edit()
 	return d
 }

@@ -217,6 +217,11 @@ func (s Scenario) nearMisses(step Step, p provisioned, varies func(path string) 
 	if more {
 		steps = append(steps, swaps(step, slices.DeleteFunc(all, func(p place) bool { return !varies(p.path) }))...)
 	}
+	if varied := step; more && slices.Contains([]Action{Request, Receipt, Dispatch}, step.Do) {
+		for _, varied.Payload = range closeTexts(string(d.payload), false) {
+			steps = append(steps, varied)
+		}
+	}
 	if opposite := step; !step.Do.isMessage() {
 		opposite.Failed, opposite.Transactional = step.Do != Dispatch && !step.Failed, step.Do == Dispatch && !step.Transactional
 		steps = append(steps, opposite)

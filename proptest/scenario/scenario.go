@@ -99,6 +99,8 @@ type Step struct {
 	// Set changes fields of the message before it is signed. A dispatch, report or resolution takes its
 	// command from the request, and so has the request's fields. A closure has an episode.
 	Set Fields `yaml:"set,omitempty"`
+	// Payload takes the place of the true bytes of a request, a receipt or a dispatch.
+	Payload string `yaml:"payload,omitempty"`
 	// Abort makes the message's transaction fail after its last write.
 	Abort bool `yaml:"abort,omitempty"`
 
