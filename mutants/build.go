@@ -81,7 +81,7 @@ func (b *Builder) derived(ctx context.Context, key string, files map[string][]by
 		}
 		source := derive.Source{
 			Root: b.root, Env: b.goEnvironment(), Overlay: map[string][]byte{},
-			Patterns: b.productPatterns(), Mutated: isMutated, Literals: getsLiterals,
+			Patterns: b.productPatterns(), Mutated: isMutated,
 		}
 		for path, text := range files {
 			source.Overlay[filepath.Join(b.root, path)] = text

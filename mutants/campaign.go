@@ -37,6 +37,9 @@ func (c *campaign) try(ctx context.Context, r *Result) (err error) {
 	if r.Property == "" {
 		return c.tryEverything(ctx, r, s)
 	}
+	if programOf(r.Property) != Probe {
+		return c.tryTest(ctx, r, s, r.Property)
+	}
 	steps := []func() error{
 		func() error { return c.tryCatch(ctx, r, s) },
 		func() error { return c.tryProperty(ctx, r, s, r.Property, c.Seed) },
@@ -131,9 +134,11 @@ func (c *campaign) tryTest(ctx context.Context, r *Result, s setting, name strin
 		return err
 	}
 	end, err := c.run(ctx, s, clean.bounded())
-	if err == nil && end.Verdict != Survived {
-		r.judge(clean.ending, end)
+	if r.Cached = r.Cached && end.cached; err != nil || end.Verdict == Survived {
+		return err
 	}
+	end, err = c.classify(ctx, s, clean.bounded(), end, clean.ending)
+	r.judge(clean.ending, end)
 	return err
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,7 +59,7 @@ func (b *Builder) RunGenerated(ctx context.Context, options GeneratedOptions) (G
 	if err != nil {
 		return GeneratedReport{}, err
 	}
-	report := GeneratedReport{Seed: options.Seed, NotMutated: b.present(notYetMutated), sources: program.Original, Problems: h.staleExcuses}
+	report := GeneratedReport{Seed: options.Seed, sources: program.Original, Problems: h.staleExcuses}
 	if len(chosen) == 0 {
 		return report, nil
 	}
@@ -93,7 +92,7 @@ func newHunt(r *runner, options GeneratedOptions) (*hunt, error) {
 	listed, sampled := proptest.Cases(options.Runs)
 	h.runner, h.listed, h.sampled = r, listed, sampledCases(sampled, options.Seed)
 	for number, m := range r.program.Mutants {
-		if m.Operator == derive.Written || !isMutated(path.Dir(m.File)) {
+		if m.Operator == derive.Written {
 			continue
 		}
 		q := &quarry{Mutant: m, number: number, hint: hints[m.ID()], verdict: Survived}

@@ -76,10 +76,9 @@ func (g Generated) String() string {
 type GeneratedReport struct {
 	Seed   int64           `json:"seed"`
 	Counts map[Verdict]int `json:"counts"`
-	// Packages has the counts of each package, by its folder. NotMutated lists the product's code that has none.
-	Packages   map[string]map[Verdict]int `json:"packages"`
-	NotMutated []string                   `json:"not_mutated"`
-	Survivors  []Generated                `json:"survivors"`
+	// Packages has the counts of each package, by its folder.
+	Packages  map[string]map[Verdict]int `json:"packages"`
+	Survivors []Generated                `json:"survivors"`
 	// Problems are excuses that are stale or wrong, and a case that the clean code fails.
 	Problems []string    `json:"problems,omitempty"`
 	Results  []Generated `json:"-"`
@@ -176,32 +175,23 @@ func (r GeneratedReport) Summary() string {
 			cached++
 		}
 	}
-	summary := fmt.Sprintf("%d generated mutants: %s%s", len(r.Results), strings.Join(counts, ", "), cachedNote(cached))
-	if len(r.NotMutated) > 0 {
-		summary += "; not yet mutated: " + strings.Join(r.NotMutated, ", ")
-	}
-	return summary
+	return fmt.Sprintf("%d generated mutants: %s%s", len(r.Results), strings.Join(counts, ", "), cachedNote(cached))
 }
 
 var columns = []Verdict{Caught, Wording, TimedOut, Crashed, Excused, Survived, NotRun}
 
-// Table has a heading, and a row for each package: how many of its mutants ended in each verdict, and whether
-// literals and arithmetic were among them.
+// Table has a heading, and a row for each package: how many of its mutants ended in each verdict.
 func (r GeneratedReport) Table() [][]string {
 	rows := [][]string{{"package"}}
 	for _, verdict := range columns {
 		rows[0] = append(rows[0], string(verdict))
 	}
-	rows[0] = append(rows[0], "literals and arithmetic")
 	for _, dir := range slices.Sorted(maps.Keys(r.Packages)) {
-		row, literals := []string{dir}, "not yet mutated"
+		row := []string{dir}
 		for _, verdict := range columns {
 			row = append(row, strconv.Itoa(r.Packages[dir][verdict]))
 		}
-		if getsLiterals(dir) {
-			literals = "mutated"
-		}
-		rows = append(rows, append(row, literals))
+		rows = append(rows, row)
 	}
 	return rows
 }

@@ -15,6 +15,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,6 +23,7 @@ import (
 
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/internal/schemata"
+	"github.com/tac/tac/proptest"
 )
 
 var testName = regexp.MustCompile(`^(Test|Fuzz)([^\p{Ll}].*)?$`)
@@ -51,6 +53,20 @@ func testsIn(tree fs.FS, file string, text []byte) (names []string, err error) {
 		}
 	}
 	return names, nil
+}
+
+// isCheck reports whether a name is that of a property, or of a Go test in the tree.
+func isCheck(tree fs.FS, name string) bool {
+	dir, _, isTest := splitTest(name)
+	if !isTest {
+		return slices.Contains(proptest.Names(), name)
+	}
+	files, _ := fs.Glob(tree, dir+"/*_test.go") // A malformed name matches nothing.
+	return slices.ContainsFunc(files, func(file string) bool {
+		text, _ := fs.ReadFile(tree, file) // A file that cannot be read or parsed has no tests.
+		tests, _ := testsIn(tree, file, text)
+		return slices.Contains(tests, name)
+	})
 }
 
 // scriptFolder returns the Dir that a test gives to testscript.Run in its last statement, or "".
@@ -105,11 +121,10 @@ func (r *runner) test(ctx context.Context, program string, place place, trial sc
 	if err != nil {
 		return ending{}, err
 	}
-	temporary, err := os.MkdirTemp("", "")
-	if err != nil {
+	temporary := filepath.Join(place.dir, "tmp")
+	if err := os.Mkdir(temporary, 0o700); err != nil {
 		return ending{}, err
 	}
-	defer func() { err = errors.Join(err, removeAll(temporary)) }()
 	limited, cancel := context.WithTimeout(ctx, trial.Patience)
 	defer cancel()
 	log, pattern := filepath.Join(place.dir, "testlog"), "^"+strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^")+"$"
@@ -132,12 +147,12 @@ func (r *runner) test(ctx context.Context, program string, place place, trial sc
 	if place.board.Failed && end.Verdict != NotRun {
 		end.judgeFailure(string(output))
 	}
-	end.Inputs = r.inputs(log, command.Dir, tree, temporary, place.dir)
+	end.Inputs = r.inputs(log, command.Dir, tree, place.dir)
 	return end, err
 }
 
 var (
-	crash   = regexp.MustCompile(`(?m)^\s*(panic|fatal error): .*`)
+	crash   = regexp.MustCompile(`(?m)^\s*(panic|fatal error): .*|unexpected error: .*`)
 	failure = regexp.MustCompile(`(?m)^\s*(FAIL: .*|\S+_test\.go:\d+: .*)`)
 	// A script says this when it expected other words on standard error.
 	scriptWording = regexp.MustCompile(`FAIL: .*: no match for .* found in stderr`)

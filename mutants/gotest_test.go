@@ -177,7 +177,7 @@ func TestOrdinaryTestsCountAndNoHintDecides(t *testing.T) {
 			t.Errorf("%s: %s by %s (%s), want %v", name, g.Verdict, g.By, g.Detail, want)
 		}
 	}
-	if row := strings.Join(report.Table()[1], " "); report.Err() == nil || row != "impl/door 5 2 0 1 0 1 0 not yet mutated" {
+	if row := strings.Join(report.Table()[1], " "); report.Err() == nil || row != "impl/door 5 2 0 1 0 1 0" {
 		t.Errorf("the table has %q, and the error is %v", row, report.Err())
 	}
 

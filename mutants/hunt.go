@@ -98,15 +98,14 @@ func (h *hunt) pursue(ctx context.Context, chosen []*quarry) error {
 func (h *hunt) searchAll(ctx context.Context, list []*quarry) error {
 	everything := func(*quarry) bool { return true }
 	unexcused := func(q *quarry) bool { return q.excuse == nil || h.Full }
-	getsOwnTests := func(q *quarry) bool { return unexcused(q) || within(q.dir(), fullyMutated...) }
 	if err := h.search(ctx, "the listed cases", list, everything, h.listed); err != nil {
 		return err
 	}
 	beside := slices.DeleteFunc(slices.Clone(h.graph.tests), func(test string) bool {
 		dir, _, _ := splitTest(test)
-		return !slices.ContainsFunc(h.open(list), func(q *quarry) bool { return getsOwnTests(q) && q.dir() == dir })
+		return !slices.ContainsFunc(h.open(list), func(q *quarry) bool { return q.dir() == dir })
 	})
-	if err := h.search(ctx, "the tests beside them", list, getsOwnTests, beside); err != nil {
+	if err := h.search(ctx, "the tests beside them", list, everything, beside); err != nil {
 		return err
 	}
 	left := h.open(list)

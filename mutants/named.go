@@ -146,8 +146,8 @@ func (b *Builder) choose(options Options) ([]*Result, error) {
 		if err != nil {
 			return nil, err
 		}
-		if r.Property != "" && !slices.Contains(proptest.Names(), r.Property) {
-			return nil, fmt.Errorf("%s: the property %q is not one of %s", name, r.Property, strings.Join(proptest.Names(), ", "))
+		if r.Property != "" && !isCheck(os.DirFS(b.root), r.Property) {
+			return nil, fmt.Errorf("%s: the property %q is no Go test, and not one of %s", name, r.Property, strings.Join(proptest.Names(), ", "))
 		}
 		chosen = append(chosen, r)
 	}

@@ -10,16 +10,8 @@ import (
 	"github.com/tac/tac/proptest"
 )
 
-// These lists hold folders, each with all below it.
-var (
-	// product is the code that users run. The campaign runs its tests, and a named mutant may be anywhere in it.
-	product = []string{"impl", "cmd/tacctl", "internal/gateway", "internal/recovery", "internal/sqlitedb"}
-	// notYetMutated gets no generated mutants. The aim is an empty list.
-	notYetMutated = []string{"impl/mcp", "internal/gateway", "cmd/tacctl"}
-	// fullyMutated also gets the mutants of literals and arithmetic, and its excuses must withstand its own tests.
-	// The aim is all of product.
-	fullyMutated = []string{"impl/service", "impl/wire"}
-)
+// product lists the folders of the code that users run, each with all below it. The campaign mutates that code, and runs its tests.
+var product = []string{"impl", "cmd/tacctl", "internal/gateway", "internal/recovery", "internal/sqlitedb"}
 
 // noticedOnlyBy lists the mutants that any machine reaches, but that only a property notices which some machines
 // cannot run. It holds starts of names. On such a machine they are not run, and on any other they must be noticed.
@@ -46,23 +38,14 @@ func within(dir string, folders ...string) bool {
 }
 
 // isMutated leaves out the packages that support tests, such as storagetest.
-func isMutated(dir string) bool {
-	return !within(dir, notYetMutated...) && !strings.HasSuffix(path.Base(dir), "test")
-}
+func isMutated(dir string) bool { return !strings.HasSuffix(path.Base(dir), "test") }
 
-func getsLiterals(dir string) bool { return within(dir, fullyMutated...) }
-
-// present returns those of the folders that the tree has.
-func (b *Builder) present(folders []string) []string {
-	return slices.DeleteFunc(slices.Clone(folders), func(dir string) bool {
-		_, err := os.Stat(filepath.Join(b.root, dir))
-		return err != nil
-	})
-}
-
+// productPatterns names the packages of the product that the tree has.
 func (b *Builder) productPatterns() (patterns []string) {
-	for _, dir := range b.present(product) {
-		patterns = append(patterns, "./"+dir+"/...")
+	for _, dir := range product {
+		if _, err := os.Stat(filepath.Join(b.root, dir)); err == nil {
+			patterns = append(patterns, "./"+dir+"/...")
+		}
 	}
 	return patterns
 }

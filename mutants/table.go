@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tac/tac/internal/patch"
-	"github.com/tac/tac/proptest"
 	"github.com/tac/tac/spec"
 )
 
@@ -50,8 +49,8 @@ func checkRow(tree fs.FS, table []spec.Mechanism, m spec.Mechanism) error {
 		return errors.New("it needs an area and a summary")
 	case !slices.ContainsFunc(spec.AllClauses(), func(c spec.Clause) bool { return c.ID == m.Clause }):
 		return fmt.Errorf("spec/protocol.md has no clause %q", m.Clause)
-	case !slices.Contains(proptest.Names(), m.Property):
-		return fmt.Errorf("there is no property %q", m.Property)
+	case !isCheck(tree, m.Property):
+		return fmt.Errorf("there is no property or test %q", m.Property)
 	case len(changes(m)) == 0:
 		return errors.New("it has no Go mutant")
 	case m.MaskedBy != "" && rowOf(table, m.MaskedBy) < 0:

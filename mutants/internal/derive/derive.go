@@ -55,13 +55,11 @@ type Source struct {
 	Root     string // with no symbolic link in it
 	Env      []string
 	Patterns []string
-	// Mutated and Literals say, of a package's folder relative to Root, whether it gets mutants at all, and
-	// whether it gets those of literals and arithmetic. The functions of every package note that they were entered.
-	Mutated, Literals func(dir string) bool
+	// Mutated says, of a package's folder relative to Root, whether it gets mutants.
+	Mutated func(dir string) bool
 	// Overlay replaces files, by their absolute paths.
 	Overlay map[string][]byte
-	// Wanted names mutants. One that no operator makes is added as written, if its function has its code. A function
-	// that is named here gets its mutants even in a package that is not mutated.
+	// Wanted names mutants. One that no operator makes is added as written, if its function has its code.
 	Wanted []string
 }
 
@@ -89,6 +87,7 @@ func Load(ctx context.Context, source Source) (*Program, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the code needs the Go toolchain on PATH: %w", err)
 	}
+	loaded = slices.DeleteFunc(loaded, func(p *packages.Package) bool { return len(p.Errors) == 0 && !source.Mutated(source.dir(p)) })
 	slices.SortFunc(loaded, func(a, b *packages.Package) int { return strings.Compare(a.PkgPath, b.PkgPath) })
 	if len(loaded) == 0 || len(loaded)*perPackage > FirstCheck {
 		return nil, fmt.Errorf("there are %d packages to mutate, outside 1 to %d", len(loaded), FirstCheck/perPackage)
@@ -112,15 +111,8 @@ func Load(ctx context.Context, source Source) (*Program, error) {
 
 func walk(source Source, loaded []*packages.Package, written []string) (*Program, error) {
 	program := &Program{Original: map[string][]byte{}, Rewritten: map[string][]byte{}, Outlines: map[string]Digest{}}
-	mutated := slices.DeleteFunc(slices.Clone(loaded), func(p *packages.Package) bool { return !source.Mutated(source.dir(p)) })
 	for i, p := range loaded {
-		w := &walker{
-			Package: p, loaded: mutated, wanted: source.Wanted, written: written, next: i * perPackage, named: map[string]int{},
-			mutates: slices.Contains(mutated, p), literals: source.Literals(source.dir(p)),
-		}
-		if !w.mutates {
-			w.loaded = loaded
-		}
+		w := &walker{Package: p, folder: filepath.Base(p.Dir), loaded: loaded, written: written, next: i * perPackage, named: map[string]int{}}
 		for j, file := range p.Syntax {
 			if ast.IsGenerated(file) {
 				continue

@@ -15,7 +15,7 @@ import (
 
 const (
 	toy     = "mutants/internal/derive/testdata/toy"
-	written = "main.main: parse(\"7\") => parse(strings.Repeat(\"7\", 2))"
+	written = "toy.main: parse(\"7\") => parse(strings.Repeat(\"7\", 2))"
 )
 
 func must(t *testing.T, err error) {
@@ -36,8 +36,8 @@ func load(t *testing.T, edit func(string) string) (*Program, string) {
 	must(t, err)
 	program, err := Load(t.Context(), Source{
 		Root: root, Patterns: []string{"./" + toy}, Overlay: map[string][]byte{path: []byte(edit(string(text)))},
-		Mutated: everywhere, Literals: everywhere,
-		Wanted: []string{written, "main.count: total++ => total += 2", "main.count: absent => true"},
+		Mutated: everywhere,
+		Wanted:  []string{written, "toy.count: total++ => total += 2", "toy.count: absent => true"},
 	})
 	must(t, err)
 	return program, path
@@ -61,19 +61,19 @@ func TestOneBuildBehavesAsEachMutantWould(t *testing.T) {
 	}
 	for name, want := range map[string]string{
 		"":                                    "3 7",
-		"main.span.holds: s.low <= n => true": "5 7",
-		"main.span.holds: n != 4 => false":    "0 7",
-		"main.span.holds: s.low <= n => s.low < n": "2 7",
-		"main.span.holds: s.low => s.high":         "1 7",
-		"main.count: for n := range 6 => one turn": "0 7",
-		"main.count: total++ => dropped":           "0 7",
-		"main.count: total++ => total += 2":        "6 7",
-		"main.main: low: 2 => left out":            "5 7",
-		"main.parse: err != nil => true":           "3 0",
-		"main.main: 2 => 3":                        "2 7",
-		`main.main: "7" => "7~"`:                   "3 0",
-		"main.weigh: n * 1 => n + 1":               "3 8",
-		"main.weigh: n * 1 => -(n * 1)":            "3 -7",
+		"toy.span.holds: s.low <= n => true": "5 7",
+		"toy.span.holds: n != 4 => false":    "0 7",
+		"toy.span.holds: s.low <= n => s.low < n": "2 7",
+		"toy.span.holds: s.low => s.high":         "1 7",
+		"toy.count: for n := range 6 => one turn": "0 7",
+		"toy.count: total++ => dropped":           "0 7",
+		"toy.count: total++ => total += 2":        "6 7",
+		"toy.main: low: 2 => left out":            "5 7",
+		"toy.parse: err != nil => true":           "3 0",
+		"toy.main: 2 => 3":                        "2 7",
+		`toy.main: "7" => "7~"`:                   "3 0",
+		"toy.weigh: n * 1 => n + 1":               "3 8",
+		"toy.weigh: n * 1 => -(n * 1)":            "3 -7",
 		written:                                    "3 77",
 	} {
 		command := exec.Command(binary)
@@ -97,7 +97,7 @@ func TestOnlyCallsWhoseErrorNeedsHandlingAreMadeToFail(t *testing.T) {
 	program, _ := load(t, strings.Clone)
 	failing := slices.DeleteFunc(names(program), func(name string) bool { return !strings.HasSuffix(name, "=> fails") })
 	want := []string{
-		"main.parse: strconv.Atoi(text) => fails", "main.main: fmt.Println(count(span{2, 5}), weigh(n)) => fails",
+		"toy.parse: strconv.Atoi(text) => fails", "toy.main: fmt.Println(count(span{2, 5}), weigh(n)) => fails",
 	}
 	if !slices.Equal(failing, want) {
 		t.Errorf("got %q", failing)
@@ -109,21 +109,8 @@ func TestNamesOutlastAnEditElsewhere(t *testing.T) {
 	after, _ := load(t, func(text string) string {
 		return strings.Replace(text, "type span", "func added(a, b int) bool { return a < b }\n\ntype span", 1)
 	})
-	kept := slices.DeleteFunc(names(after), func(name string) bool { return strings.HasPrefix(name, "main.added: ") })
+	kept := slices.DeleteFunc(names(after), func(name string) bool { return strings.HasPrefix(name, "toy.added: ") })
 	if !slices.Equal(kept, names(before)) || len(kept) == len(after.Mutants) {
 		t.Errorf("before: %q\nafter: %q", names(before), names(after))
-	}
-}
-
-func TestANamedMutantMayBeInAPackageThatIsNotMutated(t *testing.T) {
-	root, err := filepath.Abs("../../..")
-	must(t, err)
-	nowhere, wanted := func(string) bool { return false }, []string{"main.count: total++ => dropped", "main.count: total++ => total += 2"}
-	program, err := Load(t.Context(), Source{Root: root, Patterns: []string{"./" + toy}, Mutated: nowhere, Literals: nowhere, Wanted: wanted})
-	must(t, err)
-	got := names(program)
-	elsewhere := slices.ContainsFunc(got, func(name string) bool { return !strings.HasPrefix(name, "main.count: ") })
-	if elsewhere || !slices.Contains(got, wanted[0]) || !slices.Contains(got, wanted[1]) {
-		t.Errorf("got %q", got)
 	}
 }

@@ -14,9 +14,9 @@ import (
 // walker derives the mutants of one package.
 type walker struct {
 	*packages.Package
-	loaded            []*packages.Package // those whose names a value may be swapped for
-	wanted, written   []string
-	mutates, literals bool
+	folder  string              // names the package, which for a command is not "main"
+	loaded  []*packages.Package // those whose names a value may be swapped for
+	written []string
 
 	mutants   []Mutant
 	functions []Function
@@ -38,8 +38,8 @@ func (w *walker) file(path string, text []byte, file *ast.File) []byte {
 			w.body(d.Body)
 		case *ast.GenDecl:
 			for _, spec := range d.Specs {
-				if variable, ok := spec.(*ast.ValueSpec); ok && d.Tok == token.VAR && w.mutatesAs(w.Name+"."+variable.Names[0].Name) {
-					w.function = w.Name + "." + variable.Names[0].Name
+				if variable, ok := spec.(*ast.ValueSpec); ok && d.Tok == token.VAR {
+					w.function = w.folder + "." + variable.Names[0].Name
 					ast.PreorderStack(variable, nil, w.visit)
 				}
 			}
@@ -48,27 +48,21 @@ func (w *walker) file(path string, text []byte, file *ast.File) []byte {
 	return w.result(file)
 }
 
-func (w *walker) mutatesAs(function string) bool {
-	return w.mutates || slices.ContainsFunc(w.wanted, func(name string) bool { return strings.HasPrefix(name, function+": ") })
-}
-
 // body makes a function note that it was entered, and derives its mutants.
 func (w *walker) body(body *ast.BlockStmt) {
 	entered, first := w.next, len(w.mutants)
 	w.next++
 	w.replace(body.Lbrace+1, 0, fmt.Sprintf("_m.Note(%d);", entered))
-	if w.mutatesAs(w.function) {
-		ast.PreorderStack(body, nil, w.visit)
-	}
+	ast.PreorderStack(body, nil, w.visit)
 	w.functions = append(w.functions, Function{Switch: entered, Digest: w.digestOf(body, w.mutants[first:])})
 }
 
 func (w *walker) functionName(d *ast.FuncDecl) string {
 	if d.Recv == nil {
-		return w.Name + "." + d.Name.Name
+		return w.folder + "." + d.Name.Name
 	}
 	receiver, _, _ := strings.Cut(strings.TrimPrefix(w.source(d.Recv.List[0].Type), "*"), "[")
-	return w.Name + "." + receiver + "." + d.Name.Name
+	return w.folder + "." + receiver + "." + d.Name.Name
 }
 
 // visit applies every operator to a node, the outermost wrap first.
@@ -96,10 +90,8 @@ func (w *walker) visit(n ast.Node, stack []ast.Node) bool {
 			w.moveBoundary(n)
 		}
 		w.swap(n, parent)
-		if w.literals {
-			w.changeArithmetic(n, parent)
-			w.changeLiteral(n, stack)
-		}
+		w.changeArithmetic(n, parent)
+		w.changeLiteral(n, stack)
 		call, isCall := n.(*ast.CallExpr)
 		if isCall {
 			w.fail(call, stack)
@@ -135,7 +127,7 @@ func (w *walker) name(code, change string) string {
 // add records a mutant of a node, and returns its switch.
 func (w *walker) add(operator Operator, n ast.Node, name, replacement string) int {
 	w.mutants = append(w.mutants, Mutant{
-		Name: name, Operator: operator, Package: w.Name, File: w.path,
+		Name: name, Operator: operator, Package: w.folder, File: w.path,
 		Start: w.offset(n.Pos()), End: w.offset(n.End()), Replacement: replacement, Switch: w.next,
 	})
 	w.next++
