@@ -10,17 +10,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/internal/junit"
 	"github.com/tac/tac/proptest/scenario"
 	"github.com/tac/tac/spec"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func only(prefixes ...string) Selection { return Selection{Seed: 1, Runs: 1, Only: prefixes} }
 
@@ -29,14 +24,14 @@ func eventful(t *testing.T) Selection {
 	s, err := scenario.Parse([]byte(`{algorithm: Ed25519, roles: [a], autonomy: [0], controller: {rule: tac}, admission: true,
   steps: [{do: grants}, {do: request, role: a}, {do: request, role: a}, {do: receipt, role: a, fault: forged},
     {do: receipt, role: a}, {do: restart}, {do: dispatch, role: a}, {do: dispatch, role: a}]}`))
-	must(t, err)
+	require.NoError(t, err)
 	return Selection{Replay: &scenario.Named{Name: "eventful", Scenario: s}}
 }
 
 func check(t *testing.T, options Options) *Report {
 	t.Helper()
 	report, err := Run(t.Context(), options)
-	must(t, err)
+	require.NoError(t, err)
 	return report
 }
 
@@ -81,11 +76,11 @@ func TestEachFlawFailsItsClauseAlone(t *testing.T) {
 func TestAFailureIsSavedAndFailsAgain(t *testing.T) {
 	t.Parallel()
 	r, dir := check(t, Options{Command: server("takes forgeries"), Selection: eventful(t)}), t.TempDir()
-	must(t, r.Write(dir))
+	require.NoError(t, r.Write(dir))
 	text, err := os.ReadFile(filepath.Join(dir, "junit.xml"))
-	must(t, err)
+	require.NoError(t, err)
 	var results junit.Document
-	must(t, xml.Unmarshal(text, &results))
+	require.NoError(t, xml.Unmarshal(text, &results))
 	for _, c := range results.Suites[0].Cases {
 		if failed := c.Failure != nil && strings.Contains(c.Failure.Body, "fault: forged"); failed != (c.Name == "M4") {
 			t.Errorf("%s: got %+v", c.Name, c.Failure)
@@ -95,9 +90,9 @@ func TestAFailureIsSavedAndFailsAgain(t *testing.T) {
 		}
 	}
 	text, err = os.ReadFile(filepath.Join(dir, "failed-M4.yaml"))
-	must(t, err)
+	require.NoError(t, err)
 	s, err := scenario.Parse(text)
-	must(t, err)
+	require.NoError(t, err)
 	again := Selection{Replay: &scenario.Named{Name: "again", Scenario: s}}
 	if r := check(t, Options{Command: server("takes forgeries"), Selection: again}); r.Err() == nil {
 		t.Error("the saved scenario passes")

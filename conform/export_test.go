@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target/remote"
 )
@@ -16,32 +18,32 @@ import (
 // follow plays a vector's file as docs/conform.md says, and returns the first difference.
 func follow(t *testing.T, path string, command remote.Command) string {
 	file, err := os.Open(path)
-	must(t, err)
+	require.NoError(t, err)
 	defer file.Close()
 	unpacked, err := gzip.NewReader(file)
-	must(t, err)
+	require.NoError(t, err)
 	var v vector
-	must(t, json.NewDecoder(unpacked).Decode(&v))
+	require.NoError(t, json.NewDecoder(unpacked).Decode(&v))
 	var stores []*remote.Process
 	for _, s := range v.Stores {
 		root, err := wire.ParsePublicKey([]byte(s.Root))
-		must(t, err)
+		require.NoError(t, err)
 		started, err := command.Start(t.Context(), t.TempDir(), root, s.Audience)
-		must(t, err)
+		require.NoError(t, err)
 		defer started.Close()
 		stores = append(stores, started.(*remote.Process))
 	}
 	for _, x := range v.Steps {
 		p, token := stores[x.Store], ""
 		if x.Restart {
-			must(t, p.Restart(t.Context()))
+			require.NoError(t, p.Restart(t.Context()))
 			continue
 		}
 		if x.Token {
 			token = p.Token
 		}
 		status, answer, err := p.Do(t.Context(), x.Method, x.Path, token, append([]byte(x.Body), x.BodyBase64...))
-		must(t, err)
+		require.NoError(t, err)
 		var got, want any
 		_, _ = json.Unmarshal(answer, &got), json.Unmarshal(x.Answer, &want)
 		if status != x.Status || !includes(got, want) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac"
 )
@@ -42,9 +43,9 @@ func plantedCheck(name string) string {
 func plantedTree(t *testing.T, excuses string) string {
 	t.Helper()
 	dir, link := t.TempDir(), filepath.Join(t.TempDir(), "link")
-	must(t, errors.Join(os.CopyFS(dir, tac.Source), os.Symlink(dir, link)))
+	require.NoError(t, errors.Join(os.CopyFS(dir, tac.Source), os.Symlink(dir, link)))
 	sink, err := os.ReadFile(filepath.Join(dir, "impl/dispatch/sink.go"))
-	must(t, errors.Join(err,
+	require.NoError(t, errors.Join(err,
 		os.WriteFile(filepath.Join(dir, "impl/dispatch/sink.go"), bytes.Replace(sink, []byte("return e.name"), []byte("return plantedCheck(e.name)"), 1), 0o600),
 		os.WriteFile(filepath.Join(dir, "impl/dispatch/planted.go"), []byte(planted), 0o600),
 		os.WriteFile(filepath.Join(dir, excusesFile), []byte(excuses), 0o600),
@@ -62,7 +63,7 @@ speed: dispatch.plantedGone: x => true -- It was there once.
 	options := GeneratedOptions{Seed: 1, Runs: 2, Only: []string{"dispatch.planted", "gate.decide: seen.PropertyVeto => false"}}
 	options.With, options.Tries, options.Full = []string{"effects/", "catching-cases/veto"}, 2, true
 	report, err := builder.RunGenerated(t.Context(), options)
-	must(t, err)
+	require.NoError(t, err)
 	got := map[string]Verdict{}
 	for _, g := range report.Results {
 		got[g.Name] = g.Verdict
@@ -110,22 +111,24 @@ func validate(t *testing.T, report GeneratedReport) {
 	schema, schemaErr := jsonschema.NewCompiler().Compile(path)
 	text, textErr := report.Elements()
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	must(t, errors.Join(schemaErr, textErr, err))
-	must(t, schema.Validate(document))
+	require.NoError(t, errors.Join(schemaErr, textErr, err))
+	require.NoError(t, schema.Validate(document))
 }
 
 func TestSinceTakesOnlyChangedLines(t *testing.T) {
 	dir := t.TempDir()
-	write := func(name, text string) { must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)) }
+	write := func(name, text string) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
 	write("a.go", "1\n2\n3\n4\n5\n6\n7\n")
 	for _, args := range [][]string{{"init"}, {"add", "."}, {"-c", "user.name=t", "-c", "user.email=t@example.org", "-c", "commit.gpgsign=false", "commit", "-m", "a"}} {
 		_, err := git(t.Context(), dir, args...)
-		must(t, err)
+		require.NoError(t, err)
 	}
 	write("a.go", "1\ntwo\n3\n4\n5\n7\n")
 	write("new.go", "1\n")
 	changed, err := changedLines(t.Context(), dir, "HEAD")
-	must(t, err)
+	require.NoError(t, err)
 	for line, want := range map[int]bool{1: false, 2: true, 3: false, 4: false, 5: true, 6: true} {
 		if changed.touch("a.go", line, line) != want {
 			t.Errorf("line %d: want %t", line, want)
@@ -145,5 +148,5 @@ func TestACampaignFailsIfNoneOfItsMutantsRan(t *testing.T) {
 		t.Error("it passes with nothing tried")
 	}
 	report.Results = append(report.Results, Generated{Verdict: Caught})
-	must(t, report.Err())
+	require.NoError(t, report.Err())
 }

@@ -152,10 +152,10 @@ func (r *runner) test(ctx context.Context, program string, place place, trial sc
 }
 
 var (
-	crash   = regexp.MustCompile(`(?m)^\s*(panic|fatal error): .*|unexpected error: .*`)
-	failure = regexp.MustCompile(`(?m)^\s*(FAIL: .*|\S+_test\.go:\d+: .*)`)
-	// A script says this when it expected other words on standard error.
-	scriptWording = regexp.MustCompile(`FAIL: .*: no match for .* found in stderr`)
+	crash   = regexp.MustCompile(`(?m)^\s*(panic|fatal error): .*|Received unexpected error:\s+.*`)
+	failure = regexp.MustCompile(`(?m)^\s*(FAIL: .*|\S+_test\.go:\d+: \S.*|Error:\s.*)`)
+	// A script says this when it expected other words on standard error, and ErrorContains when it did in an error.
+	otherWords = regexp.MustCompile(`FAIL: .*: no match for .* found in stderr|Error ".*" does not contain .*`)
 )
 
 // readTest judges a test by its output. It takes no status 0 for a pass, since that is also how a test ends that never ran.
@@ -172,8 +172,8 @@ func readTest(test, output string, exit error, late bool) (ending, error) {
 		return ending{}, fmt.Errorf("%s could not run (%v): %.500s", test, exit, output) //nolint:errorlint // exit may be nil
 	case crash.MatchString(output) || !strings.Contains(output, "--- FAIL: "):
 		return ending{Verdict: Crashed, Detail: cmp.Or(strings.TrimSpace(crash.FindString(output)), exit.Error())}, nil
-	case scriptWording.MatchString(output):
-		return ending{Verdict: Wording, Detail: scriptWording.FindString(output)}, nil
+	case otherWords.MatchString(output):
+		return ending{Verdict: Wording, Detail: otherWords.FindString(output)}, nil
 	}
 	var lines []string
 	for _, line := range failure.FindAllString(output, 3) {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/mutants/internal/derive"
@@ -114,8 +116,8 @@ func TestSkipped(t *testing.T) {
 func write(t *testing.T, root string, files map[string]string) {
 	t.Helper()
 	for name, text := range files {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
-		must(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o700))
+		require.NoError(t, os.WriteFile(filepath.Join(root, name), []byte(text), 0o600))
 	}
 }
 
@@ -123,7 +125,7 @@ func write(t *testing.T, root string, files map[string]string) {
 func treeWithDoor(t *testing.T) string {
 	t.Setenv(postgres.Variable, "")
 	root := t.TempDir()
-	must(t, os.CopyFS(root, tac.Source))
+	require.NoError(t, os.CopyFS(root, tac.Source))
 	write(t, root, door)
 	return root
 }
@@ -131,7 +133,7 @@ func treeWithDoor(t *testing.T) string {
 func edit(t *testing.T, root, file, old, replacement string) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(root, file))
-	if must(t, err); !strings.Contains(string(text), old) {
+	if require.NoError(t, err); !strings.Contains(string(text), old) {
 		t.Fatalf("%s lacks %q", file, old)
 	}
 	write(t, root, map[string]string{file: strings.Replace(string(text), old, replacement, 1)})
@@ -141,7 +143,7 @@ func byName(t *testing.T, builder *Builder, options GeneratedOptions) (map[strin
 	t.Helper()
 	options.Seed, options.Runs = 1, 1
 	report, err := builder.RunGenerated(t.Context(), options)
-	must(t, err)
+	require.NoError(t, err)
 	results := map[string]Generated{}
 	for _, g := range report.Results {
 		results[g.Name] = g
@@ -197,7 +199,7 @@ func TestOrdinaryTestsCountAndNoHintDecides(t *testing.T) {
 		report, err := builder.Run(t.Context(), Options{Seed: 1, Runs: 1, Only: []string{
 			patch("\tif age < 0 {", "\tif age < -1 {"), patch("\treturn list[0]", "\treturn list[len(list)-1]"),
 		}})
-		must(t, err)
+		require.NoError(t, err)
 		if caught, survived := report.Results[0], report.Results[1]; caught.Verdict != Caught || caught.Property != "impl/door/TestAdmit" ||
 			survived.Verdict != Survived || !strings.Contains(survived.Detail, "cannot run impl/door/TestSkipped") || report.Err() == nil {
 			t.Errorf("got %+v", report.Results)
@@ -251,7 +253,7 @@ func TestANamedMutantMustFailMoreThanACheckOfWording(t *testing.T) {
     machine.keyDisabled: fmt.Sprintf("the key %q is disabled", id) => fmt.Sprintf("the key %q is off", id)
 `})
 	report, err := builderOf(t, root, "").Run(t.Context(), Options{Seed: 1, Runs: 1, Only: []string{"reworded"}})
-	if must(t, err); report.Results[0].Verdict != Invalid || !strings.Contains(report.Results[0].Detail, "only a check of wording") {
+	if require.NoError(t, err); report.Results[0].Verdict != Invalid || !strings.Contains(report.Results[0].Detail, "only a check of wording") {
 		t.Errorf("got %+v", report.Results)
 	}
 }

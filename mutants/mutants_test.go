@@ -8,22 +8,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/proptest"
 	"github.com/tac/tac/spec"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // builderOf returns a builder that keeps its results in cacheFile, or nowhere.
 func builderOf(t *testing.T, root, cacheFile string) *Builder {
 	builder, err := NewBuilder(root)
-	must(t, err)
-	t.Cleanup(func() { must(t, builder.Close()) })
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, builder.Close()) })
 	builder.cacheFile = cacheFile
 	return builder
 }
@@ -31,7 +26,7 @@ func builderOf(t *testing.T, root, cacheFile string) *Builder {
 func TestEachKindOfGapIsFound(t *testing.T) {
 	tree := os.DirFS("..")
 	table, err := spec.Mechanisms(tree)
-	must(t, errors.Join(err, Gaps(tree, table)))
+	require.NoError(t, errors.Join(err, Gaps(tree, table)))
 	for gap, spoil := range map[string]func(*spec.Mechanism){
 		"has no row":             func(m *spec.Mechanism) { *m = table[1] },
 		"listed twice":           func(m *spec.Mechanism) { *m = table[1] },
@@ -61,7 +56,7 @@ func TestOnlyAFailedAssertionIsACatch(t *testing.T) {
 	builder := builderOf(t, "..", "")
 	own := func(name, line string) string {
 		path := filepath.Join(t.TempDir(), name+".patch")
-		must(t, os.WriteFile(path, []byte("Property: warm-up\r\n\r\n--- a/impl/gate/gate.go\r\n+++ b/impl/gate/gate.go\r\n@@ -1,1 +1,1 @@\r\n"+
+		require.NoError(t, os.WriteFile(path, []byte("Property: warm-up\r\n\r\n--- a/impl/gate/gate.go\r\n+++ b/impl/gate/gate.go\r\n@@ -1,1 +1,1 @@\r\n"+
 			"-\tcase seen.RequestedAutonomy > ceiling:\r\n+\t"+line+"\r\n"), 0o600))
 		return path
 	}
@@ -72,7 +67,7 @@ func TestOnlyAFailedAssertionIsACatch(t *testing.T) {
 		own("broken", "case undefined:"),
 	}}
 	report, err := builder.Run(t.Context(), options)
-	must(t, err)
+	require.NoError(t, err)
 	for i, want := range []Verdict{Caught, Survived, Invalid, Invalid} {
 		if got := report.Results[i]; got.Verdict != want {
 			t.Errorf("%s: got %s (%s), want %s", got.ID, got.Verdict, got.Detail, want)
@@ -99,7 +94,7 @@ func TestShardsShareOutEveryMutantOnce(t *testing.T) {
 	names := []string{"a", "b", "c", "d", "e"}
 	one, oneErr := shard(names, "1/2")
 	two, twoErr := shard(names, "2/2")
-	if must(t, errors.Join(oneErr, twoErr)); !slices.Equal(slices.Sorted(slices.Values(append(one, two...))), names) {
+	if require.NoError(t, errors.Join(oneErr, twoErr)); !slices.Equal(slices.Sorted(slices.Values(append(one, two...))), names) {
 		t.Errorf("got %v and %v", one, two)
 	}
 }
@@ -107,7 +102,7 @@ func TestShardsShareOutEveryMutantOnce(t *testing.T) {
 func TestEveryNamedMutantIsInTheCode(t *testing.T) {
 	builder := builderOf(t, "..", "")
 	table, err := builder.table()
-	must(t, err)
+	require.NoError(t, err)
 	for _, m := range table {
 		if _, err := builder.mutantsOf(t.Context(), m.ID); err != nil {
 			t.Error(err)

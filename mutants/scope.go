@@ -11,7 +11,10 @@ import (
 )
 
 // product lists the folders of the code that users run, each with all below it. The campaign mutates that code, and runs its tests.
-var product = []string{"impl", "cmd/tacctl", "internal/gateway", "internal/recovery", "internal/sqlitedb"}
+var product = []string{
+	"impl", "cmd/tacctl", "internal/gateway", "internal/archivefile", "internal/durable", "internal/folder", "internal/recovery", "internal/sqlitedb",
+	"internal/exit", "internal/flags", "internal/jsonobject",
+}
 
 // noticedOnlyBy lists the mutants that any machine reaches, but that only a property notices which some machines
 // cannot run. It holds starts of names. On such a machine they are not run, and on any other they must be noticed.

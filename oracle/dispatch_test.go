@@ -1,6 +1,10 @@
 package oracle
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
 
 func command(s Slot, edits ...func(*Command)) Command {
 	return edited(Command{Slot: s, Operation: "add", Resource: "counter", PayloadDigest: "payload", Sink: "sink"}, edits...)
@@ -41,7 +45,7 @@ func TestDispatchOrder(t *testing.T) {
 	w.regrant(disableAgent)
 	w.refuses("indeterminate", command(first))
 	equal(t, "an unknown ending is refused", w.Resolve(first, "maybe") != nil, true)
-	must(t, w.Resolve(first, "failed"))
+	require.NoError(t, w.Resolve(first, "failed"))
 	w.changed(true)
 	equal(t, "final", w.Finish(first, "done"), ErrFinal)
 	w.refuses("duplicate", command(first))
@@ -57,7 +61,7 @@ func TestTransactionalSinkIsAskedAgain(t *testing.T) {
 	w.refuses("revoked", command(first, transactional))
 	w.regrant()
 	w.permits(command(first, transactional), true)
-	must(t, w.Finish(first, "done"))
+	require.NoError(t, w.Finish(first, "done"))
 	w.changed(true)
 	w.refuses("duplicate", command(first, transactional))
 }

@@ -5,19 +5,14 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 var (
 	good = Observation{Compliant: true, RiskBelowThreshold: true}
 	bad  = Observation{RiskBelowThreshold: true}
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -29,7 +24,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 func configOf(t *testing.T, c Controller) Config {
 	t.Helper()
 	config, err := NewConfig(c)
-	must(t, err)
+	require.NoError(t, err)
 	return config
 }
 
@@ -41,7 +36,7 @@ func ceilings(t *testing.T, c Controller, observations ...Observation) []int {
 		visits = append(visits, Visit{"a": o})
 	}
 	e, err := Run("e", configOf(t, c), []string{"a"}, visits)
-	must(t, err)
+	require.NoError(t, err)
 	var levels []int
 	for _, transition := range e.Transitions() {
 		levels = append(levels, transition.Ceiling)
@@ -122,7 +117,7 @@ func TestUpdateRules(t *testing.T) {
 		"team":    {"a": {"1", "1/3"}, "b": {"1", "1/3"}, "c": {"2", "1/3"}},
 	} {
 		e, err := Run("e", configOf(t, Controller{Rule: rule}), []string{"a", "b", "c"}, visits)
-		must(t, err)
+		require.NoError(t, err)
 		equal(t, rule, e.Ledger(), want)
 	}
 }

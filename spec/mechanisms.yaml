@@ -1116,7 +1116,7 @@
   clause: C5
   summary: A call that the policy now forbids can be approved.
   mutant: |
-    mcp.book.checkApprovable: policy.Forbids(findings) => false
+    guard.book.checkApprovable: policy.Forbids(findings) => false
   property: gateway-rules
 
 - id: approval-place
@@ -1197,7 +1197,7 @@
   clause: C11
   summary: Two gateways send the same call at once.
   mutant: |
-    mcp.Guard.claim: obstacles == nil => true
+    guard.Guard.claim: obstacles == nil => true
   property: gateway-rules
 
 - id: seen-answer
@@ -1237,7 +1237,7 @@
   clause: C15
   summary: A call runs when its dialog is dismissed, if its tool has earned its level meanwhile.
   mutant: |
-    mcp.Guard.judge: t.Waited != "" => false
+    guard.Guard.judge: t.Waited != "" => false
   property: gateway-rules
 
 - id: resent-held-call

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/mcp"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/gateway/guard"
 )
 
 func init() {
@@ -41,7 +41,7 @@ func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
 				return err
 			}
 			return store.write(cmd.Context(), func(s *consumer.Store) error {
-				call, err := mcp.Find(cmd.Context(), s, args[0])
+				call, err := guard.Find(cmd.Context(), s, args[0])
 				if err != nil {
 					return err
 				}
@@ -49,7 +49,7 @@ func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
 				if err := confirm(cmd, string(verdict)+" this call?"); err != nil {
 					return err
 				}
-				if err := mcp.Decide(cmd.Context(), s, key, call, verdict); err != nil {
+				if err := guard.Decide(cmd.Context(), s, key, call, verdict); err != nil {
 					return exit.Fail(err)
 				}
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), done, call.ID)
@@ -74,10 +74,10 @@ func storeWith(ctx context.Context, dir, id string) (*storeFlags, error) {
 	var found []*storeFlags
 	unread := inEach(stores, func(store *storeFlags, _ string) error {
 		return store.read(ctx, func(s *consumer.Store) error {
-			_, err := mcp.Find(ctx, s, id)
+			_, err := guard.Find(ctx, s, id)
 			if err == nil {
 				found = append(found, store)
-			} else if errors.Is(err, mcp.ErrNoCall) {
+			} else if errors.Is(err, guard.ErrNoCall) {
 				return nil
 			}
 			return err
@@ -85,7 +85,7 @@ func storeWith(ctx context.Context, dir, id string) (*storeFlags, error) {
 	})
 	switch len(found) {
 	case 0:
-		return nil, errors.Join(fmt.Errorf("%w in any of your stores: %q", mcp.ErrNoCall, id), unread)
+		return nil, errors.Join(fmt.Errorf("%w in any of your stores: %q", guard.ErrNoCall, id), unread)
 	case 1:
 		return found[0], nil
 	}

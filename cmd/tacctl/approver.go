@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/mcp"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/guard"
 )
 
 func init() { commands = append(commands, approverCommand) }
@@ -44,7 +44,7 @@ func approverCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return mcp.AddApprover(cmd.Context(), s, root, args[0], key)
+			return guard.AddApprover(cmd.Context(), s, root, args[0], key)
 		}),
 		signedByRoot(&cobra.Command{
 			Use:     "revoke [--store DIR] NAME",
@@ -52,7 +52,7 @@ func approverCommand() *cobra.Command {
 			Example: "  tacctl approver revoke night-shift",
 			Args:    cobra.ExactArgs(1),
 		}, "revoked", func(cmd *cobra.Command, s *consumer.Store, root *wire.PrivateKey, args []string) error {
-			return mcp.RevokeApprover(cmd.Context(), s, root, args[0])
+			return guard.RevokeApprover(cmd.Context(), s, root, args[0])
 		}))
 	return cmd
 }

@@ -55,7 +55,7 @@ A store's own archive is read with the sealed segments beside it.`,
 	cmd.Flags().StringVar(&consumerFile, "consumer", "", "the consumer's public key, `CONSUMER.pub`")
 	cmd.Flags().StringVar(&checkpointFile, "checkpoint", "", "a checkpoint that was kept elsewhere, in `FILE`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	require(cmd, "root")
+	requireFlags(cmd, "root")
 	return cmd
 }
 

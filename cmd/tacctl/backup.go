@@ -28,7 +28,7 @@ func backupCommand() *cobra.Command {
 	}
 	store.add(cmd)
 	cmd.Flags().StringVar(&out, "out", "", "a new or empty folder, `BACKUP`")
-	require(cmd, "out")
+	requireFlags(cmd, "out")
 	return cmd
 }
 
@@ -66,7 +66,7 @@ node. After a failover or the loss of the database, claims then wait for release
 	cmd.Flags().BoolVar(&flags.TrustExport, "trust-export", false, "take an export as ARCHIVE, vouching that nothing was dispatched after it")
 	cmd.Flags().BoolVar(&flags.Link, "link", false, "go on publishing to the first ARCHIVE, through a symbolic link")
 	cmd.Flags().BoolVar(&flags.Repair, "repair", false, "give up a bad record, and submit those after it or on a fork again")
-	require(cmd, "store")
+	requireFlags(cmd, "store")
 	return cmd
 }
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/mcp"
+	"github.com/tac/tac/internal/gateway/guard"
 )
 
 func init() { commands = append(commands, checkCommand, pruneCommand) }
@@ -107,7 +107,7 @@ check, backup and restore read it through the links that stay behind.`,
 	}
 	store.add(cmd)
 	cmd.Flags().StringVar(&to, "to", "", "the `FOLDER` for the segments, which is made if need be")
-	require(cmd, "to")
+	requireFlags(cmd, "to")
 	return cmd
 }
 
@@ -118,7 +118,7 @@ func prune(ctx context.Context, store storeFlags, to string) (pruned archive.Pru
 			if pruned, err = archive.Prune(ctx, s, to); err != nil {
 				return err
 			}
-			return mcp.CacheCalls(ctx, s)
+			return guard.CacheCalls(ctx, s)
 		})
 	}
 	if err = try(); err == nil || !errors.Is(err, syscall.ENOSPC) && !isFull(store.dir) {

@@ -16,6 +16,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/target/remote"
 )
@@ -33,30 +35,30 @@ func newCluster(t *testing.T, synchronous bool) *cluster {
 		t.Skip("not run:", postgres.ErrNone)
 	}
 	programs, err := exec.Command("pg_config", "--bindir").Output()
-	must(t, err)
+	require.NoError(t, err)
 	c := &cluster{T: t, programs: strings.TrimSpace(string(programs)), address: map[string]string{}}
 	c.dir, err = os.MkdirTemp("", "tac-cluster-") //nolint:usetesting // The server's user must be able to enter it.
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() {
 		for name := range c.address {
 			_ = c.command("pg_ctl", "stop", "-D", name, "-m", "immediate").Run() // It may be stopped already.
 		}
-		must(t, os.RemoveAll(c.dir))
+		require.NoError(t, os.RemoveAll(c.dir))
 	})
 	if os.Geteuid() == 0 {
 		account, err := user.Lookup("postgres")
-		must(t, err)
+		require.NoError(t, err)
 		uid, _ := strconv.Atoi(account.Uid)
 		gid, _ := strconv.Atoi(account.Gid)
 		c.owner = &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}
-		must(t, os.Chown(c.dir, uid, gid))
+		require.NoError(t, os.Chown(c.dir, uid, gid))
 	}
 	c.run("initdb", "--no-sync", "-A", "trust", "-U", "postgres", "-D", "primary")
 	c.start("primary")
 	c.run("pg_basebackup", "--no-sync", "-c", "fast", "-R", "-d", c.url("primary"), "-D", "standby")
 	c.start("standby")
 	if synchronous {
-		must(t, postgres.Execute(t.Context(), c.url("primary"), "ALTER SYSTEM SET synchronous_standby_names = '*'"))
+		require.NoError(t, postgres.Execute(t.Context(), c.url("primary"), "ALTER SYSTEM SET synchronous_standby_names = '*'"))
 		c.run("pg_ctl", "reload", "-D", "primary")
 	}
 	return c
@@ -78,9 +80,9 @@ func (c *cluster) run(program string, args ...string) {
 func (c *cluster) start(name string) {
 	if c.address[name] == "" {
 		free, err := net.Listen("tcp", "127.0.0.1:0")
-		must(c, err)
+		require.NoError(c, err)
 		c.address[name] = free.Addr().String()
-		must(c, free.Close())
+		require.NoError(c, free.Close())
 	}
 	_, port, _ := strings.Cut(c.address[name], ":")
 	c.run("pg_ctl", "start", "-w", "-D", name, "-l", name+".log", "-o", "-h 127.0.0.1 -k '' -p "+port)
@@ -95,16 +97,16 @@ func (c *cluster) url(name string) string {
 // nodes makes a store with three nodes, which reach the primary through the proxy.
 func (c *cluster) nodes(root, audience string) ([]*node, *postgres.Proxy) {
 	proxy, err := postgres.NewProxy(c.url("primary"))
-	must(c, err)
-	c.Cleanup(func() { must(c, proxy.Close()) })
+	require.NoError(c, err)
+	c.Cleanup(func() { require.NoError(c, proxy.Close()) })
 	through, err := url.Parse(proxy.URL)
-	must(c, err)
+	require.NoError(c, err)
 	both := fmt.Sprintf("postgres://postgres@%s,%s/postgres?sslmode=disable", through.Host, c.address["standby"])
 	first := filepath.Join(c.TempDir(), "store")
 	tacctl(c, "init", "--store", first, "--root", root, "--audience", audience, "--database", both)
 	nodes := []*node{{T: c.T, dir: first}, {T: c.T, dir: first + "2"}, {T: c.T, dir: first + "3"}}
 	for _, n := range nodes[1:] {
-		must(c, os.CopyFS(n.dir, os.DirFS(first)))
+		require.NoError(c, os.CopyFS(n.dir, os.DirFS(first)))
 	}
 	for _, n := range nodes {
 		n.start()
@@ -124,12 +126,12 @@ type node struct {
 func (n *node) start() {
 	n.process = exec.Command("tacctl", "serve", "--store", n.dir, "--listen", "127.0.0.1:0")
 	out, err := n.process.StdoutPipe()
-	must(n, err)
-	must(n, n.process.Start())
+	require.NoError(n, err)
+	require.NoError(n, n.process.Start())
 	line, err := bufio.NewReader(out).ReadString('\n')
-	must(n, err)
+	require.NoError(n, err)
 	token, err := os.ReadFile(filepath.Join(n.dir, "admin.token"))
-	must(n, err)
+	require.NoError(n, err)
 	n.client.Store(&remote.Client{URL: strings.Fields(line)[2], Token: strings.TrimSpace(string(token))})
 }
 
@@ -140,7 +142,7 @@ func (n *node) kill() {
 
 func (n *node) health() (int, string) {
 	status, body, err := n.client.Load().Do(n.Context(), http.MethodGet, "/healthz", "", nil)
-	must(n, err)
+	require.NoError(n, err)
 	return status, string(body)
 }
 

@@ -25,7 +25,7 @@ func exportCommand() *cobra.Command {
 	}
 	store.add(cmd)
 	cmd.Flags().StringVar(&out, "out", "", "the file to make, `ARCHIVE`")
-	require(cmd, "out")
+	requireFlags(cmd, "out")
 	return cmd
 }
 

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/anishathalye/porcupine"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
@@ -55,7 +56,7 @@ type race struct {
 func newRace(t *testing.T, c *cluster) (*race, *postgres.Proxy) {
 	r := &race{T: t, World: target.NewWorld(wire.MLDSA44, "a"), history: map[string][]porcupine.Operation{}}
 	root := filepath.Join(t.TempDir(), "root")
-	must(t, r.Root.WriteFiles(root))
+	require.NoError(t, r.Root.WriteFiles(root))
 	var proxy *postgres.Proxy
 	r.nodes, proxy = c.nodes(root+".pub", r.Audience)
 	t.Cleanup(func() {
@@ -64,7 +65,7 @@ func newRace(t *testing.T, c *cluster) (*race, *postgres.Proxy) {
 			tacctl(t, "audit", "--root", root+".pub", n.archive())
 		}
 	})
-	must(t, target.Submit(t.Context(), r.nodes[0].client.Load(), target.Sign(r.Root, r.Grants(1)), nil))
+	require.NoError(t, target.Submit(t.Context(), r.nodes[0].client.Load(), target.Sign(r.Root, r.Grants(1)), nil))
 	return r, proxy
 }
 
@@ -169,9 +170,9 @@ func TestNothingIsLostOrWonTwiceThroughKillsFreezesCutsAndAFailover(t *testing.T
 		n.kill()
 		r.goesOn(3)
 		n.start()
-		must(t, n.process.Process.Signal(syscall.SIGSTOP))
+		require.NoError(t, n.process.Process.Signal(syscall.SIGSTOP))
 		r.goesOn(2)
-		must(t, n.process.Process.Signal(syscall.SIGCONT))
+		require.NoError(t, n.process.Process.Signal(syscall.SIGCONT))
 	}
 
 	// One commit never arrives, so its node keeps the lock.
@@ -216,8 +217,8 @@ func TestALossyFailoverIsDetectedAndRestored(t *testing.T) {
 		_, err := n.client.Load().Claim(t.Context(), positions[0].Command(), "executor")
 		return err
 	}
-	must(t, r.World.Run(t.Context(), witness.client.Load(), positions))
-	must(t, claim(witness))
+	require.NoError(t, r.World.Run(t.Context(), witness.client.Load(), positions))
+	require.NoError(t, claim(witness))
 	c.kill("primary")
 	c.start("standby")
 	c.run("pg_ctl", "promote", "-w", "-D", "standby")
@@ -254,10 +255,10 @@ func TestALossyFailoverIsDetectedAndRestored(t *testing.T) {
 func TestARoleThatOwnsItsDatabaseNeedsNothingElse(t *testing.T) {
 	c := newCluster(t, false)
 	for _, statement := range []string{"CREATE ROLE tac LOGIN", "CREATE DATABASE tac OWNER tac", "ALTER ROLE tac SET statement_timeout = 900"} {
-		must(t, postgres.Execute(t.Context(), c.url("primary"), statement))
+		require.NoError(t, postgres.Execute(t.Context(), c.url("primary"), statement))
 	}
 	world, dir := target.NewWorld(wire.Ed25519, "a"), t.TempDir()
-	must(t, world.Root.WriteFiles(filepath.Join(dir, "root")))
+	require.NoError(t, world.Root.WriteFiles(filepath.Join(dir, "root")))
 	n := &node{T: t, dir: filepath.Join(dir, "store")}
 	tacctl(t, "init", "--store", n.dir, "--root", filepath.Join(dir, "root.pub"), "--audience", world.Audience,
 		"--database", fmt.Sprintf("postgres://tac@%s,%s/tac", c.address["primary"], c.address["standby"]))
@@ -272,5 +273,5 @@ func TestARoleThatOwnsItsDatabaseNeedsNothingElse(t *testing.T) {
 	if out := tacctl(t, "release", "--store", n.dir); !strings.Contains(out, "from timeline 1 to 2") {
 		t.Fatal(out)
 	}
-	must(t, target.Submit(t.Context(), n.client.Load(), target.Sign(world.Root, world.Grants(1)), nil))
+	require.NoError(t, target.Submit(t.Context(), n.client.Load(), target.Sign(world.Root, world.Grants(1)), nil))
 }

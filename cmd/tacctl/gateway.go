@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/tac/tac/impl/mcp"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/gateway/guard"
 )
 
 // addGateway declares --store for a command about one gateway, which finds the user's only store by itself.
@@ -47,7 +47,7 @@ func gateways(dir string) (stores []*storeFlags, err error) {
 	if dir != "" {
 		return []*storeFlags{{dir: dir}}, nil
 	}
-	parent, dirs, err := mcp.Stores()
+	parent, dirs, err := guard.Stores()
 	if err == nil && len(dirs) == 0 {
 		err = fmt.Errorf("%s has no store, so name one with --store", parent)
 	}

@@ -43,7 +43,7 @@ An audience names one store for life: a new store under an old name would accept
 	cmd.Flags().StringVar(&rootFile, "root", "", "the root's public key, `ROOT.pub`")
 	cmd.Flags().StringVar(&audience, "audience", "", "the store's `NAME` (default: a random one)")
 	cmd.Flags().StringVar(&database, "database", "", "keep the log in the PostgreSQL database at `URL`, which holds no password")
-	require(cmd, "store", "root")
+	requireFlags(cmd, "store", "root")
 	return cmd
 }
 
@@ -65,6 +65,6 @@ func migrateCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&dir, "store", "", "the store's folder, `DIR`")
 	cmd.Flags().StringVar(&database, "database", "", "the PostgreSQL database's `URL`, which holds no password")
-	require(cmd, "store", "database")
+	requireFlags(cmd, "store", "database")
 	return cmd
 }

@@ -27,6 +27,6 @@ func keygenCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&algorithm, "algorithm", string(wire.MLDSA44), fmt.Sprintf("`A`, one of %v", wire.Algorithms()))
 	cmd.Flags().StringVar(&name, "out", "", "the files' `NAME`; neither may exist")
-	require(cmd, "out")
+	requireFlags(cmd, "out")
 	return cmd
 }

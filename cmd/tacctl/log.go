@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/mcp"
+	"github.com/tac/tac/internal/gateway/guard"
 )
 
 func init() { commands = append(commands, logCommand) }
@@ -61,7 +61,7 @@ func logCommand() *cobra.Command {
 }
 
 func (f logFlags) list(ctx context.Context, store *storeFlags, out io.Writer, suffix string) error {
-	show := func(call mcp.Call) (err error) {
+	show := func(call guard.Call) (err error) {
 		switch {
 		case f.pending && !call.Pending || f.refused && !call.Refused() || call.Time.Before(f.since):
 		case f.asJSON:
@@ -73,9 +73,9 @@ func (f logFlags) list(ctx context.Context, store *storeFlags, out io.Writer, su
 	}
 	return store.read(ctx, func(s *consumer.Store) error {
 		if f.pending && !f.follow {
-			return mcp.Pending(ctx, s, show)
+			return guard.Pending(ctx, s, show)
 		}
-		return mcp.Calls(ctx, s, f.since, f.follow, show)
+		return guard.Calls(ctx, s, f.since, f.follow, show)
 	})
 }
 

@@ -45,8 +45,8 @@ Exit status: 0 holds, 1 a check failed or a message was refused, 2 wrong use or 
 	return root
 }
 
-// require marks flags that the command has declared as mandatory.
-func require(cmd *cobra.Command, names ...string) {
+// requireFlags marks flags that the command has declared as mandatory.
+func requireFlags(cmd *cobra.Command, names ...string) {
 	for _, flag := range names {
 		if err := cmd.MarkFlagRequired(flag); err != nil {
 			panic(err)

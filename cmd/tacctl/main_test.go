@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/internal/exit/exittest"
 )
@@ -16,13 +17,6 @@ import (
 // TestMain puts this binary on PATH as tacctl, and as a mock MCP server.
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"tacctl": main, "mockserver": mockServer})
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func need(t *testing.T, program string) {
@@ -69,7 +63,7 @@ func TestEveryCommandHasHelpAndAnExample(t *testing.T) {
 func TestTheWalkthrough(t *testing.T) {
 	need(t, "curl")
 	page, err := os.ReadFile("../../docs/walkthrough.md")
-	must(t, err)
+	require.NoError(t, err)
 	var script strings.Builder
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllSubmatch(page, -1) {
 		script.Write(block[1])

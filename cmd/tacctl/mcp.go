@@ -10,6 +10,8 @@ import (
 	"github.com/tac/tac/impl/mcp"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/gateway/child"
+	"github.com/tac/tac/internal/gateway/guard"
 )
 
 func init() { commands = append(commands, mcpCommand, observeCommand) }
@@ -44,7 +46,7 @@ compliant call earns. A store keeps its mode for life.`,
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT)
 			defer stop()
 			err = mcp.Run(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), options)
-			if errors.Is(err, mcp.ErrServerEnded) {
+			if errors.Is(err, child.ErrEnded) {
 				return exit.Fail(err)
 			}
 			return err
@@ -79,12 +81,12 @@ func observeCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return mcp.ServeObserver(cmd.Context(), listener, key, policyFile)
+			return guard.ServeObserver(cmd.Context(), listener, key, policyFile)
 		},
 	}
 	address.add(cmd, "127.0.0.1:8471")
 	cmd.Flags().StringVar(&keyFile, "key", "", "the observer's private key, `NAME.key`")
 	cmd.Flags().StringVar(&policyFile, "policy", "", "a copy of the gateway's policy, in `FILE`")
-	require(cmd, "key", "policy")
+	requireFlags(cmd, "key", "policy")
 	return cmd
 }

@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
@@ -37,7 +39,7 @@ func newSite(t *testing.T, policy string) site {
 	t.Parallel()
 	s := site{t, t.TempDir()}
 	if policy != "" {
-		must(t, os.WriteFile(s.path("policy.yaml"), []byte(policy), 0o600))
+		require.NoError(t, os.WriteFile(s.path("policy.yaml"), []byte(policy), 0o600))
 	}
 	return s
 }
@@ -59,7 +61,7 @@ func (s site) command(args ...string) *exec.Cmd {
 }
 
 func (s site) audit() (report archive.Report) {
-	must(s.t, json.Unmarshal([]byte(tacctl(s.t, "audit", "--json", "--root", s.path("store/root.pub"), s.path("store/archive.jsonl"))), &report))
+	require.NoError(s.t, json.Unmarshal([]byte(tacctl(s.t, "audit", "--json", "--root", s.path("store/root.pub"), s.path("store/archive.jsonl"))), &report))
 	return report
 }
 
@@ -67,7 +69,7 @@ func (s site) audit() (report archive.Report) {
 func (s site) payloads() (all []string) {
 	for line := range strings.Lines(s.read("store/archive.jsonl")) {
 		var record struct{ Payload []byte }
-		must(s.t, json.Unmarshal([]byte(line), &record))
+		require.NoError(s.t, json.Unmarshal([]byte(line), &record))
 		all = append(all, string(record.Payload))
 	}
 	return all
@@ -76,13 +78,13 @@ func (s site) payloads() (all []string) {
 // transitions lists the decisions of all episodes.
 func (s site) transitions() (all []wire.Transition) {
 	store, err := consumer.Open(s.path("store"))
-	must(s.t, err)
+	require.NoError(s.t, err)
 	defer store.Close()
 	episodes, err := store.Episodes(s.t.Context())
-	must(s.t, err)
+	require.NoError(s.t, err)
 	for _, e := range episodes {
 		status, err := store.Status(s.t.Context(), e.Episode)
-		must(s.t, err)
+		require.NoError(s.t, err)
 		all = append(all, status.Transitions...)
 	}
 	return all
@@ -106,14 +108,14 @@ func (s site) attach(command *exec.Cmd) *session {
 	in, inErr := c.StdinPipe()
 	out, outErr := c.StdoutPipe()
 	c.in, c.out, c.Stderr = in, bufio.NewReader(out), &c.stderr
-	must(s.t, errors.Join(inErr, outErr, c.Start()))
+	require.NoError(s.t, errors.Join(inErr, outErr, c.Start()))
 	s.t.Cleanup(func() { _ = c.Process.Kill() })
 	return c
 }
 
 func (c *session) send(line string) {
 	_, err := io.WriteString(c.in, line+"\n")
-	must(c.t, err)
+	require.NoError(c.t, err)
 }
 
 // expect reads the next line, which must be JSON and hold each part.
@@ -138,11 +140,11 @@ func (c *session) ask(line string, parts ...string) {
 }
 
 func (c *session) end() string {
-	must(c.t, c.in.Close())
+	require.NoError(c.t, c.in.Close())
 	if rest, _ := io.ReadAll(c.out); len(rest) > 0 {
 		c.t.Errorf("more output: %s", rest)
 	}
-	must(c.t, c.Wait())
+	require.NoError(c.t, c.Wait())
 	return c.stderr.String()
 }
 
@@ -291,18 +293,18 @@ func TestTheFirstRunAndShadow(t *testing.T) {
 	if !strings.Contains(stderr, "has no rules") || !strings.Contains(policy, `"read": 0`) || !strings.Contains(policy, `"write": 3`) || !strings.Contains(policy, "window: 7") {
 		t.Fatalf("%s\n%s", stderr, policy)
 	}
-	must(t, os.WriteFile(s.path("store/policy.yaml"), []byte(strings.Replace(policy, "shadow: false", "shadow: true", 1)), 0o600))
+	require.NoError(t, os.WriteFile(s.path("store/policy.yaml"), []byte(strings.Replace(policy, "shadow: false", "shadow: true", 1)), 0o600))
 	c = s.start()
 	c.ask(call(1, "write", "{}"), ran)
 	c.end()
 	if all := s.transitions(); all[2].Decision != "block" || s.audit().Unenforced != 1 {
 		t.Errorf("%+v, %+v", all, s.audit())
 	}
-	must(t, os.Remove(s.path("store/policy.yaml")))
+	require.NoError(t, os.Remove(s.path("store/policy.yaml")))
 	if out, err := s.command("--", "mockserver", s.path("received")).CombinedOutput(); err == nil || s.read("store/policy.yaml") != "" {
 		t.Errorf("a used store got a new policy without rules: %s", out)
 	}
-	must(t, os.WriteFile(s.path("store/policy.yaml"), []byte("window: 9"), 0o600))
+	require.NoError(t, os.WriteFile(s.path("store/policy.yaml"), []byte("window: 9"), 0o600))
 	out, err := s.command("--", "mockserver", s.path("received"), "--root="+s.dir).CombinedOutput()
 	if err == nil || !strings.Contains(string(out), "window is 7 for life") || !strings.Contains(string(out), "the store lies inside") {
 		t.Errorf("%v: %s", err, out)

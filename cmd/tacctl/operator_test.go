@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // The tests in this file are about an operator's day, with stores in their default place.
@@ -46,7 +48,7 @@ func (s site) startDefault(arguments ...string) *session {
 
 func (s site) stores() []string {
 	stores, err := filepath.Glob(s.path("state/tac/*"))
-	must(s.t, err)
+	require.NoError(s.t, err)
 	return stores
 }
 
@@ -79,9 +81,9 @@ func TestAChangedCommandKeepsTheRules(t *testing.T) {
 	s.startDefault("server@1.0.0").end()
 	policy := filepath.Join(s.stores()[0], "policy.yaml")
 	text, err := os.ReadFile(policy)
-	must(t, err)
+	require.NoError(t, err)
 	edited := strings.NewReplacer("ask: []", "ask: [read]", `"prompts/get": 0`, "").Replace(string(text))
-	must(t, os.WriteFile(policy, []byte(edited+`  - {name: mine, kind: veto, tools: [read], when: '"salaries" in args'}`), 0o600))
+	require.NoError(t, os.WriteFile(policy, []byte(edited+`  - {name: mine, kind: veto, tools: [read], when: '"salaries" in args'}`), 0o600))
 	s.userSees("applied", "policy", "apply")
 
 	c := s.startDefault("server@1.1.0")
@@ -188,8 +190,8 @@ func TestNamedApprovers(t *testing.T) {
 	}
 
 	t.Log("the key in the folder is replaced")
-	must(t, os.Rename(s.path("store/approver.key"), s.path("former.key")))
-	must(t, os.Remove(s.path("store/approver.pub")))
+	require.NoError(t, os.Rename(s.path("store/approver.key"), s.path("former.key")))
+	require.NoError(t, os.Remove(s.path("store/approver.pub")))
 	tacctl(t, "keygen", "--out", s.path("store/approver"))
 	s.operator("policy", "apply", "--policy", s.path("policy.yaml"))
 	s.refusedOperator("approve", next, "--key", s.path("former.key"))
@@ -202,11 +204,11 @@ func TestAKeyThatWasReplacedDoesNotComeBack(t *testing.T) {
 	c := s.start("--supervised")
 	c.earn()
 	c.end()
-	must(t, os.Rename(s.path("store/agent.key"), s.path("former.key")))
+	require.NoError(t, os.Rename(s.path("store/agent.key"), s.path("former.key")))
 	c = s.start("--supervised")
 	c.waits(call(1, "write", "{}"))
 	c.end()
-	must(t, os.Rename(s.path("former.key"), s.path("store/agent.key")))
+	require.NoError(t, os.Rename(s.path("former.key"), s.path("store/agent.key")))
 	if out, err := s.command("--supervised", "--", "mockserver", s.path("received")).CombinedOutput(); err == nil || !strings.Contains(string(out), "not granted again") {
 		t.Errorf("%v: %s", err, out)
 	}
@@ -231,7 +233,7 @@ func TestACallThatTouchesSecretsIsLoggedWithoutItsContent(t *testing.T) {
 // The store in testdata/gateway2 was made by commit 315e837. Its keys guard nothing.
 func TestAGatewayOfFormat2OpensWhole(t *testing.T) {
 	s := newSite(t, "")
-	must(t, os.CopyFS(s.path("store"), os.DirFS("testdata/gateway2")))
+	require.NoError(t, os.CopyFS(s.path("store"), os.DirFS("testdata/gateway2")))
 	const waiting, denied = "0-691d1b", "1-eb7ede"
 	if pending := s.log("--pending"); len(pending) != 1 || pending[0].ID != waiting || len(s.log()) != 4 {
 		t.Fatalf("the log is %s", s.operator("log"))

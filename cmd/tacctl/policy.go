@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/mcp"
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/gateway/guard"
 )
 
 func init() { commands = append(commands, policyCommand) }
@@ -40,9 +40,9 @@ func (f *draftFlags) add(cmd *cobra.Command) {
 }
 
 // use reads the draft. A store is needed unless the file is named and standalone says that it will do.
-func (f *draftFlags) use(cmd *cobra.Command, server []string, standalone bool, use func(*mcp.Draft) error) error {
+func (f *draftFlags) use(cmd *cobra.Command, server []string, standalone bool, use func(*guard.Draft) error) error {
 	with := func(s *consumer.Store) error {
-		draft, err := mcp.ReadDraft(cmd.Context(), s, f.file, server, cmd.ErrOrStderr())
+		draft, err := guard.ReadDraft(cmd.Context(), s, f.file, server, cmd.ErrOrStderr())
 		if err != nil {
 			return err
 		}
@@ -57,7 +57,7 @@ func (f *draftFlags) use(cmd *cobra.Command, server []string, standalone bool, u
 	return f.write(cmd.Context(), with)
 }
 
-func checkDraft(draft *mcp.Draft) error {
+func checkDraft(draft *guard.Draft) error {
 	problems, err := draft.Check()
 	if len(problems) > 0 {
 		return exit.Fail(errors.New(strings.Join(problems, "\n")))
@@ -72,7 +72,7 @@ func policyCheckCommand() *cobra.Command {
 		Short:   "Check a policy's rules against the schemas of the server's tools",
 		Example: "  tacctl policy check --store guard\n  tacctl policy check --policy draft.yaml -- mcp-server-filesystem ./work",
 		RunE: func(cmd *cobra.Command, server []string) error {
-			return f.use(cmd, server, len(server) > 0, func(draft *mcp.Draft) error {
+			return f.use(cmd, server, len(server) > 0, func(draft *guard.Draft) error {
 				err := checkDraft(draft)
 				if err == nil {
 					_, err = fmt.Fprintln(cmd.OutOrStdout(), "every rule fits the server's tools")
@@ -100,7 +100,7 @@ An outcome is violation, veto, ask or "level N". It fails if an example does not
 		Example: "  tacctl policy test --store guard --policy draft.yaml\n  tacctl policy test --policy draft.yaml --calls calls.yaml",
 		RunE: func(cmd *cobra.Command, server []string) error {
 			tried, changed, failed := 0, 0, 0
-			show := func(t mcp.Trial) (err error) {
+			show := func(t guard.Trial) (err error) {
 				tried++
 				line := t.Call + ": " + t.After
 				if t.Before != "" && t.Before != t.After {
@@ -114,7 +114,7 @@ An outcome is violation, veto, ask or "level N". It fails if an example does not
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), line)
 				return err
 			}
-			if err := f.use(cmd, server, examples != "", func(draft *mcp.Draft) error {
+			if err := f.use(cmd, server, examples != "", func(draft *guard.Draft) error {
 				if examples != "" {
 					return draft.TryExamples(examples, show)
 				}
@@ -147,8 +147,8 @@ For a supervised store, this also accepts the server and the tools that a gatewa
 			if err != nil {
 				return err
 			}
-			return f.use(cmd, server, false, func(draft *mcp.Draft) error {
-				if err := checkDraft(draft); err != nil && !errors.Is(err, mcp.ErrNoTools) {
+			return f.use(cmd, server, false, func(draft *guard.Draft) error {
+				if err := checkDraft(draft); err != nil && !errors.Is(err, guard.ErrNoTools) {
 					return err
 				}
 				changes := draft.Changes()
@@ -182,7 +182,7 @@ func policyShowCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return store.read(cmd.Context(), func(s *consumer.Store) error {
-				text, err := mcp.PolicyInForce(cmd.Context(), s)
+				text, err := guard.PolicyInForce(cmd.Context(), s)
 				if err == nil {
 					_, err = cmd.OutOrStdout().Write(text)
 				}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/oracle"
 )
@@ -23,7 +24,7 @@ func (s site) connect(client *mcp.Client, server ...string) (*mcp.ClientSession,
 	}
 	gateway := s.command(append([]string{"--"}, server...)...)
 	session, err := client.Connect(s.t.Context(), &mcp.CommandTransport{Command: gateway}, nil)
-	must(s.t, err)
+	require.NoError(s.t, err)
 	s.t.Cleanup(func() { _ = session.Close() })
 	return session, gateway
 }
@@ -42,13 +43,13 @@ type fields = map[string]string
 // agreesWithTheOracle compares every decision with one unbroken run of the oracle.
 func (s site) agreesWithTheOracle(seen []oracle.Observation) {
 	config, err := oracle.NewConfig(oracle.Controller{Rule: "tac", Window: 7})
-	must(s.t, err)
+	require.NoError(s.t, err)
 	var visits []oracle.Visit
 	for _, observation := range seen {
 		visits = append(visits, oracle.Visit{"agent": observation})
 	}
 	unbroken, err := oracle.Run("", config, []string{"agent"}, visits)
-	must(s.t, err)
+	require.NoError(s.t, err)
 	got := s.transitions()
 	if len(got) != len(seen) {
 		s.t.Fatalf("%d calls gave %d transitions", len(seen), len(got))
@@ -62,8 +63,8 @@ func (s site) agreesWithTheOracle(seen []oracle.Observation) {
 
 func TestTheFilesystemServer(t *testing.T) {
 	s := newSite(t, "")
-	must(t, os.Mkdir(s.path("work"), 0o700))
-	must(t, os.WriteFile(s.path("work/note"), []byte("héllo"), 0o600))
+	require.NoError(t, os.Mkdir(s.path("work"), 0o700))
+	require.NoError(t, os.WriteFile(s.path("work/note"), []byte("héllo"), 0o600))
 	session, _ := s.connect(nil, "mcp-server-filesystem", s.path("work"))
 	var seen []oracle.Observation
 	step := func(tool, file string, level int, want bool) string {
@@ -88,11 +89,11 @@ func TestTheFilesystemServer(t *testing.T) {
 	}
 
 	restart := func() {
-		must(t, session.Close())
+		require.NoError(t, session.Close())
 		session, _ = s.connect(nil, "mcp-server-filesystem", s.path("work"))
 	}
 	settings, examples, _ := strings.Cut(s.read("store/policy.yaml"), "\nrules:")
-	must(t, os.WriteFile(s.path("store/policy.yaml"), []byte(settings+"\nrules:"+strings.ReplaceAll(examples, "\n#", "\n")), 0o600))
+	require.NoError(t, os.WriteFile(s.path("store/policy.yaml"), []byte(settings+"\nrules:"+strings.ReplaceAll(examples, "\n#", "\n")), 0o600))
 	restart()
 	if text := step("write_file", ".env", 3, false); !strings.Contains(text, "no-secrets") || s.read("work/.env") != "" {
 		t.Fatal(text)
@@ -103,7 +104,7 @@ func TestTheFilesystemServer(t *testing.T) {
 		}
 	}
 	step("write_file", "later", 3, true)
-	must(t, session.Close())
+	require.NoError(t, session.Close())
 	s.agreesWithTheOracle(seen)
 	if report := s.audit(); report.Dispatches != 3 || report.Indeterminate != 0 {
 		t.Errorf("the audit: %+v", report)
@@ -132,13 +133,13 @@ func TestAThousandCallsOnTheEverythingServer(t *testing.T) {
 	long := &mcp.CallToolParams{Name: "trigger-long-running-operation", Arguments: map[string]float64{"duration": 0.2, "steps": 2}}
 	long.Meta = mcp.Meta{"progressToken": "p"}
 	_, err := session.CallTool(t.Context(), long)
-	must(t, err)
+	require.NoError(t, err)
 	eventually(t, "the progress came through", func() bool { return notified.Load() > 0 })
 	prompts, err := session.ListPrompts(t.Context(), nil)
 	if err != nil || len(prompts.Prompts) == 0 {
 		t.Errorf("prompts: %v, %v", prompts, err)
 	}
-	must(t, session.Close())
+	require.NoError(t, session.Close())
 	seen := make([]oracle.Observation, 1001)
 	for i := range seen {
 		seen[i] = oracle.Observation{Compliant: true, RiskBelowThreshold: true}
@@ -158,8 +159,8 @@ type edit struct {
 func TestAKillMidCallNeverRepeatsAnEdit(t *testing.T) {
 	need(t, "mcp-server-filesystem")
 	s := newSite(t, "tools: {edit_file: 1, list_allowed_directories: 0}")
-	must(t, os.Mkdir(s.path("work"), 0o700))
-	must(t, os.WriteFile(s.path("work/list"), []byte("end"), 0o600))
+	require.NoError(t, os.Mkdir(s.path("work"), 0o700))
+	require.NoError(t, os.WriteFile(s.path("work/list"), []byte("end"), 0o600))
 	lossy := []string{"sh", "-c", `mcp-server-filesystem "$0" | grep --line-buffered -v diff`, s.path("work")}
 	appending := func(round int) edit {
 		return edit{s.path("work/list"), []fields{{"oldText": "end", "newText": fmt.Sprint(round, " end")}}}
@@ -179,7 +180,7 @@ func TestAKillMidCallNeverRepeatsAnEdit(t *testing.T) {
 			}
 		})
 		eventually(t, "the edit was made", func() bool { return strings.Contains(s.read("work/list"), fmt.Sprint(round)) })
-		must(t, gateway.Process.Kill())
+		require.NoError(t, gateway.Process.Kill())
 		calling.Wait()
 	}
 	if list, report := s.read("work/list"), s.audit(); list != "0 1 2 end" || report.Indeterminate != 3 {

@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
 // The tests in this file are about a call that comes again, after something has happened to the first.
@@ -22,7 +24,7 @@ func TestADenialIsFinalInARestoredStore(t *testing.T) {
 	c.earn()
 	c.end()
 	s.operator("backup", "--out", s.path("backup"))
-	must(t, os.Rename(s.path("store"), s.path("lost")))
+	require.NoError(t, os.Rename(s.path("store"), s.path("lost")))
 	s.operator("restore", "--backup", s.path("backup"), "--archive", s.path("lost/archive.jsonl"))
 	c = s.start("--supervised")
 	c.ask(call(2, "write", `{"a":"denied"}`), refused, "final")
@@ -56,12 +58,12 @@ func TestACallThatARepairHasLostWaitsAnew(t *testing.T) {
 	c := s.start("--supervised")
 	c.waits(call(1, "write", `{"a":"lost"}`))
 	c.end()
-	must(t, os.WriteFile(s.path("store/archive.jsonl"), []byte(published), 0o600))
-	must(t, os.WriteFile(s.path("store/store.db"), []byte(published), 0o600))
+	require.NoError(t, os.WriteFile(s.path("store/archive.jsonl"), []byte(published), 0o600))
+	require.NoError(t, os.WriteFile(s.path("store/store.db"), []byte(published), 0o600))
 	s.refusedOperator("check", "--repair", "--root", s.path("store/root.pub"))
 	s.operator("check", "--repair", "--root", s.path("store/root.pub"), "--accept-loss")
 	s.refusedOperator("release")
-	must(t, os.Remove(s.path("store/observer.key")))
+	require.NoError(t, os.Remove(s.path("store/observer.key")))
 	c = s.start("--supervised")
 	c.ask(call(1, "read", "{}"), "withheld")
 	s.operator("release")
@@ -85,9 +87,9 @@ func TestACallThatRunsAfterItsRecordsWerePrunedIsNotRunAgain(t *testing.T) {
 	c.end()
 
 	c = s.start("--supervised")
-	must(t, os.Rename(s.path("cold"), s.path("away")))
+	require.NoError(t, os.Rename(s.path("cold"), s.path("away")))
 	c.ask(hangs, refused, "'mcp#0' 0", "never answered")
-	must(t, os.Rename(s.path("away"), s.path("cold")))
+	require.NoError(t, os.Rename(s.path("away"), s.path("cold")))
 	c.ask(call(3, "write", `{"a":"other"}`), ran)
 	c.ask(hangs, refused, "never answered")
 	c.end()
@@ -99,9 +101,9 @@ func TestAGatewayStartsWithoutTheFolderThatItWasPrunedTo(t *testing.T) {
 	s.operator("deny", c.waits(call(1, "write", `{"a":"denied"}`)))
 	c.end()
 	s.operator("close", "mcp#0")
-	must(t, os.Remove(s.path("store/calls.cache")))
+	require.NoError(t, os.Remove(s.path("store/calls.cache")))
 	s.operator("prune", "--to", s.path("cold"))
-	must(t, os.Rename(s.path("cold"), s.path("away")))
+	require.NoError(t, os.Rename(s.path("cold"), s.path("away")))
 	c = s.start("--supervised")
 	c.ask(call(2, "write", `{"a":"denied"}`), refused, "final")
 	c.end()
@@ -165,7 +167,7 @@ func TestAChangeOfToolsCountsInABatchToo(t *testing.T) {
 	s := newSite(t, supervisedPolicy)
 	c := s.start("--supervised")
 	c.ask(call(1, "read", "{}"), ran)
-	must(t, os.WriteFile(s.path("received.description"), []byte("other"), 0o600))
+	require.NoError(t, os.WriteFile(s.path("received.description"), []byte("other"), 0o600))
 	c.serverSays(`[{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}]`)
 	c.ask(call(2, "read", "{}"), refused)
 	c.end()
@@ -195,8 +197,8 @@ func TestADamagedDatabaseLetsNoOpenCallRunAgain(t *testing.T) {
 	hangs := call(1, "write", `{"hang":true,"for":"PAYMENT"}`)
 	c.ask(hangs, "does not know whether")
 	c.end()
-	must(t, os.Remove(s.path("store/calls.cache")))
-	must(t, os.WriteFile(s.path("store/store.db"), []byte(strings.ReplaceAll(s.read("store/store.db"), "PAYMENT", "PAYMENX")), 0o600))
+	require.NoError(t, os.Remove(s.path("store/calls.cache")))
+	require.NoError(t, os.WriteFile(s.path("store/store.db"), []byte(strings.ReplaceAll(s.read("store/store.db"), "PAYMENT", "PAYMENX")), 0o600))
 	c = s.start("--supervised")
 	c.ask(hangs, refused, "never answered")
 	c.end()

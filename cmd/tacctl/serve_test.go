@@ -22,6 +22,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
@@ -37,8 +39,8 @@ type deployment struct {
 func deploy(t *testing.T) deployment {
 	d := deployment{target.NewWorld(wire.Ed25519, "a", "b"), filepath.Join(t.TempDir(), "store")}
 	store, err := d.Create(t.Context(), d.dir)
-	must(t, err)
-	must(t, errors.Join(store.Close(), d.Root.WriteFiles(d.dir+"-root")))
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(store.Close(), d.Root.WriteFiles(d.dir+"-root")))
 	return d
 }
 
@@ -48,7 +50,7 @@ func (d deployment) audit(t *testing.T, file string) archive.Report {
 	if filepath.Ext(file) == ".export" {
 		args = append(args, "--consumer", filepath.Join(d.dir, "consumer.pub"))
 	}
-	must(t, json.Unmarshal([]byte(tacctl(t, args...)), &report))
+	require.NoError(t, json.Unmarshal([]byte(tacctl(t, args...)), &report))
 	return report
 }
 
@@ -60,15 +62,17 @@ type server struct {
 func listen(t *testing.T, args ...string) server {
 	command := exec.Command("tacctl", append(args, "--listen", "127.0.0.1:0")...)
 	stdout, err := command.StdoutPipe()
-	must(t, err)
-	must(t, command.Start())
+	require.NoError(t, err)
+	require.NoError(t, command.Start())
 	t.Cleanup(func() { _ = command.Process.Kill() })
 	line, err := bufio.NewReader(stdout).ReadString('\n')
-	must(t, err)
+	require.NoError(t, err)
 	return server{command, strings.TrimSpace(strings.TrimPrefix(line, "listening on "))}
 }
 
-func (s server) stop(t *testing.T) { must(t, errors.Join(s.Process.Signal(syscall.SIGTERM), s.Wait())) }
+func (s server) stop(t *testing.T) {
+	require.NoError(t, errors.Join(s.Process.Signal(syscall.SIGTERM), s.Wait()))
+}
 
 type message struct{ envelope, payload []byte }
 
@@ -150,9 +154,9 @@ func (l *load) await(t *testing.T, more int64) {
 // check demands that every acknowledged message is in the log once, and that the log passes its audit.
 func (l *load) check(t *testing.T, d deployment) {
 	store, err := consumer.Open(d.dir)
-	must(t, err)
+	require.NoError(t, err)
 	held := map[wire.Digest]int{}
-	must(t, errors.Join(store.Records(t.Context(), 0, func(r wire.Record) error { held[wire.Sum(r.Data)]++; return nil }), store.Close()))
+	require.NoError(t, errors.Join(store.Records(t.Context(), 0, func(r wire.Record) error { held[wire.Sum(r.Data)]++; return nil }), store.Close()))
 	for _, c := range l.clients {
 		for _, digest := range c.acked {
 			if held[digest] != 1 {
@@ -175,7 +179,7 @@ func TestAHundredKillsLoseAndRepeatNothing(t *testing.T) {
 		l.start(t, d, s)
 		l.await(t, 1+rng.Int64N(20))
 		time.Sleep(time.Duration(rng.IntN(3000)) * time.Microsecond)
-		must(t, s.Process.Kill())
+		require.NoError(t, s.Process.Kill())
 		_ = s.Wait()
 		l.running.Wait()
 	}
@@ -199,7 +203,7 @@ func TestRotationExportAndBackupUnderLoad(t *testing.T) {
 		next.KeyID, next.Algorithm, next.PublicKey = "rotating", key.Algorithm(), key.Public().Hex()
 		grants.Observers = append(grants.Observers, next)
 		file := filepath.Join(scratch, fmt.Sprint("grants", round))
-		must(t, os.WriteFile(file, target.Sign(d.Root, grants), 0o600))
+		require.NoError(t, os.WriteFile(file, target.Sign(d.Root, grants), 0o600))
 		tacctl(t, "submit", "--store", d.dir, file)
 		name := fmt.Sprint("rotation", round)
 		p, messages := d.Compliant(name, 1, 0)[0], d.episode(name, 1)[:2]
@@ -226,7 +230,7 @@ func TestRotationExportAndBackupUnderLoad(t *testing.T) {
 	l.running.Wait()
 	s.stop(t)
 	restored := deployment{d.World, d.dir + "-restored"}
-	must(t, d.Root.WriteFiles(restored.dir+"-root"))
+	require.NoError(t, d.Root.WriteFiles(restored.dir+"-root"))
 	tacctl(t, "restore", "--backup", filepath.Join(scratch, "grants0.backup"), "--archive", filepath.Join(d.dir, "archive.jsonl"), "--store", restored.dir)
 	l.check(t, d)
 	l.check(t, restored)
@@ -240,10 +244,10 @@ func TestAFailingDiskGivesNoAcknowledgement(t *testing.T) {
 			d := deploy(t)
 			s, messages := listen(t, "serve", "--store", d.dir), d.episode("e", 2)
 			_, err := s.post(messages[0])
-			must(t, err)
+			require.NoError(t, err)
 			tracer := exec.Command("strace", "-f", "-o", os.DevNull, "-e", "inject="+injection, "-p", fmt.Sprint(s.Process.Pid))
 			stderr, err := tracer.StderrPipe()
-			must(t, errors.Join(err, tracer.Start()))
+			require.NoError(t, errors.Join(err, tracer.Start()))
 			if line, _ := bufio.NewReader(stderr).ReadString('\n'); !strings.Contains(line, "attached") {
 				t.Skip("not run:", line)
 			}
@@ -252,7 +256,7 @@ func TestAFailingDiskGivesNoAcknowledgement(t *testing.T) {
 					t.Errorf("on a failing disk: %v, %v", answer, err)
 				}
 			}
-			must(t, tracer.Process.Signal(os.Interrupt))
+			require.NoError(t, tracer.Process.Signal(os.Interrupt))
 			_ = tracer.Wait()
 			for _, m := range messages[1:] {
 				if answer, err := s.post(m); err != nil || !answer.Held() || answer.Outcome == wire.Duplicate {
@@ -271,19 +275,19 @@ func TestACorruptDatabaseGivesNoAcknowledgement(t *testing.T) {
 	d := deploy(t)
 	path, plan := filepath.Join(d.dir, "store.db"), d.dir+"-plan"
 	whole, err := os.ReadFile(path)
-	must(t, errors.Join(err, os.WriteFile(plan, d.episode("e", 1)[0].envelope, 0o600)))
+	require.NoError(t, errors.Join(err, os.WriteFile(plan, d.episode("e", 1)[0].envelope, 0o600)))
 	for name, damaged := range map[string][]byte{
 		"header":   slices.Concat(make([]byte, 100), whole[100:]),
 		"pages":    slices.Concat(whole[:2048], bytes.Repeat([]byte{0xff}, len(whole)-2048)),
 		"cut":      whole[:4096],
 		"a record": bytes.Replace(whole, []byte(`"max_autonomy":3`), []byte(`"max_autonomy":2`), 1),
 	} {
-		must(t, os.WriteFile(path, damaged, 0o600))
+		require.NoError(t, os.WriteFile(path, damaged, 0o600))
 		if out, err := exec.Command("tacctl", "submit", "--store", d.dir, plan).Output(); err == nil || len(out) > 0 {
 			t.Errorf("%s: the answer is %q, with the error %v", name, out, err)
 		}
 	}
-	must(t, os.WriteFile(path, whole, 0o600))
+	require.NoError(t, os.WriteFile(path, whole, 0o600))
 	if out := tacctl(t, "submit", "--store", d.dir, plan); !strings.Contains(out, "installed") {
 		t.Errorf("once it is mended: %s", out)
 	}
@@ -294,12 +298,12 @@ func TestTLS(t *testing.T) {
 	defer lender.Close()
 	d := deploy(t)
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
-	must(t, errors.Join(err,
+	require.NoError(t, errors.Join(err,
 		os.WriteFile(d.dir+".crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), 0o600),
 		os.WriteFile(d.dir+".key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600)))
 	s := listen(t, "serve", "--store", d.dir, "--tls-cert", d.dir+".crt", "--tls-key", d.dir+".key")
 	response, err := lender.Client().Get(s.url + "/healthz")
-	must(t, err)
+	require.NoError(t, err)
 	if response.Body.Close(); response.StatusCode != http.StatusOK || response.TLS == nil {
 		t.Errorf("%s answers %s", s.url, response.Status)
 	}

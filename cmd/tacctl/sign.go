@@ -52,7 +52,7 @@ relative to FILE, and stand for the fields beside them:
 	}
 	cmd.Flags().StringVar(&keyFile, "key", "", "the signer's private key, `NAME.key`")
 	cmd.Flags().StringVar(&payloadFile, "payload", "", "take payload_digest from `FILE`")
-	require(cmd, "key")
+	requireFlags(cmd, "key")
 	return cmd
 }
 

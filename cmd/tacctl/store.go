@@ -23,7 +23,7 @@ type storeFlags struct {
 func (f *storeFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.dir, "store", "", "the store's folder, `DIR`")
 	cmd.Flags().StringVar(&f.checkpoint, "checkpoint", "", "refuse a store that lacks what the checkpoint in `FILE` vouches for")
-	require(cmd, "store")
+	requireFlags(cmd, "store")
 }
 
 // read calls use with the open store, which has been held to the checkpoint.

@@ -11,33 +11,35 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tac/tac/impl/mcp"
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/guard"
 )
 
 // typeScriptClient starts the official client, before a supervised gateway and the real filesystem server.
 func (s site) typeScriptClient(folder string) *session {
 	need(s.t, "mcp-server-filesystem")
 	server, err := exec.LookPath("mcp-server-filesystem")
-	must(s.t, err)
+	require.NoError(s.t, err)
 	gateway := s.command("--supervised", "--", server, folder)
 	client := exec.Command("node", append([]string{"testdata/client.cjs"}, gateway.Args...)...)
 	client.Env = append(os.Environ(), "NODE_PATH="+filepath.Dir(filepath.Dir(server))) // the server is in node_modules/.bin
 	return s.attach(client)
 }
 
-func (s site) log(flags ...string) (calls []mcp.Call) {
+func (s site) log(flags ...string) (calls []guard.Call) {
 	for line := range strings.Lines(s.operator("log", append(flags, "--json")...)) {
-		calls = append(calls, mcp.Call{})
-		must(s.t, json.Unmarshal([]byte(line), &calls[len(calls)-1]))
+		calls = append(calls, guard.Call{})
+		require.NoError(s.t, json.Unmarshal([]byte(line), &calls[len(calls)-1]))
 	}
 	return calls
 }
 
 func TestTheWholeStory(t *testing.T) {
 	s := newSite(t, "")
-	must(t, os.Mkdir(s.path("work"), 0o700))
-	must(t, os.WriteFile(s.path("work/note"), []byte("hello"), 0o600))
+	require.NoError(t, os.Mkdir(s.path("work"), 0o700))
+	require.NoError(t, os.WriteFile(s.path("work/note"), []byte("hello"), 0o600))
 	c := s.typeScriptClient(s.path("work"))
 	write := func(name string) string { return call(0, "write_file", fmt.Sprintf(`{"path":%q,"content":"x"}`, name)) }
 
@@ -64,7 +66,7 @@ func TestTheWholeStory(t *testing.T) {
 	if s.read("work/unasked") != "x" || s.read("work/.env")+s.read("work/again") != "" {
 		t.Error("the files are not those that were allowed")
 	}
-	calls := slices.DeleteFunc(s.log(), func(c mcp.Call) bool { return c.Tool != "write_file" })
+	calls := slices.DeleteFunc(s.log(), func(c guard.Call) bool { return c.Tool != "write_file" })
 	if len(calls) != 9 || len(s.log()) != 59 || len(s.log("--pending")) != 1 || len(s.log("--refused")) != 2 {
 		t.Fatalf("the log is\n%s", s.operator("log"))
 	}
@@ -80,9 +82,9 @@ func TestTheWholeStory(t *testing.T) {
 
 func TestTheShippedRulesHoldAgainstTheFilesystemServer(t *testing.T) {
 	s := newSite(t, "")
-	must(t, os.WriteFile(s.path(".env"), []byte("secret"), 0o600))
-	must(t, os.Symlink(".env", s.path("innocent")))
-	must(t, os.Symlink(t.TempDir(), s.path(".aws")))
+	require.NoError(t, os.WriteFile(s.path(".env"), []byte("secret"), 0o600))
+	require.NoError(t, os.Symlink(".env", s.path("innocent")))
+	require.NoError(t, os.Symlink(t.TempDir(), s.path(".aws")))
 	c := s.typeScriptClient(s.dir)
 	c.ask(call(0, "read_multiple_files", `{"paths":["a",".env"]}`), refused, "no-secrets")
 	c.ask(call(0, "edit_file", `{"path":"x/../.env","edits":[],"dryRun":true}`), refused, "no-secrets")
@@ -97,7 +99,7 @@ func TestTheShippedRulesHoldAgainstTheFilesystemServer(t *testing.T) {
 	}
 
 	draft := s.path("draft.yaml")
-	must(t, os.WriteFile(draft, []byte(`{tools: {write_file: 3}, rules: [{name: r, kind: veto, tools: [write_file], when: 'args.pth == "a"'}]}`), 0o600))
+	require.NoError(t, os.WriteFile(draft, []byte(`{tools: {write_file: 3}, rules: [{name: r, kind: veto, tools: [write_file], when: 'args.pth == "a"'}]}`), 0o600))
 	if out := s.refusedOperator("policy", "check", "--policy", draft); !strings.Contains(out, "pth") {
 		t.Errorf("policy check says %s", out)
 	}
@@ -108,12 +110,12 @@ func TestTheShippedRulesHoldAgainstTheFilesystemServer(t *testing.T) {
 // what is left out.
 func TestTheTranscriptOfTheREADME(t *testing.T) {
 	s := newSite(t, "")
-	must(t, os.Mkdir(s.path("work"), 0o700))
+	require.NoError(t, os.Mkdir(s.path("work"), 0o700))
 	c, said := s.typeScriptClient(s.path("work")), ""
 	write := func(name string) string {
 		c.send(call(0, "write_file", fmt.Sprintf(`{"path":%q,"content":"hi"}`, name)))
 		var result struct{ Content []struct{ Text string } }
-		must(t, json.Unmarshal([]byte(c.expect()), &result))
+		require.NoError(t, json.Unmarshal([]byte(c.expect()), &result))
 		said += fmt.Sprintf("agent: write_file %s    %s\n", name, result.Content[0].Text)
 		return result.Content[0].Text
 	}
@@ -133,7 +135,7 @@ func TestTheTranscriptOfTheREADME(t *testing.T) {
 	run("log")
 
 	readme, err := os.ReadFile("../../README.md")
-	must(t, err)
+	require.NoError(t, err)
 	promised := regexp.MustCompile("(?s)```text\n(agent: .*?)```").FindSubmatch(readme)[1]
 	varying := regexp.MustCompile(`-[0-9a-f]{6}\b|\d{4}-\d\d-\d\d [\d:]{8}|place .*|"/[^"]*/work/`)
 	rest := varying.ReplaceAllString(said, "_")

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/mcp"
+	"github.com/tac/tac/internal/gateway/guard"
 )
 
 func init() { commands = append(commands, trustCommand) }
@@ -27,7 +27,7 @@ func trustCommand() *cobra.Command {
 			}
 			return inEach(stores, func(store *storeFlags, suffix string) error {
 				return store.write(cmd.Context(), func(s *consumer.Store) error {
-					standings, err := mcp.Trust(cmd.Context(), s)
+					standings, err := guard.Trust(cmd.Context(), s)
 					if err == nil && len(standings) == 0 && !asJSON {
 						fmt.Fprintln(cmd.OutOrStdout(), "no tool has earned anything"+suffix)
 					}
@@ -67,8 +67,8 @@ func trustResetCommand() *cobra.Command {
 			}
 			err = inEach(stores, func(store *storeFlags, suffix string) error {
 				return store.write(cmd.Context(), func(s *consumer.Store) error {
-					err := mcp.ResetTrust(cmd.Context(), s, tool)
-					if errors.Is(err, mcp.ErrNoTool) {
+					err := guard.ResetTrust(cmd.Context(), s, tool)
+					if errors.Is(err, guard.ErrNoTool) {
 						return nil
 					}
 					if err == nil {
@@ -79,7 +79,7 @@ func trustResetCommand() *cobra.Command {
 				})
 			})
 			if err == nil && !reset {
-				return fmt.Errorf("%w: %s", mcp.ErrNoTool, what)
+				return fmt.Errorf("%w: %s", guard.ErrNoTool, what)
 			}
 			return err
 		},

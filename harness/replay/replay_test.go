@@ -10,26 +10,21 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/harness/corpus"
 	"github.com/tac/tac/impl/wire"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func example(t *testing.T) []string {
 	text, err := os.ReadFile("../../examples/calls.jsonl")
-	must(t, err)
+	require.NoError(t, err)
 	return strings.Split(strings.TrimSpace(string(text)), "\n")
 }
 
 func replayText(t *testing.T, text string, options Options) (*Report, error) {
 	path := filepath.Join(t.TempDir(), "corpus")
-	must(t, os.WriteFile(path, []byte(text), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
 	c, err := corpus.Read(path)
 	if err != nil {
 		return nil, err
@@ -40,7 +35,7 @@ func replayText(t *testing.T, text string, options Options) (*Report, error) {
 func TestOrderLineEndsGzipAndPathDoNotMatter(t *testing.T) {
 	lines := example(t)
 	want, err := replayText(t, strings.Join(lines, "\n"), Options{Algorithm: wire.MLDSA44, Links: true})
-	must(t, err)
+	require.NoError(t, err)
 	if tac := want.Rules[0]; want.Err() != nil || want.Equal != 24 || want.Links != 24 || tac.Executed != 3 || tac.Withheld != 2 || tac.First[0] != (First{"cashier", -1, 1}) {
 		t.Fatalf("got %+v", want)
 	}
@@ -48,7 +43,7 @@ func TestOrderLineEndsGzipAndPathDoNotMatter(t *testing.T) {
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	fmt.Fprint(packer, "\r\n", strings.Join(lines, "\r\n\r\n"))
-	must(t, packer.Close())
+	require.NoError(t, packer.Close())
 	for _, path := range []wire.Algorithm{Unsigned, wire.Ed25519} {
 		if got, err := replayText(t, packed.String(), Options{Algorithm: path}); err != nil || got.Digest != want.Digest {
 			t.Errorf("%s: got %+v, %v", path, got, err)
@@ -89,7 +84,7 @@ func TestABadRowIsNamedByLineAndField(t *testing.T) {
 
 func TestAnIncompleteVisitIsReportedNotGuessed(t *testing.T) {
 	report, err := replayText(t, strings.Join(slices.Delete(example(t), 3, 4), "\n"), Options{Algorithm: wire.Ed25519, Rules: []string{"tac"}})
-	must(t, err)
+	require.NoError(t, err)
 	if err := report.Err(); err == nil || !strings.Contains(err.Error(), `visit 1 lacks the roles ["cashier"]`) || report.Positions != 2 {
 		t.Errorf("got %d positions, %v", report.Positions, err)
 	}
@@ -111,9 +106,9 @@ func TestRecordedFieldsAreCompared(t *testing.T) {
 
 func TestATransitionThatDiffersFromTheOracleFails(t *testing.T) {
 	c, err := corpus.Synthetic(1, 2)
-	must(t, err)
+	require.NoError(t, err)
 	clean, err := Run(t.Context(), c, Options{Algorithm: Unsigned, Rules: []string{"tac"}})
-	must(t, err)
+	require.NoError(t, err)
 	clean.Rules[0].Transitions[9].Uncertainty = "1/99"
 	var report Report
 	if _, err := report.compare(c, wire.Controller{Rule: "tac"}, clean.Rules[0].Transitions); err != nil || report.Err() == nil || report.Equal != 63 {
@@ -128,11 +123,11 @@ func TestTheCountsOfTheOutsideCorpus(t *testing.T) {
 		t.Skip("not run: TAC_SHARED names no folder with the outside corpus")
 	}
 	c, err := corpus.Read(filepath.Join(dir, "corpus/tau-bench.jsonl.gz"))
-	must(t, err)
+	require.NoError(t, err)
 	page, err := os.ReadFile(filepath.Join(dir, "corpus/README.md"))
-	must(t, err)
+	require.NoError(t, err)
 	report, err := Run(t.Context(), c, Options{Algorithm: wire.Ed25519})
-	must(t, err)
+	require.NoError(t, err)
 	for _, rule := range report.Rules {
 		row := "| " + rule.Rule
 		for _, reason := range Reasons() {

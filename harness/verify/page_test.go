@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/harness/corpus"
 	"github.com/tac/tac/harness/experiment"
@@ -23,13 +24,6 @@ import (
 	"github.com/tac/tac/proptest/explore"
 	"github.com/tac/tac/spec"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func TestOnlyAWholeRunIsCalledVerified(t *testing.T) {
 	for verdict, want := range map[Verdict]string{
@@ -45,8 +39,8 @@ func TestOnlyAWholeRunIsCalledVerified(t *testing.T) {
 
 func TestWithoutZ3TheRunIsVerifiedAndSaysSo(t *testing.T) {
 	gate, err := proof.Run(t.Context(), "../..", proof.Options{Recorded: true})
-	must(t, err)
-	must(t, gate.Err())
+	require.NoError(t, err)
+	require.NoError(t, gate.Err())
 	r := Report{Stages: []Stage{{Name: "proofs", Verdict: Passed}, {Name: gateStage, Verdict: Recorded}}, Gate: gate}
 	if got := r.verdict(); got != "verified: every stage holds; the gate's proof is read from its record, since z3 is not on PATH" {
 		t.Errorf("got %q", got)
@@ -54,7 +48,7 @@ func TestWithoutZ3TheRunIsVerifiedAndSaysSo(t *testing.T) {
 	for _, recorded := range []bool{true, false} {
 		gate.Recorded = recorded
 		claims, err := r.claims()
-		must(t, err)
+		require.NoError(t, err)
 		for _, c := range claims {
 			if want := map[bool]string{true: string(Recorded), false: proved}[recorded]; len(c.Theorems) > 0 != (c.InCode == want) {
 				t.Errorf("%+v", c)
@@ -88,19 +82,19 @@ func TestTheLastLineCountsTheTheoryMutantsWithoutAnAttack(t *testing.T) {
 func TestRequiringAMissingTamarinFailsAtOnce(t *testing.T) {
 	t.Setenv("PATH", "")
 	r, err := Run(t.Context(), Options{Root: "../..", Lab: &experiment.Lab{Progress: func(string) {}}, Prove: model.Options{RequireTamarin: true}})
-	must(t, err)
-	if must(t, r.Write(t.TempDir())); r.Err() == nil || !strings.HasPrefix(r.Verdict, "FAILED: proofs; not run: theories, gate, machine, properties") {
+	require.NoError(t, err)
+	if require.NoError(t, r.Write(t.TempDir())); r.Err() == nil || !strings.HasPrefix(r.Verdict, "FAILED: proofs; not run: theories, gate, machine, properties") {
 		t.Errorf("got %s", r.Verdict)
 	}
 }
 
 func TestClearingLeavesNoVerdictAndAllElse(t *testing.T) {
 	dir := t.TempDir()
-	must(t, partial(t).Write(dir))
-	must(t, os.WriteFile(filepath.Join(dir, "notes.md"), nil, 0o600))
-	must(t, Clear(dir))
+	require.NoError(t, partial(t).Write(dir))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "notes.md"), nil, 0o600))
+	require.NoError(t, Clear(dir))
 	entries, err := os.ReadDir(dir)
-	must(t, err)
+	require.NoError(t, err)
 	var left []string
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) != ".svg" {
@@ -117,20 +111,20 @@ const markup = `<img src=x onerror=a=1>&<b>`
 // partial is a report of the recorded proofs and of E1, on a corpus with markup in its names.
 func partial(t *testing.T) *Report {
 	text, err := os.ReadFile("../../examples/calls.jsonl")
-	must(t, err)
+	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), markup+".jsonl")
 	names := strings.NewReplacer("support-1", markup, "cashier", markup, `"payload"`, `"source":"</style><script>a=1</script>:x","payload"`)
-	must(t, os.WriteFile(path, []byte(names.Replace(string(text))), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte(names.Replace(string(text))), 0o600))
 	c, err := corpus.Read(path)
-	must(t, err)
+	require.NoError(t, err)
 	lab := &experiment.Lab{Corpora: []*corpus.Corpus{c}, Environment: experiment.Environment{Corpora: []corpus.Identity{c.Identity}}}
 	proofs, err := model.Prove(t.Context(), "../..", model.Options{Recorded: true})
-	must(t, err)
+	require.NoError(t, err)
 	table, err := spec.Mechanisms(os.DirFS("../.."))
-	must(t, err)
+	require.NoError(t, err)
 	r := &Report{Environment: lab.Environment, Mechanisms: table, Proofs: &proofs, Experiments: []*experiment.Result{lab.Run(t.Context(), "E1")}}
 	r.Stages = []Stage{{Name: "proofs", Verdict: Recorded}, {Name: "mutants", Verdict: NotRun}, {Name: "E1", Verdict: Passed}}
-	must(t, r.Experiments[0].Err())
+	require.NoError(t, r.Experiments[0].Err())
 	r.Verdict = r.verdict()
 	return r
 }
@@ -138,7 +132,7 @@ func partial(t *testing.T) *Report {
 func TestWhatDidNotRunIsNeverShownAsPassed(t *testing.T) {
 	r := partial(t)
 	claims, err := r.claims()
-	must(t, err)
+	require.NoError(t, err)
 	for _, c := range claims {
 		if c.InCode != notShown && c.InCode != assumed || len(c.Lemmas) > 0 && c.InModel != string(Recorded) {
 			t.Errorf("%+v", c)
@@ -155,9 +149,9 @@ func TestWhatDidNotRunIsNeverShownAsPassed(t *testing.T) {
 		}
 	}
 	text, err := r.junit()
-	must(t, err)
+	require.NoError(t, err)
 	var document junit.Document
-	must(t, xml.Unmarshal(text, &document))
+	require.NoError(t, xml.Unmarshal(text, &document))
 	if proofs, e1 := document.Suites[0], document.Suites[2]; proofs.Tests < 100 || proofs.Skipped != proofs.Tests || e1.Tests != 3 || e1.Skipped+e1.Failures != 0 {
 		t.Errorf("%s", text)
 	}
@@ -169,7 +163,7 @@ func TestThePageInChromium(t *testing.T) {
 		t.Skip("not run: chromium is not on PATH")
 	}
 	dir := t.TempDir()
-	must(t, partial(t).Write(dir))
+	require.NoError(t, partial(t).Write(dir))
 	if text, err := os.ReadFile(filepath.Join(dir, "E1.md")); err != nil || strings.Contains(string(text), "<img") {
 		t.Errorf("the Markdown has the corpus's markup: %v", err)
 	}
@@ -187,7 +181,7 @@ func TestThePageInChromium(t *testing.T) {
 		Foreign, Outside int
 		Width, Clipped   float64
 	}
-	must(t, chromedp.Do(ctx,
+	require.NoError(t, chromedp.Do(ctx,
 		chromedp.EmulateViewport(360, 740),
 		chromedp.Navigate("file://"+filepath.Join(dir, "index.html")),
 		chromedp.Click(chromedp.CSS("#m-current-grant summary")),
@@ -199,7 +193,7 @@ func TestThePageInChromium(t *testing.T) {
 			Width: document.documentElement.scrollWidth,
 			Clipped: (box => box.scrollWidth - box.clientWidth)(document.querySelector("#claims ~ .scroll")),
 		})`))
-	must(t, err)
+	require.NoError(t, err)
 	if seen.Foreign+seen.Outside > 0 || seen.Width > 360 {
 		t.Errorf("%d foreign elements, %d outside files, %v pixels wide", seen.Foreign, seen.Outside, seen.Width)
 	}

@@ -22,11 +22,11 @@ import (
 	"io"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
-	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
+	"github.com/tac/tac/internal/durable"
 )
 
 // Publish brings the store's own archive up to date, on disk, and returns its path. If the archive

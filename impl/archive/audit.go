@@ -8,10 +8,10 @@ import (
 	"io"
 	"os"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/rebuild"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 )
 
 // Pins is what an auditor holds apart from the archive.

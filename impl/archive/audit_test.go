@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
@@ -17,25 +19,18 @@ import (
 	"github.com/tac/tac/target/forge"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // history returns a log with every kind of record, and the pins that vouch for all of it.
 func history(t *testing.T) ([]wire.Record, archive.Pins) {
 	ctx, w := t.Context(), target.NewWorld(wire.Ed25519, "a", "b")
 	store, err := w.Create(ctx, t.TempDir())
-	must(t, err)
+	require.NoError(t, err)
 	defer store.Close()
 	positions, live := w.Compliant("e", 3, 0), w.Compliant("s#0", 1, 0)[0]
 	positions[1].Observation.Compliant = false
 	revoking := w.Grants(2)
 	revoking.Agents[0].Enabled = false
 	dispatcher := dispatch.New(store)
-	must(t, errors.Join(
+	require.NoError(t, errors.Join(
 		target.Submit(ctx, store, target.Sign(w.Root, w.Series("s", 2)), nil),
 		target.Submit(ctx, store, target.Sign(w.Ingress, w.Binding("s", 0, live)), nil),
 		target.Submit(ctx, store, target.Sign(w.Root, w.Plan(positions)), nil),
@@ -43,14 +38,14 @@ func history(t *testing.T) ([]wire.Record, archive.Pins) {
 	))
 	_, err = dispatcher.Dispatch(ctx, dispatch.Command{Slot: positions[0].Slot, Operation: "add", Resource: "a", Payload: positions[0].Payload},
 		dispatch.Func("sink", func(context.Context, dispatch.Effect) error { return nil }))
-	must(t, errors.Join(err, w.Deliver(ctx, store, positions[4]), target.Submit(ctx, store, target.Sign(w.Root, revoking), nil),
+	require.NoError(t, errors.Join(err, w.Deliver(ctx, store, positions[4]), target.Submit(ctx, store, target.Sign(w.Root, revoking), nil),
 		store.CloseEpisode(ctx, "e"), store.CloseEpisode(ctx, "s#0"), dispatcher.Close()))
 	var records []wire.Record
-	must(t, store.Records(ctx, 0, func(r wire.Record) error { records = append(records, r); return nil }))
+	require.NoError(t, store.Records(ctx, 0, func(r wire.Record) error { records = append(records, r); return nil }))
 	checkpoint, err := store.Checkpoint(ctx)
 	key, keyErr := wire.ReadPublicKey(filepath.Join(store.Dir(), "consumer.pub"))
 	published, readErr := os.ReadFile(filepath.Join(store.Dir(), "archive.jsonl"))
-	must(t, errors.Join(err, keyErr, readErr))
+	require.NoError(t, errors.Join(err, keyErr, readErr))
 	if !bytes.Equal(published, forge.Archive(records)) {
 		t.Fatal("the published archive is not in the documented format")
 	}
@@ -138,15 +133,15 @@ func TestLineEndsAndNewerFormats(t *testing.T) {
 func TestAPublicationThatWasCutOffIsRecovered(t *testing.T) {
 	w := target.NewWorld(wire.Ed25519, "a")
 	store, err := w.Create(t.Context(), t.TempDir())
-	must(t, err)
+	require.NoError(t, err)
 	defer store.Close()
-	must(t, w.Run(t.Context(), store, w.Compliant("e", 1, 0)))
+	require.NoError(t, w.Run(t.Context(), store, w.Compliant("e", 1, 0)))
 	path, err := archive.Publish(t.Context(), store)
-	must(t, err)
+	require.NoError(t, err)
 	whole, err := os.ReadFile(path)
-	must(t, err)
+	require.NoError(t, err)
 	for cut := 0; cut < len(whole); cut += 211 {
-		must(t, os.WriteFile(path, whole[:cut], 0o600))
+		require.NoError(t, os.WriteFile(path, whole[:cut], 0o600))
 		_, err := archive.Publish(t.Context(), store)
 		if again, _ := os.ReadFile(path); err != nil || !bytes.Equal(again, whole) {
 			t.Fatalf("cut at byte %d: %v", cut, err)
@@ -160,12 +155,12 @@ func FuzzArchive(f *testing.F) {
 	text, err := os.ReadFile("../testdata/format1/export.jsonl")
 	root, rootErr := wire.ReadPublicKey("../testdata/format1/root.pub")
 	key, keyErr := wire.ReadPublicKey("../testdata/format1/consumer.pub")
-	must(f, errors.Join(err, rootErr, keyErr))
+	require.NoError(f, errors.Join(err, rootErr, keyErr))
 	lines := bytes.SplitAfter(bytes.TrimSpace(text), []byte("\n"))
 	pins := archive.Pins{Root: root, Consumer: key, Checkpoint: lines[len(lines)-1]}
 	lines = lines[:len(lines)-1]
 	want, err := archive.Audit(f.Context(), bytes.NewReader(text), pins)
-	must(f, err)
+	require.NoError(f, err)
 	for at, line := range lines {
 		f.Add(uint8(at), line, at%2 == 0)
 	}

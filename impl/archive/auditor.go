@@ -8,11 +8,11 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/rebuild"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 )
 
 // auditSlots bounds the episodes that an audit holds in memory.

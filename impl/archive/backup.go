@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/folder"
 )
 
 // The files of a backup, beside the store's keys and tokens.

@@ -8,9 +8,9 @@ import (
 	"fmt"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/folder"
 )
 
 // Check compares a store's two copies, and returns the last record that it has compared. It publishes the

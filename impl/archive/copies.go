@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 	"github.com/tac/tac/internal/recovery"
 )
 

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tac/tac/impl/internal/archivefile"
-	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
+	"github.com/tac/tac/internal/archivefile"
+	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/folder"
 )
 
 // Every installation takes the same steps, in an order after any part of which it can be run again:

@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/pglog"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/recovery"
 )
 

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
-	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/follow"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/archivefile"
+	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/folder"
 )
 
 // Pruned says what [Prune] has done.

@@ -10,12 +10,12 @@ import (
 	"path/filepath"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
-	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
+	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/folder"
 )
 
 // MakeRoom is the part of [Prune] that works on a full disk, where the store in dir may not even open. If every segment

@@ -10,11 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tac/tac/impl/internal/archivefile"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/recovery"
 )
 

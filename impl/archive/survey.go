@@ -7,10 +7,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 	"github.com/tac/tac/internal/recovery"
 )
 

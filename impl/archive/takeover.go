@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tac/tac/impl/internal/folder"
+	"github.com/tac/tac/internal/folder"
 )
 
 // takeOver keeps every other store with these archives from giving out a claim that this store will give out too.

@@ -13,13 +13,13 @@ import (
 	"errors"
 	"path/filepath"
 
-	"github.com/tac/tac/impl/internal/archivefile"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/access"
+	"github.com/tac/tac/internal/archivefile"
+	"github.com/tac/tac/internal/folder"
 )
 
 // The errors to branch on, with errors.Is.

@@ -12,33 +12,28 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/vectors"
 	"github.com/tac/tac/target"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // newStore uses a folder whose name would break a DSN that was not escaped.
 func newStore(t *testing.T, w *target.World) *consumer.Store {
 	t.Helper()
 	store, err := w.Create(t.Context(), filepath.Join(t.TempDir(), "a b?mode=ro#%41é"))
-	must(t, err)
-	t.Cleanup(func() { must(t, store.Close()) })
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, store.Close()) })
 	return store
 }
 
 func reopen(t *testing.T, store *consumer.Store) *consumer.Store {
 	t.Helper()
 	other, err := consumer.Open(store.Dir())
-	must(t, err)
-	t.Cleanup(func() { must(t, other.Close()) })
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, other.Close()) })
 	return other
 }
 
@@ -54,16 +49,16 @@ func TestExchangeVectors(t *testing.T) {
 	}
 	for _, exchange := range exchanges {
 		root, err := wire.ParsePublicKey([]byte(exchange.Root))
-		must(t, err)
+		require.NoError(t, err)
 		store, err := consumer.Create(t.TempDir(), root, exchange.Audience)
-		must(t, err)
+		require.NoError(t, err)
 		for i, m := range exchange.Messages {
 			if answer, err := store.Submit(t.Context(), []byte(m.Envelope), []byte(m.Payload)); err != nil || string(answer.Outcome) != m.Outcome {
 				t.Errorf("%s, message %d: want %s, got %s, %v", exchange.Algorithm, i, m.Outcome, answer, err)
 			}
 		}
 		status, err := store.Status(t.Context(), exchange.Transitions[0].Episode)
-		must(t, errors.Join(err, store.Close()))
+		require.NoError(t, errors.Join(err, store.Close()))
 		if !slices.Equal(status.Transitions, exchange.Transitions) {
 			t.Errorf("%s: got %+v", exchange.Algorithm, status.Transitions)
 		}
@@ -73,7 +68,7 @@ func TestExchangeVectors(t *testing.T) {
 // submitAll sends each line of the file, an envelope and a payload, from 8 goroutines, and counts outcomes.
 func submitAll(t *testing.T, dir string, lines []string) map[wire.Outcome]int {
 	store, err := consumer.Open(dir)
-	must(t, err)
+	require.NoError(t, err)
 	defer store.Close()
 	var mu sync.Mutex
 	var group sync.WaitGroup
@@ -99,20 +94,20 @@ func submitAll(t *testing.T, dir string, lines []string) map[wire.Outcome]int {
 func TestProcessesAndGoroutinesConsumeEachMessageOnce(t *testing.T) {
 	if dir := os.Getenv("TAC_TEST_STORE"); dir != "" {
 		text, err := os.ReadFile(dir + ".messages")
-		must(t, err)
+		require.NoError(t, err)
 		counts := submitAll(t, dir, strings.Split(string(text), "\n"))
 		fmt.Println(counts[wire.Admitted], counts[wire.Accepted], counts[wire.Duplicate], counts[wire.Rejected])
 		return
 	}
 	w := target.NewWorld(wire.MLDSA44, "a", "b")
 	store, positions := newStore(t, w), w.Compliant("e", 20, 3)
-	must(t, target.Submit(t.Context(), store, target.Sign(w.Root, w.Plan(positions)), nil))
+	require.NoError(t, target.Submit(t.Context(), store, target.Sign(w.Root, w.Plan(positions)), nil))
 	var lines []string
 	for _, p := range positions {
 		request, receipt := w.Pair(p)
 		lines = append(lines, fmt.Sprintf("%s\t%s", request, p.Payload), fmt.Sprintf("%s\tanother payload", receipt), fmt.Sprintf("%s\t%s", receipt, p.Payload))
 	}
-	must(t, os.WriteFile(store.Dir()+".messages", []byte(strings.Join(lines, "\n")), 0o600))
+	require.NoError(t, os.WriteFile(store.Dir()+".messages", []byte(strings.Join(lines, "\n")), 0o600))
 	var counts [3][4]int
 	var group sync.WaitGroup
 	for i := range counts {
@@ -140,18 +135,18 @@ func TestProcessesAndGoroutinesConsumeEachMessageOnce(t *testing.T) {
 func TestEpisodesThatLeaveMemoryComeBackWhole(t *testing.T) {
 	w := target.NewWorld(wire.Ed25519, "a", "b", "c", "d", "e", "f", "g", "h")
 	store, first := newStore(t, w), w.Compliant("first", 2, 0)
-	must(t, target.Submit(t.Context(), store, target.Sign(w.Root, w.Plan(first)), nil))
-	must(t, w.Deliver(t.Context(), store, first[:12]...))
+	require.NoError(t, target.Submit(t.Context(), store, target.Sign(w.Root, w.Plan(first)), nil))
+	require.NoError(t, w.Deliver(t.Context(), store, first[:12]...))
 	big := w.Plan(w.Compliant("big", 64, 0))
 	for i := range 70 { // more slots than a store keeps in memory
 		big.Episode = fmt.Sprint("big-", i)
-		must(t, target.Submit(t.Context(), store, target.Sign(w.Root, big), nil))
+		require.NoError(t, target.Submit(t.Context(), store, target.Sign(w.Root, big), nil))
 	}
 	_, again := w.Pair(first[11])
 	if answer, err := store.Submit(t.Context(), again, first[11].Payload); err != nil || answer.Outcome != wire.Duplicate {
 		t.Fatalf("got %s, %v", answer, err)
 	}
-	must(t, w.Deliver(t.Context(), store, first[12:]...))
+	require.NoError(t, w.Deliver(t.Context(), store, first[12:]...))
 	summaries, err := store.Episodes(t.Context())
 	if want := (consumer.Summary{Episode: "first", Frontier: 2, Requests: 16, Receipts: 16}); err != nil || len(summaries) != 71 || summaries[0] != want {
 		t.Errorf("got %+v, %v", summaries, err)
@@ -161,22 +156,22 @@ func TestEpisodesThatLeaveMemoryComeBackWhole(t *testing.T) {
 func TestASeriesCarriesItsLedgerAndUnappliedViolationsAcrossRestarts(t *testing.T) {
 	w := target.NewWorld(wire.Ed25519, "a", "b")
 	store := newStore(t, w)
-	must(t, target.Submit(t.Context(), store, target.Sign(w.Root, w.Series("s", 2)), nil))
+	require.NoError(t, target.Submit(t.Context(), store, target.Sign(w.Root, w.Series("s", 2)), nil))
 	for number := range int64(11) {
 		store = reopen(t, store)
 		positions := w.Compliant(wire.EpisodeName("s", number), 2, 0)[:3]
 		positions[2].Observation.Compliant = false
 		for _, p := range positions {
-			must(t, target.Submit(t.Context(), store, target.Sign(w.Ingress, w.Binding("s", number, p)), nil))
+			require.NoError(t, target.Submit(t.Context(), store, target.Sign(w.Ingress, w.Binding("s", number, p)), nil))
 		}
-		must(t, w.Deliver(t.Context(), store, positions...))
+		require.NoError(t, w.Deliver(t.Context(), store, positions...))
 		early := target.Sign(w.Ingress, w.Binding("s", number+1, positions[0]))
 		if answer, err := store.Submit(t.Context(), early, nil); err != nil || answer.Reason != wire.PredecessorOpen {
 			t.Fatalf("got %s, %v", answer, err)
 		}
-		must(t, store.CloseEpisode(t.Context(), positions[0].Episode))
+		require.NoError(t, store.CloseEpisode(t.Context(), positions[0].Episode))
 	}
-	must(t, w.Run(t.Context(), store, w.Compliant("s#50", 1, 0))) // a plain plan is no episode of the series
+	require.NoError(t, w.Run(t.Context(), store, w.Compliant("s#50", 1, 0))) // a plain plan is no episode of the series
 	if _, episodes, err := store.Series(t.Context(), "s"); err != nil || episodes != 11 {
 		t.Errorf("got %d episodes, %v", episodes, err)
 	}
@@ -194,7 +189,7 @@ func TestPayloadLimits(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 	var kept []int
-	must(t, store.Records(t.Context(), 3, func(r wire.Record) error { kept = append(kept, len(r.Payload)); return nil }))
+	require.NoError(t, store.Records(t.Context(), 3, func(r wire.Record) error { kept = append(kept, len(r.Payload)); return nil }))
 	if !slices.Equal(kept, []int{0, 0, 0, wire.MaxPayload, 0, 0}) {
 		t.Errorf("the records keep payloads of %v bytes", kept)
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/sqlitedb"
@@ -17,11 +19,11 @@ import (
 
 func contents(t *testing.T, dir string) map[string]wire.Digest {
 	entries, err := os.ReadDir(dir)
-	must(t, err)
+	require.NoError(t, err)
 	files := map[string]wire.Digest{}
 	for _, entry := range entries {
 		content, err := os.ReadFile(filepath.Join(dir, entry.Name()))
-		must(t, err)
+		require.NoError(t, err)
 		files[entry.Name()] = wire.Sum(content)
 	}
 	return files
@@ -29,11 +31,11 @@ func contents(t *testing.T, dir string) map[string]wire.Digest {
 
 // tamper closes the store and runs SQL on its database.
 func tamper(t *testing.T, store *consumer.Store, statement string) {
-	must(t, store.Close())
+	require.NoError(t, store.Close())
 	db, err := sqlitedb.Open(filepath.Join(store.Dir(), "store.db"), nil)
-	must(t, err)
+	require.NoError(t, err)
 	_, err = db.Exec(statement)
-	must(t, errors.Join(err, db.Close()))
+	require.NoError(t, errors.Join(err, db.Close()))
 }
 
 func TestANewerStoreIsRefusedUntouched(t *testing.T) {
@@ -51,7 +53,7 @@ func TestANewerStoreIsRefusedUntouched(t *testing.T) {
 func TestCreateOverwritesNothingAndOpenCreatesNothing(t *testing.T) {
 	w := target.NewWorld(wire.Ed25519, "a")
 	store := newStore(t, w)
-	must(t, store.Close())
+	require.NoError(t, store.Close())
 	if info, err := os.Stat(store.Dir()); err != nil || info.Mode().Perm() != 0o700 {
 		t.Errorf("the folder: %v, %v", info, err)
 	}
@@ -74,22 +76,22 @@ func TestCreateOverwritesNothingAndOpenCreatesNothing(t *testing.T) {
 func TestDamageThatSQLiteDoesNotNoticeIsAnErrorForItsEpisodeAlone(t *testing.T) {
 	w := target.NewWorld(wire.Ed25519, "a")
 	store, positions := newStore(t, w), w.Compliant("e", 1, 0)
-	must(t, w.Run(t.Context(), store, positions))
+	require.NoError(t, w.Run(t.Context(), store, positions))
 	tamper(t, store, `UPDATE log SET body = CAST(replace(CAST(body AS TEXT), '"compliant":true', '"compliant":false') AS BLOB) WHERE kind = 'receipt'`)
 	store = reopen(t, store)
 	request, _ := w.Pair(positions[0])
 	if answer, err := store.Submit(t.Context(), request, positions[0].Payload); err == nil || answer.Outcome != "" || !strings.Contains(err.Error(), "record 4 is damaged") {
 		t.Errorf("got %s, %v", answer, err)
 	}
-	must(t, w.Run(t.Context(), store, w.Compliant("other", 1, 0)))
+	require.NoError(t, w.Run(t.Context(), store, w.Compliant("other", 1, 0)))
 }
 
 func TestACheckpointExposesARollback(t *testing.T) {
 	w := target.NewWorld(wire.Ed25519, "a")
 	store := newStore(t, w)
-	must(t, w.Run(t.Context(), store, w.Compliant("e", 1, 0)))
+	require.NoError(t, w.Run(t.Context(), store, w.Compliant("e", 1, 0)))
 	checkpoint, err := store.Checkpoint(t.Context())
-	must(t, errors.Join(err, store.CheckCheckpoint(t.Context(), checkpoint)))
+	require.NoError(t, errors.Join(err, store.CheckCheckpoint(t.Context(), checkpoint)))
 	if err := newStore(t, w).CheckCheckpoint(t.Context(), checkpoint); err == nil || errors.Is(err, consumer.ErrRolledBack) {
 		t.Errorf("another store's checkpoint: %v", err)
 	}
@@ -99,6 +101,6 @@ func TestACheckpointExposesARollback(t *testing.T) {
 		if err := store.CheckCheckpoint(t.Context(), checkpoint); !errors.Is(err, consumer.ErrRolledBack) {
 			t.Errorf("got %v", err)
 		}
-		must(t, w.Run(t.Context(), store, w.Compliant(episode, 1, 0)))
+		require.NoError(t, w.Run(t.Context(), store, w.Compliant(episode, 1, 0)))
 	}
 }

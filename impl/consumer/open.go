@@ -11,14 +11,14 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tac/tac/impl/internal/archivefile"
-	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/pglog"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
+	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/folder"
 )
 
 // Options says how a store is opened. Whatever it leaves out is found in the store's folder, so a store

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/folder"
 )
 
 // Withheld returns an error that wraps [ErrWithheld], and says why, if the store gives out no claim because records

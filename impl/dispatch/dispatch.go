@@ -13,12 +13,12 @@ import (
 	"fmt"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/follow"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/access"
+	"github.com/tac/tac/internal/archivefile"
 )
 
 // Command is what a caller wants done.

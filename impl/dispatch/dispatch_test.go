@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
@@ -26,26 +28,19 @@ type rig struct {
 	positions  []target.Position
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newRig(t *testing.T) *rig {
 	r := &rig{T: t, world: target.NewWorld(wire.MLDSA44, "a", "b")}
 	var err error
 	r.store, err = r.world.Create(t.Context(), filepath.Join(t.TempDir(), "store"))
-	must(t, err)
+	require.NoError(t, err)
 	r.sink, err = dispatch.OpenIntegers(filepath.Join(t.TempDir(), "sink.db"), map[string]int64{"a": 10, "b": 10})
-	must(t, err)
+	require.NoError(t, err)
 	r.dispatcher = dispatch.New(r.store)
-	t.Cleanup(func() { _ = r.dispatcher.Close(); must(t, errors.Join(r.store.Close(), r.sink.Close())) })
+	t.Cleanup(func() { _ = r.dispatcher.Close(); require.NoError(t, errors.Join(r.store.Close(), r.sink.Close())) })
 	r.positions = r.world.Compliant("e", 2, 0)
 	r.positions[1].Observation.Compliant = false
-	must(t, target.Submit(t.Context(), r.store, target.Sign(r.world.Root, r.world.Plan(r.positions)), nil))
-	must(t, r.world.Deliver(t.Context(), r.store, r.positions[:3]...))
+	require.NoError(t, target.Submit(t.Context(), r.store, target.Sign(r.world.Root, r.world.Plan(r.positions)), nil))
+	require.NoError(t, r.world.Deliver(t.Context(), r.store, r.positions[:3]...))
 	return r
 }
 
@@ -68,7 +63,7 @@ func (r *rig) expect(c dispatch.Command, sink dispatch.Sink, code dispatch.Code,
 
 func (r *rig) state() string {
 	status, err := r.store.Status(r.Context(), "e")
-	must(r.T, err)
+	require.NoError(r.T, err)
 	return status.Dispatches[0].State
 }
 
@@ -113,7 +108,7 @@ func TestTheEffectUsesTheBytesThatWereChecked(t *testing.T) {
 func TestRevocationByAnotherHandleCountsAndOnlyTheVeryKeyRestoresIt(t *testing.T) {
 	r := newRig(t)
 	other, err := consumer.Open(r.store.Dir())
-	must(t, err)
+	require.NoError(t, err)
 	defer other.Close()
 	for i, revoke := range []func(*wire.Grants){
 		func(g *wire.Grants) { g.Agents[0].Enabled = false },
@@ -125,10 +120,10 @@ func TestRevocationByAnotherHandleCountsAndOnlyTheVeryKeyRestoresIt(t *testing.T
 	} {
 		grants := r.world.Grants(int64(2 + i))
 		revoke(grants)
-		must(t, target.Submit(t.Context(), other, target.Sign(r.world.Root, grants), nil))
+		require.NoError(t, target.Submit(t.Context(), other, target.Sign(r.world.Root, grants), nil))
 		r.expect(r.command(0), r.sink, dispatch.Revoked, 10)
 	}
-	must(t, target.Submit(t.Context(), other, target.Sign(r.world.Root, r.world.Grants(99)), nil))
+	require.NoError(t, target.Submit(t.Context(), other, target.Sign(r.world.Root, r.world.Grants(99)), nil))
 	r.expect(r.command(0), r.sink, "", 17)
 }
 
@@ -154,12 +149,12 @@ func TestAClaimIsNeverRepeatedAndIsResolved(t *testing.T) {
 		t.Fatal(err)
 	}
 	_, err := r.dispatcher.Claim(t.Context(), r.command(0), r.sink.Name())
-	must(t, err)
+	require.NoError(t, err)
 	r.expect(r.command(0), r.sink, dispatch.Indeterminate, 10)
 	if r.state() != consumer.Indeterminate {
 		t.Errorf("the slot is %s", r.state())
 	}
-	must(t, dispatch.Resolve(t.Context(), r.store, slot, wire.Failed))
+	require.NoError(t, dispatch.Resolve(t.Context(), r.store, slot, wire.Failed))
 	r.expect(r.command(0), r.sink, dispatch.Duplicate, 10)
 	if err := r.dispatcher.Report(t.Context(), slot, wire.Done); !errors.Is(err, dispatch.ErrSettled) {
 		t.Fatal(err)
@@ -173,7 +168,7 @@ func TestConcurrentDispatchersCauseOneEffect(t *testing.T) {
 	var group sync.WaitGroup
 	for range cap(effects) {
 		store, err := consumer.Open(r.store.Dir())
-		must(t, err)
+		require.NoError(t, err)
 		group.Go(func() {
 			d := dispatch.New(store)
 			_, err := d.Dispatch(t.Context(), r.command(0), sink)
@@ -194,28 +189,28 @@ func TestConcurrentDispatchersCauseOneEffect(t *testing.T) {
 func TestNoEffectWithoutASoundArchive(t *testing.T) {
 	r := newRig(t)
 	path, err := archive.Publish(t.Context(), r.store)
-	must(t, err)
+	require.NoError(t, err)
 	text, err := os.ReadFile(path)
-	must(t, err)
-	must(t, errors.Join(os.Remove(path), os.Mkdir(path, 0o700)))
+	require.NoError(t, err)
+	require.NoError(t, errors.Join(os.Remove(path), os.Mkdir(path, 0o700)))
 	r.expect(r.command(0), r.sink, dispatch.Unpublished, 10)
 
 	text[len(text)/2] ^= 1
-	must(t, errors.Join(os.Remove(path), os.WriteFile(path, text, 0o600)))
+	require.NoError(t, errors.Join(os.Remove(path), os.WriteFile(path, text, 0o600)))
 	r.expect(r.command(0), r.sink, dispatch.Diverged, 10)
 
-	must(t, os.Truncate(path, 700)) // a publication cut off in its second line
+	require.NoError(t, os.Truncate(path, 700)) // a publication cut off in its second line
 	r.expect(r.command(0), r.sink, "", 17)
 }
 
 func TestRestoreRepeatsNoEffect(t *testing.T) {
 	r := newRig(t)
 	backup, dir := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "restored")
-	must(t, archive.Backup(t.Context(), r.store, backup))
+	require.NoError(t, archive.Backup(t.Context(), r.store, backup))
 	if _, err := consumer.Open(backup); !errors.Is(err, consumer.ErrNoStore) {
 		t.Fatalf("opening a backup as a store: %v", err)
 	}
-	must(t, r.world.Deliver(t.Context(), r.store, r.positions[3]))
+	require.NoError(t, r.world.Deliver(t.Context(), r.store, r.positions[3]))
 	external := dispatch.Func("external", func(ctx context.Context, e dispatch.Effect) error {
 		e.Audience += rand.Text() // so that the sink does not recognise a repetition
 		return r.sink.Apply(ctx, e)
@@ -226,9 +221,9 @@ func TestRestoreRepeatsNoEffect(t *testing.T) {
 	if err != nil || restored.To != restored.From+4 {
 		t.Fatalf("%+v, %v", restored, err)
 	}
-	must(t, errors.Join(r.dispatcher.Close(), r.store.Close()))
+	require.NoError(t, errors.Join(r.dispatcher.Close(), r.store.Close()))
 	r.store, err = consumer.Open(dir)
-	must(t, err)
+	require.NoError(t, err)
 	r.dispatcher = dispatch.New(r.store)
 	r.expect(r.command(0), external, dispatch.Indeterminate, 17)
 	r.expect(r.command(2), external, "", 24)

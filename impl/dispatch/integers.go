@@ -11,7 +11,7 @@ import (
 	"net/url"
 	"strconv"
 
-	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/internal/durable"
 	"github.com/tac/tac/internal/jsonobject"
 	"github.com/tac/tac/internal/sqlitedb"
 )

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/archivefile"
 )
 
 // Seal publishes the archive. If its file has grown by [consumer.Options.SegmentBytes] since the last seal,

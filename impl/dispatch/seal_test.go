@@ -6,6 +6,8 @@ import (
 	"io"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
@@ -48,13 +50,13 @@ func TestACancelledSealingStopsCopying(t *testing.T) {
 	w, archive := target.NewWorld(wire.Ed25519, "a"), &interrupted{Archive: new(storage.MemoryArchive), cancel: cancel}
 	log := storage.NewMemoryLog(storage.Identity{Audience: w.Audience, Root: w.Root.Public()})
 	store, err := consumer.OpenWith(t.TempDir(), consumer.Options{Log: log, Archive: archive, Key: target.NewKey(wire.Ed25519), SegmentBytes: 1})
-	must(t, err)
+	require.NoError(t, err)
 	positions := w.Compliant("e", 1, 0)
 	positions[0].Payload = make([]byte, 256<<10)
-	must(t, errors.Join(target.Submit(ctx, store, target.Sign(w.Root, w.Grants(1)), nil), w.Run(ctx, store, positions)))
+	require.NoError(t, errors.Join(target.Submit(ctx, store, target.Sign(w.Root, w.Grants(1)), nil), w.Run(ctx, store, positions)))
 	d := dispatch.New(store)
 	if err := d.Seal(ctx); !errors.Is(err, context.Canceled) || archive.read > len(positions[0].Payload) {
 		t.Errorf("it reads %d more bytes, and ends in %v", archive.read, err)
 	}
-	must(t, errors.Join(d.Close(), store.Close()))
+	require.NoError(t, errors.Join(d.Close(), store.Close()))
 }

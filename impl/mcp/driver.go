@@ -4,32 +4,29 @@ import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/child"
+	"github.com/tac/tac/internal/gateway/guard"
 	"github.com/tac/tac/internal/gateway/relay"
 	"github.com/tac/tac/internal/gateway/rpc"
 )
 
-const (
-	// idleTime is how soon the last result is published.
-	idleTime = time.Second
-	// partingTime is how long a gateway that must end waits for a client that does not read.
-	partingTime = 4 * time.Second
-)
+// partingTime is how long a gateway that must end waits for a client that does not read.
+const partingTime = 4 * time.Second
 
 // driver connects a session to its client, its server and its guard. It decides nothing.
 type driver struct {
-	guard   *Guard
+	guard   *guard.Guard
 	session *relay.Session
-	server  *server
+	server  *child.Server
 
 	out      io.Writer
-	toClient lane
+	toClient child.Lane
 	broken   bool // a write to the client has failed; only toClient uses it
 
 	events  chan relay.Event
@@ -37,22 +34,22 @@ type driver struct {
 	working sync.WaitGroup
 }
 
-func drive(ctx context.Context, g *Guard, session *relay.Session, s *server, in io.Reader, out io.Writer) error {
+func drive(ctx context.Context, g *guard.Guard, session *relay.Session, s *child.Server, in io.Reader, out io.Writer) error {
 	d := &driver{guard: g, session: session, server: s, out: out, events: make(chan relay.Event), done: make(chan struct{})}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	fromClient, fromServer, unreadable := make(chan relay.Event), make(chan relay.Event), make(chan error, 1)
 	go func() { unreadable <- d.readClient(in, fromClient) }()
 	go d.readServer(fromServer)
-	d.working.Go(func() { g.maintain(ctx) })
+	d.working.Go(func() { g.Maintain(ctx) })
 
 	d.loop(ctx, stop, fromClient, fromServer)
 	close(d.done)
 	stop()
 	d.working.Wait()
-	_ = s.out.Close()
+	s.Close()
 	if session.Premature {
-		return fmt.Errorf("%w (%s)", ErrServerEnded, s.command.ProcessState)
+		return s.Ended()
 	}
 	select {
 	case err := <-unreadable:
@@ -63,7 +60,7 @@ func drive(ctx context.Context, g *Guard, session *relay.Session, s *server, in 
 }
 
 func (d *driver) loop(ctx context.Context, stop func(), fromClient, fromServer <-chan relay.Event) {
-	ticker := time.NewTicker(max(min(d.session.Timeout, idleTime)/4, time.Millisecond))
+	ticker := time.NewTicker(max(min(d.session.Timeout, guard.IdleTime)/4, time.Millisecond))
 	defer ticker.Stop()
 	stopped := ctx.Done()
 	var parted <-chan time.Time
@@ -71,8 +68,8 @@ func (d *driver) loop(ctx context.Context, stop func(), fromClient, fromServer <
 		var event relay.Event
 		select {
 		case event = <-d.events:
-		case event = <-unless(d.session.Backlog() > maxQueued, fromClient):
-		case event = <-unless(d.toClient.behind(), fromServer):
+		case event = <-unless(d.session.Backlog() > child.MaxQueued, fromClient):
+		case event = <-unless(d.toClient.Behind(), fromServer):
 		case <-ticker.C:
 			event = relay.Tick{}
 		case <-stopped:
@@ -100,7 +97,7 @@ func unless(paused bool, events <-chan relay.Event) <-chan relay.Event {
 func (d *driver) act(ctx context.Context, action relay.Action) {
 	switch a := action.(type) {
 	case relay.ToClient:
-		d.toClient.add(len(a.Line), func() {
+		d.toClient.Add(len(a.Line), func() {
 			if !d.broken {
 				_, err := d.out.Write(append(slices.Clip(a.Line), '\n'))
 				d.broken = err != nil
@@ -108,11 +105,11 @@ func (d *driver) act(ctx context.Context, action relay.Action) {
 			d.post(d.events, relay.Written{OK: !d.broken})
 		})
 	case relay.ToServer:
-		d.server.send(a.Line)
+		d.server.Send(a.Line)
 	case relay.Warn:
-		d.guard.tell(a.Text)
+		d.guard.Tell(a.Text)
 	case relay.CloseServer:
-		d.working.Go(func() { d.server.stop(ctx) })
+		d.working.Go(func() { d.server.Stop(ctx) })
 	case relay.Task:
 		d.working.Go(func() { d.post(d.events, d.guard.Do(ctx, time.Now(), a)) })
 	}
@@ -131,7 +128,7 @@ func (d *driver) post(to chan<- relay.Event, event relay.Event) bool {
 func (d *driver) readClient(in io.Reader, to chan<- relay.Event) error {
 	for lines := bufio.NewReaderSize(in, 64<<10); ; {
 		text, err := rpc.ReadLine(lines, wire.MaxPayload)
-		var event relay.Event = relay.ClientLine{Text: text, Congested: d.server.input.behind()}
+		var event relay.Event = relay.ClientLine{Text: text, Congested: d.server.Behind()}
 		if long, isLong := errors.AsType[*rpc.LongLine](err); isLong {
 			event = relay.ClientOverflow{Skimmer: long.Skimmer}
 		} else if err != nil {
@@ -148,7 +145,7 @@ func (d *driver) readClient(in io.Reader, to chan<- relay.Event) error {
 
 func (d *driver) readServer(to chan<- relay.Event) {
 	for running := true; running; {
-		text, err := rpc.ReadLine(d.server.lines, maxServerLine)
+		text, err := d.server.ReadLine()
 		var event relay.Event = relay.ServerLine{Text: text}
 		if long, isLong := errors.AsType[*rpc.LongLine](err); isLong {
 			event = relay.ServerOverflow{Skimmer: long.Skimmer}

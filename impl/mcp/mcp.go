@@ -1,12 +1,5 @@
-// Package mcp guards a Model Context Protocol server that speaks over standard input and output. [Run] is the gateway.
-// [Pending], [Decide] and the others are the operator's side, and work on its store while it runs.
-//
-// Each call becomes one visit of a standing plan: a binding, a signed request, an observer's signed receipt and a decision.
-// The dispatcher then lets through the very bytes that were judged. Under supervision, a person approves each call that its
-// tool has not earned. docs/gateway.md is the manual.
-//
-// This package does the I/O. What decides is in internal/gateway: the rules (policy), the state of all calls (calls), and
-// the conversation (relay).
+// Package mcp guards a Model Context Protocol server that speaks over standard input and output. [Run] is the gateway that
+// tacctl mcp starts, and docs/gateway.md is its manual.
 package mcp
 
 import (
@@ -18,6 +11,8 @@ import (
 	"time"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/child"
+	"github.com/tac/tac/internal/gateway/guard"
 	"github.com/tac/tac/internal/gateway/policy"
 )
 
@@ -27,7 +22,7 @@ const DefaultTimeout = 10 * time.Minute
 // Options says what to guard.
 type Options struct {
 	// Store is the gateway's folder. The first run fills it with a store, keys and a policy.
-	// Several gateways may share it. Unless Unsupervised is set, it defaults to one of [Stores].
+	// Several gateways may share it. Unless Unsupervised is set, it defaults to a folder of the user's for that server.
 	Store string
 	// Policy is the policy file, which must exist. The default is policy.yaml in Store, which the first run writes.
 	Policy string
@@ -37,7 +32,7 @@ type Options struct {
 	Server []string
 	// Timeout is how long the server has for a call, which is indeterminate after that.
 	Timeout time.Duration
-	// ObserverURL, if set, is where [ServeObserver] listens, and ObserverKey is its public key.
+	// ObserverURL, if set, is where tacctl observe listens, and ObserverKey is its public key.
 	ObserverURL string
 	ObserverKey *wire.PublicKey
 }
@@ -58,18 +53,21 @@ func (o Options) check() error {
 	return nil
 }
 
-// ErrServerEnded is wrapped by the error for a server that ended before its client.
-var ErrServerEnded = errors.New("the server ended")
-
 // Run relays between a client, on in and out, and a server that it starts. It returns when the
 // client's input or ctx ends. Warnings, and the server's own standard error, go to diagnostics.
 func Run(ctx context.Context, in io.Reader, out, diagnostics io.Writer, options Options) (err error) {
-	g, err := OpenGuard(ctx, options, diagnostics, func() ([]policy.Tool, error) { return discover(ctx, options.Server, diagnostics) })
+	if err := options.check(); err != nil {
+		return err
+	}
+	g, err := guard.Open(ctx, guard.Options{
+		Store: options.Store, Policy: options.Policy, Supervised: options.Supervised, Unsupervised: options.Unsupervised,
+		Server: options.Server, ObserverURL: options.ObserverURL, ObserverKey: options.ObserverKey,
+	}, diagnostics, func() ([]policy.Tool, error) { return child.Discover(ctx, options.Server, diagnostics) })
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, g.Close()) }()
-	s, err := startServer(options.Server, diagnostics)
+	s, err := child.Start(options.Server, diagnostics)
 	if err != nil {
 		return err
 	}

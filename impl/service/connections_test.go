@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/stretchr/testify/require"
 )
 
 const healthRequest = "GET /healthz HTTP/1.1\r\nHost: x\r\n"
@@ -58,9 +60,9 @@ func TestLongHeadersAreRefused(t *testing.T) {
 func TestTheLongestSilentStrangerMakesRoom(t *testing.T) {
 	const files = 64
 	var limit syscall.Rlimit
-	must(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
-	must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: files, Max: limit.Max}))
-	defer func() { must(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)) }()
+	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: files, Max: limit.Max}))
+	defer func() { require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)) }()
 	serve(t, Options{}, func(t *testing.T, r *running) {
 		known := r.connect().send(healthRequest+"Authorization: Bearer %s\r\n\r\n", executorToken)
 		known.status()

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tac/tac/impl/wire"
@@ -45,7 +46,7 @@ var schemas = sync.OnceValues(func() (*jsonschema.Compiler, error) {
 
 func described(t *testing.T) description {
 	d, err := readDescription()
-	must(t, err)
+	require.NoError(t, err)
 	return d
 }
 
@@ -56,11 +57,11 @@ func operationPointer(pattern, method string) string {
 // validate checks JSON against the schema of the request body or response at a pointer into the description.
 func validate(t *testing.T, pointer string, text []byte) error {
 	compiler, err := schemas()
-	must(t, err)
+	require.NoError(t, err)
 	schema, err := compiler.Compile("openapi.json" + pointer + "/content/application~1json/schema")
-	must(t, err)
+	require.NoError(t, err)
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	must(t, err)
+	require.NoError(t, err)
 	return schema.Validate(value)
 }
 
@@ -81,7 +82,7 @@ func (r *running) checkAgainstDescription(request *http.Request, status int, tex
 			pointer = operationPointer(pattern, request.Method) + "/responses/" + key
 		}
 		if pointer != "" {
-			must(r.t, validate(r.t, pointer, text))
+			require.NoError(r.t, validate(r.t, pointer, text))
 		}
 		return
 	}

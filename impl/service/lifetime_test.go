@@ -15,6 +15,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/target"
 )
 
@@ -26,7 +28,7 @@ func TestATokenThatIsEmptyOrMissingStopsTheStart(t *testing.T) {
 		for _, text := range []string{"", " \r\n", "missing"} {
 			prepare(t, 0, func(t *testing.T, r *running) {
 				if r.write(name, text); text == "missing" {
-					must(t, os.Remove(filepath.Join(r.dir, name)))
+					require.NoError(t, os.Remove(filepath.Join(r.dir, name)))
 				}
 				r.start(Options{})
 				closed, err := r.listener.isClosed(), r.stop()
@@ -63,7 +65,7 @@ func TestAListenerThatFailsEndsTheService(t *testing.T) {
 	prepare(t, 0, func(t *testing.T, r *running) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		must(t, r.listener.Close())
+		require.NoError(t, r.listener.Close())
 		if err := Serve(ctx, r.store, r.listener, Options{}); !errors.Is(err, net.ErrClosed) || ctx.Err() != nil {
 			t.Errorf("got %v, and the context has %v", err, ctx.Err())
 		}
@@ -101,9 +103,9 @@ func TestShutdownSealsTheArchiveOrWarns(t *testing.T) {
 				return nil
 			}))
 			r.expect("POST /v1/plans", "", target.Sign(r.Root, r.Plan(r.Compliant("e", 1, 0))), 200, "installed")
-			must(t, r.stop())
+			require.NoError(t, r.stop())
 			segments, err := r.archive.Segments()
-			must(t, err)
+			require.NoError(t, err)
 			warnings := r.logged("WARN")
 			if fault == nil && (len(segments) != 1 || warnings != nil) || fault != nil && !hasFault(warnings) {
 				t.Errorf("with the fault %v there are the segments %q and the warnings %+v", fault, segments, warnings)
@@ -164,7 +166,7 @@ func TestAShutdownDuringTheFirstReadingIsNoError(t *testing.T) {
 			cancel()
 			return ctx.Err()
 		})
-		must(t, Serve(ctx, r.store, r.listener, Options{Logger: slog.New(slog.NewJSONHandler(&r.log, nil))}))
+		require.NoError(t, Serve(ctx, r.store, r.listener, Options{Logger: slog.New(slog.NewJSONHandler(&r.log, nil))}))
 		if lines := r.logged("ERROR"); lines != nil {
 			t.Errorf("the log has %+v", lines)
 		}
@@ -189,7 +191,7 @@ func TestTheServersOwnComplaintsGoToTheLog(t *testing.T) {
 	prepare(t, 0, func(t *testing.T, r *running) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second/2)
 		defer cancel()
-		must(t, Serve(ctx, r.store, &failingOnce{Listener: r.listener}, Options{Logger: slog.New(slog.NewJSONHandler(&r.log, nil))}))
+		require.NoError(t, Serve(ctx, r.store, &failingOnce{Listener: r.listener}, Options{Logger: slog.New(slog.NewJSONHandler(&r.log, nil))}))
 		if lines := r.logged("WARN"); len(lines) != 1 || !strings.Contains(lines[0].Msg, syscall.EMFILE.Error()) {
 			t.Errorf("the log has %+v", lines)
 		}

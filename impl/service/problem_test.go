@@ -7,6 +7,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/target"
 )
@@ -74,9 +76,9 @@ func TestWithoutASoundArchiveThereIsNoClaimAndNoCheckpoint(t *testing.T) {
 
 		r.expect("GET /v1/checkpoint", executorToken, nil, 200, "")
 		file, err := r.archive.Lock()
-		must(t, err)
+		require.NoError(t, err)
 		_, err = file.WriteAt([]byte(`"compliant":fals`), int64(strings.Index(r.published(), `"compliant":true`)))
-		must(t, errors.Join(err, file.Close()))
+		require.NoError(t, errors.Join(err, file.Close()))
 		r.expect(claim, executorToken, p.Payload, 500, `"code":"diverged"`)
 	})
 }

@@ -21,6 +21,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
@@ -29,13 +31,6 @@ import (
 
 // The tests run the service on a store and a network in memory, and on the clock of package synctest. Nothing in
 // them depends on timing. The tests of cmd/tacctl and `tacverify conform` run it on real ones.
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // pipes is a listener whose connections are in memory.
 type pipes struct {
@@ -191,9 +186,9 @@ func prepare(t *testing.T, segmentBytes int64, test func(*testing.T, *running)) 
 		r.write("executor.token", executorToken+"\r\n")
 		var err error
 		r.store, err = consumer.OpenWith(r.dir, consumer.Options{Log: r.database, Archive: r.archive, Key: r.key, SegmentBytes: segmentBytes})
-		must(t, err)
+		require.NoError(t, err)
 		t.Cleanup(func() {
-			if must(t, r.store.Close()); t.Failed() {
+			if require.NoError(t, r.store.Close()); t.Failed() {
 				t.Logf("the service's log:\n%s", &r.log)
 			}
 		})
@@ -207,16 +202,16 @@ func serve(t *testing.T, options Options, test func(*testing.T, *running)) {
 		r.grant()
 		r.start(options)
 		test(t, r)
-		must(t, r.stop())
+		require.NoError(t, r.stop())
 	})
 }
 
 func (r *running) write(name, text string) {
-	must(r.t, os.WriteFile(filepath.Join(r.dir, name), []byte(text), 0o600))
+	require.NoError(r.t, os.WriteFile(filepath.Join(r.dir, name), []byte(text), 0o600))
 }
 
 func (r *running) grant() {
-	must(r.t, target.Submit(r.t.Context(), r.store, target.Sign(r.Root, r.Grants(1)), nil))
+	require.NoError(r.t, target.Submit(r.t.Context(), r.store, target.Sign(r.Root, r.Grants(1)), nil))
 }
 
 // start returns once the service waits for connections, or has ended.
@@ -247,7 +242,7 @@ func (r *running) logged(level string) (lines []logLine) {
 	synctest.Wait()
 	for text := range strings.Lines(r.log.String()) {
 		var line logLine
-		if must(r.t, json.Unmarshal([]byte(text), &line)); line.Level == level {
+		if require.NoError(r.t, json.Unmarshal([]byte(text), &line)); line.Level == level {
 			lines = append(lines, line)
 		}
 	}
@@ -270,7 +265,7 @@ func (r *running) connect() *client {
 		r.t.Fatal("the service does not listen")
 	}
 	r.t.Cleanup(func() { own.Close() })
-	must(r.t, own.SetDeadline(time.Now().Add(30*time.Minute)))
+	require.NoError(r.t, own.SetDeadline(time.Now().Add(30*time.Minute)))
 	synctest.Wait()
 	return &client{own, r.t, bufio.NewReader(own)}
 }
@@ -285,10 +280,10 @@ func (c *client) send(format string, args ...any) *client {
 func (c *client) answer(request *http.Request) (*http.Response, string) {
 	c.t.Helper()
 	response, err := http.ReadResponse(c.answers, request)
-	must(c.t, err)
+	require.NoError(c.t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
-	must(c.t, err)
+	require.NoError(c.t, err)
 	synctest.Wait()
 	return response, string(text)
 }
@@ -310,7 +305,7 @@ func (r *running) do(request, token string, body io.Reader) (int, string) {
 	r.t.Helper()
 	method, path, _ := strings.Cut(request, " ")
 	q, err := http.NewRequest(method, "http://service"+path, body)
-	must(r.t, err)
+	require.NoError(r.t, err)
 	q.Header.Set("Authorization", "Bearer "+token)
 	c := r.connect()
 	defer c.Close()

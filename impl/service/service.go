@@ -17,7 +17,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
-	"github.com/tac/tac/impl/internal/folder"
+	"github.com/tac/tac/internal/folder"
 )
 
 // The limits that apply unless Options says otherwise.

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
@@ -206,12 +208,12 @@ func TestReadingWhatIsProvisioned(t *testing.T) {
 // published returns the archive's file.
 func (r *running) published() string {
 	file, err := r.archive.Archive.Open()
-	must(r.t, err)
+	require.NoError(r.t, err)
 	defer file.Close()
 	size, err := file.Size()
-	must(r.t, err)
+	require.NoError(r.t, err)
 	text, err := io.ReadAll(io.NewSectionReader(file, 0, size))
-	must(r.t, err)
+	require.NoError(r.t, err)
 	return string(text)
 }
 
@@ -260,7 +262,7 @@ func TestAwkwardEpisodeNames(t *testing.T) {
 		for page := "?limit=2"; page != ""; {
 			_, text := r.do("GET /v1/episodes"+page, executorToken, nil)
 			var summaries []consumer.Summary
-			if must(t, json.Unmarshal([]byte(text), &summaries)); len(summaries) != min(2, len(names)-len(listed)) {
+			if require.NoError(t, json.Unmarshal([]byte(text), &summaries)); len(summaries) != min(2, len(names)-len(listed)) {
 				t.Fatalf("the page %s: %s", page, text)
 			}
 			for _, s := range summaries {

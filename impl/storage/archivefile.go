@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/internal/durable"
 )
 
 // SegmentsSuffix follows the real path of an archive's file in the name of the folder of its segments.

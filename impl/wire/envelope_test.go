@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
@@ -102,25 +103,25 @@ func TestEnvelopesVerifyFitTheirSchemaAndDecodeFromAnyLayout(t *testing.T) {
 	w, envelopes := samples()
 	for kind, envelope := range envelopes {
 		message, err := wire.Parse([]byte(envelope))
-		must(t, err)
+		require.NoError(t, err)
 		if !message.Verify(w.Root.Public()) || message.Verify(w.Observer.Public()) {
 			t.Errorf("%s verifies wrongly", kind)
 		}
 
 		schema, err := jsonschema.NewCompiler().Compile("../../spec/schemas/" + string(kind) + ".schema.json")
-		must(t, err)
+		require.NoError(t, err)
 		for text, valid := range map[string]bool{envelope: true, strings.Replace(envelope, `"audience":"`, `"audience":"é`, 1): false} {
 			instance, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
-			must(t, err)
+			require.NoError(t, err)
 			if err := schema.Validate(instance); (err == nil) != valid {
 				t.Errorf("%s against its schema: want valid %t, got %v", kind, valid, err)
 			}
 		}
 
 		ordinary, err := json.MarshalIndent(message.Body, "\r", "\t")
-		must(t, err)
+		require.NoError(t, err)
 		body, err := wire.Decode(kind, ordinary)
-		must(t, err)
+		require.NoError(t, err)
 		if !bytes.Equal(wire.Encode(body), message.Canonical()) {
 			t.Errorf("%s changed on its way through ordinary JSON", kind)
 		}
@@ -153,12 +154,12 @@ func fuzzParse(f *testing.F, kinds ...wire.Kind) {
 		if _, rejected := errors.AsType[*wire.Rejection](err); rejected {
 			return
 		}
-		must(t, err)
+		require.NoError(t, err)
 		kind := message.Body.Kind()
 		if again := wire.Frame(nil, kind, wire.Encode(message.Body), message.Signature); !bytes.Equal(again, envelope) || !json.Valid(envelope) {
 			t.Fatalf("accepted bytes that are not the canonical %s", again)
 		}
-		must(t, json.Unmarshal(message.Canonical(), message.Body))
+		require.NoError(t, json.Unmarshal(message.Canonical(), message.Body))
 		if !bytes.Equal(wire.Encode(message.Body), message.Canonical()) {
 			t.Fatal("encoding/json reads other values")
 		}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/vectors"
 	"github.com/tac/tac/target"
@@ -19,13 +21,6 @@ type hexBytes []byte
 func (h *hexBytes) UnmarshalText(text []byte) (err error) {
 	*h, err = hex.DecodeString(string(text))
 	return err
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestNISTVectors(t *testing.T) {
@@ -41,14 +36,14 @@ func TestNISTVectors(t *testing.T) {
 	}
 	for _, v := range file.KeyGen {
 		key, err := wire.NewPrivateKey(v.ParameterSet, v.Seed)
-		must(t, err)
+		require.NoError(t, err)
 		if key.Public().Hex() != hex.EncodeToString(v.PK) {
 			t.Errorf("key generation %d gives another key", v.TcID)
 		}
 	}
 	for _, v := range file.SigVer {
 		key, err := wire.NewPublicKey(v.ParameterSet, v.PK)
-		must(t, err)
+		require.NoError(t, err)
 		if key.Verify(v.Message, string(v.Context), v.Signature) != v.TestPassed {
 			t.Errorf("verification %d: want %t", v.TcID, v.TestPassed)
 		}
@@ -62,9 +57,9 @@ func TestRFC8032Vectors(t *testing.T) {
 	}
 	for i, v := range file {
 		key, err := wire.NewPrivateKey(wire.Ed25519, v.SecretKey)
-		must(t, err)
+		require.NoError(t, err)
 		signature, err := key.Sign(v.Message, "")
-		must(t, err)
+		require.NoError(t, err)
 		if key.Public().Hex() != hex.EncodeToString(v.PublicKey) || !bytes.Equal(signature, v.Signature) || !key.Public().Verify(v.Message, "", v.Signature) {
 			t.Errorf("vector %d differs", i)
 		}
@@ -89,9 +84,9 @@ func TestKeyFiles(t *testing.T) {
 	for _, algorithm := range wire.Algorithms() {
 		key := target.NewKey(algorithm)
 		private, err := key.PEM()
-		must(t, err)
+		require.NoError(t, err)
 		public, err := key.Public().PEM()
-		must(t, err)
+		require.NoError(t, err)
 		saved := func(text []byte) []byte {
 			return []byte("\r\n" + strings.ReplaceAll(string(text), "\n", "\r\n") + "\r\n")
 		}
@@ -116,19 +111,19 @@ func TestKeyFilesWithOpenSSL(t *testing.T) {
 	}
 	openssl := func(args ...string) []byte {
 		out, err := exec.Command("openssl", args...).Output()
-		must(t, err)
+		require.NoError(t, err)
 		return out
 	}
 	for _, algorithm := range wire.Algorithms() {
 		ours, err := target.NewKey(algorithm).PEM()
-		must(t, err)
+		require.NoError(t, err)
 		for _, private := range [][]byte{ours, openssl("genpkey", "-algorithm", string(algorithm))} {
 			path := filepath.Join(t.TempDir(), "key")
-			must(t, os.WriteFile(path, private, 0o600))
+			require.NoError(t, os.WriteFile(path, private, 0o600))
 			key, err := wire.ReadPrivateKey(path)
-			must(t, err)
+			require.NoError(t, err)
 			public, err := key.Public().PEM()
-			must(t, err)
+			require.NoError(t, err)
 			if !bytes.Equal(public, openssl("pkey", "-in", path, "-pubout")) {
 				t.Errorf("%s: OpenSSL derives another public key file", algorithm)
 			}

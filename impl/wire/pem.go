@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/internal/durable"
 )
 
 // PEM returns the key as SubjectPublicKeyInfo.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
@@ -16,13 +18,6 @@ import (
 )
 
 const checkout = "../.."
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func wantProblem(t *testing.T, problems []string, part string) {
 	t.Helper()
@@ -34,7 +29,7 @@ func wantProblem(t *testing.T, problems []string, part string) {
 func logOf(t *testing.T, store *consumer.Store) (*wire.PublicKey, []wire.Record) {
 	t.Helper()
 	var records []wire.Record
-	must(t, store.Records(t.Context(), 0, func(record wire.Record) error {
+	require.NoError(t, store.Records(t.Context(), 0, func(record wire.Record) error {
 		records = append(records, record)
 		return nil
 	}))
@@ -45,8 +40,8 @@ func newStore(t *testing.T, roles ...string) (*target.World, *consumer.Store) {
 	t.Helper()
 	world := target.NewWorld(wire.Ed25519, roles...)
 	store, err := world.Create(t.Context(), filepath.Join(t.TempDir(), "store"))
-	must(t, err)
-	t.Cleanup(func() { must(t, store.Close()) })
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, store.Close()) })
 	return world, store
 }
 
@@ -58,12 +53,12 @@ func busyLog(t *testing.T) (*wire.PublicKey, []wire.Record) {
 	world, store := newStore(t, roles...)
 	submit := func(key *wire.PrivateKey, body wire.Signable, payload []byte) {
 		t.Helper()
-		must(t, target.Submit(ctx, store, target.Sign(key, body), payload))
+		require.NoError(t, target.Submit(ctx, store, target.Sign(key, body), payload))
 	}
 	positions := world.Compliant("e/1", 3, 0)
 	positions[3].Observation.PropertyVeto = true
 	submit(world.Root, world.Plan(positions), nil)
-	must(t, world.Deliver(ctx, store, positions[2], positions[3], positions[0]))
+	require.NoError(t, world.Deliver(ctx, store, positions[2], positions[3], positions[0]))
 
 	// The agent's key is rotated between its request and the receipt, and later comes back.
 	submit(world.Agents[roles[1]], world.Request(positions[1]), positions[1].Payload)
@@ -81,11 +76,11 @@ func busyLog(t *testing.T) (*wire.PublicKey, []wire.Record) {
 	submit(world.Root, world.Series("s", 1), nil)
 	live := world.Compliant(wire.EpisodeName("s", 0), 1, 0)[0]
 	submit(world.Ingress, world.Binding("s", 0, live), nil)
-	must(t, world.Deliver(ctx, store, live))
+	require.NoError(t, world.Deliver(ctx, store, live))
 	world.Roles = []string{roles[1], roles[0]}
-	must(t, world.Run(ctx, store, world.Compliant("swapped", 1, 3)))
+	require.NoError(t, world.Run(ctx, store, world.Compliant("swapped", 1, 3)))
 
-	must(t, store.CloseEpisode(ctx, "e/1"))
+	require.NoError(t, store.CloseEpisode(ctx, "e/1"))
 	dispatcher := dispatch.New(store)
 	for i, ending := range []error{nil, dispatch.ErrIndeterminate, errors.New("failed")} {
 		command := dispatch.Command{Slot: positions[i].Slot, Operation: "add", Resource: positions[i].Role, Payload: positions[i].Payload}
@@ -94,7 +89,7 @@ func busyLog(t *testing.T) (*wire.PublicKey, []wire.Record) {
 			t.Fatal(err)
 		}
 	}
-	must(t, dispatcher.Close())
+	require.NoError(t, dispatcher.Close())
 	return logOf(t, store)
 }
 
@@ -102,21 +97,21 @@ func busyLog(t *testing.T) (*wire.PublicKey, []wire.Record) {
 func editedCheckout(t *testing.T, old, replacement string) string {
 	t.Helper()
 	root := t.TempDir()
-	must(t, os.CopyFS(filepath.Join(root, "model/tamarin"), os.DirFS(filepath.Join(checkout, "model/tamarin"))))
+	require.NoError(t, os.CopyFS(filepath.Join(root, "model/tamarin"), os.DirFS(filepath.Join(checkout, "model/tamarin"))))
 	file := filepath.Join(root, "model/tamarin/composed.spthy")
 	text, err := os.ReadFile(file)
-	must(t, err)
+	require.NoError(t, err)
 	if !strings.Contains(string(text), old) {
 		t.Fatalf("the theory has no %q", old)
 	}
-	must(t, os.WriteFile(file, []byte(strings.ReplaceAll(string(text), old, replacement)), 0o600))
+	require.NoError(t, os.WriteFile(file, []byte(strings.ReplaceAll(string(text), old, replacement)), 0o600))
 	return root
 }
 
 func check(t *testing.T, root string, key *wire.PublicKey, records []wire.Record) Conformance {
 	t.Helper()
 	checker, err := NewChecker(root)
-	must(t, err)
+	require.NoError(t, err)
 	checker.Add(key, records)
 	return checker.Result()
 }
@@ -172,7 +167,7 @@ func TestTheTheoryItselfIsTheJudge(t *testing.T) {
 
 func TestCheckingNothingFails(t *testing.T) {
 	world, store := newStore(t, "a", "b", "c")
-	must(t, world.Run(t.Context(), store, world.Compliant("e", 1, 0)))
+	require.NoError(t, world.Run(t.Context(), store, world.Compliant("e", 1, 0)))
 	key, records := logOf(t, store)
 	result := check(t, checkout, key, records)
 	wantProblem(t, result.Problems, "no run was checked: none of 1 logs")

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
 )
@@ -38,7 +40,7 @@ func (a answering) Submit(ctx context.Context, envelope, payload []byte) (wire.A
 
 func TestRecordedAttacks(t *testing.T) {
 	attacks, err := RecordedAttacks(os.DirFS(checkout))
-	must(t, err)
+	require.NoError(t, err)
 
 	t.Run("the real code stops each as the table says", func(t *testing.T) {
 		var unable []string

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/model/internal/player"
 )
@@ -19,7 +21,7 @@ func TestAnAttackCountsOnlyIfItIsStoppedAsExpectedAndBreaksTheMutant(t *testing.
 			Mutant: func(ctx context.Context, id string) ([]byte, error) { return Play(ctx, checkout, id) },
 			Logs:   func(context.Context, func(*wire.PublicKey, []wire.Record)) error { return nil },
 		})
-		must(t, err)
+		require.NoError(t, err)
 		if err := report.Err(); err == nil || !strings.Contains(err.Error(), problem) || report.Attacks[0].StoppedBy != "revoked" {
 			t.Errorf("expecting %s gives %v", expected, err)
 		}
@@ -29,11 +31,11 @@ func TestAnAttackCountsOnlyIfItIsStoppedAsExpectedAndBreaksTheMutant(t *testing.
 // A witness stands in for an attack whose harm the player does not carry into the real messages.
 func TestAnAttackThatDoesNoHarmIsNotBlamedOnTheCode(t *testing.T) {
 	models, err := load(os.DirFS(checkout))
-	must(t, err)
+	require.NoError(t, err)
 	m, err := find(mutantsOf(models), "current-grant")
-	must(t, err)
+	require.NoError(t, err)
 	harmless, err := m.script(m.Base, "effect_can_happen")
-	must(t, err)
+	require.NoError(t, err)
 	err = m.replay(t.Context(), harmless, Options{}, &Attack{})
 	if lacks, ok := errors.AsType[*player.Inexpressible](err); !ok || !strings.Contains(lacks.What, m.lemma()) {
 		t.Errorf("want the player to own up, got %v", err)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/model/internal/abstract"
 	"github.com/tac/tac/model/internal/player"
 	"github.com/tac/tac/model/internal/trace"
@@ -13,18 +15,18 @@ import (
 // A real log, rewritten as steps and played with new keys, must give the same steps again.
 func TestFromCodeToModelAndBack(t *testing.T) {
 	models, err := load(os.DirFS(checkout))
-	must(t, err)
+	require.NoError(t, err)
 	m := models[0]
 	key, records := busyLog(t)
 	log := abstract.Log{Root: abstract.KeyOf(key), Records: records}
 	entries, err := log.Parse()
-	must(t, err)
+	require.NoError(t, err)
 	there, err := abstract.Composed(m.parsed, abstract.RoleLists(entries)[0], log)
-	must(t, err)
+	require.NoError(t, err)
 	moves, err := player.Read(m.Name, m.parsed, m.parsed, there.Steps)
-	must(t, err)
+	require.NoError(t, err)
 	playback, back, err := m.playClean(t.Context(), script{Script: moves})
-	must(t, err)
+	require.NoError(t, err)
 	if playback.Stop != nil {
 		t.Fatal(playback.Stop)
 	}

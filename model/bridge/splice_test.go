@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
 )
@@ -23,10 +25,10 @@ func (c credulous) Submit(ctx context.Context, envelope, payload []byte) (wire.A
 
 func TestASignatureOnAnotherValueIsRefused(t *testing.T) {
 	models, err := load(os.DirFS(checkout))
-	must(t, err)
+	require.NoError(t, err)
 	approval := models[2]
 	splices, err := approval.replaySplices(t.Context(), checkout, target.OnDisk)
-	must(t, err)
+	require.NoError(t, err)
 	var refused []string
 	for _, splice := range splices {
 		if refused = append(refused, splice.Refused...); splice.Problem != "" {
@@ -41,7 +43,7 @@ func TestASignatureOnAnotherValueIsRefused(t *testing.T) {
 		store, err := target.OnDisk(ctx, dir, root, audience)
 		return credulous{store}, err
 	})
-	must(t, err)
+	require.NoError(t, err)
 	for _, splice := range splices {
 		if !strings.Contains(splice.Problem, "is answered with accepted") {
 			t.Errorf("%s passes on a store that ignores signatures: %q", splice.Mutant, splice.Problem)

@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/tac/tac/internal/leaktest"
 	"github.com/tac/tac/internal/schemata"
 	"github.com/tac/tac/proptest"
 )
@@ -18,9 +18,6 @@ import (
 func trials(ctx context.Context) error {
 	var list []schemata.Trial
 	if err := json.NewDecoder(os.Stdin).Decode(&list); err != nil {
-		return err
-	}
-	if err := startPoller(); err != nil {
 		return err
 	}
 	for _, trial := range list {
@@ -40,7 +37,7 @@ func try(ctx context.Context, trial schemata.Trial) (schemata.Reply, error) {
 	if trial.Runs > 0 {
 		return tryProperty(ctx, trial)
 	}
-	before, err := openFiles()
+	before, err := leaktest.Count()
 	if err != nil {
 		return schemata.Reply{}, err
 	}
@@ -52,7 +49,7 @@ func try(ctx context.Context, trial schemata.Trial) (schemata.Reply, error) {
 		Verdict: string(result.Verdict), Detail: result.Detail, Counterexample: result.Counterexample,
 		Unreached: schemata.Pending(), Turns: schemata.Turns(), Took: time.Since(start),
 	}
-	after, countErr := openFiles()
+	after, countErr := leaktest.Count()
 	switch failed := trial.Failure >= 0 && !reply.Unreached; {
 	case failed && strings.Contains(result.Detail, schemata.ErrInjected.Error()):
 		reply.Verdict = string(proptest.Passed)
@@ -72,27 +69,6 @@ func tryProperty(ctx context.Context, trial schemata.Trial) (schemata.Reply, err
 	}
 	result := report.Results[0]
 	return schemata.Reply{Verdict: string(result.Verdict), Detail: result.Detail, Counterexample: result.Counterexample}, nil
-}
-
-// startPoller has Go open its poller's descriptors now, so that they are not taken for a case's leak.
-func startPoller() error {
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return err
-	}
-	return errors.Join(reader.Close(), writer.Close())
-}
-
-// openFiles counts this process's descriptors. It reads only their names: on macOS, os.ReadDir fails on the
-// poller's descriptor (golang/go#80143).
-func openFiles() (int, error) {
-	folder, err := os.Open("/dev/fd")
-	if err != nil {
-		return 0, err
-	}
-	defer folder.Close()
-	names, err := folder.Readdirnames(0)
-	return len(names), err
 }
 
 // watch ends the process once it has waited for longer than patience without working, or has gone on

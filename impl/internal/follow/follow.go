@@ -10,10 +10,10 @@ import (
 	"io"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/rebuild"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/archivefile"
 )
 
 // Follower is the reconstruction of one store. It is safe for concurrent use.

@@ -7,8 +7,8 @@ import (
 	"hash/crc32"
 	"io"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/archivefile"
 )
 
 // sealing is what the follower had verified when it signed a seal.

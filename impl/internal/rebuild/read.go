@@ -11,9 +11,9 @@ import (
 	"io"
 	"runtime"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 )
 
 // A chunk ends at whichever of these it reaches first.

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 	"github.com/tac/tac/target/forge"
 )
 

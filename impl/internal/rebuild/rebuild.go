@@ -7,10 +7,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 )
 
 // Fault names the first record that is not as it should be.

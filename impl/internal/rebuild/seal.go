@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 )
 
 // pieceBytes is how much of a snapshot one line carries.

@@ -15,9 +15,9 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/durable"
 	"github.com/tac/tac/internal/sqlitedb"
 )
 

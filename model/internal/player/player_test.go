@@ -7,18 +7,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/model/internal/spthy"
 	"github.com/tac/tac/model/internal/suite"
 	"github.com/tac/tac/model/internal/trace"
 	"github.com/tac/tac/target"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // witness is a recorded run of a theory, which a test may edit before it is played.
 type witness struct {
@@ -31,10 +26,10 @@ func recorded(t *testing.T, name, lemma string) witness {
 	t.Helper()
 	tree := os.DirFS("../../..")
 	source, err := spthy.Load(tree, suite.Dir+"/"+name+".spthy")
-	must(t, err)
+	require.NoError(t, err)
 	job := suite.NewJob(name, source)
 	record, err := job.Recorded(tree)
-	must(t, err)
+	require.NoError(t, err)
 	entry, ok := record.Lemma(lemma)
 	if !ok {
 		t.Fatalf("%s has no witness %s", name, lemma)
@@ -50,9 +45,9 @@ func (w witness) edited(t *testing.T, old, replacement string) *spthy.Theory {
 		t.Fatalf("the theory has no %q", old)
 	}
 	source, err := w.source.With(map[string][]byte{w.source.Main: []byte(strings.ReplaceAll(text, old, replacement))})
-	must(t, err)
+	require.NoError(t, err)
 	theory, err := source.Parse()
-	must(t, err)
+	require.NoError(t, err)
 	return theory
 }
 
@@ -126,7 +121,7 @@ func TestAValueThatNoRealMessageHasIsNamed(t *testing.T) {
 	} {
 		w := recorded(t, c.theory, c.lemma)
 		theory, err := w.source.Parse()
-		must(t, err)
+		require.NoError(t, err)
 		w.set(c.rule, c.variable, c.value)
 		_, err = w.play(t, theory, theory)
 		wantInexpressible(t, err, c.want)
@@ -136,7 +131,7 @@ func TestAValueThatNoRealMessageHasIsNamed(t *testing.T) {
 func TestARuleWithoutAMeaningIsNamed(t *testing.T) {
 	w := recorded(t, Composed, "effect_can_happen")
 	base, err := w.source.Parse()
-	must(t, err)
+	require.NoError(t, err)
 	renamed := w.edited(t, "rule Run_Sink", "rule Run_Tool")
 	w.steps[slices.IndexFunc(w.steps, func(step trace.Step) bool { return step.Rule == "Run_Sink" })].Rule = "Run_Tool"
 

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/internal/schemata"
 )
 
@@ -18,28 +20,21 @@ const (
 	written = "toy.main: parse(\"7\") => parse(strings.Repeat(\"7\", 2))"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func everywhere(string) bool { return true }
 
 func load(t *testing.T, edit func(string) string) (*Program, string) {
 	t.Helper()
 	root, err := filepath.Abs("../../..")
-	must(t, err)
+	require.NoError(t, err)
 	path := filepath.Join(root, toy, "main.go")
 	text, err := os.ReadFile(path)
-	must(t, err)
+	require.NoError(t, err)
 	program, err := Load(t.Context(), Source{
 		Root: root, Patterns: []string{"./" + toy}, Overlay: map[string][]byte{path: []byte(edit(string(text)))},
 		Mutated: everywhere,
 		Wanted:  []string{written, "toy.count: total++ => total += 2", "toy.count: absent => true"},
 	})
-	must(t, err)
+	require.NoError(t, err)
 	return program, path
 }
 
@@ -55,12 +50,12 @@ func TestOneBuildBehavesAsEachMutantWould(t *testing.T) {
 	dir := t.TempDir()
 	rewritten, overlay, binary := filepath.Join(dir, "main.go"), filepath.Join(dir, "overlay"), filepath.Join(dir, "toy")
 	mapping, err := json.Marshal(map[string]map[string]string{"Replace": {path: rewritten}})
-	must(t, errors.Join(err, os.WriteFile(overlay, mapping, 0o600), os.WriteFile(rewritten, program.Rewritten[toy+"/main.go"], 0o600)))
+	require.NoError(t, errors.Join(err, os.WriteFile(overlay, mapping, 0o600), os.WriteFile(rewritten, program.Rewritten[toy+"/main.go"], 0o600)))
 	if out, err := exec.Command("go", "build", "-overlay", overlay, "-o", binary, "./testdata/toy").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	for name, want := range map[string]string{
-		"":                                    "3 7",
+		"":                                   "3 7",
 		"toy.span.holds: s.low <= n => true": "5 7",
 		"toy.span.holds: n != 4 => false":    "0 7",
 		"toy.span.holds: s.low <= n => s.low < n": "2 7",
@@ -74,15 +69,15 @@ func TestOneBuildBehavesAsEachMutantWould(t *testing.T) {
 		`toy.main: "7" => "7~"`:                   "3 0",
 		"toy.weigh: n * 1 => n + 1":               "3 8",
 		"toy.weigh: n * 1 => -(n * 1)":            "3 -7",
-		written:                                    "3 77",
+		written:                                   "3 77",
 	} {
 		command := exec.Command(binary)
 		if at := slices.Index(names(program), name); at >= 0 {
 			path := filepath.Join(t.TempDir(), schemata.BoardSuffix)
 			board, err := schemata.NewBoard(path)
-			must(t, err)
+			require.NoError(t, err)
 			board.On[program.Mutants[at].Switch] = true
-			must(t, board.Close())
+			require.NoError(t, board.Close())
 			command.Env = []string{"PATH=" + path}
 		} else if name != "" {
 			t.Fatalf("%s is not among\n%s", name, strings.Join(names(program), "\n"))

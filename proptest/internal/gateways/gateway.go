@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tac/tac/impl/mcp"
+	"github.com/tac/tac/internal/gateway/guard"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/relay"
 	"github.com/tac/tac/internal/gateway/rpc"
@@ -24,7 +24,7 @@ type gateway struct {
 	*world
 	number  int
 	root    string
-	guard   *mcp.Guard
+	guard   *guard.Guard
 	session *relay.Session
 	clock   time.Time // the session's
 
@@ -50,9 +50,9 @@ type gateway struct {
 
 func (w *world) startGateway(number, folder int) (err error) {
 	g := &gateway{world: w, number: number, root: w.folders[folder%len(w.folders)], answers: map[string][]string{}, effects: map[string][]string{}}
-	options := mcp.Options{Store: w.storeDir, Policy: w.policyFile, Unsupervised: w.Unsupervised, Server: []string{"simulated"}}
+	options := guard.Options{Store: w.storeDir, Policy: w.policyFile, Unsupervised: w.Unsupervised, Server: []string{"simulated"}}
 	list := func() ([]policy.Tool, error) { return rpc.Decode[[]policy.Tool]([]byte(tools)), nil }
-	if g.guard, err = mcp.OpenGuard(w.ctx, options, io.Discard, list); err != nil {
+	if g.guard, err = guard.Open(w.ctx, options, io.Discard, list); err != nil {
 		return err
 	}
 	w.gateways[number], g.session = g, g.guard.NewSession(timeout)

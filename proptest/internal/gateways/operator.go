@@ -12,8 +12,8 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/dispatch"
-	"github.com/tac/tac/impl/mcp"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/guard"
 	"github.com/tac/tac/internal/gateway/rpc"
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/proptest/internal/check"
@@ -50,12 +50,12 @@ func (w *world) decide(verdict wire.Verdict, visit int, approver string) error {
 	if err := w.readLog(); err != nil {
 		return err
 	}
-	c, err := mcp.Find(w.ctx, w.store, w.idOf(visit))
+	c, err := guard.Find(w.ctx, w.store, w.idOf(visit))
 	if err != nil {
 		return err
 	}
 	before, key := w.read, map[string]*wire.PrivateKey{guest: w.guestKey}[approver]
-	refusal := mcp.Decide(w.ctx, w.store, key, c, verdict)
+	refusal := guard.Decide(w.ctx, w.store, key, c, verdict)
 	if err := w.readLog(); err != nil {
 		return err
 	}
@@ -69,14 +69,14 @@ func (w *world) decide(verdict wire.Verdict, visit int, approver string) error {
 func (w *world) revoke(Step) (bool, error) {
 	return !w.Unsupervised, ifSo(!w.Unsupervised, func() error {
 		w.model.Revoke(guest)
-		return mcp.RevokeApprover(w.ctx, w.store, nil, guest)
+		return guard.RevokeApprover(w.ctx, w.store, nil, guest)
 	})
 }
 
 func (w *world) reset(step Step) (bool, error) {
 	return !w.Unsupervised, ifSo(!w.Unsupervised, func() error {
 		w.model.Reset(step.word(1))
-		return mcp.ResetTrust(w.ctx, w.store, step.word(1))
+		return guard.ResetTrust(w.ctx, w.store, step.word(1))
 	})
 }
 
@@ -122,7 +122,7 @@ func (w *world) changePolicy(step Step) (bool, error) {
 		return true, err
 	}
 	w.model.SetPolicy(p)
-	draft, err := mcp.ReadDraft(w.ctx, w.store, w.policyFile, nil, io.Discard)
+	draft, err := guard.ReadDraft(w.ctx, w.store, w.policyFile, nil, io.Discard)
 	if err != nil {
 		return true, err
 	}

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/mcp"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/calls"
+	"github.com/tac/tac/internal/gateway/guard"
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/proptest/internal/check"
 )
@@ -78,7 +78,7 @@ func (w *world) furnish() (err error) {
 	if w.guestKey, err = wire.GenerateKey(wire.Ed25519); err != nil {
 		return err
 	}
-	return mcp.AddApprover(w.ctx, w.store, nil, guest, w.guestKey.Public())
+	return guard.AddApprover(w.ctx, w.store, nil, guest, w.guestKey.Public())
 }
 
 // makeStore gives the gateways Ed25519 keys, which are far quicker than those that they would make.
@@ -175,7 +175,7 @@ func (w *world) idOf(visit int) string {
 // compareViews checks what the operator's commands show.
 func (w *world) compareViews() error {
 	var listed, waiting []string
-	if err := mcp.Pending(w.ctx, w.store, func(c mcp.Call) error {
+	if err := guard.Pending(w.ctx, w.store, func(c guard.Call) error {
 		listed = append(listed, c.ID)
 		return nil
 	}); err != nil {
@@ -190,7 +190,7 @@ func (w *world) compareViews() error {
 	if w.Unsupervised {
 		return nil
 	}
-	standings, err := mcp.Trust(w.ctx, w.store)
+	standings, err := guard.Trust(w.ctx, w.store)
 	for _, tool := range []string{"read", "write", "edit", "wipe"} {
 		for _, folder := range w.folders {
 			approvals := 0

@@ -1,4 +1,4 @@
-package mcp
+package guard
 
 import (
 	"bufio"
@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/archivefile"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 	"github.com/tac/tac/internal/gateway/calls"
 )
 

@@ -1,4 +1,4 @@
-package mcp
+package guard
 
 import (
 	"log"
@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/policy"
 )
 

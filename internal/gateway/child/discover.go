@@ -1,4 +1,4 @@
-package mcp
+package child
 
 import (
 	"context"
@@ -15,8 +15,8 @@ import (
 	"github.com/tac/tac/internal/gateway/rpc"
 )
 
-// discoveryTime allows for a server that must first be downloaded.
-const discoveryTime = 45 * time.Second
+// DiscoveryTime allows for a server that must first be downloaded.
+const DiscoveryTime = 45 * time.Second
 
 const (
 	clientInfo = `{"name":"tacctl","version":"1"}`
@@ -26,15 +26,15 @@ const (
 		`"io.modelcontextprotocol/clientCapabilities":{},"io.modelcontextprotocol/clientInfo":` + clientInfo + `}`
 )
 
-// discover starts the server once, to ask for its tools. One that does not say in time has none.
-func discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.Tool, error) {
-	s, err := startServer(argv, stderr)
+// Discover starts the server once, to ask for its tools. One that does not say in time has none.
+func Discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.Tool, error) {
+	s, err := Start(argv, stderr)
 	if err != nil {
 		return nil, err
 	}
-	defer s.out.Close()
-	limited, cancel := context.WithTimeout(ctx, discoveryTime)
-	defer s.stop(limited)
+	defer s.Close()
+	limited, cancel := context.WithTimeout(ctx, DiscoveryTime)
+	defer s.Stop(limited)
 	defer cancel()
 	context.AfterFunc(limited, func() { _ = s.out.SetReadDeadline(time.Now()) })
 
@@ -42,7 +42,7 @@ func discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.To
 	greeting, err := s.ask("initialize", []byte(initialize))
 	if greeting != nil {
 		listing.Meta = nil
-		s.send([]byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
+		s.Send([]byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
 	}
 	for more := err == nil; more; {
 		var page json.RawMessage
@@ -50,17 +50,17 @@ func discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.To
 		more = listing.Add(page)
 	}
 	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
-		return nil, fmt.Errorf("%w before it listed its tools", ErrServerEnded)
+		return nil, fmt.Errorf("%w before it listed its tools", ErrEnded)
 	}
 	return listing.Tools, ctx.Err()
 }
 
 // ask is for a server that has no client. It answers the server's own requests meanwhile, since some wait for that.
-func (s *server) ask(method string, params []byte) (json.RawMessage, error) {
+func (s *Server) ask(method string, params []byte) (json.RawMessage, error) {
 	id := rpc.Encode("tac-" + rand.Text())
-	s.send(rpc.Request(id, method, params))
+	s.Send(rpc.Request(id, method, params))
 	for {
-		line, err := rpc.ReadLine(s.lines, maxServerLine)
+		line, err := s.ReadLine()
 		switch m := rpc.Decode[rpc.Message](line); {
 		case err != nil:
 			return nil, err
@@ -68,9 +68,9 @@ func (s *server) ask(method string, params []byte) (json.RawMessage, error) {
 			return m.Result, nil
 		case m.Method == "" || m.ID == nil:
 		case m.Method == "ping":
-			s.send(rpc.Result(m.ID, []byte("{}")))
+			s.Send(rpc.Result(m.ID, []byte("{}")))
 		default:
-			s.send(rpc.Error(m.ID, rpc.MethodNotFound, "TAC is only asking for the tools"))
+			s.Send(rpc.Error(m.ID, rpc.MethodNotFound, "TAC is only asking for the tools"))
 		}
 	}
 }

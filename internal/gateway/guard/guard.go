@@ -1,4 +1,11 @@
-package mcp
+// Package guard is the gateway's side of its store. A [Guard] judges calls, and [Pending], [Decide] and the others are the
+// operator's side, which work on the store while gateways run.
+//
+// Each call becomes one visit of a standing plan: a binding, a signed request, an observer's signed receipt and a decision.
+// The dispatcher then lets through the very bytes that were judged.
+//
+// This package does the I/O. The rules are in package policy, the state of all calls in calls, and the conversation in relay.
+package guard
 
 import (
 	"context"
@@ -16,7 +23,10 @@ import (
 	"github.com/tac/tac/internal/gateway/relay"
 )
 
-// Guard is a gateway without its pipes: it does a session's tasks on the store, one at a time. [Run] has one, and so has
+// IdleTime is how soon the last result is published.
+const IdleTime = time.Second
+
+// Guard is a gateway without its pipes: it does a session's tasks on the store, one at a time. A running gateway has one, and so has
 // the simulation that verifies the gateway.
 type Guard struct {
 	logger         *log.Logger
@@ -117,15 +127,15 @@ func (g *Guard) noteTools(tools []policy.Tool) {
 	}
 }
 
-// tell warns the operator, with the store's folder in any command that is meant for them.
-func (g *Guard) tell(text string) {
+// Tell warns the operator, with the store's folder in any command that is meant for them.
+func (g *Guard) Tell(text string) {
 	g.logger.Print(visible(strings.Replace(text, "--store DIR", fmt.Sprintf("--store %q", g.store.Dir()), 1)))
 }
 
-// maintain publishes and seals the archive until ctx ends. It may run beside a task.
-func (g *Guard) maintain(ctx context.Context) {
+// Maintain publishes and seals the archive until ctx ends. It may run beside a task.
+func (g *Guard) Maintain(ctx context.Context) {
 	var last string
-	g.dispatcher.Maintain(ctx, idleTime, func(err error) {
+	g.dispatcher.Maintain(ctx, IdleTime, func(err error) {
 		if err != nil && err.Error() != last {
 			g.logger.Print("the archive is not being kept up: ", err)
 		}

@@ -1,4 +1,4 @@
-package mcp
+package guard
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/calls"
+	"github.com/tac/tac/internal/gateway/child"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/rpc"
 )
@@ -44,7 +45,7 @@ func ReadDraft(ctx context.Context, s *consumer.Store, file string, server []str
 	switch {
 	case len(server) > 0:
 		d.offering = newOffering(server)
-		d.offering.Tools, err = discover(ctx, server, diagnostics)
+		d.offering.Tools, err = child.Discover(ctx, server, diagnostics)
 	case s != nil:
 		if offered, unnoted := readOffering(s.Dir()); unnoted == nil { // Check says so if the tools are needed.
 			d.offering, d.site.Places = offered, offered.Places

@@ -1,4 +1,4 @@
-package mcp
+package guard
 
 import (
 	"cmp"
@@ -247,7 +247,7 @@ func Calls(ctx context.Context, s *consumer.Store, since time.Time, follow bool,
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-time.After(idleTime / 4):
+		case <-time.After(IdleTime / 4):
 		}
 		if err = h.catchUp(context.WithoutCancel(ctx), auditor); err == nil {
 			err = h.flush(ctx, each)

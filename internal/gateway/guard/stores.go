@@ -1,4 +1,4 @@
-package mcp
+package guard
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/folder"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/policy"
 )
 

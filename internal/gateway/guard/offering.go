@@ -1,4 +1,4 @@
-package mcp
+package guard
 
 import (
 	"bytes"
@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/durable"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/rpc"

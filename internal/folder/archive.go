@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/durable"
 )
 
 // RealPath returns the absolute path of a file without links, or path itself if there is no such file.

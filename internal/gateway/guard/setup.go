@@ -1,4 +1,4 @@
-package mcp
+package guard
 
 import (
 	"context"
@@ -10,18 +10,24 @@ import (
 	"path/filepath"
 
 	"github.com/tac/tac/impl/dispatch"
-	"github.com/tac/tac/impl/internal/durable"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/durable"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/relay"
 )
 
-// OpenGuard opens a gateway's folder. The first run makes what belongs in it, for the tools that list returns.
-func OpenGuard(ctx context.Context, options Options, diagnostics io.Writer, list func() ([]policy.Tool, error)) (*Guard, error) {
-	if err := options.check(); err != nil {
-		return nil, err
-	}
+// Options are those of mcp.Options that concern the store.
+type Options struct {
+	Store, Policy            string
+	Supervised, Unsupervised bool
+	Server                   []string
+	ObserverURL              string
+	ObserverKey              *wire.PublicKey
+}
+
+// Open opens a gateway's folder. The first run makes what belongs in it, for the tools that list returns.
+func Open(ctx context.Context, options Options, diagnostics io.Writer, list func() ([]policy.Tool, error)) (*Guard, error) {
 	if err := options.locate(); err != nil {
 		return nil, err
 	}
@@ -207,7 +213,7 @@ func (g *Guard) warn(options Options) {
 		g.logger.Print("warning: the policy says shadow, so calls pass whatever is decided")
 	}
 	if open := g.book.In(calls.Open); len(open) > 0 {
-		g.tell(fmt.Sprintf("warning: %d calls have not been answered; settle each that is over, such as %s with: %s",
+		g.Tell(fmt.Sprintf("warning: %d calls have not been answered; settle each that is over, such as %s with: %s",
 			len(open), open[0].ID(), relay.ResolveCommand(open[0].Slot)))
 	}
 }

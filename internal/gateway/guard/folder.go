@@ -1,4 +1,4 @@
-package mcp
+package guard
 
 import (
 	"cmp"
@@ -12,9 +12,10 @@ import (
 	"time"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/internal/durable"
-	"github.com/tac/tac/impl/internal/folder"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/folder"
+	"github.com/tac/tac/internal/gateway/child"
 )
 
 // The files that a gateway adds to its store's folder. A key pair's two files end in ".key" and ".pub".
@@ -39,7 +40,7 @@ func lockFolder(ctx context.Context, dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for start := time.Now(); time.Since(start) < 2*discoveryTime && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < 2*child.DiscoveryTime && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
 		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
 			return file, nil
 		}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tac/tac/impl/internal/durable"
+	"github.com/tac/tac/internal/durable"
 )
 
 // A note is a text that a recovery leaves for the operator. Its name is the archive's with one of these endings. If the
