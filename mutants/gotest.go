@@ -136,14 +136,16 @@ func (r *runner) test(ctx context.Context, program string, place place, trial sc
 		command.Env = append(command.Env, postgres.Variable+"=")
 	}
 	place.board.Failing = int64(trial.Failure) + 1
+	place.board.Fuel.Store(trial.Turns)
 	start := time.Now()
 	output, exit := command.CombinedOutput()
 	if command.Process == nil {
 		return ending{}, exit
 	}
 	_ = syscall.Kill(-command.Process.Pid, syscall.SIGKILL) // This ends what a failed test left running, if anything.
-	end, err = readTest(test, string(output), exit, limited.Err() != nil)
-	end.Took, end.Unreached = time.Since(start), trial.Failure >= 0 && !place.board.Failed
+	turns := place.board.Turns.Load()
+	end, err = readTest(test, string(output), exit, limited.Err() != nil || trial.Turns > 0 && turns >= trial.Turns)
+	end.Turns, end.Took, end.Unreached = turns, time.Since(start), trial.Failure >= 0 && !place.board.Failed
 	if place.board.Failed && end.Verdict != NotRun {
 		end.judgeFailure(string(output))
 	}

@@ -312,7 +312,7 @@ func changedBy(q *quarry, runs []*baseline) []*baseline {
 // as it has been of use in the package, and each with its cheapest runs first.
 func (h *hunt) likeliest(q *quarry, runs []*baseline) []*baseline {
 	runs = changedBy(q, runs)
-	slices.SortStableFunc(runs, func(a, b *baseline) int { return cmp.Or(cmp.Compare(a.Turns, b.Turns), cmp.Compare(a.Took, b.Took)) })
+	slices.SortStableFunc(runs, func(a, b *baseline) int { return cmp.Compare(a.Took, b.Took) })
 	rank, turn := map[*baseline]float64{}, map[string]int{}
 	h.mu.Lock()
 	for _, run := range runs {

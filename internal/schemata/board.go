@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 )
@@ -29,6 +30,8 @@ type Board struct {
 	// Failing is one more than the switch of a call that fails once in each process, or 0. Failed says that it did.
 	Failing int64
 	Failed  bool
+	// Turns counts the turns of all loops. The process whose turn is number Fuel ends.
+	Turns, Fuel atomic.Int64
 
 	On, Noted [Switches]bool
 }

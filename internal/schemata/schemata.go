@@ -8,7 +8,6 @@ package schemata
 import (
 	"fmt"
 	"os"
-	"sync/atomic"
 )
 
 // The exit statuses with which this package ends a process.
@@ -44,20 +43,18 @@ func Says(id int, check func(message, words string) bool, message, words string)
 	return board.On[id]
 }
 
-var turns, fuel atomic.Int64
-
 // Begin starts a run in which loops may take that many turns, or any number if it is 0.
 func Begin(limit int64) {
-	turns.Store(0)
-	fuel.Store(limit)
+	board.Turns.Store(0)
+	board.Fuel.Store(limit)
 }
 
 // Turns returns how many turns loops have taken in this run.
-func Turns() int64 { return turns.Load() }
+func Turns() int64 { return board.Turns.Load() }
 
 // Turn starts the body of every loop. It ends an endless one without waiting for a clock.
 func Turn() {
-	if turns.Add(1) == fuel.Load() {
+	if board.Turns.Add(1) == board.Fuel.Load() {
 		fmt.Fprintln(os.Stderr, "a loop does not end")
 		os.Exit(OutOfTime)
 	}
