@@ -80,6 +80,13 @@ func TestMLDSAIsRandomizedAndBoundToItsContext(t *testing.T) {
 	}
 }
 
+func fileWith(t *testing.T, content []byte) (path string) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "key")
+	require.NoError(t, os.WriteFile(path, content, 0o600))
+	return path
+}
+
 func TestKeyFiles(t *testing.T) {
 	for _, algorithm := range wire.Algorithms() {
 		key := target.NewKey(algorithm)
@@ -90,7 +97,7 @@ func TestKeyFiles(t *testing.T) {
 		saved := func(text []byte) []byte {
 			return []byte("\r\n" + strings.ReplaceAll(string(text), "\n", "\r\n") + "\r\n")
 		}
-		if got, err := wire.ParsePrivateKey(saved(private)); err != nil || got.Public().Hex() != key.Public().Hex() {
+		if got, err := wire.ReadPrivateKey(fileWith(t, saved(private))); err != nil || got.Public().Hex() != key.Public().Hex() {
 			t.Errorf("%s private: %v", algorithm, err)
 		}
 		if got, err := wire.ParsePublicKey(saved(public)); err != nil || got.Hex() != key.Public().Hex() || got.Algorithm() != algorithm {
@@ -99,7 +106,7 @@ func TestKeyFiles(t *testing.T) {
 		if _, err := wire.ParsePublicKey(private); err == nil || !strings.Contains(err.Error(), `"PRIVATE KEY"`) {
 			t.Errorf("a private key where a public one belongs: %v", err)
 		}
-		if _, err := wire.ParsePrivateKey(private[:60]); err == nil {
+		if _, err := wire.ReadPrivateKey(fileWith(t, private[:60])); err == nil {
 			t.Error("half a file was read as a key")
 		}
 	}
@@ -118,8 +125,7 @@ func TestKeyFilesWithOpenSSL(t *testing.T) {
 		ours, err := target.NewKey(algorithm).PEM()
 		require.NoError(t, err)
 		for _, private := range [][]byte{ours, openssl("genpkey", "-algorithm", string(algorithm))} {
-			path := filepath.Join(t.TempDir(), "key")
-			require.NoError(t, os.WriteFile(path, private, 0o600))
+			path := fileWith(t, private)
 			key, err := wire.ReadPrivateKey(path)
 			require.NoError(t, err)
 			public, err := key.Public().PEM()

@@ -49,8 +49,8 @@ func ParsePublicKey(text []byte) (*PublicKey, error) {
 	return wrapPublic(key)
 }
 
-// ParsePrivateKey reads a PEM file that holds an unencrypted PKCS#8 key.
-func ParsePrivateKey(text []byte) (*PrivateKey, error) {
+// parsePrivateKey reads a PEM file that holds an unencrypted PKCS#8 key.
+func parsePrivateKey(text []byte) (*PrivateKey, error) {
 	der, err := pemBlock(text, "PRIVATE KEY")
 	if err != nil {
 		return nil, err
@@ -86,7 +86,7 @@ func (k *PrivateKey) WriteFiles(name string) error {
 func ReadPublicKey(path string) (*PublicKey, error) { return readKey(path, ParsePublicKey) }
 
 // ReadPrivateKey reads a private key file.
-func ReadPrivateKey(path string) (*PrivateKey, error) { return readKey(path, ParsePrivateKey) }
+func ReadPrivateKey(path string) (*PrivateKey, error) { return readKey(path, parsePrivateKey) }
 
 func readKey[K PublicKey | PrivateKey](path string, parse func([]byte) (*K, error)) (*K, error) {
 	text, err := os.ReadFile(path)

@@ -33,12 +33,26 @@ func derOf(file []byte) []byte {
 	return nil
 }
 
-// fileFormats demands the very files that the peer writes, and reads those.
+// readPrivate reads a private key from a file with the given content.
+func readPrivate(content []byte) (*wire.PrivateKey, error) {
+	file, err := os.CreateTemp("", "key")
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(file.Name())
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return nil, err
+	}
+	return wire.ReadPrivateKey(file.Name())
+}
+
+// fileFormats requires files that are identical to the peer's, and reads those.
 func fileFormats(p pair, _ string) error {
 	private, public := p.theirs.Files()
 	ourPrivate, privateErr := p.ours.PEM()
 	ourPublic, publicErr := p.ours.Public().PEM()
-	read, readErr := wire.ParsePrivateKey(private)
+	read, readErr := readPrivate(private)
 	if err := errors.Join(privateErr, publicErr, p.isPrivate(read, readErr)); err != nil {
 		return err
 	}
@@ -64,11 +78,11 @@ func damagedFiles(p pair, _ string) error {
 		return err
 	}
 	all := []error{
-		refused(wire.ParsePrivateKey(private[:len(private)/2]))("no complete PEM block", privateLabel),
+		refused(readPrivate(private[:len(private)/2]))("no complete PEM block", privateLabel),
 		refused(wire.ParsePublicKey(public[:len(public)/2]))("no complete PEM block", publicLabel),
-		refused(wire.ParsePrivateKey(pemOf(privateLabel, privateDER[:len(privateDER)-1])))("private key"),
+		refused(readPrivate(pemOf(privateLabel, privateDER[:len(privateDER)-1])))("private key"),
 		refused(wire.ParsePublicKey(pemOf(publicLabel, publicDER[:len(publicDER)-1])))("public key"),
-		refused(wire.ParsePrivateKey(pemOf(privateLabel, publicDER)))("private key"),
+		refused(readPrivate(pemOf(privateLabel, publicDER)))("private key"),
 		refused(wire.ParsePublicKey(pemOf(publicLabel, privateDER)))("public key"),
 	}
 	for _, size := range []int{len(info.Key.Bytes) - 1, len(info.Key.Bytes) + 1} {
@@ -108,9 +122,9 @@ func foreignKeys() error {
 	x25519Public, publicErr := x509.MarshalPKIXPublicKey(x25519.PublicKey())
 	return errors.Join(privateErr, publicErr,
 		refused(wire.ParsePublicKey(ed448Public))("Ed448", "ML-DSA"),
-		refused(wire.ParsePrivateKey(pemOf(privateLabel, ed448Private)))("Ed448", "ML-DSA"),
+		refused(readPrivate(pemOf(privateLabel, ed448Private)))("Ed448", "ML-DSA"),
 		refused(wire.ParsePublicKey(pemOf(publicLabel, x25519Public)))("ML-DSA"),
-		refused(wire.ParsePrivateKey(pemOf(privateLabel, x25519Private)))("ML-DSA"),
+		refused(readPrivate(pemOf(privateLabel, x25519Private)))("ML-DSA"),
 	)
 }
 
@@ -141,7 +155,7 @@ func savedFiles(p pair, _ string) error {
 	publics := asSaved(public)
 	var all []error
 	for name, file := range asSaved(private) {
-		if err := errors.Join(p.isPrivate(wire.ParsePrivateKey(file)), p.isPublic(wire.ParsePublicKey(publics[name]))); err != nil {
+		if err := errors.Join(p.isPrivate(readPrivate(file)), p.isPublic(wire.ParsePublicKey(publics[name]))); err != nil {
 			all = append(all, fmt.Errorf("%s: %w", name, err))
 		}
 	}
@@ -177,7 +191,7 @@ func writingFiles(p pair, dir string) error {
 	)
 }
 
-// existingFiles demands that neither half of a key replaces a file, or is left behind alone.
+// existingFiles requires that neither half of a key replaces a file, or is left behind alone.
 func existingFiles(p pair, dir string) error {
 	for _, existing := range []string{"k.key", "k.pub"} {
 		path := filepath.Join(dir, existing)
