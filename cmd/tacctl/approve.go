@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -36,7 +35,7 @@ func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			store, err := storeWith(cmd.Context(), dir, args[0])
+			store, err := storeWith(cmd, dir, args[0])
 			if err != nil {
 				return err
 			}
@@ -45,15 +44,13 @@ func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
 				if err != nil {
 					return err
 				}
-				fmt.Fprintln(cmd.OutOrStdout(), call.Exact())
-				if err := confirm(cmd, string(verdict)+" this call?"); err != nil {
+				if err := confirm(cmd, call.Exact(), string(verdict)+" this call?"); err != nil {
 					return err
 				}
 				if err := guard.Decide(cmd.Context(), s, key, call, verdict); err != nil {
 					return exit.Fail(err)
 				}
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), done, call.ID)
-				return err
+				return say(cmd, "%s %s", done, call.ID)
 			})
 		},
 	}
@@ -63,8 +60,8 @@ func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
 }
 
 // storeWith returns the one store that has the call with an id.
-func storeWith(ctx context.Context, dir, id string) (*storeFlags, error) {
-	stores, err := gateways(dir)
+func storeWith(cmd *cobra.Command, dir, id string) (*storeFlags, error) {
+	stores, err := gateways(cmd, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +70,8 @@ func storeWith(ctx context.Context, dir, id string) (*storeFlags, error) {
 	}
 	var found []*storeFlags
 	unread := inEach(stores, func(store *storeFlags, _ string) error {
-		return store.read(ctx, func(s *consumer.Store) error {
-			_, err := guard.Find(ctx, s, id)
+		return store.read(cmd.Context(), func(s *consumer.Store) error {
+			_, err := guard.Find(cmd.Context(), s, id)
 			if err == nil {
 				found = append(found, store)
 			} else if errors.Is(err, guard.ErrNoCall) {

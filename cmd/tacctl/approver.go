@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/consumer"
@@ -25,10 +23,11 @@ func approverCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				var text lines
 				for _, a := range grants.Approvers {
-					fmt.Fprintf(cmd.OutOrStdout(), "%q  %s\n", a.Approver, map[bool]string{true: "enabled", false: "revoked"}[a.Enabled])
+					text.addf("%q  %s", a.Approver, map[bool]string{true: "enabled", false: "revoked"}[a.Enabled])
 				}
-				return nil
+				return text.print(cmd)
 			})
 		},
 	}
@@ -69,8 +68,7 @@ func signedByRoot(cmd *cobra.Command, done string, change func(*cobra.Command, *
 		if err := store.write(cmd.Context(), func(s *consumer.Store) error { return change(cmd, s, root, args) }); err != nil {
 			return err
 		}
-		_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s %q\n", done, args[0])
-		return err
+		return say(cmd, "%s %q", done, args[0])
 	}
 	store.addGateway(cmd)
 	cmd.Flags().StringVar(&rootFile, "root", "", "the root's private key, `ROOT.key` (default DIR/root.key)")

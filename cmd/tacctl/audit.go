@@ -2,8 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -48,7 +46,7 @@ A store's own archive is read with the sealed segments beside it.`,
 				return exit.Fail(errors.New("--consumer covers no record, since the archive has no seal and no closing checkpoint. " +
 					"If it is an export, its tail was cut; for a store's own archive, give --checkpoint too"))
 			}
-			return errors.Join(exit.Fail(err), show(cmd.OutOrStdout(), asJSON, report, func(w io.Writer) { printAudit(w, report) }))
+			return errors.Join(exit.Fail(err), show(cmd, asJSON, report, describeAudit(report)))
 		},
 	}
 	cmd.Flags().StringVar(&rootFile, "root", "", "the root's public key, `ROOT.pub`")
@@ -72,22 +70,23 @@ func readPins(rootFile, consumerFile, checkpointFile string) (pins archive.Pins,
 	return pins, err
 }
 
-func printAudit(w io.Writer, r archive.Report) {
+func describeAudit(r archive.Report) (text lines) {
 	if r.Fault != nil {
-		fmt.Fprintln(w, "audit FAILED:", r.Fault)
-		return
+		text.addf("audit FAILED: %v", r.Fault)
+		return text
 	}
-	fmt.Fprintf(w, "audit passed: %d records of %s\n", r.Records, r.Audience)
-	fmt.Fprintf(w, "signatures: %d, episodes: %d, decisions: %d, dispatches: %d\n", r.Signatures, r.Episodes, r.Transitions, r.Dispatches)
+	text.addf("audit passed: %d records of %s", r.Records, r.Audience)
+	text.addf("signatures: %d, episodes: %d, decisions: %d, dispatches: %d", r.Signatures, r.Episodes, r.Transitions, r.Dispatches)
 	if r.Unenforced > 0 {
-		fmt.Fprintf(w, "unenforced dispatches, under a shadow plan: %d\n", r.Unenforced)
+		text.addf("unenforced dispatches, under a shadow plan: %d", r.Unenforced)
 	}
 	if r.Indeterminate > 0 {
-		fmt.Fprintf(w, "indeterminate dispatches: %d\n", r.Indeterminate)
+		text.addf("indeterminate dispatches: %d", r.Indeterminate)
 	}
 	if r.Unchecked > 0 {
-		fmt.Fprintf(w, "records %d to %d are unchecked for order and completeness: no checkpoint under a pinned consumer key covers them\n", r.Covered+1, r.Records)
+		text.addf("records %d to %d are unchecked for order and completeness: no checkpoint under a pinned consumer key covers them", r.Covered+1, r.Records)
 	} else {
-		fmt.Fprintln(w, "a checkpoint covers every record")
+		text.addf("a checkpoint covers every record")
 	}
+	return text
 }

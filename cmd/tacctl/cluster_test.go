@@ -34,6 +34,9 @@ func newCluster(t *testing.T, synchronous bool) *cluster {
 	if os.Getenv(postgres.Variable) == "" {
 		t.Skip("not run:", postgres.ErrNone)
 	}
+	if testing.Short() {
+		t.Skip("not run: it is slow, and would leave its servers running if it were killed")
+	}
 	programs, err := exec.Command("pg_config", "--bindir").Output()
 	require.NoError(t, err)
 	c := &cluster{T: t, programs: strings.TrimSpace(string(programs)), address: map[string]string{}}

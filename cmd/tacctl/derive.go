@@ -21,11 +21,7 @@ type deriver struct {
 const maxDepth = 3
 
 func (d deriver) complete(kind wire.Kind, algorithm wire.Algorithm, text []byte) ([]byte, error) {
-	text, err := d.value(string(kind), text, 0)
-	if err != nil {
-		return nil, err
-	}
-	body, err := jsonobject.Parse(text)
+	body, err := d.object(string(kind), text, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -39,15 +35,6 @@ func (d deriver) complete(kind wire.Kind, algorithm wire.Algorithm, text []byte)
 	if kind == wire.KindReceipt || kind == wire.KindPlan || kind == wire.KindSeries {
 		derived["payload_binding"] = "sha384"
 	}
-	if (kind == wire.KindRequest || kind == wire.KindReceipt) && body["event_id"] == nil {
-		var slot wire.Slot
-		_ = json.Unmarshal(text, &slot) // wire.Decode names a faulty part
-		id := slot.String()
-		if _, err := wire.Decode(wire.KindClosure, wire.Encode(&wire.Closure{Episode: id[:min(len(id), 200)]})); err != nil || len(id) > 256 {
-			id = "-"
-		}
-		derived["event_id"] = id
-	}
 	if d.payload != "" {
 		digest, err := digestOf(d.payload)
 		if err != nil {
@@ -58,7 +45,19 @@ func (d deriver) complete(kind wire.Kind, algorithm wire.Algorithm, text []byte)
 	if err := set(body, derived); err != nil {
 		return nil, fmt.Errorf("%s.%w", kind, err)
 	}
-	return json.Marshal(body)
+	if (kind == wire.KindRequest || kind == wire.KindReceipt) && body["event_id"] == nil {
+		return withEventID(body.Encode()), nil
+	}
+	return body.Encode(), nil
+}
+
+// withEventID adds that field to an object that has others. It comes last, so that wire.Decode first names a fault in
+// the fields that it is made of.
+func withEventID(object []byte) []byte {
+	var slot wire.Slot
+	_ = json.Unmarshal(object, &slot)    // wire.Decode names a field of the wrong type.
+	id, _ := json.Marshal(slot.String()) // A string always encodes.
+	return fmt.Appendf(bytes.TrimSuffix(object, []byte("}")), `,"event_id":%s}`, id)
 }
 
 // set refuses to replace what the file itself says.
@@ -74,24 +73,31 @@ func set(object jsonobject.Members, derived map[string]string) error {
 
 // value replaces the fields that name files, anywhere in a JSON value.
 func (d deriver) value(path string, text json.RawMessage, depth int) (json.RawMessage, error) {
-	var list []json.RawMessage
-	switch start := bytes.TrimSpace(text); {
+	switch {
 	case depth > maxDepth:
-	case depth == 0 || start[0] == '{':
-		return d.object(path, text, depth)
-	case json.Unmarshal(text, &list) == nil:
-		for i := range list {
-			var err error
-			if list[i], err = d.value(fmt.Sprintf("%s[%d]", path, i), list[i], depth+1); err != nil {
-				return nil, err
-			}
-		}
-		return json.Marshal(list)
+	case text[0] == '{':
+		object, err := d.object(path, text, depth)
+		return object.Encode(), err
+	case text[0] == '[':
+		return d.list(path, text, depth)
 	}
 	return text, nil
 }
 
-func (d deriver) object(path string, text []byte, depth int) (json.RawMessage, error) {
+func (d deriver) list(path string, text []byte, depth int) (_ json.RawMessage, err error) {
+	var list []json.RawMessage
+	if err := json.Unmarshal(text, &list); err != nil {
+		return nil, err
+	}
+	for i := range list {
+		if list[i], err = d.value(fmt.Sprintf("%s[%d]", path, i), list[i], depth+1); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(list)
+}
+
+func (d deriver) object(path string, text []byte, depth int) (jsonobject.Members, error) {
 	object, err := jsonobject.Parse(text)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return nil, fmt.Errorf("line %d: %w (a body is JSON in UTF-8, with no byte order mark)", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
@@ -120,7 +126,7 @@ func (d deriver) object(path string, text []byte, depth int) (json.RawMessage, e
 			return nil, fmt.Errorf("%s.%w", path, err)
 		}
 	}
-	return json.Marshal(object)
+	return object, nil
 }
 
 type fileField func(path string) (map[string]string, error)

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/archive"
@@ -39,10 +37,10 @@ func checkpointCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return store.write(cmd.Context(), func(s *consumer.Store) error {
 				envelope, err := s.Checkpoint(cmd.Context())
-				if err == nil {
-					_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", envelope)
+				if err != nil {
+					return err
 				}
-				return err
+				return say(cmd, "%s", envelope)
 			})
 		},
 	}

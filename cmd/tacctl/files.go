@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -57,11 +56,4 @@ func readCheckpoint(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is no checkpoint: it holds a %s", path, kind)
 	}
 	return envelope, nil
-}
-
-// writeJSON prints value as one line of JSON.
-func writeJSON[T any](w io.Writer, value T) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
 }

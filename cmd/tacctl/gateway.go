@@ -18,12 +18,13 @@ import (
 
 // addGateway declares --store for a command about one gateway, which finds the user's only store by itself.
 func (f *storeFlags) addGateway(cmd *cobra.Command) {
+	f.cmd = cmd
 	cmd.Flags().StringVar(&f.dir, "store", "", "the gateway's folder, `DIR` (default: your only store)")
 	cmd.PreRunE = func(*cobra.Command, []string) error { return f.findGateway() }
 }
 
 func (f *storeFlags) findGateway() error {
-	stores, err := gateways(f.dir)
+	stores, err := gateways(f.cmd, f.dir)
 	if len(stores) > 1 {
 		var dirs []string
 		for _, store := range stores {
@@ -43,16 +44,16 @@ func addGateways(cmd *cobra.Command, dir *string) {
 }
 
 // gateways returns the store that is named, or else all that the user has, of which there must be one.
-func gateways(dir string) (stores []*storeFlags, err error) {
+func gateways(cmd *cobra.Command, dir string) (stores []*storeFlags, err error) {
 	if dir != "" {
-		return []*storeFlags{{dir: dir}}, nil
+		return []*storeFlags{{cmd: cmd, dir: dir}}, nil
 	}
 	parent, dirs, err := guard.Stores()
 	if err == nil && len(dirs) == 0 {
 		err = fmt.Errorf("%s has no store, so name one with --store", parent)
 	}
 	for _, dir := range dirs {
-		stores = append(stores, &storeFlags{dir: dir})
+		stores = append(stores, &storeFlags{cmd: cmd, dir: dir})
 	}
 	return stores, err
 }
@@ -70,15 +71,19 @@ func inEach(stores []*storeFlags, use func(store *storeFlags, suffix string) err
 	return err
 }
 
-// confirm asks first, if there is a terminal to ask at.
-func confirm(cmd *cobra.Command, question string) error {
-	if in, ok := cmd.InOrStdin().(*os.File); !ok || !term.IsTerminal(int(in.Fd())) {
+// confirm shows what is about to be signed, and asks first if there is a terminal to ask at.
+func confirm(cmd *cobra.Command, what, question string) error {
+	if err := say(cmd, "%s", what); err != nil {
+		return err
+	}
+	in, _ := cmd.InOrStdin().(*os.File) // A nil file has no descriptor, and so is no terminal.
+	if !term.IsTerminal(int(in.Fd())) {
 		return nil
 	}
 	cmd.PrintErrf("%s [y/N] ", question)
 	answered := make(chan string, 1)
 	go func() {
-		line, _ := bufio.NewReader(cmd.InOrStdin()).ReadString('\n') // No answer is no.
+		line, _ := bufio.NewReader(in).ReadString('\n') // No answer is no.
 		answered <- strings.ToLower(strings.TrimSpace(line))
 	}()
 	select {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +33,7 @@ An audience names one store for life: a new store under an old name would accept
 				return err
 			}
 			if _, err = archive.Publish(cmd.Context(), s); err == nil {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), s.Audience())
+				err = say(cmd, "%s", s.Audience())
 			}
 			return errors.Join(err, s.Close())
 		},
@@ -57,10 +56,10 @@ func migrateCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			last, err := archive.Migrate(cmd.Context(), dir, database)
-			if err == nil {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "moved to record %d; store.db.migrated is no longer used, and can be deleted\n", last)
+			if err != nil {
+				return explain(err)
 			}
-			return explain(err)
+			return say(cmd, "moved to record %d; store.db.migrated is no longer used, and can be deleted", last)
 		},
 	}
 	cmd.Flags().StringVar(&dir, "store", "", "the store's folder, `DIR`")

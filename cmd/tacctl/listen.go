@@ -2,6 +2,7 @@ package main
 
 import (
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 
@@ -32,12 +33,22 @@ func (f *listenFlags) listen(cmd *cobra.Command) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	scheme := "http"
-	if config != nil {
-		scheme, listener = "https", tls.NewListener(listener, config)
-	} else if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() {
-		fmt.Fprintln(cmd.ErrOrStderr(), "tacctl: warning: beyond loopback and without TLS, tokens and payloads travel in the clear")
+	if err := announce(cmd, listener.Addr().(*net.TCPAddr), config != nil); err != nil {
+		return nil, errors.Join(err, listener.Close())
 	}
-	fmt.Fprintf(cmd.OutOrStdout(), "listening on %s://%s\n", scheme, listener.Addr())
+	if config != nil {
+		listener = tls.NewListener(listener, config)
+	}
 	return listener, nil
+}
+
+// announce prints a server's URL, and warns if others can read what is sent to it.
+func announce(cmd *cobra.Command, address *net.TCPAddr, withTLS bool) error {
+	if withTLS {
+		return say(cmd, "listening on https://%s", address)
+	}
+	if !address.IP.IsLoopback() {
+		cmd.PrintErrln("tacctl: warning: beyond loopback and without TLS, tokens and payloads travel in the clear")
+	}
+	return say(cmd, "listening on http://%s", address)
 }

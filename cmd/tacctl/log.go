@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -33,18 +32,18 @@ func logCommand() *cobra.Command {
 			if f.since, err = parseSince(sinceText); err != nil {
 				return err
 			}
-			stores, err := gateways(dir)
+			stores, err := gateways(cmd, dir)
 			if err != nil {
 				return err
 			}
 			if !f.follow {
 				return inEach(stores, func(store *storeFlags, suffix string) error {
-					return f.list(cmd.Context(), store, cmd.OutOrStdout(), suffix)
+					return f.list(cmd.Context(), store, suffix)
 				})
 			}
 			followers, ctx := errgroup.WithContext(cmd.Context())
 			_ = inEach(stores, func(store *storeFlags, suffix string) error {
-				followers.Go(func() error { return f.list(ctx, store, cmd.OutOrStdout(), suffix) })
+				followers.Go(func() error { return f.list(ctx, store, suffix) })
 				return nil
 			})
 			return followers.Wait()
@@ -60,16 +59,15 @@ func logCommand() *cobra.Command {
 	return cmd
 }
 
-func (f logFlags) list(ctx context.Context, store *storeFlags, out io.Writer, suffix string) error {
-	show := func(call guard.Call) (err error) {
+func (f logFlags) list(ctx context.Context, store *storeFlags, suffix string) error {
+	show := func(call guard.Call) error {
 		switch {
 		case f.pending && !call.Pending || f.refused && !call.Refused() || call.Time.Before(f.since):
+			return nil
 		case f.asJSON:
-			_, err = fmt.Fprintln(out, call.JSON())
-		default:
-			_, err = fmt.Fprintln(out, call.String()+suffix)
+			return say(store.cmd, "%s", call.JSON())
 		}
-		return err
+		return say(store.cmd, "%s%s", call.String(), suffix)
 	}
 	return store.read(ctx, func(s *consumer.Store) error {
 		if f.pending && !f.follow {

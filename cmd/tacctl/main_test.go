@@ -16,6 +16,7 @@ import (
 
 // TestMain puts this binary on PATH as tacctl, and as a mock MCP server.
 func TestMain(m *testing.M) {
+	time.Local = time.FixedZone("east", 2*60*60) // so that a local time is not taken for UTC unnoticed
 	testscript.Main(m, map[string]func(){"tacctl": main, "mockserver": mockServer})
 }
 
@@ -24,6 +25,14 @@ func need(t *testing.T, program string) {
 	if _, err := exec.LookPath(program); err != nil {
 		t.Skipf("not run: %s is not on PATH", program)
 	}
+}
+
+// unlessShort returns how often a long test repeats its work.
+func unlessShort(full, short int) int {
+	if testing.Short() {
+		return short
+	}
+	return full
 }
 
 // tacctl runs a command that must succeed.
@@ -50,14 +59,6 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
 		return os.CopyFS(env.WorkDir, os.DirFS("testdata/bodies"))
 	}, Cmds: exittest.Commands("tacctl")})
-}
-
-func TestEveryCommandHasHelpAndAnExample(t *testing.T) {
-	for _, command := range newRoot().Commands() {
-		if command.Short == "" || !strings.Contains(command.Example, "tacctl "+command.Name()) {
-			t.Errorf("%s lacks a summary or an example", command.Name())
-		}
-	}
 }
 
 func TestTheWalkthrough(t *testing.T) {

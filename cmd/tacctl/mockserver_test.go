@@ -7,10 +7,11 @@ import (
 	"os"
 )
 
-// mockServer is an MCP server that appends each line it gets to the file that its argument names. Like
-// many real ones, it reads keys in any letter case. Its tools do what their names say.
+// mockServer is an MCP server that appends each line it gets to the file that its argument names, if any.
+// Like many real ones, it reads keys in any letter case. Its tools do what their names say.
 func mockServer() {
-	received, err := os.OpenFile(os.Args[1], os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	name := append(os.Args, os.DevNull)[1]
+	received, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		panic(err)
 	}
@@ -28,18 +29,14 @@ func mockServer() {
 			ID     json.RawMessage
 			Method string
 			Params struct {
-				Name, Cursor, RequestState, Line string
-				Arguments                        struct{ Hang bool }
+				Name, Cursor, RequestState string
+				Arguments                  struct{ Hang bool }
 			}
 		}
 		switch _ = json.Unmarshal(line, &m); {
-		case m.Method == "answer with a task":
-			answer(held[len(held)-1], `{"task":{"taskId":"t","status":"working"}}`)
-		case m.Method == "say":
-			fmt.Println(m.Params.Line)
 		case m.ID == nil || m.Method == "":
 		case m.Method == "tools/list" && m.Params.Cursor == "":
-			description, _ := os.ReadFile(os.Args[1] + ".description") // Mostly there is none.
+			description, _ := os.ReadFile(name + ".description") // Mostly there is none.
 			answer(m.ID, fmt.Sprintf(`{"tools":[{"name":"read","description":%q,"annotations":{"readOnlyHint":true}}],"nextCursor":"2"}`, description))
 		case m.Method == "tools/list":
 			answer(m.ID, `{"tools":[{"name":"write"},{"name":"odd\": 0\n#é","annotations":{"destructiveHint":false}}]}`)

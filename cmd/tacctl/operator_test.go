@@ -101,35 +101,7 @@ func TestAChangedCommandKeepsTheRules(t *testing.T) {
 	}
 }
 
-func TestAMissingOrEmptyPolicyStartsNoGateway(t *testing.T) {
-	s := newSite(t, "# nothing\n")
-	s.userIsRefused("it is empty", "mcp", "--policy", "policy.yaml", "--", "mockserver", "received")
-	s.userIsRefused("polcy.yaml", "mcp", "--policy", "polcy.yaml", "--", "mockserver", "received")
-	if len(s.stores()) > 0 || s.read("polcy.yaml") != "" {
-		t.Error("it has left a store or a policy")
-	}
-}
-
-func TestAStoreKeepsItsMode(t *testing.T) {
-	for _, mode := range []struct{ first, later, says string }{
-		{"--supervised=false", "--timeout=1m", "the decision is"}, {"--timeout=1m", "--supervised=false", "waits for a person"},
-	} {
-		t.Run(mode.first, func(t *testing.T) {
-			s := newSite(t, "")
-			start := func(flag string) *session {
-				return s.attach(s.asUser("mcp", "--store", "store", flag, "--", "mockserver", "received"))
-			}
-			start(mode.first).end()
-			for id := range 2 {
-				c := start(mode.later)
-				c.ask(call(id, "write", "{}"), refused, mode.says)
-				c.end()
-			}
-		})
-	}
-}
-
-func TestTrustStaysInItsEnvironmentAndOutlastsALogin(t *testing.T) {
+func TestEarnedTrustStaysInItsEnvironmentAndOutlastsALogin(t *testing.T) {
 	s := newSite(t, supervisedPolicy)
 	start := func(environment ...string) *session {
 		command := s.command("--supervised", "--", "mockserver", s.path("received"))
@@ -146,71 +118,6 @@ func TestTrustStaysInItsEnvironmentAndOutlastsALogin(t *testing.T) {
 	c.waits(call(1, "write", "{}"))
 	if c.end(); strings.Contains(strings.Join(s.payloads(), ""), "production") {
 		t.Error("the environment is in the log")
-	}
-}
-
-func TestTrustStaysWithTheRootsThatAServerMayUse(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	start := func(roots ...string) *session {
-		c := s.start("--supervised")
-		for _, root := range roots {
-			c.send(fmt.Sprintf(`{"jsonrpc":"2.0","id":"r","result":{"roots":[{"uri":"file:///srv/%s"}]}}`, root))
-		}
-		return c
-	}
-	c := start("one")
-	c.earn()
-	c.end()
-	c = start("two", "one") // The server may not have left the first yet.
-	c.waits(call(1, "write", `{"path":"a"}`))
-	c.end()
-	c = start("one")
-	c.ask(call(1, "write", `{"path":"a"}`), ran)
-	c.end()
-	if out := s.operator("policy", "test", "--policy", s.path("policy.yaml")); !strings.HasPrefix(out, "0 of") {
-		t.Errorf("under the same policy: %s", out)
-	}
-}
-
-func TestNamedApprovers(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	c := s.start("--supervised")
-	id := c.waits(call(1, "write", "{}"))
-	tacctl(t, "keygen", "--out", s.path("night"))
-	s.refusedOperator("approve", id, "--key", s.path("night.key"))
-	s.operator("approver", "add", "night", s.path("night.pub"))
-	s.operator("approve", id, "--key", s.path("night.key"))
-	s.operator("approver", "revoke", "night")
-	next := c.waits(call(2, "write", "{}"))
-	s.refusedOperator("approve", next, "--key", s.path("night.key"))
-	s.userIsRefused("not granted again", "approver", "add", "--store", "store", "other", "night.pub")
-	s.userIsRefused("no approver", "approver", "revoke", "--store", "store", "nobody")
-	if listed := s.operator("approver"); listed != "\"operator\"  enabled\n\"night\"  revoked\n" || s.log()[0].Approver != "night" {
-		t.Errorf("the approvers are %s", listed)
-	}
-
-	t.Log("the key in the folder is replaced")
-	require.NoError(t, os.Rename(s.path("store/approver.key"), s.path("former.key")))
-	require.NoError(t, os.Remove(s.path("store/approver.pub")))
-	tacctl(t, "keygen", "--out", s.path("store/approver"))
-	s.operator("policy", "apply", "--policy", s.path("policy.yaml"))
-	s.refusedOperator("approve", next, "--key", s.path("former.key"))
-	s.operator("approve", next)
-	c.end()
-}
-
-func TestAKeyThatWasReplacedDoesNotComeBack(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	c := s.start("--supervised")
-	c.earn()
-	c.end()
-	require.NoError(t, os.Rename(s.path("store/agent.key"), s.path("former.key")))
-	c = s.start("--supervised")
-	c.waits(call(1, "write", "{}"))
-	c.end()
-	require.NoError(t, os.Rename(s.path("former.key"), s.path("store/agent.key")))
-	if out, err := s.command("--supervised", "--", "mockserver", s.path("received")).CombinedOutput(); err == nil || !strings.Contains(string(out), "not granted again") {
-		t.Errorf("%v: %s", err, out)
 	}
 }
 

@@ -73,11 +73,10 @@ func policyCheckCommand() *cobra.Command {
 		Example: "  tacctl policy check --store guard\n  tacctl policy check --policy draft.yaml -- mcp-server-filesystem ./work",
 		RunE: func(cmd *cobra.Command, server []string) error {
 			return f.use(cmd, server, len(server) > 0, func(draft *guard.Draft) error {
-				err := checkDraft(draft)
-				if err == nil {
-					_, err = fmt.Fprintln(cmd.OutOrStdout(), "every rule fits the server's tools")
+				if err := checkDraft(draft); err != nil {
+					return err
 				}
-				return err
+				return say(cmd, "every rule fits the server's tools")
 			})
 		},
 	}
@@ -100,7 +99,7 @@ An outcome is violation, veto, ask or "level N". It fails if an example does not
 		Example: "  tacctl policy test --store guard --policy draft.yaml\n  tacctl policy test --policy draft.yaml --calls calls.yaml",
 		RunE: func(cmd *cobra.Command, server []string) error {
 			tried, changed, failed := 0, 0, 0
-			show := func(t guard.Trial) (err error) {
+			show := func(t guard.Trial) error {
 				tried++
 				line := t.Call + ": " + t.After
 				if t.Before != "" && t.Before != t.After {
@@ -111,8 +110,7 @@ An outcome is violation, veto, ask or "level N". It fails if an example does not
 				if t.Failed() {
 					line, failed = line+", and should be "+t.Expected, failed+1
 				}
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), line)
-				return err
+				return say(cmd, "%s", line)
 			}
 			if err := f.use(cmd, server, examples != "", func(draft *guard.Draft) error {
 				if examples != "" {
@@ -122,10 +120,11 @@ An outcome is violation, veto, ask or "level N". It fails if an example does not
 			}); err != nil {
 				return err
 			}
-			if fmt.Fprintf(cmd.OutOrStdout(), "%d of %d calls would change\n", changed, tried); failed > 0 {
-				return exit.Fail(fmt.Errorf("%d of the examples do not get what they expect", failed))
+			err := say(cmd, "%d of %d calls would change", changed, tried)
+			if failed > 0 {
+				return errors.Join(exit.Fail(fmt.Errorf("%d of the examples do not get what they expect", failed)), err)
 			}
-			return nil
+			return err
 		},
 	}
 	f.add(cmd)
@@ -153,18 +152,15 @@ For a supervised store, this also accepts the server and the tools that a gatewa
 				}
 				changes := draft.Changes()
 				if len(changes) == 0 {
-					_, err := fmt.Fprintln(cmd.OutOrStdout(), "this policy is in force already")
-					return err
+					return say(cmd, "this policy is in force already")
 				}
-				fmt.Fprintln(cmd.OutOrStdout(), strings.Join(changes, "\n"))
-				if err := confirm(cmd, "apply this?"); err != nil {
+				if err := confirm(cmd, strings.Join(changes, "\n"), "apply this?"); err != nil {
 					return err
 				}
 				if err := draft.Apply(cmd.Context(), root); err != nil {
 					return err
 				}
-				_, err := fmt.Fprintln(cmd.OutOrStdout(), "applied")
-				return err
+				return say(cmd, "applied")
 			})
 		},
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -29,25 +28,6 @@ func TestADenialIsFinalInARestoredStore(t *testing.T) {
 	c = s.start("--supervised")
 	c.ask(call(2, "write", `{"a":"denied"}`), refused, "final")
 	c.ask(call(3, "write", `{"a":"earn"}`), ran)
-	c.end()
-}
-
-func TestADenialIsFinalUnderWhicheverIDItWasGiven(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	c := s.start("--supervised")
-	first, second := c.waits(call(1, "write", `{"path":"a","n":1}`)), c.waits(call(2, "write", `{"path":"./a","n":1.0}`))
-	s.operator("approve", second)
-	s.operator("deny", first)
-	c.ask(call(3, "write", `{"path":"./a","n":1.0}`), refused, first, "final")
-	c.end()
-}
-
-func TestADenialThatTheStoreRefusesDeniesNothing(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	c := s.start("--supervised")
-	c.ask(call(1, "read", "{}"), ran)
-	s.refusedOperator("deny", s.log()[0].ID)
-	c.ask(call(2, "read", "{}"), ran)
 	c.end()
 }
 
@@ -106,70 +86,6 @@ func TestAGatewayStartsWithoutTheFolderThatItWasPrunedTo(t *testing.T) {
 	require.NoError(t, os.Rename(s.path("cold"), s.path("away")))
 	c = s.start("--supervised")
 	c.ask(call(2, "write", `{"a":"denied"}`), refused, "final")
-	c.end()
-}
-
-func TestACallThatIsCancelledInABatchIsNotRunAgain(t *testing.T) {
-	s := newSite(t, mockPolicy)
-	c := s.start()
-	c.ask(call(1, "read", "{}"), ran)
-	c.send(call(2, "hang", "{}"))
-	c.send(`[{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}]`)
-	c.ask(call(3, "release", "{}"), ran)
-	c.expect("ran late")
-	c.ask(call(4, "hang", "{}"), refused, "never answered")
-	c.end()
-}
-
-// serverSays has the mock server send a line, and waits for it.
-func (c *session) serverSays(line string) {
-	c.t.Helper()
-	c.ask(fmt.Sprintf(`{"jsonrpc":"2.0","method":"say","params":{"line":%q}}`, line), line)
-}
-
-func TestATaskThatTheClientMayNotKnowOfIsNotRunAgain(t *testing.T) {
-	s := newSite(t, mockPolicy)
-	c := s.start()
-	c.ask(call(1, "read", "{}"), ran)
-	isRefused := func() { c.ask(call(2, "hang", "{}"), refused, "never answered") }
-	nothing := func() {}
-	run := func(id int, beforeItsAnswer, afterIt func()) {
-		c.send(call(id, "hang", "{}"))
-		beforeItsAnswer()
-		c.ask(`{"jsonrpc":"2.0","method":"answer with a task"}`, fmt.Sprintf(`"id":%d`, id), "working")
-		afterIt()
-		c.serverSays(`{"jsonrpc":"2.0","method":"notifications/tasks/status","params":{"taskId":"t","status":"completed"}}`)
-	}
-	run(3, nothing, nothing)
-	for i, resends := range [][2]func(){{isRefused, nothing}, {nothing, isRefused}} {
-		run(4+i, resends[0], resends[1])
-		isRefused()
-		c.ask(`{"jsonrpc":"2.0","id":9,"method":"tasks/get","params":{"taskId":"t"}}`, "completed") // So it knows of the task.
-	}
-	run(6, nothing, nothing)
-	c.end()
-}
-
-func TestATasksInputIsNotPassedOnInABatch(t *testing.T) {
-	s := newSite(t, `{tools: {task: 0}}`)
-	c := s.start()
-	c.ask(call(1, "task", "{}"), "working")
-	c.serverSays(`[{"jsonrpc":"2.0","id":"q","method":"elicitation/create",` +
-		`"params":{"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"t"}}}}]`)
-	c.ask(`[{"jsonrpc":"2.0","id":"q","result":{"action":"accept","content":{"a":"unjudged"}}}]`, "not in a batch")
-	c.end()
-	if s.ran("unjudged") > 0 {
-		t.Errorf("the server got %s", s.read("received"))
-	}
-}
-
-func TestAChangeOfToolsCountsInABatchToo(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	c := s.start("--supervised")
-	c.ask(call(1, "read", "{}"), ran)
-	require.NoError(t, os.WriteFile(s.path("received.description"), []byte("other"), 0o600))
-	c.serverSays(`[{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}]`)
-	c.ask(call(2, "read", "{}"), refused)
 	c.end()
 }
 

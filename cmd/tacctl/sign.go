@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,10 +13,13 @@ import (
 
 func init() { commands = append(commands, signCommand) }
 
+// signableKinds lists the kinds that sign takes. Checkpoints and seals are signed only by a store.
+var signableKinds = []wire.Kind{wire.KindGrants, wire.KindPlan, wire.KindSeries, wire.KindBinding, wire.KindRequest, wire.KindReceipt, wire.KindApproval}
+
 func signCommand() *cobra.Command {
 	var keyFile, payloadFile string
 	cmd := &cobra.Command{
-		Use:   "sign grants|plan|series|binding|request|receipt --key NAME.key FILE",
+		Use:   "sign grants|plan|series|binding|request|receipt|approval --key NAME.key FILE",
 		Short: "Sign a body given as ordinary JSON, and print its envelope",
 		Long: `Sign a body given as ordinary JSON, and print its envelope.
 
@@ -31,7 +35,7 @@ relative to FILE, and stand for the fields beside them:
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			kind := wire.Kind(args[0])
-			if kind.Prefix() == "" || kind == wire.KindCheckpoint {
+			if !slices.Contains(signableKinds, kind) {
 				return fmt.Errorf("%q is not one of grants, plan, series, binding, request, receipt, approval", kind)
 			}
 			key, err := wire.ReadPrivateKey(keyFile)
@@ -46,8 +50,7 @@ relative to FILE, and stand for the fields beside them:
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[1], err)
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%s\n", envelope)
-			return err
+			return say(cmd, "%s", envelope)
 		},
 	}
 	cmd.Flags().StringVar(&keyFile, "key", "", "the signer's private key, `NAME.key`")

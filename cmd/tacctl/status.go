@@ -1,10 +1,7 @@
 package main
 
 import (
-	"fmt"
-	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -22,20 +19,20 @@ func statusCommand() *cobra.Command {
 		Example: "  tacctl status --store store\n  tacctl status --store store first --json",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			ctx, out := cmd.Context(), cmd.OutOrStdout()
+			ctx := cmd.Context()
 			return store.read(ctx, func(s *consumer.Store) error {
 				if len(args) == 0 {
 					episodes, err := s.Episodes(ctx)
 					if err != nil {
 						return err
 					}
-					return show(out, asJSON, episodes, func(w io.Writer) { printEpisodes(w, s.Audience(), episodes) })
+					return show(cmd, asJSON, episodes, describeEpisodes(s.Audience(), episodes))
 				}
 				status, err := s.Status(ctx, args[0])
 				if err != nil {
 					return err
 				}
-				return show(out, asJSON, status, func(w io.Writer) { printStatus(w, status) })
+				return show(cmd, asJSON, status, describeStatus(status))
 			})
 		},
 	}
@@ -44,24 +41,15 @@ func statusCommand() *cobra.Command {
 	return cmd
 }
 
-// show prints a result as JSON, or else as text whose tabs make columns.
-func show[T any](out io.Writer, asJSON bool, result T, text func(io.Writer)) error {
-	if asJSON {
-		return writeJSON(out, result)
-	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	text(table)
-	return table.Flush()
-}
-
-func printEpisodes(w io.Writer, audience string, episodes []consumer.Summary) {
-	fmt.Fprintf(w, "audience %s, episodes: %d\n", audience, len(episodes))
+func describeEpisodes(audience string, episodes []consumer.Summary) (text lines) {
+	text.addf("audience %s, episodes: %d", audience, len(episodes))
 	if len(episodes) > 0 {
-		fmt.Fprintln(w, "\nEPISODE\tFRONTIER\tREQUESTS\tRECEIPTS\tINDETERMINATE\tCLOSED")
+		text.addf("\nEPISODE\tFRONTIER\tREQUESTS\tRECEIPTS\tINDETERMINATE\tCLOSED")
 	}
 	for _, e := range episodes {
-		fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%t\n", e.Episode, e.Frontier, e.Requests, e.Receipts, e.Indeterminate, e.Closed)
+		text.addf("%s\t%d\t%d\t%d\t%d\t%t", e.Episode, e.Frontier, e.Requests, e.Receipts, e.Indeterminate, e.Closed)
 	}
+	return text
 }
 
 var explanations = map[string]string{
@@ -72,23 +60,23 @@ var explanations = map[string]string{
 	"residual_risk":  "the observer found its risk too high",
 }
 
-func printStatus(w io.Writer, s consumer.Status) {
-	fmt.Fprintf(w, "episode %s: %d of %d visits applied, %d requests, %d receipts\n", s.Episode, s.Frontier, s.Visits, s.Requests, s.Receipts)
+func describeStatus(s consumer.Status) (text lines) {
+	text.addf("episode %s: %d of %d visits applied, %d requests, %d receipts", s.Episode, s.Frontier, s.Visits, s.Requests, s.Receipts)
 	if s.Shadow {
-		fmt.Fprintln(w, "its plan says shadow: decisions are not enforced")
+		text.addf("its plan says shadow: decisions are not enforced")
 	}
 	if s.Closed {
-		fmt.Fprintln(w, "it is closed")
+		text.addf("it is closed")
 	}
 	if begun := max(s.Requests, s.Receipts) > s.Frontier*len(s.Roles); len(s.Missing) > 0 && (begun || !s.Closed) {
-		fmt.Fprintf(w, "visit %d lacks the receipt of: %s\n", s.Frontier, strings.Join(s.Missing, ", "))
+		text.addf("visit %d lacks the receipt of: %s", s.Frontier, strings.Join(s.Missing, ", "))
 	}
-	fmt.Fprintln(w, "\nROLE\tR\tS\tCEILING")
+	text.addf("\nROLE\tR\tS\tCEILING")
 	for _, role := range s.Roles {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%d\n", role, s.Ledger[role].R, s.Ledger[role].S, s.Ledger[role].Ceiling)
+		text.addf("%s\t%s\t%s\t%d", role, s.Ledger[role].R, s.Ledger[role].S, s.Ledger[role].Ceiling)
 	}
 	if len(s.Transitions) > 0 {
-		fmt.Fprintln(w, "\nVISIT\tROLE\tR\tS\tCEILING\tDECISION\tDISPATCH\tWHY")
+		text.addf("\nVISIT\tROLE\tR\tS\tCEILING\tDECISION\tDISPATCH\tWHY")
 	}
 	for _, t := range s.Transitions {
 		dispatched := "-"
@@ -97,6 +85,7 @@ func printStatus(w io.Writer, s consumer.Status) {
 				dispatched = d.State + " (" + d.Sink + ")"
 			}
 		}
-		fmt.Fprintf(w, "%d\t%s\t%s\t%s\t%d\t%s\t%s\t%s: %s\n", t.Visit, t.Role, t.R, t.S, t.Ceiling, t.Decision, dispatched, t.Reason, explanations[t.Reason])
+		text.addf("%d\t%s\t%s\t%s\t%d\t%s\t%s\t%s: %s", t.Visit, t.Role, t.R, t.S, t.Ceiling, t.Decision, dispatched, t.Reason, explanations[t.Reason])
 	}
+	return text
 }

@@ -15,18 +15,20 @@ import (
 
 // storeFlags names a store, and a checkpoint that it must not have fallen behind.
 type storeFlags struct {
+	cmd        *cobra.Command // that uses the store
 	dir        string
 	checkpoint string
 }
 
 // add declares --store and --checkpoint.
 func (f *storeFlags) add(cmd *cobra.Command) {
+	f.cmd = cmd
 	cmd.Flags().StringVar(&f.dir, "store", "", "the store's folder, `DIR`")
 	cmd.Flags().StringVar(&f.checkpoint, "checkpoint", "", "refuse a store that lacks what the checkpoint in `FILE` vouches for")
 	requireFlags(cmd, "store")
 }
 
-// read calls use with the open store, which has been held to the checkpoint.
+// read calls use with the open store, once that has been checked against the checkpoint.
 func (f *storeFlags) read(ctx context.Context, use func(*consumer.Store) error) error {
 	checkpoint, err := readCheckpoint(f.checkpoint)
 	if err != nil {
@@ -65,7 +67,7 @@ func (f *storeFlags) write(ctx context.Context, use func(*consumer.Store) error)
 			return err
 		}
 		if absent != nil {
-			fmt.Fprintln(os.Stderr, "tacctl: there was no archive, so one was begun:", s.Archive().Name())
+			f.cmd.PrintErrln("tacctl: there was no archive, so one was begun:", s.Archive().Name())
 		}
 		err := use(s)
 		if _, unpublished := archive.Publish(context.WithoutCancel(ctx), s); unpublished != nil {

@@ -38,13 +38,13 @@ func submitCommand() *cobra.Command {
 			}
 			return store.write(cmd.Context(), func(s *consumer.Store) error {
 				answer, err := s.Submit(cmd.Context(), envelope, payload)
-				if err == nil {
-					err = writeJSON(cmd.OutOrStdout(), answer)
+				if err != nil {
+					return err
 				}
-				if err == nil && !answer.Held() {
-					err = exit.Fail(fmt.Errorf("%s: %s%s", args[0], answer, hint(answer, envelope, payloadFile)))
+				if err := printJSON(cmd, answer); err != nil || answer.Held() {
+					return err
 				}
-				return err
+				return exit.Fail(fmt.Errorf("%s: %s%s", args[0], answer, hint(answer, envelope, payloadFile)))
 			})
 		},
 	}

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -73,22 +72,6 @@ func TestAnApprovalRunsOnceAndADenialIsFinal(t *testing.T) {
 	}
 }
 
-func TestTheApproversKeyCanLiveElsewhere(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	c := s.start("--supervised")
-	id := c.waits(call(1, "write", "{}"))
-	require.NoError(t, os.Rename(s.path("store/approver.key"), s.path("approver.key")))
-	s.refusedOperator("approve", id)
-	s.refusedOperator("approve", id, "--key", s.path("store/agent.key"))
-	c.end()
-	c = s.start("--supervised")
-	s.operator("approve", id, "--key", s.path("approver.key"))
-	c.ask(call(2, "write", "{}"), ran)
-	if c.end(); s.read("store/approver.key") != "" {
-		t.Error("the gateway has made itself another approver")
-	}
-}
-
 func TestAPersonAnswersInTheClient(t *testing.T) {
 	s := newSite(t, supervisedPolicy+"ask: [write]")
 	c := s.start("--supervised")
@@ -130,29 +113,6 @@ func TestAChangedPolicyWaitsForTheOperator(t *testing.T) {
 	}
 	require.NoError(t, os.WriteFile(s.path("calls.yaml"), []byte("- {tool: read, arguments: {path: /tmp/d}, expect: level 0}"), 0o600))
 	s.refusedOperator("policy", "test", "--policy", s.path("policy.yaml"), "--calls", s.path("calls.yaml"))
-}
-
-func TestAnAppliedDraftReplacesTheStoresFile(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	c := s.start("--supervised")
-	c.ask(call(1, "read", `{"path":"/tmp/a"}`), ran)
-	c.end()
-	draft := func(old, with string) []string {
-		require.NoError(t, os.WriteFile(s.path("draft.yaml"), []byte(strings.Replace(supervisedPolicy, old, with, 1)), 0o600))
-		return []string{"--policy", s.path("draft.yaml")}
-	}
-	for _, c := range []struct{ old, with, says string }{{"tools: {", "tools: {wirte: 3, ", `"wirte"`}, {"tools:", "window: 9\ntools:", "for life"}} {
-		if out := s.refusedOperator(append([]string{"policy", "check"}, draft(c.old, c.with)...)...); !strings.Contains(out, c.says) {
-			t.Errorf("policy check says %s", out)
-		}
-	}
-	require.NoError(t, os.WriteFile(s.path("store/policy.yaml"), []byte(supervisedPolicy), 0o600))
-	if out := s.operator("policy", append([]string{"apply"}, draft("/etc/", "/tmp/")...)...); strings.Count(out, "\n") != 3 {
-		t.Errorf("a change of one line is shown as %s", out)
-	}
-	if out := s.operator("policy", "apply"); !strings.Contains(out, "in force already") {
-		t.Errorf("the store's own file gives %s", out)
-	}
 }
 
 func TestOnlyWhatWasAcceptedIsOffered(t *testing.T) {
@@ -206,20 +166,5 @@ func TestATaskAndACallOfSeveralRoundsAreOneVisitEach(t *testing.T) {
 	}
 	if got := strings.Join(endings, ","); got != "done,,done,failed," || s.ran("passwd") > 0 {
 		t.Errorf("the endings are %s, and the server got %s", got, s.read("received"))
-	}
-}
-
-func TestEachSignalEndsTheGatewayAndItsServer(t *testing.T) {
-	s := newSite(t, mockPolicy)
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT} {
-		// This server outlives the end of its input.
-		c := s.attach(s.command("--", "sh", "-c", `echo $$ > "$0"; mockserver "$0.log"; exec sleep 600`, s.path("pid")))
-		c.ask(call(1, "read", "{}"), ran)
-		require.NoError(t, c.Process.Signal(signal))
-		_ = c.Wait()
-		var pid int
-		if _, err := fmt.Sscan(s.read("pid"), &pid); err != nil || syscall.Kill(pid, 0) == nil {
-			t.Errorf("the server lives on after %v (%v)", signal, err)
-		}
 	}
 }

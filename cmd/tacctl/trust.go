@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -21,24 +22,28 @@ func trustCommand() *cobra.Command {
 		Example: "  tacctl trust\n  tacctl trust reset write_file",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			stores, err := gateways(dir)
+			stores, err := gateways(cmd, dir)
 			if err != nil {
 				return err
 			}
 			return inEach(stores, func(store *storeFlags, suffix string) error {
 				return store.write(cmd.Context(), func(s *consumer.Store) error {
 					standings, err := guard.Trust(cmd.Context(), s)
-					if err == nil && len(standings) == 0 && !asJSON {
-						fmt.Fprintln(cmd.OutOrStdout(), "no tool has earned anything"+suffix)
+					if err != nil {
+						return err
+					}
+					var text lines
+					if len(standings) == 0 && !asJSON {
+						text.addf("no tool has earned anything%s", suffix)
 					}
 					for _, standing := range standings {
 						if asJSON {
-							fmt.Fprintln(cmd.OutOrStdout(), standing.JSON())
+							text = append(text, standing.JSON())
 						} else {
-							fmt.Fprintln(cmd.OutOrStdout(), standing.String()+suffix)
+							text = append(text, standing.String()+suffix)
 						}
 					}
-					return err
+					return text.print(cmd)
 				})
 			})
 		},
@@ -57,7 +62,10 @@ func trustResetCommand() *cobra.Command {
 		Example: "  tacctl trust reset write_file",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			stores, err := gateways(dir)
+			if slices.Contains(args, "") { // That is mostly an unset shell variable, and would stand for every tool.
+				return errors.New("the tool's name is empty")
+			}
+			stores, err := gateways(cmd, dir)
 			if err != nil {
 				return err
 			}
@@ -71,11 +79,11 @@ func trustResetCommand() *cobra.Command {
 					if errors.Is(err, guard.ErrNoTool) {
 						return nil
 					}
-					if err == nil {
-						reset = true
-						fmt.Fprintln(cmd.OutOrStdout(), what+" starts again from no approval"+suffix)
+					if err != nil {
+						return err
 					}
-					return err
+					reset = true
+					return say(cmd, "%s starts again from no approval%s", what, suffix)
 				})
 			})
 			if err == nil && !reset {

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+)
+
+func TestReadingStopsOneBytePastTheLimit(t *testing.T) {
+	enter(t)
+	write(t, "file", "12345")
+	data, err := readUpTo("file", 2)
+	require.NoError(t, err)
+	require.Equal(t, "123", string(data))
+	data, err = readWithin("file", 5)
+	require.NoError(t, err)
+	require.Equal(t, "12345", string(data))
+	_, err = readWithin("file", 4)
+	require.EqualError(t, err, "file is over the limit of 4 bytes")
+}
+
+func TestReadingAnEnvelopeDropsOnlyBlankSpace(t *testing.T) {
+	enter(t)
+	write(t, "file", " \t\r\n~{ }\v\r\n\t ")
+	envelope, err := readEnvelope("file")
+	require.NoError(t, err)
+	require.Equal(t, "~{ }\v", string(envelope))
+}
+
+// A file that is cut off must not pass for the envelope that it starts with.
+func TestReadingAnEnvelopeAllowsAKilobyteOfBlankSpace(t *testing.T) {
+	enter(t)
+	largest := wire.KindPlan.Limit()
+	content := append(make([]byte, largest, largest+1025), bytes.Repeat([]byte(" "), 1025)...)
+	for blanks, want := range map[int]int{1024: largest, 1025: largest + 1025} {
+		write(t, "file", content[:largest+blanks])
+		envelope, err := readEnvelope("file")
+		require.NoError(t, err)
+		require.Equal(t, want, len(envelope))
+	}
+}

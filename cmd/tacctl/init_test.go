@@ -1,0 +1,114 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/postgres"
+	"github.com/tac/tac/target"
+)
+
+func TestKeygenWritesAPairThatOnlyItsOwnerCanRead(t *testing.T) {
+	enter(t)
+	for flags, algorithm := range map[string]wire.Algorithm{"": wire.MLDSA44, " --algorithm Ed25519": wire.Ed25519} {
+		name := "of-" + string(algorithm)
+		prints(t, "keygen --out "+name+flags)
+		private, privateErr := wire.ReadPrivateKey(name + ".key")
+		public, publicErr := wire.ReadPublicKey(name + ".pub")
+		info, err := os.Stat(name + ".key")
+		require.NoError(t, errors.Join(privateErr, publicErr, err))
+		require.Equal(t, algorithm, private.Algorithm())
+		require.Equal(t, public.Hex(), private.Public().Hex())
+		require.Equal(t, os.FileMode(0o600), info.Mode())
+	}
+}
+
+func TestKeygenOverwritesNothing(t *testing.T) {
+	enter(t)
+	write(t, "a.key", "mine")
+	write(t, "b.pub", "mine")
+	refuses(t, 2, "keygen --algorithm Ed25519 --out a", "a.key")
+	refuses(t, 2, "keygen --algorithm Ed25519 --out b", "b.pub")
+	require.Equal(t, "minemine", read(t, "a.key")+read(t, "b.pub"))
+	refuses(t, 2, "keygen --algorithm ed25519 --out c", "ed25519")
+	require.NoFileExists(t, "c.key")
+}
+
+func writeRoot(t *testing.T) {
+	require.NoError(t, target.NamedKey(wire.Ed25519, "root").WriteFiles("root"))
+}
+
+func TestInitMakesAStoreThatTrustsTheRoot(t *testing.T) {
+	enter(t)
+	writeRoot(t)
+	prints(t, "init --store store --root root.pub --audience consumer-1", "consumer-1")
+	for _, name := range []string{"consumer.key", "consumer.pub", "admin.token", "executor.token", "archive.jsonl"} {
+		require.NotEmpty(t, read(t, "store/"+name))
+	}
+	w := target.NamedWorld(wire.Ed25519, "a")
+	write(t, "grants", target.Sign(w.Root, w.Grants(1)))
+	prints(t, "submit --store store grants", `{"outcome":"installed"}`)
+}
+
+func TestInitDrawsAnAudienceIfNoneIsGiven(t *testing.T) {
+	enter(t)
+	writeRoot(t)
+	audience := output(t, "init --store a --root root.pub")
+	require.NotEqual(t, audience, output(t, "init --store b --root root.pub"))
+	prints(t, "status --store a", "audience "+strings.TrimSpace(audience)+", episodes: 0")
+	noticesLostOutput(t, "init --store c --root root.pub")
+}
+
+func TestInitLeavesNothingIfItRefuses(t *testing.T) {
+	enter(t)
+	writeRoot(t)
+	write(t, "used/file", "mine")
+	refuses(t, 2, "init --store used --root root.pub", "not empty")
+	refuses(t, 2, "init --store store --root root.key", `"PUBLIC KEY" is needed`)
+	refuses(t, 2, "init --store store --root root.pub --audience é", "is not usable")
+	refuses(t, 2, "init --store store --root root.pub --database no-url")
+	require.NoFileExists(t, "used/store.db")
+	require.NoFileExists(t, "store/store.db")
+	require.NoFileExists(t, "store/database.json")
+}
+
+// newSchema returns the URL of an empty schema on the given server.
+func newSchema(t *testing.T) string {
+	url, drop, err := postgres.Schema(t.Context())
+	if errors.Is(err, postgres.ErrNone) {
+		t.Skip("not run:", err)
+	}
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, drop()) })
+	return url
+}
+
+func TestInitKeepsTheLogOnPostgreSQL(t *testing.T) {
+	url := newSchema(t)
+	enterForServers(t)
+	writeRoot(t)
+	prints(t, "init --store node --root root.pub --audience demo --database "+url, "demo")
+	require.NoFileExists(t, "node/store.db")
+	prints(t, "status --store node", "audience demo, episodes: 0")
+}
+
+func TestMigrateMovesAStoreToPostgreSQL(t *testing.T) {
+	url := newSchema(t)
+	enterForServers(t)
+	createStore(t, "a")
+	prints(t, "migrate --store store --database "+url, "moved to record 1; store.db.migrated is no longer used, and can be deleted")
+	require.NoError(t, os.Remove("store/store.db.migrated"))
+	prints(t, "check --store store", "the database and the archive agree on 1 records")
+	refuses(t, 2, "migrate --store store --database "+url, "on PostgreSQL already")
+}
+
+func TestMigrateChecksTheStoreFirst(t *testing.T) {
+	newRolledBackStore(t)
+	refuses(t, 1, "migrate --store store --database no-url", "rolled back", "tacctl check --repair")
+	require.FileExists(t, "store/store.db")
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/gateway/guard"
+)
+
+// The calls of testdata/gateway2, in the time zone that TestMain sets.
+const (
+	waitingLine = waitingCall + `  2026-12-31 14:46:23  -  block (above_ceiling), waiting  "write" {"path":"waits"}`
+	deniedLine  = deniedCall + `  2026-12-31 14:46:23  -  block (above_ceiling), denied by operator, not run  "write" {"path":"denied","n":100}`
+	openLine    = openCall + `  2026-12-31 14:46:24  -  block (above_ceiling), approved by operator, indeterminate  "write" {"path":"open","hang":true}`
+	doneLine    = doneCall + `  2026-12-31 14:46:24  -  execute, done  "read" {}`
+)
+
+func loggedCalls(t *testing.T, flags string) (calls []guard.Call) {
+	t.Helper()
+	for line := range strings.Lines(output(t, "log --json "+flags)) {
+		calls = append(calls, guard.Call{})
+		require.NoError(t, json.Unmarshal([]byte(line), &calls[len(calls)-1]), line)
+	}
+	return calls
+}
+
+func TestLogListsTheCallsOldestFirst(t *testing.T) {
+	newGateway(t)
+	prints(t, "log", waitingLine, deniedLine, openLine, doneLine)
+	prints(t, "log --refused", waitingLine, deniedLine)
+	prints(t, "log --pending", waitingLine)
+}
+
+func TestLogPrintsOneObjectALine(t *testing.T) {
+	dir := newGateway(t)
+	calls := loggedCalls(t, "--refused")
+	require.Len(t, calls, 2)
+	require.Equal(t, []string{deniedCall, dir, `{"path":"denied","n":100}`}, []string{calls[1].ID, calls[1].Store, string(calls[1].Arguments)})
+}
+
+func TestLogNoticesLostOutput(t *testing.T) {
+	newGateway(t)
+	noticesLostOutput(t, "log --pending --json")
+	noticesLostOutput(t, "log --follow")
+}
+
+func TestLogStartsAtTheGivenTime(t *testing.T) {
+	newGateway(t)
+	prints(t, "log --since 2026-12-31T12:46:24.007Z", openLine, doneLine)
+	prints(t, "log --pending --since 2026-12-31T12:46:24Z")
+}
+
+func TestLogReadsADurationOrALocalTime(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for text, want := range map[string]time.Time{
+			"": {}, "90m": time.Now().Add(-90 * time.Minute), "0s": time.Now(),
+			"2026-12-24":                time.Date(2026, 12, 23, 22, 0, 0, 0, time.UTC),
+			"2026-12-24 18:00":          time.Date(2026, 12, 24, 16, 0, 0, 0, time.UTC),
+			"2026-12-24 18:00:30":       time.Date(2026, 12, 24, 16, 0, 30, 0, time.UTC),
+			"2026-12-24T18:00:00-01:00": time.Date(2026, 12, 24, 19, 0, 0, 0, time.UTC),
+		} {
+			since, err := parseSince(text)
+			require.NoError(t, err, text)
+			require.Equal(t, want.UTC(), since.UTC(), text)
+		}
+	})
+}
+
+func TestLogRefusesAnyOtherTime(t *testing.T) {
+	enter(t)
+	for _, text := range []string{"-1ns", "2d", "90", "24.12.2026"} {
+		refuses(t, 2, "log --since="+text, `--since: "`+text+`" is neither a duration`)
+	}
+}
+
+func TestLogFailsOnAnAlteredArchive(t *testing.T) {
+	dir := newGateway(t)
+	write(t, dir+"/archive.jsonl", strings.Replace(read(t, dir+"/archive.jsonl"), `"verdict":"deny"`, `"verdict":"DENY"`, 1))
+	refuses(t, 1, "log", "altered")
+	refuses(t, 1, "log --json", "altered")
+}
+
+func TestLogFindsWhatIsPendingWithoutThePrunedRecords(t *testing.T) {
+	dir := newGateway(t)
+	output(t, "prune --to cold --store "+dir)
+	require.NoError(t, os.RemoveAll("cold"))
+	prints(t, "log --pending", waitingLine)
+	refuses(t, 1, "log --refused")
+}
+
+func TestLogNamesEachOfSeveralStoresAndOneThatFailsHidesNoOther(t *testing.T) {
+	dir := newGateway(t)
+	addBrokenStore(t, "broken")
+	copyGateway(t, userStore("two"))
+	got := invoke(t, "log --pending")
+	got.failed(t, 1, "tacctl: "+userStore("broken")+": ")
+	require.Equal(t, joined(waitingLine+`  in "one"`, waitingLine+`  in "two"`), got.stdout)
+	prints(t, "log --pending --store "+dir, waitingLine)
+}
+
+// follows runs a command under a fake clock until it waits, then calls meanwhile, and returns the lines from before and after.
+func follows(t *testing.T, command string, meanwhile func(*testing.T)) (before, after []string) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		stdout, ended := new(stream), make(chan outcome, 1)
+		go func() { ended <- invokeWith(ctx, command, nil, stdout) }()
+		synctest.Wait()
+		early := stdout.String()
+		meanwhile(t)
+		time.Sleep(guard.IdleTime)
+		require.Empty(t, ended, "it has ended by itself: %s", early)
+		interrupt()
+		got := <-ended
+		require.Equal(t, outcome{stdout: got.stdout}, got)
+		before, after = strings.Split(early, "\n"), strings.Split(got.stdout[len(early):], "\n")
+	})
+	return before[:len(before)-1], after[:len(after)-1]
+}
+
+func TestLogFollowsWhatHappensToACall(t *testing.T) {
+	newGateway(t)
+	before, after := follows(t, "log --follow --refused", func(t *testing.T) { output(t, "deny "+waitingCall) })
+	require.Equal(t, []string{waitingLine, deniedLine}, before)
+	require.Equal(t, []string{strings.Replace(waitingLine, "waiting", "denied by operator, not run", 1)}, after)
+}
+
+func TestLogFollowsAllStoresAtOnce(t *testing.T) {
+	newGateway(t)
+	copyGateway(t, userStore("two"))
+	before, after := follows(t, "log --follow --pending", func(*testing.T) {})
+	require.ElementsMatch(t, []string{waitingLine + `  in "one"`, waitingLine + `  in "two"`}, before)
+	require.Empty(t, after)
+}

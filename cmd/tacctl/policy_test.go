@@ -1,0 +1,127 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	// draftPolicy differs from the policy of testdata/gateway2 in the level of write.
+	draftPolicy = "tools: {read: 0, write: 2}\n" + `rules: [{name: secrets, kind: norm, when: 'paths.exists(p, p.startsWith("/etc/"))'}]`
+	draftShown  = "-     write: 1\n+     write: 2"
+	allFit      = "every rule fits the server's tools"
+)
+
+func TestPolicyShowPrintsWhatWasSignedAndNotTheFile(t *testing.T) {
+	dir := newGateway(t)
+	write(t, dir+"/policy.yaml", draftPolicy)
+	require.Regexp(t, `(?s)^window: 7\n.*\n    write: 1\n.*\npinned:\n.*\w\n$`, output(t, "policy show"))
+	noticesLostOutput(t, "policy show")
+}
+
+func TestPolicyShowFailsOnAStoreThatHasNone(t *testing.T) {
+	newStore(t, "a")
+	refuses(t, 2, "policy show --store store", "no such series")
+}
+
+func TestPolicyCheckUsesTheToolsThatTheGatewayLastSaw(t *testing.T) {
+	dir := newGateway(t)
+	prints(t, "policy check", allFit)
+	write(t, "draft", "tools: {read: 0, wirte: 1}")
+	refuses(t, 1, "policy check --policy draft", `"wirte"`)
+	refuses(t, 2, "policy check --policy absent", "absent")
+	require.NoError(t, os.Remove(dir+"/tools.json"))
+	refuses(t, 2, "policy check", "the server's tools are not known")
+}
+
+func TestPolicyCheckOfAFileAndAServerNeedsNoStore(t *testing.T) {
+	enterForServers(t)
+	write(t, "draft", "tools: {raed: 0, wirte: 1}")
+	refuses(t, 1, "policy check --policy draft -- mockserver", `"raed"`, `"wirte"`)
+	refuses(t, 2, "policy check -- mockserver", "has no store")
+	refuses(t, 2, "policy check --policy draft --store absent -- mockserver", "there is no store in absent")
+}
+
+func TestPolicyTestShowsThePastCallsThatWouldChange(t *testing.T) {
+	newGateway(t)
+	write(t, "draft", draftPolicy)
+	prints(t, "policy test --policy draft",
+		waitingCall+` "write" {"path":"waits"}: level 1 -> level 2`,
+		deniedCall+` "write" {"path":"denied","n":100}: level 1 -> level 2`,
+		openCall+` "write" {"path":"open","hang":true}: level 1 -> level 2`,
+		"3 of 4 calls would change")
+}
+
+func TestPolicyTestComparesExamplesWithThePolicyInForce(t *testing.T) {
+	dir := newGateway(t)
+	write(t, "draft", draftPolicy)
+	write(t, "calls", "[{tool: read, arguments: {}}, {tool: write, arguments: {}, expect: level 1}, {tool: write, arguments: {}}]")
+	require.Equal(t, outcome{1, joined(
+		`"read" {}: level 0`, `"write" {}: level 1 -> level 2, and should be level 1`, `"write" {}: level 1 -> level 2`, "2 of 3 calls would change",
+	), joined("tacctl: 1 of the examples do not get what they expect")}, invoke(t, "policy test --policy draft --calls calls --store "+dir))
+}
+
+func TestPolicyTestOfExamplesNeedsNoStore(t *testing.T) {
+	enter(t)
+	write(t, "draft", "{tools: {read: 0, write: 2}, rules: [{name: r, kind: veto, when: 'has(args.x)'}]}")
+	write(t, "calls", "[{tool: write, arguments: {}, expect: level 2}, {tool: read, arguments: {x: 1}, expect: veto}]")
+	const command = "policy test --policy draft --calls calls"
+	require.Regexp(t, `^"write" \{\}: level 2\n"read" \{"x":1\}: veto \(.*\)\n0 of 2 calls would change\n$`, output(t, command))
+	noticesLostOutput(t, command)
+
+	write(t, "calls", "[{tool: read, arguments: {}, expect: ask}, {tool: write, arguments: {}, expect: level 3}]")
+	require.Equal(t, outcome{1, joined(`"read" {}: level 0, and should be ask`, `"write" {}: level 2, and should be level 3`, "0 of 2 calls would change"),
+		joined("tacctl: 2 of the examples do not get what they expect")}, invoke(t, command))
+
+	write(t, "calls", "[]")
+	noticesLostOutput(t, command)
+	refuses(t, 2, "policy test --policy draft --calls absent", "open absent")
+	refuses(t, 2, "policy test --calls calls", "has no store")
+}
+
+func TestPolicyApplyShowsTheChangesAndSigns(t *testing.T) {
+	newGateway(t)
+	write(t, "draft", draftPolicy)
+	prints(t, "policy apply --policy draft", draftShown, "applied")
+	require.Contains(t, output(t, "policy show"), "write: 2")
+	prints(t, "policy apply", "this policy is in force already")
+}
+
+func TestPolicyApplyAsksFirstOnATerminal(t *testing.T) {
+	dir := newGateway(t)
+	write(t, dir+"/policy.yaml", strings.Replace(draftPolicy, "write: 2}", "write: 1}\nask: [write]", 1))
+	got := answering(t, "", "policy apply")
+	require.Equal(t, outcome{1, got.stdout, "apply this? [y/N] tacctl: nothing was signed\n"}, got)
+	require.Regexp(t, `^(\+ .*\n)+$`, got.stdout)
+	require.NotContains(t, output(t, "policy show"), "ask")
+}
+
+func TestPolicyApplySignsNothingThatFailsItsCheck(t *testing.T) {
+	dir := newGateway(t)
+	write(t, dir+"/policy.yaml", "window: 9\n"+draftPolicy)
+	refuses(t, 1, "policy apply", "for life")
+	write(t, dir+"/policy.yaml", "tools: {read: 0, wirte: 1}")
+	refuses(t, 1, "policy apply", `"wirte"`)
+}
+
+func TestPolicyApplyNeedsTheRootsKey(t *testing.T) {
+	dir := newGateway(t)
+	write(t, dir+"/policy.yaml", draftPolicy)
+	require.NoError(t, os.Rename(dir+"/root.key", "root.key"))
+	refuses(t, 2, "policy apply --root absent.key", "absent.key")
+	got := invoke(t, "policy apply")
+	got.failed(t, 2, "root.key")
+	require.Equal(t, joined(draftShown), got.stdout)
+	prints(t, "policy apply --root root.key", draftShown, "applied")
+}
+
+func TestPolicyApplyWithoutSupervisionNeedsNoTools(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", "tools: {read: 0}")
+	converse(t, "--supervised=false --store store --policy policy", call(1, "read", "{}"))
+	write(t, "policy", "tools: {read: 0, write: 1}")
+	prints(t, "policy apply --store store --policy policy", "+     write: 1", "applied")
+}

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/wire"
+)
+
+func statusOf(t *testing.T, episode string) (status consumer.Status) {
+	require.NoError(t, json.Unmarshal([]byte(output(t, "status --json --store store "+episode)), &status))
+	return status
+}
+
+func TestCloseEndsAnEpisode(t *testing.T) {
+	newMessages(t)
+	refuses(t, 2, "close --store store E", "no such episode")
+	prints(t, "close --store store e")
+	require.True(t, statusOf(t, "e").Closed)
+	rejects(t, "request --payload payload", wire.EpisodeClosed, "")
+}
+
+func TestResolveSettlesEachSlotOnce(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("e", 2, 0), 0, 1)
+	prints(t, "resolve --store store e 1 a failed")
+	prints(t, "resolve --store store e 0 a done")
+	refuses(t, 1, "resolve --store store e 1 a done")
+	require.Equal(t, []consumer.Dispatch{
+		{Visit: 0, Role: "a", Sink: "worker", State: "done", Enforced: true, Resolved: true},
+		{Visit: 1, Role: "a", Sink: "worker", State: "failed", Enforced: true, Resolved: true},
+	}, statusOf(t, "e").Dispatches)
+}
+
+func TestResolveTellsAMistypedSlotFromOneThatNeverRan(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("e", 1, 0))
+	refuses(t, 1, "resolve --store store e 0 a done", "not been dispatched")
+	for _, slot := range []string{"-1 a", "1 a", "0 A"} {
+		refuses(t, 2, "resolve --store store -- e "+slot+" done", `there is no such slot: the episode has the visits 0 to 0 and the roles ["a"]`)
+	}
+	refuses(t, 2, "resolve --store store E 0 a done", "no such episode")
+	refuses(t, 2, "resolve --store store e 0.0 a done", `the visit "0.0" is no whole number`)
+	refuses(t, 2, "resolve --store store e 0 a Done", "Done")
+}

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/target"
+)
+
+// writingCommands change a store or vouch for it. Any file will do as the envelope.
+var writingCommands = []string{
+	"submit root.pub", "close e", "resolve e 0 a done", "checkpoint", "export --out out", "backup --out out", "prune --to out", "release",
+	"serve --listen 127.0.0.1:0",
+}
+
+// newRolledBackStore makes a store whose database is back at record 1. Its archive and the checkpoint "kept" are at record 5,
+// and "copy" is a whole copy of the store at record 1.
+func newRolledBackStore(t *testing.T) {
+	s := newStore(t, "a")
+	require.NoError(t, os.CopyFS("copy", os.DirFS("store")))
+	s.play(s.Compliant("e", 1, 0))
+	write(t, "kept", output(t, "checkpoint --store store"))
+	write(t, "store/store.db", read(t, "copy/store.db"))
+}
+
+func TestStoreIsRefusedIfItIsBehindACheckpoint(t *testing.T) {
+	newRolledBackStore(t)
+	prints(t, "status --store copy", "audience consumer-1, episodes: 0")
+	for _, command := range slices.Concat(writingCommands, []string{"status", "check"}) {
+		refuses(t, 1, command+" --store copy --checkpoint kept", "rolled back")
+	}
+	require.NoFileExists(t, "out")
+}
+
+func TestStoreIsNotWrittenIfItIsBehindItsArchive(t *testing.T) {
+	newRolledBackStore(t)
+	for _, command := range writingCommands {
+		refuses(t, 1, command+" --store store", "rolled back", "tacctl check --repair")
+	}
+	require.NoFileExists(t, "out")
+}
+
+func TestStoreTakesOnlyACheckpointOfItsOwn(t *testing.T) {
+	s := newStore(t, "a")
+	kept := output(t, "checkpoint --store store")
+	write(t, "kept", "\r\n"+kept)
+	prints(t, "status --store store --checkpoint kept", "audience consumer-1, episodes: 0")
+
+	message, err := wire.Parse([]byte(strings.TrimSuffix(kept, "\n")))
+	require.NoError(t, err)
+	write(t, "forged", target.Sign(s.Root, message.Body.(*wire.Checkpoint)))
+	write(t, "grants", target.Sign(s.Root, s.Grants(1)))
+	write(t, "empty", "")
+	refuses(t, 1, "status --store store --checkpoint forged")
+	refuses(t, 2, "status --store store --checkpoint grants", "grants is no checkpoint: it holds a grants")
+	refuses(t, 2, "status --store store --checkpoint empty", "empty is no checkpoint: malformed")
+	refuses(t, 2, "status --store store --checkpoint absent", "open absent")
+}
+
+func TestStoreThatIsAbsentIsNotMade(t *testing.T) {
+	enter(t)
+	write(t, "root.pub", "")
+	for _, command := range slices.Concat(writingCommands, []string{"status", "check", "log", "trust", "approver", "approve 0-0", "policy show"}) {
+		refuses(t, 2, command+" --store absent", "there is no store in absent")
+	}
+	require.NoDirExists(t, "absent")
+}
+
+func TestStoreThatIsCorruptAcknowledgesNothing(t *testing.T) {
+	s := newStore(t, "a")
+	whole := read(t, "store/store.db")
+	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("e", 1, 0))))
+	for _, damaged := range []string{
+		strings.Repeat("\x00", 100) + whole[100:], whole[:2048] + strings.Repeat("\xff", len(whole)-2048), whole[:4096],
+		strings.Replace(whole, `"max_autonomy":3`, `"max_autonomy":2`, 1),
+	} {
+		write(t, "store/store.db", damaged)
+		refuses(t, 1, "submit --store store plan", "tacctl check --repair")
+	}
+	write(t, "store/store.db", whole)
+	prints(t, "submit --store store plan", `{"outcome":"installed"}`)
+}
+
+func TestStoreErrorsAreFailedChecksThatSayWhatToDo(t *testing.T) {
+	for cause, advice := range map[error]string{
+		consumer.ErrWithheld: "`tacctl release`", consumer.ErrRolledBack: "`tacctl check --repair`",
+		consumer.ErrDamaged: "`tacctl check --repair`", consumer.ErrPruned: "`tacctl check --repair`",
+	} {
+		err := explain(fmt.Errorf("wrapped: %w", cause))
+		require.Equal(t, exit.Failed, exit.Status(err))
+		require.ErrorIs(t, err, cause)
+		require.ErrorContains(t, err, advice)
+	}
+	require.Equal(t, consumer.ErrBusy, explain(consumer.ErrBusy))
+}
+
+// submitPlan calls meanwhile once the plan is committed, and before the command ends.
+func submitPlan(ctx context.Context, t *testing.T, meanwhile func() error) outcome {
+	s := newStore(t, "a")
+	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("e", 1, 0))))
+	return invokeWith(ctx, "submit --store store plan", nil, &stream{before: func(string) error { return meanwhile() }})
+}
+
+func TestStoreIsPublishedEvenIfTheCommandIsInterrupted(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	require.Equal(t, outcome{stdout: joined(`{"outcome":"installed"}`)}, submitPlan(ctx, t, func() error { interrupt(); return nil }))
+	require.Contains(t, read(t, "store/archive.jsonl"), `{"plan":`)
+}
+
+func TestStoreThatCannotBePublishedFailsTheCommand(t *testing.T) {
+	submitPlan(t.Context(), t, func() error { return os.Remove("store/archive.jsonl") }).failed(t, 1, "the store is ahead of its archive")
+}
+
+func TestStoreThatNeverHadAnArchiveGetsOneWithANote(t *testing.T) {
+	enter(t)
+	for dir, command := range map[string]string{"store": "release --store store", userStore("one"): "trust"} {
+		store, err := consumer.Create(dir, target.NamedKey(wire.Ed25519, "root").Public(), "")
+		require.NoError(t, errors.Join(err, store.Close()))
+		require.Regexp(t, `^tacctl: there was no archive, so one was begun: \S+/archive.jsonl\n`, invoke(t, command).stderr)
+		require.FileExists(t, dir+"/archive.jsonl")
+	}
+}
+
+func TestExportOverwritesNothing(t *testing.T) {
+	newStore(t, "a")
+	write(t, "out", "mine")
+	refuses(t, 2, "export --store store --out out", "exists")
+	require.Equal(t, "mine", read(t, "out"))
+}
+
+func TestCheckpointIsOneLineUnderTheConsumersKey(t *testing.T) {
+	newStore(t, "a")
+	line, terminated := strings.CutSuffix(output(t, "checkpoint --store store"), "\n")
+	message, parseErr := wire.Parse([]byte(line))
+	key, keyErr := wire.ReadPublicKey("store/consumer.pub")
+	require.NoError(t, errors.Join(parseErr, keyErr))
+	require.True(t, terminated && message.Verify(key))
+	require.EqualValues(t, 1, message.Body.(*wire.Checkpoint).Sequence)
+	noticesLostOutput(t, "checkpoint --store store")
+	require.NoError(t, os.Remove("store/consumer.key"))
+	refuses(t, 2, "checkpoint --store store", "consumer.key")
+}

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/target"
+)
+
+// newMessages makes a store with a plan of one slot, and writes the files plan, request, receipt and payload.
+func newMessages(t *testing.T) (plainStore, target.Position) {
+	s := newStore(t, "a")
+	positions := s.Compliant("e", 1, 0)
+	request, receipt := s.Pair(positions[0])
+	write(t, "plan", target.Sign(s.Root, s.Plan(positions)))
+	write(t, "request", request)
+	write(t, "receipt", "\r\n "+string(receipt)+"\r\n")
+	write(t, "payload", positions[0].Payload)
+	prints(t, "submit --store store plan", `{"outcome":"installed"}`)
+	return s, positions[0]
+}
+
+// rejects requires status 1, the answer on standard output, and the same with the hint on standard error.
+func rejects(t *testing.T, args string, reason wire.Reason, hint string) {
+	t.Helper()
+	got := invoke(t, "submit --store store "+args)
+	var answer wire.Answer
+	require.NoError(t, json.Unmarshal([]byte(got.stdout), &answer), got.stderr)
+	require.Equal(t, wire.Answer{Outcome: wire.Rejected, Reason: reason, Detail: answer.Detail}, answer)
+	require.Equal(t, outcome{1, got.stdout, fmt.Sprintf("tacctl: %s: rejected (%s): %s%s\n", strings.Fields(args)[0], reason, answer.Detail, hint)}, got)
+}
+
+func TestSubmitPrintsTheOutcome(t *testing.T) {
+	newMessages(t)
+	prints(t, "submit --store store request --payload payload", `{"outcome":"admitted"}`)
+	prints(t, "submit --store store receipt --payload payload", `{"outcome":"accepted"}`)
+	prints(t, "submit --store store receipt --payload payload", `{"outcome":"duplicate"}`)
+	noticesLostOutput(t, "submit --store store plan")
+}
+
+func TestSubmitFailsOnAConflict(t *testing.T) {
+	s, p := newMessages(t)
+	output(t, "submit --store store request --payload payload")
+	output(t, "submit --store store receipt --payload payload")
+	p.Observation.Compliant = false
+	write(t, "other", target.Sign(s.Observer, s.Receipt(p)))
+	require.Equal(t, outcome{1, joined(`{"outcome":"conflicting_duplicate"}`), joined("tacctl: other: conflicting_duplicate")},
+		invoke(t, "submit --store store other --payload payload"))
+}
+
+func TestSubmitNamesTheUsualSlipBehindARejection(t *testing.T) {
+	s, p := newMessages(t)
+	write(t, "body", wire.Encode(s.Request(p)))
+	write(t, "spaced", strings.Replace(read(t, "request"), ",", ", ", 1))
+	write(t, "longer", string(p.Payload)+"\n")
+	rejects(t, "body --payload payload", wire.Malformed, "; `tacctl sign` makes an envelope of a body")
+	rejects(t, "spaced", wire.Malformed, "")
+	rejects(t, "request", wire.PayloadMismatch, "; no --payload was given")
+	rejects(t, "request --payload longer", wire.PayloadMismatch, "")
+	rejects(t, "receipt --payload payload", wire.NoRequest, "")
+}
+
+func TestSubmitLeavesALargeEnvelopeForTheStoreToReject(t *testing.T) {
+	newStore(t, "a")
+	writeZeros(t, "large", 17<<20)
+	rejects(t, "large", wire.TooLarge, "")
+}
+
+func TestSubmitLeavesALargePayloadForTheStoreToReject(t *testing.T) {
+	newMessages(t)
+	writeZeros(t, "large", 17<<20)
+	rejects(t, "request --payload large", wire.TooLarge, "")
+}
+
+func TestSubmitRefusesWrongFilesBeforeItOpensTheStore(t *testing.T) {
+	enter(t)
+	write(t, "plan", `{"plan":{}}`)
+	write(t, "request", `{"request":{}}`)
+	refuses(t, 2, "submit --store store absent", "open absent")
+	refuses(t, 2, "submit --store store request --payload absent", "open absent")
+	refuses(t, 2, "submit --store store plan --payload plan", "only a request or a receipt has a payload")
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/gateway/guard"
+)
+
+// newTrust gives the user the store "earned", in which the tools read and write have had one approval each.
+func newTrust(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", "tools: {read: 1, write: 3}")
+	converse(t, "--policy policy --store "+userStore("earned"), call(1, "read", "{}"), call(2, "write", "{}"))
+	for _, call := range loggedCalls(t, "--pending") {
+		output(t, "approve "+call.ID)
+	}
+}
+
+func TestTrustShowsWhatEachToolHasEarned(t *testing.T) {
+	newTrust(t)
+	require.Regexp(t, `^"read"  1 of 1 approvals, runs unasked  place .*"\n"write"  1 of 6 approvals, asks  place .*"\n$`, output(t, "trust"))
+	prints(t, "trust reset write", `"write" starts again from no approval`)
+	var standing guard.Standing
+	require.NoError(t, json.Unmarshal([]byte(output(t, "trust --json")), &standing))
+	require.Equal(t, guard.Standing{Tool: "read", Place: standing.Place, Folders: standing.Folders, Approvals: 1, Needs: 1, Unasked: true}, standing)
+	copyGateway(t, userStore("other"))
+	require.Regexp(t, `^"read"  1 of 1 .*  in "earned"\nno tool has earned anything  in "other"\n$`, output(t, "trust"))
+}
+
+func TestTrustResetWithoutANameTakesAllBack(t *testing.T) {
+	newTrust(t)
+	prints(t, "trust reset", "every tool starts again from no approval")
+	prints(t, "trust", "no tool has earned anything")
+}
+
+func TestTrustSaysWhenNothingIsEarned(t *testing.T) {
+	newGateway(t)
+	prints(t, "trust", "no tool has earned anything")
+	prints(t, "trust --json")
+	noticesLostOutput(t, "trust")
+}
+
+func TestTrustNeedsSupervision(t *testing.T) {
+	newStore(t, "a")
+	for _, command := range []string{"trust", "trust --json", "trust reset", "trust reset write"} {
+		refuses(t, 2, command+" --store store", "only under supervision")
+	}
+}
+
+func TestTrustResetRefusesAMistypedOrEmptyName(t *testing.T) {
+	dir := newGateway(t)
+	before := read(t, dir+"/archive.jsonl")
+	refuses(t, 2, "trust reset wríte", `tacctl: no policy lists such a tool: "wr\u00edte"`)
+	refuses(t, 2, "trust reset ''", "the tool's name is empty")
+	require.Equal(t, before, read(t, dir+"/archive.jsonl"))
+}
+
+func TestTrustResetGoesThroughAllStores(t *testing.T) {
+	newGateway(t)
+	addBrokenStore(t, "broken")
+	got := invoke(t, "trust reset write")
+	got.failed(t, 1, userStore("broken")+": ")
+	require.Equal(t, joined(`"write" starts again from no approval  in "one"`), got.stdout)
+	require.NoError(t, os.RemoveAll(userStore("broken")))
+	require.True(t, strings.HasPrefix(output(t, "trust reset"), "every tool starts again from no approval\n"))
+	noticesLostOutput(t, "trust reset")
+}
