@@ -21,7 +21,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/internal/schemata"
 	"github.com/tac/tac/proptest"
 )
@@ -131,10 +130,6 @@ func (r *runner) test(ctx context.Context, program string, place place, trial sc
 	command := grouped(limited, program, "-test.run="+pattern, "-test.v", "-test.short", "-test.paniconexit0", "-test.testlogfile="+log)
 	command.Dir, command.WaitDelay = filepath.Join(tree, dir), time.Second
 	command.Env = append(place.environment(), "TMPDIR="+temporary, "PWD="+command.Dir)
-	if within(dir, "cmd") {
-		// Given a server, the tests of a command start more servers, which a test that is killed would leave running.
-		command.Env = append(command.Env, postgres.Variable+"=")
-	}
 	place.board.Failing = int64(trial.Failure) + 1
 	place.board.Fuel.Store(trial.Turns)
 	start := time.Now()
