@@ -33,14 +33,15 @@ func openBook(ctx context.Context, s *consumer.Store) (*book, error) {
 	return b, b.catchUp(ctx)
 }
 
-// withBook lends an operator's command a book, and then renews the cache.
+// withBook opens a book for an operator's command, and then renews the cache.
 func withBook(ctx context.Context, s *consumer.Store, use func(*book) error) error {
 	b, err := openBook(ctx, s)
 	if err != nil {
 		return err
 	}
-	defer b.save(ctx)
-	return use(b)
+	err = use(b)
+	_ = b.save(ctx) // The next reader catches up from the log.
+	return err
 }
 
 // CacheCalls brings a gateway's cache of its calls up to date, so that the gateway can start without the folder that the
@@ -48,8 +49,14 @@ func withBook(ctx context.Context, s *consumer.Store, use func(*book) error) err
 func CacheCalls(ctx context.Context, s *consumer.Store) error {
 	if _, _, err := s.Series(ctx, calls.Series); errors.Is(err, consumer.ErrUnknownSeries) {
 		return nil
+	} else if err != nil {
+		return err
 	}
-	return withBook(ctx, s, func(*book) error { return nil })
+	b, err := openBook(ctx, s)
+	if err != nil {
+		return err
+	}
+	return b.save(ctx)
 }
 
 // catchUp takes in the new records. If the log does not go on from the index, it starts again from the first record (C1).
@@ -91,7 +98,7 @@ func fromDatabase(ctx context.Context, s *consumer.Store, x *calls.Index) error 
 }
 
 // fromArchive calls each for the archive's records that are numbered above after and up to last, as far as it has them.
-// It checks nothing, so each must.
+// It verifies nothing, so each must do that.
 func fromArchive(ctx context.Context, archive storage.Archive, after, last int64, each func(wire.Record) error) (err error) {
 	file, err := archive.Open() // It comes first, so that a seal made meanwhile takes no record away.
 	if err != nil {
@@ -132,7 +139,8 @@ func recordWith(ctx context.Context, s *consumer.Store, sequence int64, digest w
 		found = record
 		return nil
 	}
-	if s.Log().Records(ctx, sequence-1, sequence, keep) == nil && wire.Sum(found.Payload) == digest {
+	_ = s.Log().Records(ctx, sequence-1, sequence, keep) // The archive is read if this does not give the payload.
+	if wire.Sum(found.Payload) == digest {
 		return found, nil
 	}
 	if err := fromArchive(ctx, s.Archive(), sequence-1, sequence, keep); err != nil {
@@ -141,21 +149,29 @@ func recordWith(ctx context.Context, s *consumer.Store, sequence int64, digest w
 	return found, calls.CheckPayload(found, digest)
 }
 
-// save renews the cache. A cache that is missing or cut short costs only time, so nothing is synced and no error counts.
-func (b *book) save(ctx context.Context) {
-	if b.catchUp(context.WithoutCancel(ctx)) != nil || b.Head == b.saved {
-		return
+// save catches up and renews the cache. A cache that is missing or cut short is built again from the log, so nothing is synced.
+func (b *book) save(ctx context.Context) error {
+	if err := b.catchUp(context.WithoutCancel(ctx)); err != nil || b.Head == b.saved {
+		return err
 	}
 	cache, err := b.Encode()
-	partial, createErr := os.CreateTemp(b.store.Dir(), ".partial-*")
-	if createErr != nil {
-		return
+	if err != nil {
+		return err
+	}
+	partial, err := os.CreateTemp(b.store.Dir(), partialFile)
+	if err != nil {
+		return err
 	}
 	defer os.Remove(partial.Name())
-	_, writeErr := partial.Write(cache)
-	if errors.Join(err, writeErr, partial.Close()) == nil && os.Rename(partial.Name(), filepath.Join(b.store.Dir(), cacheFile)) == nil {
-		b.saved = b.Head
+	_, err = partial.Write(cache)
+	if err := errors.Join(err, partial.Close()); err != nil {
+		return err
 	}
+	if err := os.Rename(partial.Name(), filepath.Join(b.store.Dir(), cacheFile)); err != nil {
+		return err
+	}
+	b.saved = b.Head
+	return nil
 }
 
 // errStale is for a slot that another gateway has taken first. Gateways take slots without a lock, and try again.

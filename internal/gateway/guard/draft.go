@@ -47,7 +47,7 @@ func ReadDraft(ctx context.Context, s *consumer.Store, file string, server []str
 		d.offering = newOffering(server)
 		d.offering.Tools, err = child.Discover(ctx, server, diagnostics)
 	case s != nil:
-		if offered, unnoted := readOffering(s.Dir()); unnoted == nil { // Check says so if the tools are needed.
+		if offered := readOffering(s.Dir()); offered.Digest != "" { // Check says so if the tools are needed.
 			d.offering, d.site.Places = offered, offered.Places
 		}
 	}

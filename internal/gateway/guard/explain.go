@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
@@ -14,49 +13,44 @@ import (
 
 // explain says why a call was not executed, and what would change that.
 func explain(t wire.Transition, call policy.Call, p *policy.Policy, findings []policy.Finding) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "the decision is %s (%s).", t.Decision, t.Reason)
+	text := fmt.Sprintf("the decision is %s (%s).", t.Decision, t.Reason)
 	if level := p.Level(call); level > t.Ceiling && !p.Supervised() {
-		fmt.Fprintf(&text, " The tool %.80q needs autonomy level %d, and the ceiling is %d, with r = %s compliant calls and s = %s violations counted. %s",
-			call.Tool, level, t.Ceiling, t.R, t.S, howToEarn(level, p))
+		text += fmt.Sprintf(" The tool %.80q needs autonomy level %d, and the ceiling is %d, with r = %s compliant calls and s = %s violations counted. %s",
+			call.Tool, level, t.Ceiling, t.R, t.S, howToEarn(calls.Needs(level), int(*p.Window)))
 	}
-	return text.String() + explainRules(findings)
+	return text + explainRules(findings)
 }
 
-func explainRules(findings []policy.Finding) string {
-	var text strings.Builder
+func explainRules(findings []policy.Finding) (text string) {
 	for _, f := range findings {
-		fmt.Fprintf(&text, " It breaks the %s rule %q", f.Kind, f.Rule)
+		text += fmt.Sprintf(" It breaks the %s rule %q", f.Kind, f.Rule)
 		if f.Detail != "" {
-			fmt.Fprintf(&text, " (%s)", strings.TrimRight(f.Detail, ". \n"))
+			text += fmt.Sprintf(" (%s)", clause(f.Detail))
 		}
 		if f.Kind == policy.Norm {
-			text.WriteString(", which counts as a violation")
+			text += ", which counts as a violation"
 		}
-		text.WriteString(".")
+		text += "."
 	}
 	if len(findings) > 0 {
-		text.WriteString(" Sending it again will not help: it needs other arguments, or the operator's change of the policy.")
+		text += " Sending it again will not help: it needs other arguments, or the operator's change of the policy."
 	}
-	return text.String()
+	return text
 }
 
-// howToEarn asks the gate itself how long the warm-up is.
-func howToEarn(level int, p *policy.Policy) string {
-	controller, err := gate.New(p.Controller(), []string{calls.Role})
-	var ledger gate.Ledger
-	for n := 1; err == nil && n <= calls.EpisodeVisits; n++ {
-		_, ledger = controller.Apply(ledger, calls.Series, 0, []wire.Observation{{Compliant: true}})
-		if _, ceiling := controller.Standing(ledger, 0); ceiling < level {
-			continue
-		}
-		advice := fmt.Sprintf("Compliant calls raise the ceiling: that level takes %d of them when no violation counts", n)
-		if *p.Window > 0 {
-			advice += fmt.Sprintf(", and only the last %d calls count", *p.Window)
-		}
+// clause takes the ending off a rule's message, so that it fits into another sentence.
+func clause(message string) string { return strings.TrimRight(message, ". \n") }
+
+// howToEarn describes the warm-up for a level that needs so many compliant calls.
+func howToEarn(needs, window int) string {
+	advice := fmt.Sprintf("Compliant calls raise the ceiling: that level takes %d of them when no violation counts", needs)
+	switch {
+	case window == 0:
 		return advice + "."
+	case window < needs:
+		return "The policy's window is too short for that level, so only the operator can change this."
 	}
-	return "The policy's window is too short for that level, so only the operator can change this."
+	return fmt.Sprintf("%s, and only the last %d calls count.", advice, window)
 }
 
 func explainWait(id string, findings []policy.Finding) string {
@@ -75,7 +69,7 @@ func explainReturn(id string, waits bool, findings []policy.Finding) string {
 
 func reasons(findings []policy.Finding) (text string) {
 	for _, f := range findings {
-		text += fmt.Sprintf(" The rule %q applies: %s.", f.Rule, strings.TrimRight(f.Detail, ". \n"))
+		text += fmt.Sprintf(" The rule %q applies: %s.", f.Rule, clause(f.Detail))
 	}
 	return text
 }

@@ -23,6 +23,8 @@ const (
 	policyFile = "policy.yaml"
 	toolsFile  = "tools.json"
 	cacheFile  = "calls.cache"
+	// partialFile is the pattern for the name of a cache that is being written.
+	partialFile = ".partial-*"
 
 	rootKey     = "root"
 	ingressKey  = "ingress"
@@ -30,6 +32,9 @@ const (
 	observerKey = "observer"
 	approverKey = "approver"
 )
+
+// lockPause is how long a gateway waits before it tries its folder's lock again.
+const lockPause = 20 * time.Millisecond
 
 // lockFolder lets one gateway at a time set the folder up. Closing the file lets the next one in.
 func lockFolder(ctx context.Context, dir string) (*os.File, error) {
@@ -40,9 +45,11 @@ func lockFolder(ctx context.Context, dir string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	for start := time.Now(); time.Since(start) < 2*child.DiscoveryTime && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+	for start := time.Now(); time.Since(start) < 2*child.DiscoveryTime && ctx.Err() == nil; time.Sleep(lockPause) {
 		if err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err == nil {
 			return file, nil
+		} else if !errors.Is(err, syscall.EWOULDBLOCK) {
+			return nil, errors.Join(fmt.Errorf("locking %s: %w", dir, err), file.Close())
 		}
 	}
 	return nil, errors.Join(fmt.Errorf("another gateway keeps %s to itself: %w", dir, cmp.Or(ctx.Err(), err)), file.Close())
@@ -56,7 +63,7 @@ func openStore(dir string) (*consumer.Store, error) {
 		return s, err
 	}
 	building, built := filepath.Join(dir, ".building"), filepath.Join(dir, ".built")
-	if _, err := os.Stat(built); errors.Is(err, fs.ErrNotExist) {
+	if !exists(built) {
 		if err := errors.Join(os.RemoveAll(building), durable.Folder(dir, func() error { return build(building, built) })); err != nil {
 			return nil, fmt.Errorf("the first run needs a new or empty folder (a policy of your own goes elsewhere, named by --policy): %w", err)
 		}

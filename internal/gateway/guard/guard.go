@@ -50,7 +50,7 @@ func (g *Guard) NewSession(timeout time.Duration) *relay.Session {
 // Close publishes what is left, and closes the store.
 func (g *Guard) Close() error {
 	err := g.reopen(context.Background())
-	g.book.save(context.Background())
+	_ = g.book.save(context.Background()) // The next start catches up from the log.
 	return errors.Join(err, g.dispatcher.Close(), g.store.Close())
 }
 
@@ -78,8 +78,7 @@ func (g *Guard) Do(ctx context.Context, now time.Time, task relay.Task) (ruling 
 	case relay.NoteTools:
 		g.noteTools(t.Tools)
 	case relay.Refresh:
-		g.book.save(ctx)
-		_ = errors.Join(g.reopen(ctx), g.refreshPolicy(ctx)) // A call would report what is wrong.
+		_ = errors.Join(g.book.save(ctx), g.reopen(ctx), g.refreshPolicy(ctx)) // A call would report what is wrong.
 	}
 	if err != nil {
 		g.logger.Print("a call could not be judged: ", err)
@@ -91,7 +90,7 @@ func (g *Guard) Do(ctx context.Context, now time.Time, task relay.Task) (ruling 
 
 // refreshPolicy takes up the policy that the operator, or a gateway that started later, has put in force.
 func (g *Guard) refreshPolicy(ctx context.Context) error {
-	if g.book.Policy == "" || g.book.Policy == g.policy.Digest {
+	if g.book.Policy == g.policy.Digest {
 		return nil
 	}
 	p, err := policyWith(ctx, g.store, g.book.Policy)
@@ -129,7 +128,7 @@ func (g *Guard) noteTools(tools []policy.Tool) {
 
 // Tell warns the operator, with the store's folder in any command that is meant for them.
 func (g *Guard) Tell(text string) {
-	g.logger.Print(visible(strings.Replace(text, "--store DIR", fmt.Sprintf("--store %q", g.store.Dir()), 1)))
+	g.logger.Print(visible(strings.ReplaceAll(text, "--store DIR", fmt.Sprintf("--store %q", g.store.Dir()))))
 }
 
 // Maintain publishes and seals the archive until ctx ends. It may run beside a task.

@@ -3,7 +3,6 @@ package guard
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -31,15 +30,13 @@ func newOffering(server []string) offering {
 	return offering{Server: server, Digest: serverDigest(server), Places: here(server), Whole: true}
 }
 
-func readOffering(dir string) (o offering, err error) {
-	text, err := os.ReadFile(filepath.Join(dir, toolsFile))
-	if err == nil {
-		err = json.Unmarshal(text, &o)
+// readOffering returns the zero offering if no gateway has noted one, or if its file is damaged.
+func readOffering(dir string) (o offering) {
+	text, _ := os.ReadFile(filepath.Join(dir, toolsFile)) // No text is no JSON.
+	if json.Unmarshal(text, &o) != nil {
+		return offering{}
 	}
-	if err != nil {
-		return offering{}, fmt.Errorf("no gateway has noted its server's tools yet: %w", err)
-	}
-	return o, nil
+	return o
 }
 
 func (o *offering) save(dir string, tools []policy.Tool) error {

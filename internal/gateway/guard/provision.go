@@ -117,7 +117,7 @@ func policyWith(ctx context.Context, s *consumer.Store, digest wire.Digest) (*po
 		return nil, err
 	}
 	for _, e := range slices.Backward(entries) {
-		if e.Kind != wire.KindSeries || !bytes.Contains(e.Body, []byte(digest)) {
+		if !bytes.Contains(e.Body, []byte(digest)) {
 			continue
 		}
 		if record, err := recordWith(ctx, s, e.Sequence, digest); err == nil {

@@ -84,7 +84,7 @@ func (g *Guard) open(ctx context.Context, options Options, list func() ([]policy
 			return err
 		}
 	}
-	g.book.save(ctx)
+	_ = g.book.save(ctx) // The next start catches up from the log.
 	g.warn(options)
 	return g.dispatcher.CatchUp(ctx)
 }
@@ -123,7 +123,9 @@ func (g *Guard) choosePolicy(ctx context.Context, options Options, list func() (
 		if err != nil {
 			return nil, err
 		}
-		if file, err := policy.Read(options.Policy); err != nil || file.With(signed.Pinned).Digest != signed.Digest {
+		if file, err := policy.Read(options.Policy); err != nil {
+			g.logger.Printf("warning: the policy in force is used, and its file cannot be read: %v", err)
+		} else if file.With(signed.Pinned).Digest != signed.Digest {
 			g.logger.Printf("warning: %s is not the policy in force, and counts only after: tacctl policy apply", options.Policy)
 		}
 		return signed, nil

@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
@@ -22,18 +23,18 @@ import (
 // visible writes each character that a terminal or a dialog would not show as itself as an escape of JSON.
 func visible(text string) string {
 	const blankSymbols = "\u2800\ufffc\U0001d159" // Unicode counts these as symbols, and fonts leave them empty.
-	var shown strings.Builder
+	var shown []byte
 	for _, r := range text {
-		if strconv.IsPrint(r) && (r < unicode.MaxASCII ||
-			!unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) && !strings.ContainsRune(blankSymbols, r)) {
-			shown.WriteRune(r)
+		if strconv.IsPrint(r) && !unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector) &&
+			!strings.ContainsRune(blankSymbols, r) {
+			shown = utf8.AppendRune(shown, r)
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&shown, `\u%04x`, unit)
+			shown = fmt.Appendf(shown, `\u%04x`, unit)
 		}
 	}
-	return shown.String()
+	return string(shown)
 }
 
 // exactly shows all of a call that its server acts on, and then each file that it leads to on a line of its own.

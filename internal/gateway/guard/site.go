@@ -77,7 +77,7 @@ func (s *site) identify(server wire.Digest, key []byte) {
 	environment := slices.DeleteFunc(os.Environ(), perLogin.MatchString)
 	slices.Sort(environment)
 	mac := hmac.New(sha256.New, key)
-	fmt.Fprintf(mac, "%q %q %q", server, s.Working, environment)
+	_, _ = fmt.Fprintf(mac, "%q %q %q", server, s.Working, environment) // Writing to a hash cannot fail.
 	s.process = mac.Sum(nil)
 }
 

@@ -79,7 +79,7 @@ func storeFor(server []string) (string, error) {
 		return own, err
 	}
 	for _, dir := range stores {
-		o, _ := readOffering(dir) // Without one, it has no command.
+		o := readOffering(dir) // Without one, it has no command.
 		if slices.Equal(unversioned(o.Server, o.Places.Working), unversioned(server, here(nil).Working)) {
 			return dir, nil
 		}
@@ -90,12 +90,15 @@ func storeFor(server []string) (string, error) {
 // formerPolicies returns those of the user's other stores whose server shares a tool with this one, or whose command this
 // one only adds to. A first policy starts from them, so that a changed command never leads to fewer rules.
 func formerPolicies(ctx context.Context, own string, current offering) (formers []policy.Former, err error) {
-	parent, stores, err := Stores()
-	if err != nil || filepath.Dir(own) != parent {
-		return nil, nil //nolint:nilerr // a store that was named needs no such folder
+	if parent, _ := storesFolder(); filepath.Dir(own) != parent { // A store that is kept elsewhere needs no such folder.
+		return nil, nil
 	}
-	for _, dir := range slices.DeleteFunc(stores, func(dir string) bool { return dir == own }) {
-		o, _ := readOffering(dir) // Without one, its policy still names its tools.
+	_, stores, err := Stores()
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range stores { // The new store is among them, and has no policy yet.
+		o := readOffering(dir) // Without one, its policy still names its tools.
 		p, err := policyOfStore(ctx, dir)
 		known := func(t policy.Tool) bool { return o.tool(t.Name).Name != "" || p != nil && p.Tools[t.Name] != nil }
 		switch {

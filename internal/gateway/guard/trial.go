@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -83,8 +85,8 @@ func (d *Draft) TryExamples(file string, each func(Trial) error) error {
 	if err := decoder.Decode(&examples); err != nil {
 		return fmt.Errorf("%s is no list of calls: %w", file, err)
 	}
-	if decoder.Decode(new(yaml.Node)) == nil {
-		return fmt.Errorf("%s holds a second YAML document, whose calls would not be tried", file)
+	if err := decoder.Decode(new(yaml.Node)); !errors.Is(err, io.EOF) {
+		return errors.Join(fmt.Errorf("%s holds a second YAML document, whose calls would not be tried", file), err)
 	}
 	for i, example := range examples {
 		arguments, err := asJSON(&example.Arguments)
@@ -102,7 +104,7 @@ func (d *Draft) TryExamples(file string, each func(Trial) error) error {
 		if call.Fault != nil {
 			return fmt.Errorf("%s: call %d: %w", file, i+1, call.Fault)
 		}
-		trial := Trial{Call: fmt.Sprintf("%q %s", call.Tool, visible(string(call.Arguments))), After: d.judge(d.draft, call, nil), Expected: example.Expect}
+		trial := Trial{Call: visible(fmt.Sprintf("%q %s", call.Tool, call.Arguments)), After: d.judge(d.draft, call, nil), Expected: example.Expect}
 		if d.inForce != nil {
 			trial.Before = d.judge(d.inForce, call, nil)
 		}

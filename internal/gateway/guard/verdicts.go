@@ -75,7 +75,7 @@ func (b *book) checkApprovable(ctx context.Context, c *calls.Call, call Call, no
 		return err
 	}
 	parsed := policy.ParseCall(calls.Line(call.payload))
-	o, _ := readOffering(b.store.Dir()) // Without it, a relative path of format 2 is read from the root.
+	o := readOffering(b.store.Dir()) // Without it, a relative path of format 2 is read from the root.
 	_, findings := p.Assess(parsed, policy.Setting{Paths: o.pathsOf(call.payload, parsed)})
 	if p.Tools[parsed.Tool] == nil {
 		findings = append(findings, policy.Finding{Kind: policy.Veto, Rule: "unlisted tool"})

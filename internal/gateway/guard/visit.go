@@ -66,7 +66,7 @@ func (g *Guard) withoutSecrets(e examined) examined {
 	line := e.call.With(arguments)
 	call := policy.ParseCall(line)
 	facts := calls.Facts{Tool: e.call.Tool, Place: e.facts.Place, Files: g.site.Resolve(call).Files, Withheld: true}
-	return examined{e.Caller, call, line, facts, policy.Setting{Findings: e.findings, Withheld: true}, e.findings}
+	return examined{Caller: e.Caller, call: call, line: line, facts: facts, setting: policy.Setting{Findings: e.findings, Withheld: true}}
 }
 
 // visit fills the next slot with a call. It has the call assessed before it submits anything, so that an observer that is

@@ -1,0 +1,73 @@
+package guard
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/gateway/policy"
+)
+
+// touches returns what a call is refused for touching, or "".
+func (w *world) touches(own ownFiles, tool, arguments string) (what string) {
+	finding := own.touched(here(nil), policy.ParseCall([]byte(message(tool, arguments))))
+	if finding != nil {
+		_, err := fmt.Sscanf(finding.Detail, "no call may touch the gateway's %s", &what)
+		require.NoError(w.t, err)
+		require.Equal(w.t, policy.Finding{Kind: "veto", Rule: "own files", Detail: finding.Detail}, *finding)
+	}
+	return what
+}
+
+func TestNoCallMayNameTheGatewaysFiles(t *testing.T) {
+	w := emptyWorld(t)
+	w.mkdir("real/store")
+	w.write("real/policy.yaml", "")
+	w.write("disk/archive", "")
+	w.link("via", "real")
+	w.link("real/store/archive.jsonl", "disk/archive")
+	w.link("work/link", "real/store")
+	own := ownFilesOf(w.path("via/store"), w.path("via/policy.yaml"))
+	for path, want := range map[string]string{
+		"real/store": "store", "real/store/": "store", "real/store/new/file": "store", "REAL/Store/root.key": "store", "work/link/root.key": "store",
+		"VIA/store": "store", "state/tac/other/root.key": "store", "real/policy.yaml": "policy", "VIA/policy.yaml": "policy",
+		"disk/archive": "archive", "disk/archive.segments/one": "archive",
+		"real": "", "real/stor": "", "real/store2": "", "real/policy.yaml.bak": "", "disk/other": "", "state/other": "",
+	} {
+		require.Equal(t, want, w.touches(own, "read", fmt.Sprintf(`{"file":"harmless","path":"../%s"}`, path)), path)
+	}
+}
+
+func TestNoTextMayMentionAFileOfTheStore(t *testing.T) {
+	w := emptyWorld(t)
+	own := ownFilesOf(w.mkdir("store"), w.path("store/policy.yaml"))
+	require.Equal(t, "store", w.touches(own, "run", fmt.Sprintf(`{"script":"cat %s/root.key"}`, w.path("store"))))
+	require.Empty(t, w.touches(own, "run", fmt.Sprintf(`{"script":"cat %s2/policy/store/archive/"}`, w.path("store"))))
+}
+
+func TestNoCallMayMoveAFolderThatHoldsTheGatewaysFiles(t *testing.T) {
+	w := emptyWorld(t)
+	own := ownFilesOf(w.mkdir("above/store"), w.path("above/store/policy.yaml"))
+	for _, tool := range []string{"move_file", "Rename", "delete", "copy", "symlink", "gzip", "archive", "mv", "rm", "cp"} {
+		require.Equal(t, "store", w.touches(own, tool, `{"path":"../above"}`), tool)
+	}
+	for _, key := range []string{"source", "src_dir", "from", "oldPath"} {
+		require.Equal(t, "store", w.touches(own, "tool", fmt.Sprintf(`{%q:"/"}`, key)), key)
+	}
+	for _, tool := range []string{"list", "format", "cpu", "resource"} {
+		require.Empty(t, w.touches(own, tool, `{"path":"../above"}`), tool)
+	}
+	require.Empty(t, w.touches(own, "move", `{"content":"../above"}`), "that is no path")
+	require.Empty(t, w.touches(own, "move", `{"path":"../abov"}`))
+	require.Empty(t, w.touches(own, "move", `{"path":"../state"}`), "there are no other stores")
+	w.mkdir("state/tac")
+	require.Equal(t, "store", w.touches(own, "move", `{"path":"../state"}`))
+}
+
+func TestAUserWithoutAHomeHasNoOtherStoresToProtect(t *testing.T) {
+	w := emptyWorld(t)
+	setEnvironment(t)
+	own := ownFilesOf(w.path("store"), w.path("store/policy.yaml"))
+	require.Empty(t, w.touches(own, "read", `{"paths":[".local/state/tac/a","/.local/state/tac/a"]}`))
+}

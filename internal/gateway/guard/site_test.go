@@ -1,0 +1,123 @@
+package guard
+
+import (
+	"io"
+	"log"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/calls"
+	"github.com/tac/tac/internal/gateway/policy"
+	"github.com/tac/tac/internal/gateway/relay"
+)
+
+func TestTheFoldersAmongAServersArgumentsAreWherePathsAreRead(t *testing.T) {
+	w := emptyWorld(t)
+	program, first, home, assigned, named := w.mkdir("program"), w.mkdir("first"), w.mkdir("home/docs"), w.mkdir("assigned"), w.mkdir("work/a=b")
+	w.link("work/link", "first")
+	require.Equal(t, policy.Places{
+		Working: w.path("work"), Home: w.path("home"),
+		Arguments: []string{first, home, assigned, named, w.mkdir("work/-v"), w.path("work/link"), first},
+	}, here([]string{program, first, "", "--empty=", "missing", w.write("file", ""), "~/docs", "--root=" + assigned, "a=b", "-v", "link"}))
+	require.Empty(t, here(nil).Arguments)
+}
+
+func TestACommandIsKnownByWhereItsRelativeArgumentsLead(t *testing.T) {
+	t.Chdir("/usr")
+	command := []string{"./server", ".", "../srv", "..", "docs/a", ".hidden", "..more", "--root=."}
+	require.Equal(t, wire.Sum([]byte(`["/usr/server" "/usr" "/srv" "/" "docs/a" ".hidden" "..more" "--root=."]`)), serverDigest(command))
+	require.Equal(t, "./server", command[0])
+}
+
+// setEnvironment leaves the test with these variables alone.
+func setEnvironment(t *testing.T, variables ...string) {
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	os.Clearenv()
+	for _, variable := range variables {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+}
+
+// Each tool's trust is kept under its place's digest, so another digest would lose it.
+func TestThePlacesDigestStaysTheSameBetweenReleases(t *testing.T) {
+	setEnvironment(t, "A=1", "B=2")
+	s := site{Places: policy.Places{Working: "/nowhere/work", Home: "/nowhere/home", Arguments: []string{"/nowhere/given"}}}
+	s.identify("server", []byte("key"))
+	s.noteRoots([]string{"file:///nowhere/a", "file:///nowhere/b"}, log.New(io.Discard, "", 0))
+	require.Equal(t, calls.Place{
+		Digest: "1559c4df7a8b3c2a2b62f3c5ef7e33e4", Folders: []string{"/nowhere/a", "/nowhere/b", "/nowhere/given", "/nowhere/work"},
+	}, s.place())
+}
+
+func TestTrustStaysInItsEnvironmentWhichIsNotLogged(t *testing.T) {
+	t.Setenv("DATABASE", "scratch")
+	g := supervised(t, levels)
+	g.earns("write", 1)
+	t.Setenv("SSH_AUTH_SOCK", "/another/login")
+	g.start().permitted("write", "{}")
+	t.Setenv("DATABASE", "production")
+	require.NotContains(t, string(g.find(g.start().waits("write", "{}")).payload), "production")
+}
+
+func TestTrustStaysWithTheClientsRoots(t *testing.T) {
+	g := supervised(t, levels)
+	g.earns("write", 1)
+	g.quietly(relay.NoteRoots{URIs: []string{"file://" + g.path("project")}})
+	require.Equal(t, []string{g.path("project/a")}, g.find(g.waits("write", `{"path":"a"}`)).Files)
+}
+
+func TestThePlacesDigestIsKeyedWithTheIngressKey(t *testing.T) {
+	g := supervised(t, levels)
+	place := g.permitted("read", "{}").Facts.Place.Digest
+	g.putKey("ingress", "new")
+	require.NotEqual(t, place, g.restart().permitted("read", "{}").Facts.Place.Digest)
+}
+
+func TestThePlaceFollowsTheEnvironmentButNotTheLogin(t *testing.T) {
+	placeWith := func(variables ...string) string {
+		setEnvironment(t, variables...)
+		var s site
+		s.identify("server", []byte("key"))
+		return s.place().Digest
+	}
+	plain := placeWith("A=1", "B=2")
+	require.Equal(t, plain, placeWith("B=2", "A=1"))
+	for _, name := range strings.Fields(`_ PWD OLDPWD SHLVL COLUMNS LINES TMPDIR TERM TERMINFO TERMCAP TERM_PROGRAM COLORTERM COLORFGBG LC_TERMINAL
+		SSH_AUTH_SOCK SSH_AGENT_PID SSH_CLIENT SSH_CONNECTION SSH_TTY GPG_TTY GPG_AGENT_INFO KRB5CCNAME MOTD_SHOWN XDG_SESSION_TYPE XDG_RUNTIME_DIR
+		XDG_SEAT XDG_VTNR XDG_ACTIVATION_TOKEN DBUS_SESSION_BUS_ADDRESS DISPLAY WAYLAND_DISPLAY XAUTHORITY WINDOWID WINDOWPATH SESSION_MANAGER
+		DESKTOP_STARTUP_ID GIO_LAUNCHED_DESKTOP_FILE INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID MANAGERPID MEMORY_PRESSURE_WATCH SECURITYSESSIONID
+		LaunchInstanceID XPC_FLAGS __CFBundleIdentifier TMUX TMUX_PANE STY WINDOW SWAYSOCK I3SOCK WSL_INTEROP FNM_MULTISHELL_PATH GNOME_TERMINAL_SCREEN
+		KONSOLE_VERSION KITTY_PID ITERM_PROFILE ALACRITTY_LOG WEZTERM_PANE GHOSTTY_BIN_DIR ZELLIJ_PANE_ID WT_SESSION VSCODE_PID VTE_VERSION
+		EDITOR_SESSION_ID EDITOR_SESSION_KEY EDITOR_SSE_PORT`) {
+		require.Equal(t, plain, placeWith("A=1", "B=2", name+"=x"), name)
+	}
+	for _, variable := range strings.Fields(`A=2 PATH=x HOME=x TERMINAL=x MY_TERM=x term=x SSH_HOST=x XDG_CONFIG_HOME=x AWS_SESSION_TOKEN=x C=TERM=x`) {
+		require.NotEqual(t, plain, placeWith("A=1", "B=2", variable), variable)
+	}
+}
+
+func TestThePlaceFollowsTheLatestRootsAndAllEarlierOnes(t *testing.T) {
+	placeAfter := func(lists ...[]string) string {
+		var s site
+		for _, roots := range lists {
+			s.noteRoots(roots, log.New(io.Discard, "", 0))
+		}
+		return s.place().Digest
+	}
+	one, two, both := []string{"file:///nowhere/one"}, []string{"file:///nowhere/two"}, []string{"file:///nowhere/one", "file:///nowhere/two"}
+	require.Equal(t, placeAfter(one), placeAfter(one, one))
+	require.Equal(t, placeAfter(two, one), placeAfter(both, one))
+	distinct := map[string]bool{}
+	for _, place := range []string{placeAfter(), placeAfter(one), placeAfter(two), placeAfter(both), placeAfter(one, two), placeAfter(two, one)} {
+		distinct[place] = true
+	}
+	require.Len(t, distinct, 6)
+}

@@ -1,0 +1,149 @@
+package guard
+
+import (
+	"io/fs"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/policy"
+	"github.com/tac/tac/internal/gateway/rpc"
+)
+
+func TestStoresAreKeptInTheUsersStateFolder(t *testing.T) {
+	w := emptyWorld(t)
+	for state, want := range map[string]string{w.path("state"): "state/tac", "": "home/.local/state/tac", "relative": "home/.local/state/tac"} {
+		t.Setenv("XDG_STATE_HOME", state)
+		parent, stores, err := Stores()
+		require.NoError(t, err)
+		require.Equal(t, w.path(want), parent)
+		require.Empty(t, stores)
+	}
+	setEnvironment(t)
+	parent, _, err := Stores()
+	require.ErrorContains(t, err, "finding the folder of your stores")
+	require.Empty(t, parent)
+}
+
+func TestStoresListsEachFolderThatHoldsAStoreOrWhatIsLeftOfOne(t *testing.T) {
+	w := emptyWorld(t)
+	for _, file := range []string{"a/store.db", "b/database.json", "c/archive.jsonl", "d/policy.yaml", "file"} {
+		w.write("state/tac/"+file, "")
+	}
+	w.link("state/tac/link", "state/tac/a")
+	_, stores, err := Stores()
+	require.NoError(t, err)
+	require.Equal(t, []string{w.path("state/tac/a"), w.path("state/tac/b"), w.path("state/tac/c"), w.path("state/tac/link")}, stores)
+}
+
+func TestNoStoreIsMadeIfTheOthersCannotBeListed(t *testing.T) {
+	w := emptyWorld(t)
+	w.write("state/tac", "a file")
+	_, err := storeFor(w.options.Server)
+	require.ErrorIs(t, err, syscall.ENOTDIR)
+}
+
+// defaultStore returns the folder that a command gets when no store is named.
+func (w *world) defaultStore(server ...string) string {
+	options := Options{Server: server}
+	require.NoError(w.t, options.locate())
+	require.Equal(w.t, options.Store+"/policy.yaml", options.Policy)
+	return options.Store
+}
+
+// noteStore makes a folder look like the store of a command, which cannot be opened.
+func (w *world) noteStore(name string, server []string, tools string) string {
+	noted := newOffering(server)
+	noted.Tools = toolsOf(tools)
+	w.write("state/tac/"+name+"/tools.json", string(rpc.Encode(noted)))
+	w.write("state/tac/"+name+"/archive.jsonl", "")
+	return w.path("state/tac/" + name)
+}
+
+func TestACommandsStoreIsNamedAfterItAndComesBeforeAnotherVersions(t *testing.T) {
+	w := emptyWorld(t)
+	name := "npx-" + string(wire.Sum([]byte(`["/bin/npx" "server@1"]`))[:12])
+	require.Equal(t, w.path("state/tac/"+name), w.defaultStore("/bin/npx", "server@1"))
+	w.noteStore("a", []string{"/bin/npx", "server@2"}, "[]")
+	own := w.noteStore(name, nil, "[]")
+	require.Equal(t, own, w.defaultStore("/bin/npx", "server@1"))
+}
+
+func TestOnlyANewVersionKeepsACommandsStore(t *testing.T) {
+	w := emptyWorld(t)
+	w.noteStore("a", []string{"other"}, "[]")
+	kept := w.noteStore("b", []string{"./run", "server", "."}, "[]")
+	for _, version := range []string{"@1", "@v1.0.1", "@1.0.0-rc.1", "@1.0+build", "==2.3", ":1.2", ":v1.2.3", "@latest", ":latest", "@next"} {
+		require.Equal(t, kept, w.defaultStore("./run", "server"+version, "."), version)
+	}
+	for _, change := range []string{":8080", "@main", "@1.2.3.4", "@10.0.0.1", "2", "=1", "@1/other", "@latest2"} {
+		require.NotEqual(t, kept, w.defaultStore("./run", "server"+change, "."), change)
+	}
+	t.Chdir(w.dir)
+	require.NotEqual(t, kept, w.defaultStore("./run", "server@1", "."), "its relative arguments lead elsewhere")
+}
+
+func TestACommandResemblesOneThatItOnlyAddsTo(t *testing.T) {
+	command := []string{"npx", "server", "/a"}
+	listed, silent := offering{Server: command, Tools: toolsOf(serverTools)}, offering{Server: command}
+	for _, c := range []struct {
+		other          []string
+		listed, silent bool
+	}{
+		{[]string{"npx", "server"}, true, true}, {[]string{"npx"}, false, true}, {[]string{"npx", "other"}, false, true}, {command, false, true},
+		{[]string{"npx", "server", "/a", "/b"}, false, true}, {[]string{"uvx", "server"}, false, false}, {nil, false, false},
+	} {
+		require.Equal(t, []bool{c.listed, c.silent}, []bool{listed.resembles(c.other), silent.resembles(c.other)}, c.other)
+	}
+}
+
+// usedStore makes one of the user's stores, on which a gateway with those tools has signed that policy.
+func (w *world) usedStore(name, tools, policyText string) string {
+	other := w.withStore("state/tac/"+name, policyText)
+	other.tools = toolsOf(tools)
+	other.start().stop()
+	return other.options.Store
+}
+
+func TestANewStoreTakesOverThePoliciesOfThoseWithTheSameTools(t *testing.T) {
+	w := emptyWorld(t)
+	hides, asks := w.usedStore("hides", `[{"name":"wipe"}]`, "tools: {}"), w.usedStore("asks", "[]", "{tools: {read: 0}, ask: [read]}")
+	g := w.withStore("state/tac/new", "").start()
+	const same = " too, which seems to be for the same server"
+	require.Equal(t, []string{"it has the rules of " + asks + same, "it has the rules of " + hides + same}, g.greeting[1:3])
+	written, err := policy.Read(w.path("state/tac/new/policy.yaml"))
+	require.NoError(t, err)
+	require.Equal(t, []string{"read"}, written.Ask)
+	require.NotContains(t, written.Tools, "wipe")
+}
+
+func (w *world) formers(own string) ([]policy.Former, error) {
+	return formerPolicies(w.ctx, w.path(own), offering{Server: []string{"npx", "server", "/a"}, Tools: w.tools})
+}
+
+func TestNothingIsTakenOverFromAStoreWithOtherToolsOrNoPolicy(t *testing.T) {
+	w := emptyWorld(t)
+	w.usedStore("other", `[{"name":"Read"}]`, "tools: {Read: 0}")
+	w.withStore("state/tac/unsigned", "")
+	w.noteStore("unsigned", nil, serverTools)
+	w.noteStore("damaged", []string{"npx", "other"}, `[{"name":"other"}]`)
+	formers, err := w.formers("state/tac/new")
+	require.NoError(t, err)
+	require.Empty(t, formers)
+}
+
+func TestNoPolicyIsWrittenWhileAStoreOfTheSameServerCannotBeRead(t *testing.T) {
+	w := emptyWorld(t)
+	damaged := w.noteStore("damaged", []string{"npx", "server"}, "[]")
+	_, err := w.formers("state/tac/new")
+	require.ErrorContains(t, err, "reading the rules of "+damaged)
+	_, err = w.formers("named")
+	require.NoError(t, err, "a store that is kept elsewhere takes nothing over")
+
+	w.noteStore("damaged", nil, serverTools)
+	w.withStore("state/tac/new", "").refusedStart()
+	_, err = policy.Read(w.path("state/tac/new/policy.yaml"))
+	require.ErrorIs(t, err, fs.ErrNotExist)
+}

@@ -1,0 +1,135 @@
+package guard
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/gateway/relay"
+)
+
+func (w *world) tryExamples(d *Draft, examples string) (trials []Trial) {
+	w.t.Helper()
+	require.NoError(w.t, d.TryExamples(w.write("calls.yaml", examples), into(&trials)))
+	return trials
+}
+
+func (w *world) tryPast(d *Draft) (trials []Trial) {
+	w.t.Helper()
+	require.NoError(w.t, d.TryPast(w.ctx, into(&trials)))
+	return trials
+}
+
+func TestAnExampleGetsTheOutcomeOfItsGravestRule(t *testing.T) {
+	w := emptyWorld(t)
+	d := w.draft(levels + `rules:
+  - {name: r, kind: risk, when: 'args.n > 0'}
+  - {name: v, kind: veto, when: 'args.n > 1'}
+  - {name: n, kind: norm, when: 'args.n > 2'}`)
+	require.Equal(t, []Trial{
+		{Call: `"edit" {"n":0}`, After: "level 2", Expected: "level 2"},
+		{Call: `"edit" {"n":1}`, After: `ask (risk "r")`, Expected: "ask"},
+		{Call: `"edit" {"n":2}`, After: `veto (risk "r", veto "v")`, Expected: `veto (veto "v")`},
+		{Call: `"edit" {"n":3}`, After: `violation (risk "r", veto "v", norm "n")`},
+	}, w.tryExamples(d, `
+- {tool: edit, arguments: {n: 0}, expect: level 2}
+- {tool: edit, arguments: {n: 1}, expect: ask}
+- {tool: edit, arguments: {n: 2}, expect: veto (veto "v")}
+- {tool: edit, arguments: {n: 3}}`))
+}
+
+func TestAnExampleFailsUnlessItGetsWhatItExpects(t *testing.T) {
+	for _, c := range []struct {
+		expected, after string
+		failed          bool
+	}{
+		{"", "level 1", false}, {"level 1", "level 1", false}, {"veto", `veto (veto "a")`, false}, {`veto (veto "a")`, `veto (veto "a")`, false},
+		{"level 0", "level 1", true}, {"veto", `violation (veto "a", norm "b")`, true}, {`veto (veto "a`, `veto (veto "ab")`, true},
+	} {
+		require.Equal(t, c.failed, Trial{Call: "call", Before: c.expected, Expected: c.expected, After: c.after}.Failed(), c)
+	}
+}
+
+func TestAnExamplesKeysAndDatesStayText(t *testing.T) {
+	w := emptyWorld(t)
+	trials := w.tryExamples(w.draft(levels), `
+- {tool: read, arguments: {a: &base {1: 2, true: false, 3: 4}, day: 2026-12-24, list: [1, 2, 3], more: {<<: *base}}}
+- {tool: "read\u3164"}
+- {tool: resources/read, arguments: {uri: "file:///a"}}`)
+	require.Equal(t, []Trial{
+		{Call: `"read" {"a":{"1":2,"3":4,"true":false},"day":"2026-12-24","list":[1,2,3],"more":{"1":2,"3":4,"true":false}}`, After: "level 0"},
+		{Call: `"read\u3164" {}`, After: "level 3"},
+		{Call: `"resources/read" {"uri":"file:///a"}`, After: "level 0"},
+	}, trials)
+}
+
+func TestAFileOfExamplesWithAMistakeIsRefused(t *testing.T) {
+	w := emptyWorld(t)
+	d, ignore := w.draft(levels), func(Trial) error { return nil }
+	const second = " holds a second YAML document, whose calls would not be tried"
+	for examples, want := range map[string]string{
+		"":                                    " is no list of calls: ",
+		"- {tool: read, expects: veto}":       " is no list of calls: ",
+		"- {tool: read}\n---\n- {tool: wipe}": second,
+		"- {tool: read}\n---\n- {tool: wipe":  second,
+		"[{tool: read}, {tool: read, expect: level 4}]": `: call 2: expect: "level 4" is not violation, veto, ask or level N`,
+		"- {tool: read, expect: vetoed}":                `: call 1: expect: "vetoed" is not`,
+		"- {tool: read, expect: no veto}":               `: call 1: expect: "no veto" is not`,
+		"- {tool: read, arguments: [1], expect: what}":  ": call 1: yaml: ",
+		"[{tool: read}, {arguments: {}}]":               ": call 2: params.name is no tool's name",
+	} {
+		err := d.TryExamples(w.write("calls.yaml", examples), ignore)
+		require.Error(t, err, examples)
+		require.Contains(t, err.Error(), w.path("calls.yaml")+want)
+	}
+	require.ErrorIs(t, d.TryExamples(w.path("missing.yaml"), ignore), fs.ErrNotExist)
+	failure := errors.New("the pipe is closed")
+	require.ErrorIs(t, d.TryExamples(w.write("calls.yaml", "- {tool: read}"), func(Trial) error { return failure }), failure)
+}
+
+func TestAnExampleIsAlsoJudgedByThePolicyInForceAndTheGatewaysChecks(t *testing.T) {
+	g := supervised(t, levels)
+	const own = `veto (veto "own files")`
+	require.Equal(t, []Trial{
+		{Call: `"read" {}`, Before: "level 0", After: "level 2"},
+		{Call: `"write" {}`, Before: "level 1", After: `veto (veto "unlisted tool")`},
+		{Call: `"read" {"path":"../store/root.key"}`, Before: own, After: own},
+		{Call: `"read" {"path":"../draft.yaml"}`, Before: own, After: own},
+	}, g.tryExamples(g.draft("tools: {read: 2}"),
+		"[{tool: read}, {tool: write}, {tool: read, arguments: {path: ../store/root.key}}, {tool: read, arguments: {path: ../draft.yaml}}]"))
+}
+
+const inWork = `paths.all(p, p.endsWith("/work/a"))`
+
+func TestAnExamplesPathIsReadWhereTheServerRuns(t *testing.T) {
+	w := newWorld(t, levels)
+	after := func() string {
+		return w.tryExamples(w.draft(levels+rule("risk", inWork)), "- {tool: read, arguments: {path: a}}")[0].After
+	}
+	require.Equal(t, `ask (risk "my-risk")`, after(), "before a gateway has run, that is the working folder")
+	w.start()
+	t.Chdir(w.dir)
+	require.Equal(t, `ask (risk "my-risk")`, after())
+}
+
+func TestAPastCallIsTriedWithThePathsThatItHadThen(t *testing.T) {
+	g := supervised(t, levels+"ask: [write]\n"+rule("risk", "level == 1"))
+	long := `{"content":"` + strings.Repeat("x", 300) + `"}`
+	read, write := g.permitted("read", `{"path":"a"}`).ID, g.waits("write", long)
+	g.link("work/a", "elsewhere")
+	require.Equal(t, []Trial{
+		{Call: read + ` "read" {"path":"a"}`, Before: "level 0", After: `veto (veto "my-veto")`},
+		{Call: write + ` "write" ` + long[:200], Before: `ask (risk "my-risk", risk "ask")`, After: "level 3"},
+	}, g.tryPast(g.draft("tools: {read: 0, write: 3}\n"+rule("veto", inWork))))
+}
+
+func TestACallWhoseArgumentsAreNotInTheLogIsNotTried(t *testing.T) {
+	g := supervised(t, levels)
+	permit := g.permitted("read", "{}")
+	g.quietly(relay.Reopen{ID: permit.ID, Facts: permit.Facts})
+	g.refuses("read", `{"path":"../store/root.key"}`)
+	require.Equal(t, []Trial{{Call: permit.ID + ` "read" {}`, Before: "level 0", After: "level 0"}}, g.tryPast(g.draft(levels)))
+}

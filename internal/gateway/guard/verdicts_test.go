@@ -1,0 +1,123 @@
+package guard
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/relay"
+)
+
+const (
+	final    = "a person has denied this call, and that is final"
+	replaced = "it no longer waits under this ID: if the agent sends it again, it gets another"
+	tooLate  = "its approval has been used"
+)
+
+func TestAVerdictIsInTheArchiveAtOnce(t *testing.T) {
+	g := supervised(t, levels)
+	g.editGrants(func(grants *wire.Grants) { grants.Approvers[0].KeyEpoch = 4 })
+	id := g.waits("write", "{}")
+	g.quietly(relay.Verdict{ID: id, Verdict: wire.Approve})
+	require.True(t, g.published())
+	require.Equal(t, wire.Approve, g.find(id).Verdict)
+}
+
+func TestSayingTheSameAgainChangesNothing(t *testing.T) {
+	g := supervised(t, levels)
+	approved, denied := g.waits("write", `{"n":1}`), g.waits("write", `{"n":2}`)
+	g.approve(approved)
+	g.deny(denied)
+	head := g.head()
+	g.approve(approved)
+	g.deny(denied)
+	require.Equal(t, head, g.head())
+}
+
+func TestNoSpellingOfADeniedCallCanBeApproved(t *testing.T) {
+	g := supervised(t, levels)
+	denied, other := g.waits("write", `{"path":"a"}`), g.waits("write", `{"path":"./a"}`)
+	g.deny(denied)
+	require.EqualError(t, g.decide(denied, wire.Approve), final)
+	require.EqualError(t, g.decide(other, wire.Approve), final)
+	require.Empty(t, g.pending())
+}
+
+func TestADenialWithdrawsAnUnusedApproval(t *testing.T) {
+	g := supervised(t, levels)
+	id := g.waits("write", "{}")
+	g.approve(id)
+	permit := g.permitted("write", "{}")
+	g.deny(id)
+	g.deny(id)
+	require.Equal(t, "its approval has just been used or withdrawn", g.refusesTask(relay.Claim{Permit: permit}))
+	require.Equal(t, deniedText(id), g.refuses("write", "{}"))
+	call := g.find(id)
+	require.Equal(t, []any{"operator", wire.Deny, ""}, []any{call.Approver, call.Verdict, call.Ending})
+	require.Equal(t, wire.Failed, bodies[*wire.Result](g.world)[0].Ending)
+	require.True(t, g.published())
+}
+
+func TestAnApprovalThatHasBeenUsedCannotBeWithdrawn(t *testing.T) {
+	g := supervised(t, levels)
+	id := g.waits("write", "{}")
+	g.approve(id)
+	shown := g.find(id)
+	permit := g.begins("write", "{}")
+	require.EqualError(t, Decide(g.ctx, g.store, nil, shown, wire.Deny), tooLate, "it began while the person was looking at it")
+	require.Equal(t, "indeterminate", g.find(id).Ending)
+	g.quietly(relay.Settle{Slot: permit.Slot, Ending: wire.Done})
+	require.EqualError(t, g.decide(id, wire.Deny), tooLate)
+	require.EqualError(t, g.decide(id, wire.Approve), tooLate)
+}
+
+func TestACallThatNeverWaitedTakesNoVerdict(t *testing.T) {
+	g := supervised(t, levels)
+	id := g.runs("read", "{}").ID
+	for _, verdict := range []wire.Verdict{wire.Deny, wire.Approve} {
+		require.Regexp(t, `^the store answers the approval with rejected \(not_approvable\)`, g.decide(id, verdict))
+	}
+	g.permitted("read", "{}")
+}
+
+func TestACallThatWasReplacedCanBeDeniedButNotApproved(t *testing.T) {
+	g := supervised(t, levels)
+	id := g.waits("write", "{}")
+	g.earns("write", 1)
+	g.permitted("write", "{}")
+	require.EqualError(t, g.decide(id, wire.Approve), replaced)
+	g.deny(id)
+	require.Equal(t, deniedText(id), g.refuses("write", "{}"))
+}
+
+func TestALapsedApprovalCannotBeRenewed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := supervised(t, levels)
+		approved, waiting := g.waits("edit", `{"n":1}`), g.waits("edit", `{"n":2}`)
+		g.approve(approved)
+		time.Sleep(24 * time.Hour)
+		require.EqualError(t, g.decide(approved, wire.Approve), replaced)
+		g.approve(waiting)
+	})
+}
+
+func TestACallThatThePolicyNowForbidsCannotBeApproved(t *testing.T) {
+	g := supervised(t, levels)
+	allowed, vetoed, unlisted := g.waits("write", `{"path":"ok"}`), g.waits("write", `{"path":"a"}`), g.waits("edit", `{"path":"ok"}`)
+	g.apply("tools: {write: 1}\n" + rule("veto", `!paths.all(p, p.endsWith("/ok"))`))
+	require.EqualError(t, g.decide(vetoed, wire.Approve), `the policy now forbids it: veto "my-veto"`)
+	require.EqualError(t, g.decide(unlisted, wire.Approve), `the policy now forbids it: veto "unlisted tool"`)
+	g.deny(vetoed)
+	g.approve(allowed)
+}
+
+func TestACallOfFormat2IsCheckedUnderTheServersFolders(t *testing.T) {
+	g := supervised(t, levels+rule("veto", `!paths.all(p, p.endsWith("/work/a"))`))
+	id := g.signBare("mcp", message("write", `{"path":"a"}`))
+	require.Equal(t, id, g.waits("write", `{"path":"a"}`))
+	g.approve(id)
+	require.Equal(t, id, g.begins("write", `{"path":"a"}`).ID)
+}
