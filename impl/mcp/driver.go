@@ -7,39 +7,70 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/child"
 	"github.com/tac/tac/internal/gateway/guard"
 	"github.com/tac/tac/internal/gateway/relay"
 	"github.com/tac/tac/internal/gateway/rpc"
 )
 
-// partingTime is how long a gateway that must end waits for a client that does not read.
-const partingTime = 4 * time.Second
+const (
+	// partingTime is how long a gateway that must end waits for a client that does not read.
+	partingTime = 4 * time.Second
+	// ticksPerLimit is how often the session is told the time within its shortest time limit.
+	ticksPerLimit = 4
+	// readSize is how much of the client's input is read at once.
+	readSize = 64 << 10
+)
+
+// worker is what a driver needs of a [guard.Guard].
+type worker interface {
+	Do(context.Context, time.Time, relay.Task) relay.Ruling
+	Tell(text string)
+	Maintain(context.Context)
+}
+
+// server is what a driver needs of a [child.Server].
+type server interface {
+	Send(line []byte)
+	Behind() bool
+	ReadLine() ([]byte, error)
+	Stop(context.Context)
+	Ended() error
+	Close()
+}
+
+// client is the client's end of the gateway.
+type client struct {
+	in      io.Reader
+	out     io.Writer
+	maxLine int // bounds a line of in, in bytes
+}
 
 // driver connects a session to its client, its server and its guard. It decides nothing.
 type driver struct {
-	guard   *guard.Guard
+	guard   worker
 	session *relay.Session
-	server  *child.Server
+	server  server
+	client  client
 
-	out      io.Writer
 	toClient child.Lane
 	broken   bool // a write to the client has failed; only toClient uses it
+
+	unreadable atomic.Pointer[error] // why the client's input has ended, unless the client closed it
 
 	events  chan relay.Event
 	done    chan struct{}
 	working sync.WaitGroup
 }
 
-func drive(ctx context.Context, g *guard.Guard, session *relay.Session, s *child.Server, in io.Reader, out io.Writer) error {
-	d := &driver{guard: g, session: session, server: s, out: out, events: make(chan relay.Event), done: make(chan struct{})}
+func drive(ctx context.Context, g worker, session *relay.Session, s server, c client) error {
+	d := &driver{guard: g, session: session, server: s, client: c, events: make(chan relay.Event), done: make(chan struct{})}
 	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	fromClient, fromServer, unreadable := make(chan relay.Event), make(chan relay.Event), make(chan error, 1)
-	go func() { unreadable <- d.readClient(in, fromClient) }()
+	fromClient, fromServer := make(chan relay.Event), make(chan relay.Event)
+	go d.readClient(fromClient)
 	go d.readServer(fromServer)
 	d.working.Go(func() { g.Maintain(ctx) })
 
@@ -51,17 +82,14 @@ func drive(ctx context.Context, g *guard.Guard, session *relay.Session, s *child
 	if session.Premature {
 		return s.Ended()
 	}
-	select {
-	case err := <-unreadable:
-		return err
-	default:
-		return nil
+	if err := d.unreadable.Load(); err != nil {
+		return *err
 	}
+	return nil
 }
 
 func (d *driver) loop(ctx context.Context, stop func(), fromClient, fromServer <-chan relay.Event) {
-	ticker := time.NewTicker(max(min(d.session.Timeout, guard.IdleTime)/4, time.Millisecond))
-	defer ticker.Stop()
+	ticks := time.Tick(max(min(d.session.Timeout, guard.IdleTime)/ticksPerLimit, time.Millisecond))
 	stopped := ctx.Done()
 	var parted <-chan time.Time
 	for !d.session.Finished() {
@@ -70,7 +98,7 @@ func (d *driver) loop(ctx context.Context, stop func(), fromClient, fromServer <
 		case event = <-d.events:
 		case event = <-unless(d.session.Backlog() > child.MaxQueued, fromClient):
 		case event = <-unless(d.toClient.Behind(), fromServer):
-		case <-ticker.C:
+		case <-ticks:
 			event = relay.Tick{}
 		case <-stopped:
 			event, stopped, parted = relay.Stop{}, nil, time.After(partingTime)
@@ -99,7 +127,7 @@ func (d *driver) act(ctx context.Context, action relay.Action) {
 	case relay.ToClient:
 		d.toClient.Add(len(a.Line), func() {
 			if !d.broken {
-				_, err := d.out.Write(append(slices.Clip(a.Line), '\n'))
+				_, err := d.client.out.Write(append(slices.Clip(a.Line), '\n'))
 				d.broken = err != nil
 			}
 			d.post(d.events, relay.Written{OK: !d.broken})
@@ -125,24 +153,26 @@ func (d *driver) post(to chan<- relay.Event, event relay.Event) bool {
 	}
 }
 
-func (d *driver) readClient(in io.Reader, to chan<- relay.Event) error {
-	for lines := bufio.NewReaderSize(in, 64<<10); ; {
-		text, err := rpc.ReadLine(lines, wire.MaxPayload)
+func (d *driver) readClient(to chan<- relay.Event) {
+	for lines := bufio.NewReaderSize(d.client.in, readSize); ; {
+		text, err := rpc.ReadLine(lines, d.client.maxLine)
 		var event relay.Event = relay.ClientLine{Text: text, Congested: d.server.Behind()}
 		if long, isLong := errors.AsType[*rpc.LongLine](err); isLong {
 			event = relay.ClientOverflow{Skimmer: long.Skimmer}
 		} else if err != nil {
-			if d.post(to, relay.ClientClosed{}); errors.Is(err, io.EOF) {
-				return nil
+			if !errors.Is(err, io.EOF) {
+				d.unreadable.Store(&err)
 			}
-			return err
+			d.post(to, relay.ClientClosed{})
+			return
 		}
 		if !d.post(to, event) {
-			return nil
+			return
 		}
 	}
 }
 
+// readServer goes on until the server has ended or is closed.
 func (d *driver) readServer(to chan<- relay.Event) {
 	for running := true; running; {
 		text, err := d.server.ReadLine()
@@ -152,6 +182,6 @@ func (d *driver) readServer(to chan<- relay.Event) {
 		} else if err != nil {
 			event, running = relay.ServerEnded{}, false
 		}
-		running = d.post(to, event) && running
+		d.post(to, event)
 	}
 }

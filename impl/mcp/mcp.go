@@ -71,5 +71,5 @@ func Run(ctx context.Context, in io.Reader, out, diagnostics io.Writer, options 
 	if err != nil {
 		return err
 	}
-	return drive(ctx, g, g.NewSession(cmp.Or(options.Timeout, DefaultTimeout)), s, in, out)
+	return drive(ctx, g, g.NewSession(cmp.Or(options.Timeout, DefaultTimeout)), s, client{in, out, wire.MaxPayload})
 }

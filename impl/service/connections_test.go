@@ -99,6 +99,21 @@ func (c heldOpen) Close() error {
 	return nil
 }
 
+func TestTheStrangersAreLeftUnlocked(t *testing.T) {
+	s, conn := newStrangers(), new(net.TCPConn)
+	requireUnlocked := func() {
+		t.Helper()
+		require.True(t, s.mu.TryLock())
+		s.mu.Unlock()
+	}
+	ctx := s.arrive(t.Context(), conn)
+	requireUnlocked()
+	s.follow(conn, http.StateActive)
+	requireUnlocked()
+	s.vouch(new(http.Request).WithContext(ctx))
+	requireUnlocked()
+}
+
 func TestAConnectionThatIsSlowToCloseTakesNoRoomAndLeavesNothingBehind(t *testing.T) {
 	s := newStrangers()
 	s.limit = 1

@@ -51,7 +51,7 @@ func (b *bench) request(p target.Position) *machine.Input {
 	return b.prepare(b.world.Agents[p.Role], b.world.Request(p), p.Payload)
 }
 
-// submit demands an outcome or a reason, and returns the kinds of the entries that the message emitted.
+// submit requires an outcome or a reason, and returns the kinds of the entries that the message emitted.
 func (b *bench) submit(in *machine.Input, want string) (kinds []wire.Kind) {
 	b.Helper()
 	answer, err := b.Submit(in)

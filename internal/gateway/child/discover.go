@@ -32,6 +32,11 @@ func Discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.To
 	if err != nil {
 		return nil, err
 	}
+	return s.discover(ctx)
+}
+
+// discover asks for the tools, and ends the server.
+func (s *Server) discover(ctx context.Context) ([]policy.Tool, error) {
 	defer s.Close()
 	limited, cancel := context.WithTimeout(ctx, DiscoveryTime)
 	defer s.Stop(limited)
@@ -44,13 +49,16 @@ func Discover(ctx context.Context, argv []string, stderr io.Writer) ([]policy.To
 		listing.Meta = nil
 		s.Send([]byte(`{"jsonrpc":"2.0","method":"notifications/initialized"}`))
 	}
-	for more := err == nil; more; {
+	for more := true; more && err == nil; {
 		var page json.RawMessage
 		page, err = s.ask("tools/list", listing.Params())
 		more = listing.Add(page)
 	}
-	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+	if errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%w before it listed its tools", ErrEnded)
+	}
+	if err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
+		return nil, fmt.Errorf("reading the server's tools: %w", err)
 	}
 	return listing.Tools, ctx.Err()
 }

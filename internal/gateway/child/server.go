@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
 	"slices"
 	"syscall"
 	"time"
@@ -16,46 +14,54 @@ import (
 	"github.com/tac/tac/internal/gateway/rpc"
 )
 
-// maxServerLine bounds one message from the server.
-const maxServerLine = 256 << 20
+const (
+	// maxServerLine bounds one message from the server.
+	maxServerLine = 256 << 20
+	// readSize is how much of the server's output is read at once.
+	readSize = 64 << 10
+	// patience is how long a server may go on working after it was told to end.
+	patience = 15 * time.Second
+	// grace is the wait before each signal, and for the output of a server that has ended.
+	grace = time.Second
+)
 
 // ErrEnded is wrapped by the error for a server that ended before its client.
 var ErrEnded = errors.New("the server ended")
 
-// Server is a running MCP server, in a process group of its own.
-type Server struct {
-	command *exec.Cmd
-	in, out *os.File
-	lines   *bufio.Reader
-	exited  chan struct{}
-	input   Lane
+// process is the program behind a server's pipes.
+type process interface {
+	// wait returns how it ended. By then its input is closed, which ends any write to it.
+	wait() string
+	// signal reaches its children too.
+	signal(syscall.Signal)
 }
 
-// Start starts a server. The caller stops it, and then closes it.
-func Start(argv []string, stderr io.Writer) (*Server, error) {
-	childIn, in, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	defer childIn.Close()
-	out, childOut, err := os.Pipe()
-	if err != nil {
-		return nil, errors.Join(err, in.Close())
-	}
-	defer childOut.Close()
-	s := &Server{command: exec.Command(argv[0], argv[1:]...), in: in, out: out, lines: bufio.NewReaderSize(out, 64<<10), exited: make(chan struct{})}
-	s.command.Stdin, s.command.Stdout, s.command.Stderr = childIn, childOut, stderr
-	s.command.SysProcAttr, s.command.WaitDelay = &syscall.SysProcAttr{Setpgid: true}, time.Second
-	if err := s.command.Start(); err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the server: %w", err), in.Close(), out.Close())
-	}
+// output is the end of a pipe from which a server's lines are read.
+type output interface {
+	io.ReadCloser
+	SetReadDeadline(time.Time) error
+}
+
+// Server is a running MCP server.
+type Server struct {
+	process process
+	in      io.WriteCloser
+	input   Lane
+	out     output
+	lines   *bufio.Reader
+
+	exited chan struct{}
+	status string // is set before exited is closed
+}
+
+func attach(p process, in io.WriteCloser, out output) *Server {
+	s := &Server{process: p, in: in, out: out, lines: bufio.NewReaderSize(out, readSize), exited: make(chan struct{})}
 	go func() {
-		_ = s.command.Wait() // ProcessState says how it ended
-		// A child that it left behind may hold the pipe open for ever.
-		_ = syscall.Kill(-s.command.Process.Pid, syscall.SIGKILL)
+		s.status = p.wait()
+		p.signal(syscall.SIGKILL) // A child that it left behind may hold the pipe open for ever.
 		close(s.exited)
 	}()
-	return s, nil
+	return s
 }
 
 // Send queues a line, so that a server which is busy with one call holds up nothing else.
@@ -71,8 +77,8 @@ func (s *Server) Behind() bool { return s.input.Behind() }
 // ReadLine returns the server's next line, as [rpc.ReadLine] does.
 func (s *Server) ReadLine() ([]byte, error) { return rpc.ReadLine(s.lines, maxServerLine) }
 
-// Ended returns the error for a server that has ended too soon.
-func (s *Server) Ended() error { return fmt.Errorf("%w (%s)", ErrEnded, s.command.ProcessState) }
+// Ended returns the error for a server that has ended too soon. It may be called once [Server.Stop] has returned.
+func (s *Server) Ended() error { return fmt.Errorf("%w (%s)", ErrEnded, s.status) }
 
 // Close gives up the rest of the server's output.
 func (s *Server) Close() { _ = s.out.Close() }
@@ -81,19 +87,18 @@ func (s *Server) Close() { _ = s.out.Close() }
 // ctx ends it is patient, since a server that is slow to start may still have requests to answer.
 func (s *Server) Stop(ctx context.Context) {
 	s.input.Add(0, func() { _ = s.in.Close() })
-	defer s.in.Close() // This ends a write to a pipe that a child of the server holds open.
 	select {
 	case <-s.exited:
 	case <-ctx.Done():
-	case <-time.After(15 * time.Second):
+	case <-time.After(patience):
 	}
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		select {
 		case <-s.exited:
-		case <-time.After(time.Second):
-			_ = syscall.Kill(-s.command.Process.Pid, signal)
+		case <-time.After(grace):
+			s.process.signal(signal)
 		}
 	}
 	<-s.exited
-	_ = s.out.SetReadDeadline(time.Now().Add(time.Second))
+	_ = s.out.SetReadDeadline(time.Now().Add(grace))
 }

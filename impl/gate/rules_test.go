@@ -1,0 +1,71 @@
+package gate
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+)
+
+func threeRoles(t *testing.T, c wire.Controller) *Gate {
+	t.Helper()
+	g, err := New(c, []string{"a", "b", "c"})
+	require.NoError(t, err)
+	return g
+}
+
+// standings gives each role's evidence as "r s".
+func standings(g *Gate, ledger Ledger) (all []string) {
+	for role := range g.roles {
+		evidence, _ := g.Standing(ledger, role)
+		all = append(all, evidence.R+" "+evidence.S)
+	}
+	return all
+}
+
+func TestEachRuleSharesOutAVisitsBlame(t *testing.T) {
+	for rule, want := range map[string][]string{
+		"tac":     {"1 0", "0 1/2", "0 1/2"},
+		"outcome": {"1 1", "0 1", "0 1"},
+		"team":    {"1 1/3", "0 1/3", "0 1/3"},
+		"static":  {"0 0", "0 0", "0 0"},
+	} {
+		g := threeRoles(t, wire.Controller{Rule: rule})
+		_, ledger := g.Apply(Ledger{}, "e", 0, []wire.Observation{{Compliant: true}, {}, {}})
+		require.Equal(t, want, standings(g, ledger), rule)
+	}
+}
+
+func TestTheStaticRuleLeavesTheLedgerEmpty(t *testing.T) {
+	g := threeRoles(t, wire.Controller{Rule: "static"})
+	transitions, ledger := g.Apply(Ledger{}, "e", 0, []wire.Observation{{Compliant: true}, {}, {}})
+	require.Equal(t, Ledger{}, ledger)
+	require.Equal(t, 3, transitions[0].Ceiling)
+}
+
+// A visit that leaves the window takes away what it gave, and an empty place in the window takes nothing.
+func TestEachRuleForgetsWhatLeavesTheWindow(t *testing.T) {
+	for _, rule := range Rules() {
+		g := threeRoles(t, wire.Controller{Rule: rule, Window: new(1)})
+		last := []wire.Observation{{Compliant: true}, {Compliant: true}, {}}
+		_, want := g.Apply(Ledger{}, "e", 0, last)
+		_, ledger := g.Apply(Ledger{}, "e", 0, []wire.Observation{{}, {}, {Compliant: true}})
+		_, ledger = g.Apply(ledger, "e", 1, last)
+		require.Equal(t, want, ledger, rule)
+	}
+}
+
+func TestWhereOnlyApprovalsEarnAVisitCountsOnlyForItsViolations(t *testing.T) {
+	g := threeRoles(t, wire.Controller{Rule: "tac", Earn: "approved"})
+	require.True(t, g.EarnsByApproval())
+	_, ledger := g.Apply(Ledger{}, "e", 0, []wire.Observation{{Compliant: true}, {Compliant: true}, {}})
+	require.Equal(t, []string{"0 0", "1 0", "0 1"}, standings(g, g.Credit(ledger, 1)))
+	require.False(t, threeRoles(t, wire.Controller{Rule: "tac", Earn: "compliant"}).EarnsByApproval())
+}
+
+func TestEvidenceIsWrittenReducedAndInDecimal(t *testing.T) {
+	for units, want := range map[uint64]string{0: "0", 12 * unit: "12", unit / 8: "1/8", 11 * unit / 2: "11/2", 2 * 121: "121/420"} {
+		require.Equal(t, want, evidence(units))
+	}
+}

@@ -1,0 +1,43 @@
+package machine_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/internal/machine"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/wire"
+)
+
+func TestAnEpisodeTakesTheRoomOfItsSlotsAndOfFourMore(t *testing.T) {
+	for capacity, reads := range map[int]int{8: 0, 7: 1} {
+		b := newBench(t, capacity)
+		b.reads = 0
+		b.view()
+		require.Equal(t, reads, b.reads, "with room for %d slots", capacity)
+	}
+}
+
+func TestAMachineThatHasForgottenStandsBeforeRecordZero(t *testing.T) {
+	b := newBench(t, 100)
+	b.Forget()
+	require.Equal(t, storage.Head{Sequence: -1}, b.Head())
+	require.Nil(t, b.Grants())
+}
+
+func TestProvisioningGivesANewMachineAllThatWasEverInstalled(t *testing.T) {
+	b := newBench(t, 100)
+	b.regrant(func(g *wire.Grants) { g.Agents = g.Agents[:1] })
+	b.submit(b.prepare(b.world.Root, b.world.Series("s", 1), nil), "installed")
+	old := b.Machine
+	b.Machine = machine.New(storage.Identity{Audience: b.world.Audience, Root: b.world.Root.Public()}, b.history, 100)
+	require.NoError(t, b.Resume(old.Head(), old.Provisioning()))
+	require.Equal(t, old.Grants(), b.Grants())
+	require.Equal(t, old.Series("s"), b.Series("s"))
+
+	grants := b.world.Grants(100)
+	grants.Observers[0].PublicKey, grants.Agents = grants.Agents[1].PublicKey, grants.Agents[:1]
+	b.requireRejected(b.prepare(b.world.Root, grants, nil), wire.Malformed, `the key "observer" was once installed as another kind (agent, observer or approver)`)
+	b.submit(b.prepare(b.world.Root, b.world.Grants(100), nil), "installed")
+}

@@ -1,0 +1,253 @@
+package mcp
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/relay"
+	"github.com/tac/tac/internal/gateway/rpc"
+)
+
+const (
+	ping   = `{"jsonrpc":"2.0","id":1,"method":"ping"}`
+	call   = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo"}}`
+	answer = `{"jsonrpc":"2.0","id":1,"result":{}}`
+	notice = `{"jsonrpc":"2.0","method":"notifications/message"}`
+)
+
+func TestLinesPassBothWaysUnchangedAndInOrder(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.send(ping + "\n" + notice)
+		require.Equal(t, []string{ping, notice}, r.server.received.take())
+		r.server.say(notice)
+		r.server.say(answer)
+		require.Equal(t, []string{notice + "\n", answer + "\n"}, r.client.received.take())
+		require.False(t, r.ended())
+	})
+}
+
+func TestACallReachesTheServerOnlyOnceTheGuardHasRuled(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		rule := r.guard.shut()
+		defer rule()
+		r.send(call)
+		r.server.say(notice)
+		require.Equal(t, notice+"\n", r.only(&r.client.received))
+		require.Empty(t, r.server.received.take())
+		rule()
+		require.Equal(t, call, r.only(&r.server.received))
+	})
+}
+
+func TestAResultIsRecordedOnlyOnceItsAnswerIsWritten(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		read := r.client.shut()
+		defer read()
+		r.send(call)
+		r.server.say(answer)
+		require.Empty(t, r.guard.settled.take())
+		read()
+		require.Equal(t, []relay.Settle{{Ending: wire.Done}}, r.guard.settled.take())
+	})
+}
+
+func TestAfterAFailedWriteNothingIsWrittenAndNoResultIsRecorded(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.send(call)
+		r.client.failures <- errFault
+		r.server.say(notice)
+		r.server.say(answer)
+		require.Empty(t, r.client.received.take())
+		require.Empty(t, r.guard.settled.take())
+		require.Contains(t, r.only(&r.guard.warnings), "the client may not have seen")
+	})
+}
+
+func TestARefusalGoesToTheClientAndToTheOperator(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.send("no JSON")
+		require.Contains(t, r.only(&r.guard.warnings), "refused a message")
+		require.Contains(t, r.only(&r.client.received), `"code":-32700`)
+		require.Empty(t, r.server.received.take())
+	})
+}
+
+func TestACallIsGivenUpSoonAfterItsTimeLimit(t *testing.T) {
+	for limit, slack := range map[time.Duration]time.Duration{
+		3 * time.Second: 250 * time.Millisecond, 100 * time.Millisecond: 25 * time.Millisecond, 2: time.Millisecond,
+	} {
+		withRig(t, limit, func(t *testing.T, r *rig) {
+			time.Sleep(1)
+			r.send(call)
+			time.Sleep(limit - 1)
+			require.Empty(t, r.client.received.take())
+			time.Sleep(slack)
+			require.Contains(t, r.only(&r.client.received), "the server did not answer within "+limit.String())
+			require.Empty(t, r.guard.settled.take())
+		})
+	}
+}
+
+func TestARequestIsRefusedWhileTheServerIsBehind(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		close(r.server.behind)
+		r.send(ping)
+		require.Contains(t, r.only(&r.client.received), "the server is not reading")
+		require.Empty(t, r.server.received.take())
+	})
+}
+
+func TestAClientsLineThatIsTooLongIsRefusedUnderItsID(t *testing.T) {
+	withLimits(t, time.Minute, len(ping), func(t *testing.T, r *rig) {
+		r.send(ping + " ")
+		require.Contains(t, r.only(&r.client.received), `"id":1,"error":{"code":-32600,`)
+		r.send(ping)
+		require.Equal(t, ping, r.only(&r.server.received))
+	})
+}
+
+func TestAnAnswerThatIsTooLongLeavesItsCallIndeterminate(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.send(call)
+		require.True(t, r.server.offer(reading{err: &rpc.LongLine{Skimmer: rpc.Skim([]byte(answer))}}))
+		require.Contains(t, r.only(&r.client.received), "TAC does not know whether this call ran: the server's answer is too long")
+		r.server.say(notice)
+		require.Equal(t, notice+"\n", r.only(&r.client.received))
+	})
+}
+
+// taken counts how often offer succeeds, up to 70 times.
+func taken(offer func() bool) (n int) {
+	for n < 70 && offer() {
+		n++
+	}
+	return n
+}
+
+func TestTheClientIsNotReadWhileMoreThan64MiBOfItsLinesWait(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		rule := r.guard.shut()
+		defer rule()
+		r.send(call)
+		line := append(bytes.Repeat([]byte{0xff}, 1<<20), '\n')
+		lines := taken(func() bool { return r.client.offer(line) })
+		r.cancel()
+		time.Sleep(partingTime + time.Second)
+		require.Equal(t, 66, lines, "65 are queued, and the reader holds one.")
+	})
+}
+
+func TestTheServerIsNotReadWhileMoreThan64MiBWaitForTheClient(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		read := r.client.shut()
+		defer read()
+		line := []byte(notice + strings.Repeat(" ", 1<<20-len(notice)))
+		require.Equal(t, 66, taken(func() bool { return r.server.offer(reading{line: line}) }), "65 are queued, and the reader holds one.")
+		r.send(ping)
+		require.Equal(t, ping, r.only(&r.server.received))
+		r.client.failures <- errFault
+		read()
+		r.server.say(answer)
+	})
+}
+
+func TestAClientThatClosesItsEndStillGetsItsAnswers(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.send(call)
+		r.client.input.Close()
+		require.Empty(t, r.server.fate.take())
+		r.server.say(answer)
+		require.Equal(t, "stopped", r.only(&r.server.fate))
+		r.server.say(notice)
+		require.False(t, r.ended(), "The server has time to finish.")
+		r.server.end()
+		require.NoError(t, r.result())
+		require.Equal(t, []string{answer + "\n", notice + "\n"}, r.client.received.take())
+		require.Len(t, r.guard.settled.take(), 1)
+		require.Equal(t, "closed", r.only(&r.server.fate))
+	})
+}
+
+func TestTheArchiveIsMaintainedForAsLongAsTheGatewayRuns(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.client.input.Close()
+		require.Equal(t, "began", r.only(&r.guard.maintenance))
+		r.server.end()
+		require.NoError(t, r.result())
+		require.Equal(t, "ended", r.only(&r.guard.maintenance))
+	})
+}
+
+func TestInputThatCannotBeReadEndsTheGatewayWithItsError(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.client.input.CloseWithError(errFault)
+		require.Equal(t, "stopped", r.only(&r.server.fate))
+		r.server.end()
+		require.ErrorIs(t, r.result(), errFault)
+	})
+}
+
+func TestAServerThatDiesEndsTheGatewayWithAnError(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.send(call)
+		r.server.end()
+		require.ErrorIs(t, r.result(), errEnded)
+		require.Contains(t, r.only(&r.client.received), "the server ended without an answer")
+		require.Empty(t, r.guard.settled.take())
+	})
+}
+
+func TestTheEndOfTheContextStopsTheServerAndIsNoError(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.send(call)
+		r.cancel()
+		require.NoError(t, r.result())
+		require.Equal(t, []string{"stopped", "closed"}, r.server.fate.take())
+		require.Contains(t, r.only(&r.client.received), "the server ended without an answer")
+	})
+}
+
+func TestAGatewayThatMustEndWaitsFourSecondsForAClientThatDoesNotRead(t *testing.T) {
+	for _, cause := range []error{nil, errEnded} {
+		withRig(t, time.Minute, func(t *testing.T, r *rig) {
+			defer r.client.shut()()
+			r.server.say(notice)
+			if cause == nil {
+				r.cancel()
+			} else {
+				r.server.end()
+			}
+			time.Sleep(4*time.Second - 1)
+			require.False(t, r.ended())
+			time.Sleep(1)
+			require.Equal(t, cause, r.result())
+		})
+	}
+}
+
+func TestTheGatewayDoesNotEndDuringATaskOnTheStore(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		rule := r.guard.shut()
+		defer rule()
+		r.send(call)
+		r.cancel()
+		time.Sleep(2 * partingTime)
+		require.False(t, r.ended())
+		rule()
+		require.NoError(t, r.result())
+		require.Empty(t, r.server.received.take())
+	})
+}
+
+func TestAGatewayThatHasEndedLeavesItsInputAlone(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.cancel()
+		require.NoError(t, r.result())
+		require.Equal(t, 1, taken(func() bool { return r.client.offer([]byte(ping + "\n")) }), "Only the read that was under way ends.")
+	})
+}

@@ -1,0 +1,91 @@
+package child
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/leaktest"
+)
+
+func startScript(t *testing.T, stderr io.Writer, script string, arguments ...string) *Server {
+	t.Helper()
+	leaktest.Files(t)
+	s, err := Start(append([]string{"sh", "-c", script, "server"}, arguments...), stderr)
+	require.NoError(t, err)
+	t.Cleanup(s.Close)
+	return s
+}
+
+// rest stops a server, and returns what is left of its output, which must end.
+func rest(t *testing.T, s *Server) (lines []string) {
+	t.Helper()
+	s.Stop(t.Context())
+	for {
+		line, err := s.ReadLine()
+		if err != nil {
+			require.ErrorIs(t, err, io.EOF)
+			return lines
+		}
+		lines = append(lines, string(line))
+	}
+}
+
+func TestAProcessGetsItsArgumentsAndItsThreeStreams(t *testing.T) {
+	t.Setenv("TAC_TEST_WORD", "inherited")
+	var stderr bytes.Buffer
+	s := startScript(t, &stderr, `cat; printf '%s\n' "$@" "$TAC_TEST_WORD"; echo complaint >&2; exit 3`, "two words", "")
+	s.Send([]byte("request"))
+	require.Equal(t, []string{"request", "two words", "", "inherited"}, rest(t, s))
+	require.Equal(t, "complaint\n", stderr.String())
+	require.EqualError(t, s.Ended(), "the server ended (exit status 3)")
+}
+
+func TestAProcessLeadsAGroupOfItsOwn(t *testing.T) {
+	s := startScript(t, nil, `echo $$; cat`)
+	defer s.Stop(t.Context())
+	line, err := s.ReadLine()
+	require.NoError(t, err)
+	pid, err := strconv.Atoi(string(line))
+	require.NoError(t, err)
+	leader, err := syscall.Getpgid(pid)
+	require.NoError(t, err)
+	require.Equal(t, pid, leader)
+}
+
+func TestAChildThatIsLeftBehindIsKilled(t *testing.T) {
+	require.Equal(t, []string{"leaving"}, rest(t, startScript(t, nil, `sleep 20 & echo leaving`)))
+}
+
+func TestAChildThatHoldsStandardErrorOpenIsKilledToo(t *testing.T) {
+	require.Empty(t, rest(t, startScript(t, new(bytes.Buffer), `(sleep 10; echo outlived) &`)))
+}
+
+func TestACommandThatCannotStartIsAnErrorAndLeavesNoPipeOpen(t *testing.T) {
+	leaktest.Files(t)
+	t.Setenv("PATH", t.TempDir())
+	_, err := Start([]string{"server"}, nil)
+	require.ErrorIs(t, err, exec.ErrNotFound)
+	_, err = Discover(t.Context(), []string{filepath.Join(t.TempDir(), "server")}, nil)
+	require.ErrorIs(t, err, fs.ErrNotExist)
+	require.ErrorContains(t, err, "starting the server: ")
+}
+
+func TestDiscoverListsTheToolsOfAProcess(t *testing.T) {
+	leaktest.Files(t)
+	const script = `
+		answer() { read -r line; id=${line#*'"id":'}; echo '{"jsonrpc":"2.0","id":'"${id%%,*}"',"result":'"$1}"; }
+		echo starting >&2; answer '{}'; read -r initialized; answer '{"tools":[{"name":"a"}]}'`
+	var stderr bytes.Buffer
+	tools, err := Discover(t.Context(), []string{"sh", "-c", script}, &stderr)
+	require.NoError(t, err)
+	require.Equal(t, []string{"a"}, namesOf(tools))
+	require.Equal(t, "starting\n", stderr.String())
+}
