@@ -77,7 +77,7 @@ func TestShutdownFinishesWhatIsUnderWayForTenSeconds(t *testing.T) {
 		plan := target.Sign(r.Root, r.Plan(r.Compliant("late", 1, 0)))
 		const head = "POST /v1/plans HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n"
 		finishing, stalled := r.connect().send(head, len(plan)), r.connect().send(head, len(plan))
-		go func() { _ = r.stop() }() // serve checks the result.
+		r.cancel()
 		if synctest.Wait(); !r.listener.isClosed() {
 			t.Error("it still takes connections")
 		}

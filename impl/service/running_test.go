@@ -170,6 +170,7 @@ type running struct {
 	archive  *faultyArchive
 	listener *pipes
 	log      logbook
+	cancel   func()       // begins the shutdown
 	stop     func() error // returns what Serve does
 	header   http.Header  // of the last answer
 }
@@ -218,6 +219,7 @@ func (r *running) grant() {
 func (r *running) start(options Options) {
 	options.Logger = slog.New(slog.NewJSONHandler(&r.log, nil))
 	ctx, cancel := context.WithCancel(context.Background())
+	r.cancel = cancel
 	ended := make(chan error, 1)
 	go func() { ended <- Serve(ctx, r.store, r.listener, options) }()
 	r.stop = sync.OnceValue(func() error {

@@ -251,41 +251,66 @@ func TestHeadAnswersAsGetDoes(t *testing.T) {
 	})
 }
 
+// plan installs a plan for each of the episodes.
+func (r *running) plan(episodes ...string) {
+	for _, name := range episodes {
+		require.NoError(r.t, target.Submit(r.t.Context(), r.store, target.Sign(r.Root, r.Plan(r.Compliant(name, 1, 0))), nil))
+	}
+}
+
+// page returns the names in a list of episodes.
+func (r *running) page(query string) []string {
+	r.t.Helper()
+	status, text := r.do("GET /v1/episodes"+query, executorToken, nil)
+	require.Equal(r.t, 200, status, text)
+	var summaries []consumer.Summary
+	require.NoError(r.t, json.Unmarshal([]byte(text), &summaries))
+	require.NotNil(r.t, summaries)
+	names := []string{}
+	for _, s := range summaries {
+		names = append(names, s.Episode)
+	}
+	return names
+}
+
+func TestEachPageOfEpisodesButTheLastLinksToTheNext(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		r.plan("c", "a/b", "b", "a")
+		require.Equal(t, []string{"c", "a/b"}, r.page("?limit=2"))
+		r.expectHeader("Link", `<?after=a%2Fb&limit=2>; rel="next"`)
+		require.Equal(t, []string{"b", "a"}, r.page("?after=a%2Fb&limit=2"))
+		r.expectHeader("Link", "")
+		require.Equal(t, []string{"c"}, r.page("?limit=1"))
+		require.Equal(t, 3, r.database.listed, "It reads one more than a page holds.")
+		require.Empty(t, r.page("?after=a"))
+	})
+}
+
+func TestTheLimitOfAPageIsOptionalAndAbove0(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		r.plan("a", "b")
+		require.Equal(t, []string{"a", "b"}, r.page(""))
+		require.Equal(t, []string{"a", "b"}, r.page(fmt.Sprint("?limit=", math.MaxInt)))
+		r.expect("GET /v1/episodes?limit=0", executorToken, nil, 400, "limit")
+		r.expect("GET /v1/episodes?limit=99999999999999999999", executorToken, nil, 400, "limit")
+		r.expect("GET /v1/episodes?after=none", executorToken, nil, 404, "unknown_episode")
+	})
+}
+
 func TestAwkwardEpisodeNames(t *testing.T) {
 	serve(t, Options{}, func(t *testing.T, r *running) {
 		names := []string{"a/b", "/", "..", ".", "../../x", "%", "%2F", "a/close", "Case", "case", "s#0", "a b?c", "~", `'; DROP TABLE log; --`}
-		for _, name := range names {
-			r.decide(r.Compliant(name, 1, 0)[0])
-		}
+		r.plan(names...)
 		r.expect("GET /healthz", "", nil, 200, "ok")
 		var listed []string
-		for page := "?limit=2"; page != ""; {
-			_, text := r.do("GET /v1/episodes"+page, executorToken, nil)
-			var summaries []consumer.Summary
-			if require.NoError(t, json.Unmarshal([]byte(text), &summaries)); len(summaries) != min(2, len(names)-len(listed)) {
-				t.Fatalf("the page %s: %s", page, text)
-			}
-			for _, s := range summaries {
-				listed = append(listed, s.Episode)
-			}
-			page = strings.TrimSuffix(strings.TrimPrefix(r.header.Get("Link"), "<"), `>; rel="next"`)
+		for query := "?limit=1"; query != "" && len(listed) <= len(names); {
+			listed = append(listed, r.page(query)...)
+			query = strings.TrimSuffix(strings.TrimPrefix(r.header.Get("Link"), "<"), `>; rel="next"`)
 		}
-		if !slices.Equal(listed, names) || r.database.listed != 3 {
-			t.Errorf("the pages list %q, and read up to %d episodes at once", listed, r.database.listed)
-		}
-		if r.expect(fmt.Sprint("GET /v1/episodes?limit=", len(names)), executorToken, nil, 200, "DROP"); r.header.Get("Link") != "" {
-			t.Error("a full last page has a next one")
-		}
-		r.expect("GET /v1/episodes?after="+url.QueryEscape(names[len(names)-1]), executorToken, nil, 200, "[]")
-		r.expect("GET /v1/episodes?after=none", executorToken, nil, 404, "unknown_episode")
-		r.expect("GET /v1/episodes?limit=0", executorToken, nil, 400, "limit")
-		r.expect("GET /v1/episodes?limit=99999999999999999999", executorToken, nil, 400, "limit")
-		r.expect(fmt.Sprint("GET /v1/episodes?limit=", math.MaxInt), executorToken, nil, 200, "DROP")
-		r.expect("GET /v1/episodes?limit=1", executorToken, nil, 200, `[{"episode":"a/b"`)
-		r.expectHeader("Link", `<?after=a%2Fb&limit=1>; rel="next"`)
+		require.Equal(t, names, listed)
 		for _, name := range names {
 			path := "/v1/episodes/" + url.PathEscape(name)
-			r.expect("GET "+path, adminToken, nil, 200, fmt.Sprintf(`{"episode":%q,"frontier":1,"closed":false`, name))
+			r.expect("GET "+path, adminToken, nil, 200, fmt.Sprintf(`{"episode":%q,"frontier":0,"closed":false`, name))
 			r.expect("POST "+path+"/close", adminToken, nil, 200, `"closed":true`)
 		}
 	})
