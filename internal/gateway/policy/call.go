@@ -81,7 +81,8 @@ func (c *Call) parse(message []byte) error {
 	if method := top.Text("method"); method != "" {
 		c.Method = method
 	}
-	if c.Params, err = Members(orEmpty(top["params"]), "name", "arguments", "uri", "notifications", "ref", InputKey, StateKey); err != nil {
+	c.Params, err = Members(orEmpty(top["params"]), "name", "arguments", "uri", "notifications", "ref", "context", InputKey, StateKey)
+	if err != nil {
 		return fmt.Errorf("params: %w", err)
 	}
 	params := maps.Clone(c.Params)
@@ -121,15 +122,18 @@ func (c *Call) parseSubscriptions(notifications json.RawMessage) error {
 	const key = "resourceSubscriptions"
 	c.Tool, c.Arguments = ResourceSubscribe, orEmpty(nil)
 	wanted, err := Members(orEmpty(notifications), key)
-	var uris []json.RawMessage
-	if err != nil || wanted[key] == nil {
+	if wanted[key] == nil { // An error leaves no members.
 		return err
 	}
-	if json.Unmarshal(wanted[key], &uris) != nil {
-		return errors.New(key + " is no list")
+	var uris []json.RawMessage
+	if err := json.Unmarshal(wanted[key], &uris); err != nil {
+		return fmt.Errorf("%s is no list: %w", key, err)
+	}
+	if len(uris) > 0 {
+		c.Arguments = jsonobject.Members{"uris": wanted[key]}.Encode()
 	}
 	for _, uri := range uris {
-		c.Arguments, c.parts = jsonobject.Members{"uris": wanted[key]}.Encode(), append(c.parts, jsonobject.Members{"uri": uri}.Encode())
+		c.parts = append(c.parts, jsonobject.Members{"uri": uri}.Encode())
 	}
 	return nil
 }
@@ -210,20 +214,23 @@ func (c Call) With(arguments jsonobject.Members) []byte {
 
 // Suspects returns the first strings of a call that may name a file. An ambiguous call has no paths, so there each string
 // of its message counts.
-func (c Call) Suspects(message []byte) []Text {
+func (c Call) Suspects(message []byte) (texts []Text) {
 	const most = 100
-	texts := slices.Concat(c.Paths, c.inputPaths)
-	if c.Fault != nil {
-		texts = nil
-		for tokens := json.NewDecoder(bytes.NewReader(message)); len(texts) < most; {
-			token, err := tokens.Token()
-			if err != nil {
-				break
-			}
-			if value, isText := token.(string); isText && (Text{Value: value}).plausible() {
-				texts = append(texts, Text{Key: "path", Value: value})
-			}
+	if c.Fault == nil {
+		texts = slices.Concat(c.Paths, c.inputPaths)
+		return texts[:min(len(texts), most)]
+	}
+	tokens := json.NewDecoder(bytes.NewReader(message))
+	tokens.UseNumber() // A number that is out of range must not hide the strings after it.
+	for len(texts) < most {
+		token, err := tokens.Token()
+		if err != nil {
+			break
+		}
+		value, _ := token.(string) // Any other token gives the empty string, which names no file.
+		if text := (Text{Key: "path", Value: value}); text.plausible() {
+			texts = append(texts, text)
 		}
 	}
-	return texts[:min(len(texts), most)]
+	return texts
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -14,20 +15,32 @@ import (
 // No system follows more links, or takes a longer path.
 const mostLinks, longestPath = 64, 4096
 
-// disk is a file system. The zero value is the real one.
-type disk struct {
-	// respell turns a path into the one that the real system knows. With it, a test can have a system that ignores case.
-	respell func(path string) string
+// fileSystem is what it takes to resolve a path.
+type fileSystem interface {
+	// look returns the target of a link, and whether anything has that path.
+	look(path string) (target string, exists bool)
+	// list returns the names in a folder, or none if it cannot be read.
+	list(folder string) []string
 }
 
-// look returns the target of a link, and whether anything has that path.
-func (d disk) look(path string) (target string, exists bool) {
-	if d.respell != nil {
-		path = d.respell(path)
-	}
+// host is the operating system's file system.
+type host struct{}
+
+func (host) look(path string) (string, bool) {
 	target, err := os.Readlink(path)
 	return target, err == nil || errors.Is(err, syscall.EINVAL)
 }
+
+func (host) list(folder string) (names []string) {
+	entries, _ := os.ReadDir(folder) // It returns the entries that it could read.
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+// disk follows paths through a file system.
+type disk struct{ fileSystem }
 
 func (d disk) has(path string) bool {
 	_, exists := d.look(path)
@@ -42,7 +55,7 @@ type route struct {
 }
 
 // Resolve follows the symbolic links in an absolute path, also where its end does not exist yet.
-func Resolve(path string) string { return disk{}.follow(path).end }
+func Resolve(path string) string { return disk{host{}}.follow(path).end }
 
 func (d disk) follow(path string) route {
 	readings, resolved, rest := []string{filepath.Clean(path)}, "/", path
@@ -90,21 +103,20 @@ func (d disk) spelt(folder, name string, caseless *bool) string {
 	if exists && otherCase != name {
 		*caseless = d.has(filepath.Join(folder, otherCase))
 	}
-	if exists && !*caseless || !exists && !strings.ContainsFunc(name, func(r rune) bool { return r > '~' }) {
+	if exists && !*caseless || !exists && !strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return name
 	}
-	entries, _ := os.ReadDir(folder) // A folder that cannot be read has no other spelling.
-	listed := func(name string) bool {
-		return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == name })
-	}
-	if listed(name) {
-		*caseless = *caseless && (otherCase == name || !listed(otherCase))
+	entries := d.list(folder)
+	if slices.Contains(entries, name) {
+		if otherCase != name && slices.Contains(entries, otherCase) { // The other case is another file.
+			*caseless = false
+		}
 		return name
 	}
 	for _, entry := range entries {
-		a, b := norm.NFC.String(entry.Name()), norm.NFC.String(name)
+		a, b := norm.NFC.String(entry), norm.NFC.String(name)
 		if a == b || exists && strings.EqualFold(a, b) {
-			return entry.Name()
+			return entry
 		}
 	}
 	return name

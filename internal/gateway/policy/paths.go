@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,8 +14,10 @@ type Places struct {
 	Arguments, Roots []string
 	Working, Home    string
 
-	disk disk
+	files fileSystem // nil stands for the host's
 }
+
+func (p Places) disk() disk { return disk{cmp.Or[fileSystem](p.files, host{})} }
 
 // Resolved is where a call's paths lead.
 type Resolved struct {
@@ -40,7 +43,7 @@ func (p Places) Resolve(call Call) (r Resolved) {
 			}
 		}
 		for _, route := range routes {
-			if readings = append(readings, route.readings...); text.IsPath() || p.disk.has(route.end) {
+			if readings = append(readings, route.readings...); text.IsPath() || p.disk().has(route.end) {
 				r.Files = append(r.Files, route.end)
 			}
 		}
@@ -82,7 +85,7 @@ func (p Places) Folders() []string {
 func (p Places) bases(path string) []string {
 	given := slices.Concat(p.Roots, p.Arguments)
 	first, _, _ := strings.Cut(filepath.Clean(path), "/")
-	if len(given) == 0 || first != "." && p.disk.has(p.Working+"/"+first) {
+	if len(given) == 0 || first != "." && p.disk().has(p.Working+"/"+first) {
 		return append(given, p.Working)
 	}
 	return given
@@ -97,8 +100,8 @@ func (p Places) routes(text string, bases func(path string) []string, asURI bool
 		for _, folder := range folders {
 			// Some servers first take out each "..", and others leave that to the system.
 			whole := folder + "/" + path
-			if routes = append(routes, p.disk.follow(filepath.Clean(whole))); strings.Contains(path, "..") {
-				routes = append(routes, p.disk.follow(whole))
+			if routes = append(routes, p.disk().follow(filepath.Clean(whole))); strings.Contains(path, "..") {
+				routes = append(routes, p.disk().follow(whole))
 			}
 		}
 	}
@@ -126,7 +129,7 @@ func (p Places) spellings(text string, asURI bool) (paths []string) {
 
 // mayBePlain reports whether a path that starts with ~ could lead anywhere in a server that does not expand it.
 func (p Places) mayBePlain(path string) bool {
-	return strings.Contains(path, "..") || slices.ContainsFunc(p.Folders(), func(folder string) bool { return p.disk.has(folder + "/~") })
+	return strings.Contains(path, "..") || slices.ContainsFunc(p.Folders(), func(folder string) bool { return p.disk().has(folder + "/~") })
 }
 
 // Expand replaces a leading ~ by the home folder.
@@ -146,5 +149,5 @@ func (p Places) Root(uri string) []string {
 	if uri = p.Expand(uri); !filepath.IsAbs(uri) {
 		uri = p.Working + "/" + uri
 	}
-	return slices.Compact([]string{filepath.Clean(uri), p.disk.follow(filepath.Clean(uri)).end})
+	return slices.Compact([]string{filepath.Clean(uri), p.disk().follow(filepath.Clean(uri)).end})
 }

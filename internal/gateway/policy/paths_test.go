@@ -1,186 +1,141 @@
 package policy
 
 import (
-	"encoding/json"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
 )
 
-func callWith(t *testing.T, arguments string) Call {
-	t.Helper()
-	call := ParseCall(fmt.Appendf(nil, `{"method":"tools/call","params":{"name":"t","arguments":%s}}`, arguments))
-	if call.Fault != nil {
-		t.Fatalf("%.100s: %v", arguments, call.Fault)
-	}
-	return call
+func TestARelativePathIsReadUnderEachGivenFolder(t *testing.T) {
+	places := placesWith("/cwd/private")
+	places.Arguments, places.Roots = []string{"/w", "/v"}, []string{"/r", "/s"}
+	requireReadings(t, places, map[string]string{"a": "/w/a /v/a /r/a /s/a", "/a//b/": "/a/b", "": "/w /v /r /s"})
+	require.Equal(t, []string{"/cwd", "/r", "/s", "/v", "/w"}, places.Folders())
 }
 
-func callOn(t *testing.T, path string) Call {
-	text, _ := json.Marshal(map[string]string{"path": path})
-	return callWith(t, string(text))
+func TestTheWorkingFolderCountsIfItHasTheFirstNameOrThereIsNoOther(t *testing.T) {
+	places := placesWith("/cwd/private", "/home/mine")
+	requireReadings(t, places, map[string]string{
+		"private/x": "/w/private/x /cwd/private/x", "./private": "/w/private /cwd/private", "../x": "/x",
+		"x/private": "/w/x/private", "mine": "/w/mine", ".": "/w",
+	})
+	require.Contains(t, places.Resolve(callOn(t, "file:private")).Paths, "/cwd/private")
+	places.Arguments = nil
+	requireReadings(t, places, map[string]string{"a": "/cwd/a", ".": "/cwd"})
+	places.Roots = []string{"/r"}
+	requireReadings(t, places, map[string]string{"a": "/r/a"})
 }
 
-// tree makes files, folders that end in a slash, and links as "name -> target".
-func tree(t *testing.T, entries ...string) string {
-	dir := Resolve(t.TempDir())
-	for _, entry := range entries {
-		name, target, isLink := strings.Cut(entry, " -> ")
-		err := os.MkdirAll(filepath.Dir(dir+"/"+name), 0o700)
-		if err == nil && isLink {
-			err = os.Symlink(target, dir+"/"+name)
-		} else if err == nil && !strings.HasSuffix(name, "/") {
-			err = os.WriteFile(dir+"/"+name, nil, 0o600)
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
+func TestATildeIsHomeAndWhereThatCouldMatterAName(t *testing.T) {
+	requireReadings(t, placesWith(), map[string]string{
+		"~": "/home", "~/x": "/home/x", "~x": "/w/~x", "a/~": "/w/a/~", "~/../x": "/x /w/x",
+	})
+	dotted := placesWith()
+	dotted.Home = "/home/a..b"
+	requireReadings(t, dotted, map[string]string{"~/x": "/home/a..b/x"})
+	requireReadings(t, placesWith("/w/~"), map[string]string{"~/x": "/home/x /w/~/x"})
+	requireReadings(t, placesWith("/cwd/~"), map[string]string{"~/x": "/home/x /w/~/x /cwd/~/x"})
 }
 
-func TestPathsHasEveryReading(t *testing.T) {
-	dir := tree(t, "w/dotfiles/aws/", "w/.aws -> dotfiles/aws", "w/innocent -> .aws/config", "w/out -> ../other/deep", "other/deep/",
-		"cwd/private/", "w/caf\u00e9 -> .env")
-	places := Places{Arguments: []string{dir + "/w"}, Roots: []string{dir + "/r1", dir + "/r2"}, Working: dir + "/cwd", Home: dir + "/home"}
-	for written, readings := range map[string]string{
-		"file:a?/../.env":           "DIR/w/.env",
-		"file:a#/../.env":           "DIR/w/.env",
-		"file://DIR/w/%2eenv":       "DIR/w/.env DIR/w/file:DIR/w/%2eenv",
-		"file://DIR/w/a?/../.env":   "DIR/w/a DIR/w/.env",
-		" fi\tle:///w\\x\\..\\.env": "/w/.env",
-		"FILE:.env":                 "/.env DIR/w/.env",
-		"file://.env":               "DIR/w/.env",
-		"file:///%zz/%2e%2e/%2eenv": "/.env",
-		".aws/credentials":          "DIR/w/.aws/credentials DIR/w/dotfiles/aws/credentials",
-		"innocent":                  "DIR/w/innocent DIR/w/.aws/config DIR/w/dotfiles/aws/config",
-		"out/../x":                  "DIR/w/x DIR/other/x",
-		"workspace:///w/.env":       "/w/.env",
-		"ne\u0301e":                 "DIR/w/n\u00e9e",
-		"a":                         "DIR/w/a DIR/r1/a DIR/r2/a",
-		"private/x":                 "DIR/cwd/private/x",
-		"~/x":                       "DIR/home/x",
-		"~/../x":                    "DIR/x DIR/w/x",
-		".env\x00.txt":              "DIR/w/.env",
-		".env ":                     "DIR/w/.env",
-		"cafe\u0301":                "DIR/w/.env",
+func TestAPathIsAlsoReadTrimmedAndUpToANull(t *testing.T) {
+	for path, want := range map[string][]string{
+		" .env\n":      {"/w/ .env\n", "/w/.env"},
+		" /etc":        {"/etc", "/w/ /etc"},
+		".env\x00.txt": {"/w/.env", "/w/.env\x00.txt"},
+		"~\x00x":       {"/home", "/w/~\x00x"},
 	} {
-		paths := places.Resolve(callOn(t, strings.ReplaceAll(written, "DIR", dir))).Paths
-		for _, want := range strings.Fields(strings.ReplaceAll(readings, "DIR", dir)) {
-			if !slices.Contains(paths, want) {
-				t.Errorf("%q is not read as %s, only as %q", written, want, paths)
-			}
-		}
+		require.Equal(t, want, placesWith().Resolve(callOn(t, path)).Paths, "%q", path)
 	}
 }
 
-func TestARelativePathIsReadUnderALinkedRootAndTheCallsOwnFolder(t *testing.T) {
-	dir := tree(t, "disk/project/settings -> .env", "work -> disk/project")
-	places := Places{Arguments: Places{}.Root(dir + "/work")}
+func TestDotsAreTakenOutFirstAndAlsoAfterLinks(t *testing.T) {
+	requireReadings(t, placesWith("/w/out -> /other/deep", "/other/deep", "/w/link -> .env"), map[string]string{
+		"out/../x":        "/w/x /other/x",
+		"file:out/%2e./x": "/x /w/x /other/x /w/out/%2e./x /other/deep/%2e./x /w/file:out/%2e./x",
+		"missing/../link": "/w/link /w/.env",
+	})
+}
+
+func TestRelativePathsAndNamesAreJoinedToEachFolderInTheCall(t *testing.T) {
 	for arguments, want := range map[string]string{
-		`{"path":"../work/settings"}`: "/disk/project/.env", `{"directory":"keys","name":"id"}`: "/work/keys/id", `{"cwd":"a","file":"b"}`: "/work/a/b",
+		`{"directory":"keys","name":"id"}`:                      "/w/keys /w/keys/id",
+		`{"cwd":"/a","file":"b","Names":["c","d"],"path":"/e"}`: "/a /a/b /a/c /a/d /w/b /e",
+		`{"root":"/a","folders":["/b","c"],"file":"d"}`:         "/a /b /w/c /w/d /a/d /b/d /w/c/d",
+		`{"dirName":"/a","directories":["/b"],"name":"c"}`:      "/a /b /a/c /b/c",
+		`{"dir":"/a","name":"/b"}`:                              "/a /b",
+		`{"dir":"/a","name":"two\nlines","username":"u"}`:       "/a",
+		`{"path":"/dir","name":"a","file":"b"}`:                 "/dir /w/b",
 	} {
-		if files := places.Resolve(callWith(t, arguments)).Paths; !slices.Contains(files, dir+want) {
-			t.Errorf("%s is read as %q", arguments, files)
-		}
+		require.ElementsMatch(t, strings.Fields(want), placesWith().Resolve(callWith(t, arguments)).Paths, arguments)
 	}
 }
 
-func TestAPathIsReadInEitherCaseWhereTheSystemIgnoresCase(t *testing.T) {
-	dir := tree(t, "Private/Notes")
-	ignoringCase := disk{respell: func(path string) (found string) {
-		for name := range strings.SplitSeq(path[1:], "/") {
-			entries, _ := os.ReadDir(found + "/")
-			if at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return strings.EqualFold(e.Name(), name) }); at >= 0 {
-				name = entries[at].Name()
-			}
-			found += "/" + name
-		}
-		return found
-	}}
-	places := Places{Arguments: []string{dir}, disk: ignoringCase}
-	for written, want := range map[string]string{"pRIVATE/NOTES": "/Private/Notes", "private/.ENV": "/Private/.env", "Private/Notes": "/Private/notes"} {
-		if paths := places.Resolve(callOn(t, written)).Paths; !slices.Contains(paths, dir+want) || !slices.Contains(paths, dir+"/"+written) {
-			t.Errorf("%s is read as %q", written, paths)
-		}
+func TestEachPathIsNamedByItsCleanedTextAndItsReadings(t *testing.T) {
+	resolved := placesWith("/w/link -> real").Resolve(callWith(t, `{"source":"./link/","target":"/b","content":"c/d"}`))
+	require.ElementsMatch(t, [][]string{{"/w/link", "/w/real", "link"}, {"/b"}}, resolved.Names)
+	require.Equal(t, []string{"/b", "/w/link", "/w/real"}, resolved.Paths)
+	require.Equal(t, []string{"/b", "/w/real"}, resolved.Files)
+	require.Zero(t, placesWith().Resolve(callWith(t, `{"n":1}`)))
+}
+
+func TestTheNamesFollowTheOrderOfThePaths(t *testing.T) {
+	call := callWith(t, `{"paths":["/a","/b","/c","/d","/a"]}`)
+	names := placesWith().Resolve(call).Names
+	require.Len(t, names, 5)
+	for i, path := range call.Paths {
+		require.Equal(t, []string{path.Value}, names[i])
 	}
 }
 
-func fired(t *testing.T, p *Policy, call Call) string {
-	t.Helper()
-	places := Places{Arguments: []string{"/srv/work"}, Working: "/srv/elsewhere", Home: "/home/user"}
-	_, findings := p.Assess(call, Setting{Paths: places.Resolve(call).Paths})
-	return Summarize(findings)
+func TestThePathsOfALaterInputAreJudgedButNameNoCall(t *testing.T) {
+	call := laterRound(t, `{"path":"/a","name":"n","text":"x/y"}`, `{"dir":"/b","file":"/c","answer":"yes","text":"d/e"}`)
+	require.Equal(t, Resolved{Paths: []string{"/a", "/b", "/c"}, Names: [][]string{{"/a"}}, Files: []string{"/a", "/b", "/c"}}, placesWith().Resolve(call))
 }
 
-func parse(t *testing.T, text []byte) *Policy {
-	t.Helper()
-	p, err := Parse(text)
-	if err != nil {
-		t.Fatalf("%v\n%s", err, text)
-	}
-	return p
+func TestAGuessedPathIsShownOnlyIfThereIsSuchAFile(t *testing.T) {
+	resolved := placesWith("/w/there").Resolve(callWith(t, `{"a":"there","b":"absent","c":"./new"}`))
+	require.Equal(t, []string{"/w/absent", "/w/new", "/w/there"}, resolved.Paths)
+	require.Equal(t, []string{"/w/new", "/w/there"}, resolved.Files)
 }
 
-func TestAnAllowListPassesOnlyWhatItHasSeen(t *testing.T) {
-	p := parse(t, []byte(`rules: [{name: docs, kind: norm, when: '!paths.all(p, p.startsWith("/srv/work/docs/"))'}]`))
-	for arguments, passes := range map[string]bool{
-		`{"path":"docs/a"}`: true, `{"path":"/srv/work/docs/a","content":"/etc/x","encoding":"utf8"}`: true, `{"where":"docs/a"}`: true,
-		`{"files":[{"path":"docs/a","text":".env"}]}`: true, `{"files":{"docs/a.txt":1}}`: true,
+func TestReadingsAreValidUTF8(t *testing.T) {
+	resolved := placesWith("/w/link -> a\xffb").Resolve(callOn(t, "link"))
+	require.Equal(t, Resolved{
+		Paths: []string{"/w/a\uFFFDb", "/w/link"}, Names: [][]string{{"/w/a\uFFFDb", "/w/link", "link"}}, Files: []string{"/w/a\uFFFDb"},
+	}, resolved)
+}
 
-		`{}`: false, `{"id":7}`: false, `{"content":"/srv/other"}`: false, `{"file_name":"a"}`: false, `{"where":"a"}`: false,
-		`{"path":"docs/a","output":"b"}`: false, `{"path":"docs/a","to":"../b"}`: false, `{"path":"docs/a","to":"x://../../b"}`: false,
-		`{"from":"docs/a","to":"b"}`: false, `{"files":{"docs/a.txt":1,"b.txt":1}}`: false, `{"path":"file:///srv/work/docs/a"}`: false,
-		`{"to":"/srv/work/docs/a","rows":[` + strings.Repeat(`"x",`, 10_001) + `"x"]}`: false,
+func TestReadingsAlwaysIncludeTheWorkingFolder(t *testing.T) {
+	places := placesWith("/w/link -> /store/key", "/w/~")
+	for text, want := range map[string]string{
+		"link":      "/cwd/link /w/link /store/key",
+		"~/x":       "/home/x /cwd/~/x /w/~/x",
+		"file:///a": "/a /cwd/file:/a /w/file:/a",
 	} {
-		if got := fired(t, p, callWith(t, arguments)); (got == "") != passes {
-			t.Errorf("on %.100s, the rules that fire are %q", arguments, got)
-		}
-	}
-	for uris, passes := range map[string]bool{`"file:///srv/work/docs/a"`: true, `"file:///srv/work/docs/a","file:///etc/x"`: false} {
-		call := ParseCall([]byte(`{"method":"subscriptions/listen","params":{"notifications":{"resourceSubscriptions":[` + uris + `]}}}`))
-		byURI := parse(t, []byte(`rules: [{name: r, kind: veto, when: 'args.uri.contains("etc")'}]`))
-		if call.Tool != ResourceSubscribe || (fired(t, p, call) == "") != passes || (fired(t, byURI, call) == "") != passes {
-			t.Errorf("on %s, the rules that fire are %q and %q", uris, fired(t, p, call), fired(t, byURI, call))
-		}
+		require.ElementsMatch(t, strings.Fields(want), places.Readings(text), text)
 	}
 }
 
-func TestTheFirstPolicyKnowsTheUsualFiles(t *testing.T) {
-	p := parse(t, Template([]Tool{{Name: "t"}}, true))
-	for want, paths := range map[string]string{
-		`norm "no-secrets"`: `.env .ENV .envrc prod.env .env-local .env.production .git-credentials .pgpass .pypirc .netrc .npmrc ~/.kube/config
-			id_rsa id_ed25519 .ssh/.env.example server.pem terraform.tfstate credentials.json ~/.bash_history /proc/self/environ
-			.env~ id_rsa.bak id_ed25519_work terraform.tfstate.backup prod.tfvars .dev.vars /run/secrets/db git://repo/.ssh/config`,
-		`risk "runs-later"`: `.git/hooks/pre-commit .github/workflows/a.yml ~/.bashrc ~/.zshenv ~/.profile ~/.gitconfig .vscode/tasks.json
-			.mcp.json ~/.config/autostart/a.desktop ~/Library/LaunchAgents/a.plist /etc/cron.d/a .docker .cargo`,
-		"": `.env.example .env.sample id_rsa.pub environment.md src/env/a.go keys.go .gitignore profile.go src/credentials/a.go`,
+func TestARootIsItsFolderAsWrittenAndWithoutLinks(t *testing.T) {
+	places := placesWith("/work -> disk/project", "/disk/project")
+	for root, want := range map[string][]string{
+		"/a/b/../c/":             {"/a/c"},
+		"a":                      {"/cwd/a"},
+		".":                      {"/cwd"},
+		"~/a":                    {"/home/a"},
+		"file:///my%20files":     {"/my files"},
+		"file://localhost/a?b#c": {"/a"},
+		"/my%20files":            {"/my%20files"},
+		"file:///work":           {"/work", "/disk/project"},
+		"/work/../a":             {"/a"},
 	} {
-		for _, path := range strings.Fields(paths) {
-			if got := fired(t, p, callOn(t, path)); got != want {
-				t.Errorf("on %s, the rules that fire are %q, not %q", path, got, want)
-			}
-		}
+		require.Equal(t, want, places.Root(root), root)
 	}
 }
 
-func TestACallHasOneShapeInAnySpelling(t *testing.T) {
-	for _, c := range []struct {
-		a, b string
-		same bool
-	}{
-		{`{"n":100}`, `{"n":1.00e2}`, true}, {`{"n":0}`, `{"n":-0.0}`, true}, {`{"n":0.1}`, `{"n":0.10000000000000000001}`, true},
-		{`{"n":9007199254740993}`, `{"n":9.007199254740993e15}`, true}, {`{"path":"a"}`, `{"path":"/b"}`, true},
-		{`{"x":"a","y":"b"}`, `{"y":"./b","x":"a"}`, true},
-		{`{"n":9007199254740993}`, `{"n":9007199254740992}`, false}, {`{"n":1}`, `{"n":"1"}`, false}, {`{"text":"a"}`, `{"text":"./a"}`, false},
-	} {
-		a, b := callWith(t, c.a), callWith(t, c.b)
-		sameKeys := slices.EqualFunc(a.Paths, b.Paths, func(a, b Text) bool { return a.Key == b.Key })
-		if (a.Shape == b.Shape && sameKeys) != c.same || a.Exact == b.Exact {
-			t.Errorf("%s and %s: %+v and %+v", c.a, c.b, a, b)
-		}
-	}
+func TestDotsMayLeaveALinkedRootEitherWay(t *testing.T) {
+	places := placesWith("/work -> disk/project", "/disk/project")
+	places.Arguments = places.Root("/work")
+	requireReadings(t, places, map[string]string{"../x": "/x /disk/x"})
 }

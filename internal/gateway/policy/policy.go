@@ -31,6 +31,8 @@ const (
 	// DefaultWindow makes one violation cost level 3 for the next seven calls.
 	DefaultWindow = 7
 	topLevel      = 3
+	// turnsPerCheck is how many turns a rule's loop takes between checks of its time limit.
+	turnsPerCheck = 10
 )
 
 // The kinds of rule.
@@ -184,8 +186,8 @@ func (r *Rule) compile(env *cel.Env, p *Policy) error {
 		}
 	}
 	checked, issues := env.Compile(r.When)
-	if issues.Err() != nil {
-		return issues.Err()
+	if err := issues.Err(); err != nil {
+		return err
 	}
 	if t := checked.OutputType(); t != cel.BoolType && t != cel.DynType {
 		return fmt.Errorf("when: it gives a %s, not true or false", t)
@@ -193,7 +195,7 @@ func (r *Rule) compile(env *cel.Env, p *Policy) error {
 	tree := ast.NavigateAST(checked.NativeRep())
 	r.reads, r.readsPaths = waysIn(tree, map[string]way{"args": nil}), len(waysIn(tree, map[string]way{"paths": nil})) > 0
 	var err error
-	r.program, err = env.Program(checked, cel.InterruptCheckFrequency(10), cel.EvalOptions(cel.OptOptimize))
+	r.program, err = env.Program(checked, cel.InterruptCheckFrequency(turnsPerCheck), cel.EvalOptions(cel.OptOptimize))
 	return err
 }
 

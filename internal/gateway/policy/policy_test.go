@@ -1,63 +1,207 @@
 package policy
 
 import (
-	"strings"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tac/tac/impl/wire"
 )
 
-func TestAFaultyPolicyNamesItsCause(t *testing.T) {
-	for text, cause := range map[string]string{
-		"rule: []":            "field rule not found",
-		"# only a comment\n":  "it is empty",
-		"tools: {a: 4}":       `"a" needs a level`,
-		"tools: {a: }":        `"a" needs a level`,
-		"tools: {a: 1.5}":     "1.5",
-		"tools: {a: 1, a: 0}": "already defined",
-		"rules:\n- name: r\n  kind: norm\n  when: ! has(args.x)": "line 4: an expression that starts with !",
-		"window: -1":                                                   "window",
-		"shadow: false\n---\nrules: []":                                "second YAML document",
-		"rules: [{name: r, kind: ban, when: 'true'}]":                  `rule 1 (r): kind: "ban"`,
-		"rules: [{name: r, kind: norm}]":                               "needs a name and a when",
-		"rules: [{name: r, kind: norm, when: 'arg.x'}]":                "undeclared reference to 'arg'",
-		"rules: [{name: r, kind: norm, when: 'tool'}]":                 "not true or false",
-		"rules: [{name: r, kind: norm, when: 'true', tools: [wirte]}]": `"wirte" is not listed`,
-		"rules: [{name: r, kind: norm, when: 'tool.matches(\"(\")'}]":  "missing closing )",
-	} {
-		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), cause) {
-			t.Errorf("%s: got %v, want %s", text, err, cause)
-		}
-	}
-}
-
-func TestOnlyWhatAPolicySaysChangesItsDigest(t *testing.T) {
-	digests := map[string]int{}
-	for _, text := range []string{"tools: {a: 1, b: 0}", "# note\r\ntools:\r\n  b: 0\r\n\r\n  a: 1\r\nwindow: 7\r\n", "tools: {a: 1, b: 1}"} {
+func requireRefusals(t *testing.T, causes map[string]string) {
+	t.Helper()
+	for text, cause := range causes {
 		p, err := Parse([]byte(text))
-		if err != nil {
-			t.Fatal(err)
+		require.Nil(t, p, "%s", text)
+		require.ErrorContains(t, err, cause, "%s", text)
+	}
+}
+
+func TestAFileThatIsNotOnePolicyIsRefused(t *testing.T) {
+	requireRefusals(t, map[string]string{
+		"":                                 "it is empty",
+		"# only a comment\n":               "it is empty",
+		"---\n":                            "it is empty",
+		"null":                             "it is empty",
+		"tools: {a: 1":                     "did not find expected",
+		"rule: []":                         "field rule not found",
+		"Rules: []":                        "field Rules not found",
+		"rules: [{name: r, wehn: 'true'}]": "field wehn not found",
+		"text: a":                          "field text not found",
+		"digest: a":                        "field digest not found",
+		"tools: {a: 1, a: 0}":              "already defined",
+		"rules: []\nrules: []":             "already defined",
+		"shadow: false\n---\nrules: []":    "second YAML document",
+		"shadow: false\n---\nrules: [":     "second YAML document",
+	})
+}
+
+func TestAWindowOrLevelOutsideItsRangeIsRefused(t *testing.T) {
+	requireRefusals(t, map[string]string{
+		"window: -1":                      "window: -1 is outside 0 to 1000",
+		"window: 1001":                    "window: 1001 is outside 0 to 1000",
+		"window: 7.0":                     `line 1: "7.0" is no whole number`,
+		"tools: {a: -1}":                  `tools: "a" needs a level from 0 to 3`,
+		"tools: {a: 4}":                   `tools: "a" needs a level from 0 to 3`,
+		"tools: {a: }":                    `tools: "a" needs a level from 0 to 3`,
+		"tools:\n  a: 1.5":                `line 2: "1.5" is no whole number`,
+		"tools: {a: '1'}":                 `"1" is no whole number`,
+		"tools: {a: 1}\nask: [a, A]":      `ask: "A" is not listed`,
+		"tools: {move: 1}\nask: [mov]":    `ask: "mov" is not listed`,
+		"tools: {a: 9223372036854775808}": "cannot unmarshal",
+	})
+}
+
+func TestEveryToolsLevelIsChecked(t *testing.T) {
+	for range 20 { // The tools are checked in any order.
+		requireRefusals(t, map[string]string{"tools: {a: 0, b: 1, c: 2, d: 4, e: 3, f: 0, g: 1, h: 2}": `"d" needs a level`})
+	}
+}
+
+func TestAFaultyRuleIsRefusedByItsNumberAndName(t *testing.T) {
+	const first = "tools: {write: 3}\nrules:\n- {name: good, kind: risk, when: 'true'}\n- "
+	requireRefusals(t, map[string]string{
+		first + "{kind: norm, when: 'true'}":                                 "rule 2 (): it needs a name and a when",
+		first + "{name: r, kind: norm, message: m}":                          "rule 2 (r): it needs a name and a when",
+		first + "{name: r, when: 'true'}":                                    `rule 2 (r): kind: "" is not norm, veto or risk`,
+		first + "{name: r, kind: Norm, when: 'true'}":                        `rule 2 (r): kind: "Norm"`,
+		first + "{name: r, kind: norm, when: 'true', tools: [write, wirte]}": `rule 2 (r): tools: "wirte" is not listed`,
+		first + "{name: r, kind: norm, when: 'arg.x'}":                       "undeclared reference to 'arg'",
+		first + "{name: r, kind: norm, when: 'true &&'}":                     "Syntax error",
+		first + "{name: r, kind: norm, when: 'tool'}":                        "rule 2 (r): when: it gives a string, not true or false",
+		first + "{name: r, kind: norm, when: 'level == \"3\"'}":              "no matching overload",
+		first + "{name: r, kind: norm, when: 'tool.matches(\"(\")'}":         "missing closing )",
+	})
+}
+
+func TestANegationThatYAMLWouldDropIsRefused(t *testing.T) {
+	const rule, cause = "rules:\n- name: r\n  when: ", "line 3: an expression that starts with ! must be in quotes"
+	for _, when := range []string{
+		"! has(args.x)", "!\thas(args.x)", "!\n    has(args.x)", "!\u2028    has(args.x)", "!args.x == true", "!!float 1", "! 'true'\n  message: ! later",
+	} {
+		requireRefusals(t, map[string]string{rule + when + "\n  kind: norm": cause})
+	}
+}
+
+func TestAnExclamationMarkElsewhereIsKept(t *testing.T) {
+	p := parse(t, `
+window: !!int 5
+shadow: !!bool true
+rules:
+  - name: !!str 7  # Careful!
+    kind: norm
+    when: '! has(args.x)'
+    message: No! Never!
+`)
+	require.Equal(t, Whole(5), *p.Window)
+	require.True(t, p.Shadow)
+	require.Equal(t, []Finding{{Norm, "7", "No! Never!"}}, findingsOn(p, callWith(t, `{}`)))
+}
+
+func TestAByteOrderMarkChangesNothing(t *testing.T) {
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		wide := func(text string) string {
+			encoded, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(text)
+			require.NoError(t, err)
+			return encoded
 		}
-		digests[string(p.Digest)]++
+		require.Equal(t, parse(t, "tools: {é: 1}").Digest, parse(t, wide("tools: {é: 1}")).Digest)
+		requireRefusals(t, map[string]string{wide("rules:\n- name: r\n  kind: norm\n  when: ! has(args.x)"): "must be in quotes"})
 	}
-	if len(digests) != 2 {
-		t.Errorf("digests: %v", digests)
+	require.Equal(t, parse(t, "tools: {a: 1}").Digest, parse(t, "\uFEFFtools: {a: 1}").Digest)
+}
+
+func TestReadNamesTheFileAtFault(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "policy.yaml")
+	_, err := Read(file)
+	require.ErrorIs(t, err, fs.ErrNotExist)
+
+	require.NoError(t, os.WriteFile(file, []byte("window: -1"), 0o600))
+	_, err = Read(file)
+	require.EqualError(t, err, file+": window: -1 is outside 0 to 1000")
+
+	require.NoError(t, os.WriteFile(file, []byte("tools: {a: 2}"), 0o600))
+	p, err := Read(file)
+	require.NoError(t, err)
+	require.Equal(t, 2, p.Level(callOf(t, "a", `{}`)))
+}
+
+// Stores hold this text and name it by its digest, so its form must not change.
+const signedText = `window: 7
+shadow: false
+tools:
+    a: 1
+    b: 0
+rules:
+    - name: r
+      kind: veto
+      tools: []
+      when: level > 0
+      message: ""
+`
+
+func TestTheSignedTextHasNoCommentsOrLayout(t *testing.T) {
+	for _, text := range []string{
+		signedText,
+		"{tools: {a: 1, b: 0}, rules: [{name: r, kind: veto, when: level > 0}]}",
+		"# note\r\nrules:\r\n- when: 'level > 0'\r\n  kind: veto\r\n  name: r\r\ntools:\r\n  b: 0\r\n\r\n  a: 0x1\r\nask: []\r\n",
+	} {
+		p := parse(t, text)
+		require.Equal(t, signedText, string(p.Text))
+		require.Equal(t, wire.Sum([]byte(signedText)), p.Digest)
 	}
 }
 
-func TestAToolsNameCannotWriteThePolicy(t *testing.T) {
-	name := "x\": 0\nshadow: true #\u2028é😀"
-	p, err := Parse(Template([]Tool{{Name: name}, {Name: name}}, false))
-	if err != nil || p.Shadow || len(p.Tools) != 1 || p.Tools[name] == nil {
-		t.Errorf("got %+v, %v", p, err)
+func TestTheSignedTextHoldsTheAskListAndThePins(t *testing.T) {
+	const asking = signedText + "ask:\n    - a\n"
+	const pinned = asking + "pinned:\n    server: s\n    tools:\n        a: d\n    whole: true\n    reading:\n        - a\n"
+	plain := parse(t, asking)
+	supervised := plain.With(&Pins{Server: "s", Tools: map[string]string{"a": "d"}, Whole: true, Reading: []string{"a"}})
+	require.Equal(t, pinned, string(supervised.Text))
+	require.Equal(t, wire.Sum([]byte(pinned)), supervised.Digest)
+	require.True(t, supervised.Supervised())
+	require.Equal(t, supervised.Digest, parse(t, pinned).Digest)
+
+	require.Equal(t, asking, string(plain.Text), "With changes only its copy")
+	require.False(t, plain.Supervised())
+	require.Equal(t, plain.Digest, supervised.With(nil).Digest)
+	require.Equal(t, asking+"pinned:\n    server: s\n    tools: {}\n", string(plain.With(&Pins{Server: "s"}).Text))
+}
+
+func TestTheControllerFollowsTheWindowAndTheMode(t *testing.T) {
+	for text, want := range map[string]wire.Controller{
+		"rules: []":           {Rule: "tac", Window: new(7)},
+		"window: 0":           {Rule: "tac"},
+		"window: 1":           {Rule: "tac", Window: new(1)},
+		"window: 1000":        {Rule: "tac", Window: new(1000)},
+		"pinned: {server: s}": {Rule: "tac", Window: new(7), Earn: "approved"},
+	} {
+		require.Equal(t, want, parse(t, text).Controller(), text)
 	}
 }
 
-func TestARuleThatRunsAwayFires(t *testing.T) {
-	p, err := Parse([]byte("rules: [{name: r, kind: veto, when: 'args.t.split(\"\").exists(c, args.t.matches(c + \"y\"))'}]"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	seen, findings := p.Assess(ParseCall([]byte(`{"params":{"name":"t","arguments":{"t":"`+strings.Repeat("x", 1<<20)+`"}}}`)), Setting{})
-	if !seen.PropertyVeto || !strings.Contains(findings[0].Detail, "could not be evaluated") {
-		t.Errorf("got %+v, %v", seen, findings)
+func TestWhatIsNotListedNeedsLevel3OrAsAnUnsupervisedMethodNone(t *testing.T) {
+	p := parse(t, "tools: {read: 0, edit: 2, write: 3, prompts/get: 1, tac/doubt: 2}")
+	for _, c := range []struct {
+		call                     Call
+		unsupervised, supervised int
+	}{
+		{callOf(t, "read", `{}`), 0, 0},
+		{callOf(t, "edit", `{}`), 2, 2},
+		{callOf(t, "write", `{}`), 3, 3},
+		{callOf(t, "Read", `{}`), 3, 3},
+		{callOf(t, "read2", `{}`), 3, 3},
+		{callOf(t, ResourceRead, `{}`), 3, 3},
+		{callOf(t, Doubt, `{}`), 2, 2},
+		{request(t, PromptGet, `{"name":"read"}`), 1, 1},
+		{request(t, ResourceRead, `{}`), 0, 3},
+		{request(t, Doubt, `{}`), 0, 0},
+	} {
+		require.Equal(t, c.unsupervised, p.Level(c.call), "%s %s", c.call.Method, c.call.Tool)
+		require.Equal(t, c.supervised, p.With(&Pins{}).Level(c.call), "%s %s", c.call.Method, c.call.Tool)
 	}
 }

@@ -25,66 +25,66 @@ func waysIn(e ast.NavigableExpr, scope map[string]way) (all []way) {
 			return all
 		}
 	}
+	children := e.Children()
 	if e.Kind() == ast.ComprehensionKind {
+		// The first child is the loop's range, in which the loop's variable is not yet in scope.
 		loop := e.AsComprehension()
+		all, children = waysIn(children[0], scope), children[1:]
 		over, leads := wayOf(loop.IterRange(), scope)
 		scope = maps.Clone(scope)
 		if delete(scope, loop.IterVar()); leads {
 			scope[loop.IterVar()] = append(slices.Clone(over), anyElement)
 		}
 	}
-	for _, child := range e.Children() {
+	for _, child := range children {
 		all = append(all, waysIn(child, scope)...)
 	}
 	return all
 }
 
+// wayOf returns the way that an expression stands for, and whether it leads from a variable in scope.
 func wayOf(e ast.Expr, scope map[string]way) (way, bool) {
-	var operand ast.Expr
-	key := anyElement
-	switch {
-	case e.Kind() == ast.IdentKind:
+	switch e.Kind() {
+	case ast.IdentKind:
 		found, leads := scope[e.AsIdent()]
 		return found, leads
-	case e.Kind() == ast.SelectKind:
-		operand, key = e.AsSelect().Operand(), e.AsSelect().FieldName()
-	case e.Kind() == ast.CallKind && slices.Contains(selectors, e.AsCall().FunctionName()):
-		selected := e.AsCall().Args()[1]
-		if operand = e.AsCall().Args()[0]; e.AsCall().FunctionName() == operators.In {
-			operand, selected = selected, operand
+	case ast.SelectKind:
+		found, leads := wayOf(e.AsSelect().Operand(), scope)
+		return append(slices.Clone(found), e.AsSelect().FieldName()), leads
+	case ast.CallKind:
+		switch operands := e.AsCall().Args(); e.AsCall().FunctionName() {
+		case operators.Index, operators.OptIndex, operators.OptSelect:
+			found, leads := wayOf(operands[0], scope)
+			return append(slices.Clone(found), keyOf(operands[1])), leads
+		case operators.In: // Only of args itself is it known that "in" asks for a key.
+			found, leads := wayOf(operands[1], scope)
+			return way{keyOf(operands[0])}, leads && len(found) == 0
 		}
-		if name, constant := selected.AsLiteral().(types.String); constant {
-			key = string(name)
-		}
-	default:
-		return nil, false
 	}
-	found, leads := wayOf(operand, scope)
-	if e.Kind() == ast.CallKind && e.AsCall().FunctionName() == operators.In && (len(found) > 0 || key == anyElement) {
-		return nil, false // Only of args itself is it known that "in" asks for a key.
-	}
-	return append(slices.Clone(found), key), leads
+	return nil, false
 }
 
-var selectors = []string{operators.Index, operators.OptIndex, operators.OptSelect, operators.In}
+func keyOf(e ast.Expr) string {
+	if name, constant := e.AsLiteral().(types.String); constant {
+		return string(name)
+	}
+	return anyElement
+}
 
 func (r *Rule) appliesTo(tool string) bool {
 	return len(r.Tools) == 0 || slices.Contains(r.Tools, tool)
 }
 
 // Mistyped says where an argument that a rule reads has another type than the tool's schema gives it, or returns nil.
-// A server may convert such a value, and then act on what no rule has seen.
+// A server may convert such a value, and then act on what no rule has seen. A rule that computes a key reads all of args.
 func (p *Policy) Mistyped(call Call, tool Tool) error {
 	read := func(key string) bool {
 		return slices.ContainsFunc(p.Rules, func(r Rule) bool {
 			return r.appliesTo(call.Tool) && (r.readsPaths && namesPath(key) ||
-				slices.ContainsFunc(r.reads, func(w way) bool { return len(w) == 0 || w[0] == key || w[0] == anyElement }))
+				slices.ContainsFunc(r.reads, func(w way) bool { return len(w) == 0 || w[0] == key }))
 		})
 	}
-	if len(p.Rules) == 0 || tool.Schema == nil {
-		return nil
-	}
-	return tool.mistypedMembers(decode[map[string]json.RawMessage](call.Arguments), tool.alternatives(tool.Schema, 0)[0], "args", read)
+	return tool.mistypedMembers(decode[map[string]json.RawMessage](call.Arguments), tool.parameters(), "args", read)
 }
 
 // Check compares the policy with a server's tools, and names each thing that it speaks of and they lack.

@@ -104,7 +104,7 @@ func (s *scanner) value(key string, place Fingerprint) (sum Fingerprint, err err
 		return sha256.Sum256([]byte(`"` + token)), nil
 	case json.Number:
 		if _, err := number(token); err != nil {
-			return sum, err
+			return Fingerprint{}, err
 		}
 		return sha256.Sum256([]byte(s.number(token))), nil
 	}
@@ -116,7 +116,7 @@ func (s *scanner) list(key string, place Fingerprint) (Fingerprint, error) {
 	for i := 0; s.More(); i++ {
 		element, err := s.value(key, below(place, strconv.Itoa(i)))
 		if err != nil {
-			return sum, err
+			return Fingerprint{}, err
 		}
 		sum = sha256.Sum256(append(sum[:], element[:]...))
 	}
@@ -135,7 +135,7 @@ func (s *scanner) object(outer string, place Fingerprint) (Fingerprint, error) {
 		inner := below(place, `"`+key)
 		sum, err := s.value(key, inner)
 		if err != nil {
-			return sum, err
+			return Fingerprint{}, err
 		}
 		// A key can be a path too, as in {"files": {"a.txt": "hello"}}.
 		if strings.ContainsAny(key, "./") && namesPath(outer) {

@@ -22,19 +22,19 @@ func (t Tool) suggestion(supervised bool) (level int, because string) {
 
 // Template is a first policy for a server's tools. It is no weaker than any of the policies that it follows.
 func Template(tools []Tool, supervised bool, follows ...Former) []byte {
-	var levels strings.Builder
+	var levels []byte
 	var listed []string
 	list := func(name string, level int, because string) {
 		for _, former := range follows {
 			if former.hides(name) {
-				fmt.Fprintf(&levels, "  # %+q is left out, as in %+q\n", name, former.Store)
+				levels = fmt.Appendf(levels, "  # %+q is left out, as in %+q\n", name, former.Store)
 				return
 			}
 			if before := former.Tools[name]; before != nil && int(*before) > level {
 				level, because = int(*before), fmt.Sprintf("as in %+q", former.Store)
 			}
 		}
-		fmt.Fprintf(&levels, "  %+q: %d  # %s\n", name, level, because)
+		levels = fmt.Appendf(levels, "  %+q: %d  # %s\n", name, level, because)
 		listed = append(listed, name)
 	}
 	if supervised {
@@ -49,10 +49,10 @@ func Template(tools []Tool, supervised bool, follows ...Former) []byte {
 		}
 	}
 	if !supervised {
-		return fmt.Appendf(nil, template, DefaultWindow, &levels, strings.ReplaceAll(firstRules, "\n ", "\n# "))
+		return fmt.Appendf(nil, template, DefaultWindow, levels, strings.ReplaceAll(firstRules, "\n ", "\n# "))
 	}
 	ask, rules := inherited(follows, listed)
-	return fmt.Appendf(nil, supervisedTemplate, DefaultWindow, &levels, ask, firstRules+rules)
+	return fmt.Appendf(nil, supervisedTemplate, DefaultWindow, levels, ask, firstRules+rules)
 }
 
 const template = `# The gateway's policy. It is read when the gateway starts.

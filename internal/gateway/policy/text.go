@@ -38,7 +38,7 @@ func (t Text) IsPath() bool {
 	switch {
 	case t.named():
 		return true
-	case t.Value == "" || endsIn(proseWords, t.Key):
+	case endsIn(proseWords, t.Key):
 		return false
 	case strings.Contains(t.Value, "/../"): // Whatever comes before it may be taken back.
 		return true

@@ -49,7 +49,7 @@ var pathKey = regexp.MustCompile(`(?i)^((abs(olute)?|rel(ative)?|full|root|base|
 
 // onlyReadsPaths reports whether the server says that the tool only reads, and the rules can see what it reads.
 func (t Tool) onlyReadsPaths() bool {
-	keys := slices.Collect(maps.Keys(t.alternatives(t.Schema, 0)[0].Properties))
+	keys := slices.Collect(maps.Keys(t.parameters().Properties))
 	return t.hint("readOnlyHint") == "true" && slices.ContainsFunc(keys, pathKey.MatchString)
 }
 
@@ -63,8 +63,16 @@ type schema struct {
 	Ref        string                     `json:"$ref"`
 }
 
+// parameters returns the schema of the arguments as a whole.
+func (t Tool) parameters() schema { return t.alternatives(t.Schema)[0] }
+
 // alternatives returns the schemas of which a value must fit one, with references into the tool's own schema followed.
-func (t Tool) alternatives(text json.RawMessage, depth int) (all []schema) {
+func (t Tool) alternatives(text json.RawMessage) []schema {
+	const mostSteps = 5 // References can form a cycle.
+	return t.unfold(text, mostSteps)
+}
+
+func (t Tool) unfold(text json.RawMessage, steps int) (all []schema) {
 	s := decode[schema](text)
 	options := slices.Concat(s.AnyOf, s.OneOf)
 	if pointer, local := strings.CutPrefix(s.Ref, "#"); local {
@@ -73,18 +81,18 @@ func (t Tool) alternatives(text json.RawMessage, depth int) (all []schema) {
 			options[0] = decode[map[string]json.RawMessage](options[0])[key]
 		}
 	}
-	if len(options) == 0 || s.Type != nil || depth > 4 {
+	if len(options) == 0 || s.Type != nil || steps == 0 {
 		return []schema{s}
 	}
 	for _, option := range options {
-		all = append(all, t.alternatives(option, depth+1)...)
+		all = append(all, t.unfold(option, steps-1)...)
 	}
 	return all
 }
 
 // mistyped says where a value has another type than its schema, or returns nil.
 func (t Tool) mistyped(value, text json.RawMessage, where string) (problem error) {
-	for _, s := range t.alternatives(text, 0) {
+	for _, s := range t.alternatives(text) {
 		if problem = t.mistypedFor(value, s, where); problem == nil {
 			return nil
 		}
@@ -95,19 +103,18 @@ func (t Tool) mistyped(value, text json.RawMessage, where string) (problem error
 func (t Tool) mistypedFor(value json.RawMessage, s schema, where string) error {
 	allowed, found := append(decode[[]string](s.Type), decode[string](s.Type)), jsonType(value)
 	whole := found == "number" && slices.Contains(allowed, "integer") && math.Mod(decode[float64](value), 1) == 0
-	switch {
-	case s.Type != nil && !whole && !slices.Contains(allowed, found):
+	if s.Type != nil && !whole && !slices.Contains(allowed, found) {
 		return fmt.Errorf("%.80s is of the type %s, and the tool takes %.80s", where, found, s.Type)
-	case found == "array" && s.Items != nil:
+	}
+	// Only an array has elements, and only an object has members.
+	if s.Items != nil {
 		for _, element := range decode[[]json.RawMessage](value) {
 			if err := t.mistyped(element, s.Items, where+"[]"); err != nil {
 				return err
 			}
 		}
-	case found == "object":
-		return t.mistypedMembers(decode[map[string]json.RawMessage](value), s, where, func(string) bool { return true })
 	}
-	return nil
+	return t.mistypedMembers(decode[map[string]json.RawMessage](value), s, where, func(string) bool { return true })
 }
 
 func (t Tool) mistypedMembers(members map[string]json.RawMessage, s schema, where string, read func(key string) bool) error {
@@ -123,7 +130,7 @@ func (t Tool) mistypedMembers(members map[string]json.RawMessage, s schema, wher
 
 // has reports whether the schema leaves room for a way into the arguments.
 func (t Tool) has(text json.RawMessage, way []string) bool {
-	return len(way) == 0 || slices.ContainsFunc(t.alternatives(text, 0), func(s schema) bool {
+	return len(way) == 0 || slices.ContainsFunc(t.alternatives(text), func(s schema) bool {
 		if way[0] == anyElement {
 			return t.has(s.Items, way[1:])
 		}

@@ -10,10 +10,9 @@ import (
 func afterScheme(text string) (rest string, isURI bool) {
 	const scheme = "file:"
 	text = strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
-	if text == "" || text[0] != 'f' && text[0] != 'F' {
-		return "", false
+	if strings.HasPrefix(text, "f") || strings.HasPrefix(text, "F") { // Most strings are no URI, and need not be copied.
+		text = lineEnds.Replace(text)
 	}
-	text = lineEnds.Replace(text)
 	if len(text) <= len(scheme) || !strings.EqualFold(text[:len(scheme)], scheme) {
 		return "", false
 	}
@@ -52,7 +51,7 @@ func nodePath(rest string) string {
 	if hostAndPath, hasHost := strings.CutPrefix(rest, "//"); hasHost {
 		_, rest, _ = strings.Cut(hostAndPath, "/")
 	}
-	return "/" + strings.TrimPrefix(unescape(rest), "/")
+	return "/" + unescape(rest)
 }
 
 // unescape leaves an escape that is not valid as it is, as Python does.

@@ -1,0 +1,280 @@
+package policy
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/common/types/ref"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+)
+
+const eachKind = `
+tools: {t: 2}
+rules:
+  - {name: n, kind: norm, when: has(args.n), message: Not that.}
+  - {name: v, kind: veto, when: has(args.v)}
+  - {name: r, kind: risk, when: has(args.r), message: Maybe.}
+`
+
+func TestEachKindOfRuleSetsItsPartOfTheObservation(t *testing.T) {
+	p := parse(t, eachKind)
+	norm, veto, risk := Finding{Norm, "n", "Not that."}, Finding{Veto, "v", ""}, Finding{Risk, "r", "Maybe."}
+	for _, c := range []struct {
+		arguments string
+		findings  []Finding
+		seen      wire.Observation
+		forbids   bool
+	}{
+		{`{}`, nil, wire.Observation{Compliant: true, RiskBelowThreshold: true}, false},
+		{`{"n":1}`, []Finding{norm}, wire.Observation{RiskBelowThreshold: true}, true},
+		{`{"v":1}`, []Finding{veto}, wire.Observation{Compliant: true, PropertyVeto: true, RiskBelowThreshold: true}, true},
+		{`{"r":1}`, []Finding{risk}, wire.Observation{Compliant: true}, false},
+		{`{"r":1,"v":1,"n":1}`, []Finding{norm, veto, risk}, wire.Observation{PropertyVeto: true}, true},
+	} {
+		seen, findings := p.Assess(callWith(t, c.arguments), Setting{})
+		c.seen.RequestedAutonomy = 2
+		require.Equal(t, c.findings, findings, c.arguments)
+		require.Equal(t, c.seen, seen, c.arguments)
+		require.Equal(t, c.forbids, Forbids(findings), c.arguments)
+	}
+}
+
+func TestShadowChangesNoAssessment(t *testing.T) {
+	require.Equal(t, `norm "n"`, fired(t, parse(t, eachKind+"shadow: true"), callWith(t, `{"n":1}`)))
+}
+
+func TestAToolThatHasNotEarnedItsLevelIsARiskWithNoFinding(t *testing.T) {
+	seen, findings := parse(t, eachKind).Assess(callWith(t, `{}`), Setting{Unearned: true})
+	require.Empty(t, findings)
+	require.Equal(t, wire.Observation{Compliant: true, RequestedAutonomy: 2}, seen)
+}
+
+func TestTheGatewaysOwnFindingsCountBesideTheRules(t *testing.T) {
+	own := append(make([]Finding, 0, 2), Finding{Veto, OwnFiles, "the store"})
+	seen, findings := parse(t, eachKind).Assess(callWith(t, `{"n":1}`), Setting{Findings: own, Unearned: true})
+	require.Equal(t, []Finding{own[0], {Norm, "n", "Not that."}}, findings)
+	require.Equal(t, wire.Observation{PropertyVeto: true, RequestedAutonomy: 2}, seen)
+	require.Zero(t, own[:2][1], "the caller's list is left alone")
+}
+
+func TestOnlyAForbiddenCallIsTakenAtItsWordOnceWithheld(t *testing.T) {
+	p, call := parse(t, eachKind), callWith(t, `{"v":1}`)
+	secrets, large := Finding{Norm, "secrets", ""}, Finding{Risk, "large", ""}
+	_, findings := p.Assess(call, Setting{Withheld: true, Findings: []Finding{secrets}})
+	require.Equal(t, []Finding{secrets}, findings)
+	_, findings = p.Assess(call, Setting{Withheld: true, Findings: []Finding{large}})
+	require.Equal(t, []Finding{large, {Veto, "v", ""}}, findings)
+}
+
+func TestAnAmbiguousCallIsAViolationUnderAnyPolicy(t *testing.T) {
+	call := ParseCall(message(ToolCall, `{"name":"t","arguments":{"path":"a","Path":"b"}}`))
+	seen, findings := parse(t, "{tools: {t: 1}, shadow: true}").Assess(call, Setting{})
+	require.Equal(t, []Finding{{Norm, "one reading", `the keys "path" and "Path" may be read as one`}}, findings)
+	require.Equal(t, wire.Observation{RiskBelowThreshold: true, RequestedAutonomy: 1}, seen)
+}
+
+func TestNoRuleJudgesTheGatewaysOwnDoubt(t *testing.T) {
+	p := vetoing(t, "true")
+	seen, findings := p.Assess(request(t, Doubt, `{}`), Setting{})
+	require.Empty(t, findings)
+	require.Equal(t, wire.Observation{Compliant: true, RiskBelowThreshold: true}, seen)
+	require.Equal(t, `veto "r"`, fired(t, p, callOf(t, Doubt, `{}`)), "a tool of that name is judged")
+}
+
+func TestARuleAppliesOnlyToItsTools(t *testing.T) {
+	p := parse(t, `
+tools: {read: 0, write: 3, move: 3, prompts/get: 0}
+rules:
+  - {name: one, kind: veto, tools: [write], when: 'true'}
+  - {name: several, kind: norm, tools: [move, write, prompts/get], when: 'true'}
+  - {name: all, kind: risk, tools: [], when: 'true'}
+`)
+	for tool, want := range map[string]string{
+		"write": `veto "one", norm "several", risk "all"`, "move": `norm "several", risk "all"`,
+		"read": `risk "all"`, "Write": `risk "all"`, "write_file": `risk "all"`,
+	} {
+		require.Equal(t, want, fired(t, p, callOf(t, tool, `{}`)), tool)
+	}
+	require.Equal(t, `norm "several", risk "all"`, fired(t, p, request(t, PromptGet, `{"name":"write"}`)))
+}
+
+func TestAskDefersEveryCallOfItsTools(t *testing.T) {
+	p := parse(t, "{tools: {read: 0, move: 0, t: 0}, ask: [t, move], rules: [{name: v, kind: veto, when: has(args.v)}]}")
+	require.Equal(t, []Finding{{Risk, "ask", "the policy has a person decide every call of this tool"}}, findingsOn(p, callOf(t, "move", `{}`)))
+	require.Equal(t, `veto "v", risk "ask"`, fired(t, p, callWith(t, `{"v":1}`)))
+	require.Empty(t, fired(t, p, callOf(t, "read", `{}`)))
+}
+
+func TestRulesThatShareANameFireOnceForEachKind(t *testing.T) {
+	p := parse(t, `rules:
+  - {name: a, kind: risk, when: 'false'}
+  - {name: a, kind: risk, when: 'true'}
+  - {name: a, kind: risk, when: 'true'}
+  - {name: a, kind: norm, when: 'true'}
+  - {name: b, kind: norm, when: 'true'}
+`)
+	require.Equal(t, `risk "a", norm "a", norm "b"`, fired(t, p, callWith(t, `{}`)))
+}
+
+func TestARuleThatCannotBeEvaluatedFires(t *testing.T) {
+	p := vetoing(t, "args.flag")
+	for arguments, want := range map[string][]Finding{
+		`{"flag":false}`:   nil,
+		`{"flag":true}`:    {{Veto, "r", ""}},
+		`{}`:               {{Veto, "r", "it could not be evaluated: no such key: flag"}},
+		`{"flag":"false"}`: {{Veto, "r", "it gave neither true nor false"}},
+		`{"flag":0}`:       {{Veto, "r", "it gave neither true nor false"}},
+		`{"flag":null}`:    {{Veto, "r", "it gave neither true nor false"}},
+	} {
+		require.Equal(t, want, findingsOn(p, callWith(t, arguments)), arguments)
+	}
+	require.False(t, findingsOn(p, callWith(t, `{}`))[0].Evaluated())
+	require.True(t, findingsOn(p, callWith(t, `{"flag":true}`))[0].Evaluated())
+}
+
+func TestAnErrorQuotesLittleOfTheCall(t *testing.T) {
+	findings := findingsOn(vetoing(t, "args[args.key]"), callWith(t, `{"key":"`+strings.Repeat("x", 300)+`"}`))
+	require.Equal(t, []Finding{{Veto, "r", "it could not be evaluated: no such key: " + strings.Repeat("x", 187)}}, findings)
+}
+
+func TestARuleThatIsStillLoopingAfterTwoSecondsFires(t *testing.T) {
+	env, err := environment()
+	require.NoError(t, err)
+	env, err = env.Extend(cel.Function("slow", cel.Overload("slow_dyn", []*cel.Type{cel.DynType}, cel.BoolType, cel.UnaryBinding(func(ref.Val) ref.Val {
+		time.Sleep(7 * time.Millisecond)
+		return types.False
+	}))))
+	require.NoError(t, err)
+	p := &Policy{Rules: []Rule{{Name: "r", Kind: Veto, When: "args.turns.exists(turn, slow(turn))"}}}
+	require.NoError(t, p.Rules[0].compile(env, p))
+	synctest.Test(t, func(t *testing.T) {
+		require.Empty(t, findingsOn(p, callWith(t, `{"turns":`+repeated("0", 280)+`}`)))
+		start := time.Now()
+		findings := findingsOn(p, callWith(t, `{"turns":`+repeated("0", 400)+`}`))
+		require.Equal(t, `veto "r"`, Summarize(findings))
+		require.False(t, findings[0].Evaluated())
+		require.WithinRange(t, time.Now(), start.Add(2*time.Second), start.Add(2100*time.Millisecond))
+	})
+}
+
+// requireTrue requires that each expression is true of the call.
+func requireTrue(t *testing.T, call Call, expressions ...string) {
+	t.Helper()
+	for _, when := range expressions {
+		require.Equal(t, []Finding{{Veto, "r", ""}}, findingsOn(vetoing(t, when), call), when)
+	}
+}
+
+func TestARuleSeesTheToolItsLevelAndItsPaths(t *testing.T) {
+	requireTrue(t, callWith(t, `{"source":"b","destination":"/a"}`), `tool == "t" && level == 3 && paths == ["/a", "/w/b"]`)
+	requireTrue(t, callWith(t, `{"path":"a"}`), `paths == ["/w/a"]`)
+	requireTrue(t, callWith(t, `null`), `paths == [""] && args == {} && input == {} && length == 2`)
+	requireTrue(t, request(t, ResourceRead, `{"uri":"file:///a"}`), `tool == "resources/read" && level == 0 && args.uri == "file:///a"`)
+}
+
+func TestARuleSeesALaterInput(t *testing.T) {
+	requireTrue(t, laterRound(t, `{"a":"é"}`, `{"form":{"file":"b"}}`),
+		`input.form.file == "b" && !has(args.form)`, `length == 10 + 21`, `"/w/b" in paths`)
+}
+
+func TestARuleSeesEachTypeOfValue(t *testing.T) {
+	requireTrue(t, callWith(t, `{ "s" : "\u0061\n", "yes" : true, "no" : false, "nothing" : null, "list" : [ 1, [ "x" ], { "k" : 2.5 } ], "map" : { "k" : {} } }`),
+		`args.s == "a\n" && args.yes && !args.no && args.nothing == null`,
+		`size(args.list) == 3 && args.list[1] == ["x"] && args.list[2].k == 2.5`,
+		`args.map.all(key, key == "k") && args.map.k == {} && "yes" in args && !("Yes" in args)`)
+}
+
+func TestIntegersAreExactTo64Bits(t *testing.T) {
+	requireTrue(t, callWith(t, `{"odd":9007199254740993,"least":-9223372036854775807,"most":18446744073709551615,"beyond":18446744073709551616,"e":1e2}`),
+		`args.odd == 9007199254740993 && args.odd != 9007199254740992 && type(args.odd) == int`,
+		`args.least == -9223372036854775807 && args.least != -9223372036854775806`,
+		`args.most == 18446744073709551615u && args.most != 18446744073709551614u`,
+		`type(args.beyond) == double && args.e == 100 && args.e > 99`)
+}
+
+func TestARuleHasTheDocumentedFunctions(t *testing.T) {
+	requireTrue(t, callWith(t, `{"to":"/tmp/../etc//x/"}`),
+		`clean(args.to) == "/etc/x"`, `args.to.upperAscii().split("/")[1] == "TMP"`, `args.?absent.orValue(1) == 1`, `level > 2.5`)
+	require.False(t, findingsOn(vetoing(t, `clean(args.path) == ""`), callWith(t, `{"path":7}`))[0].Evaluated())
+}
+
+const onlyDocs = `!paths.all(p, p.startsWith("/w/docs/"))`
+
+func TestAnAllowListPassesOnlyWhatItHasSeen(t *testing.T) {
+	p := vetoing(t, onlyDocs)
+	for _, arguments := range []string{
+		`{"path":"docs/a"}`, `{"path":"/w/docs/a","content":"/etc/x","encoding":"utf8"}`, `{"where":"docs/a"}`,
+		`{"files":[{"path":"docs/a","text":".env"}]}`, `{"files":{"docs/a.txt":1}}`,
+	} {
+		require.Empty(t, fired(t, p, callWith(t, arguments)), arguments)
+	}
+	for _, arguments := range []string{
+		`{}`, `{"id":7}`, `{"content":"/w/docs/a"}`, `{"file_name":"a"}`, `{"where":"a"}`, `{"path":""}`, `{"path":"docs/../a"}`,
+		`{"path":"docs/a","output":"b"}`, `{"path":"docs/a","to":"../b"}`, `{"path":"docs/a","to":"x://../../b"}`,
+		`{"from":"docs/a","to":"b"}`, `{"files":{"docs/a.txt":1,"b.txt":1}}`, `{"path":"file:///w/docs/a"}`,
+	} {
+		require.Equal(t, `veto "r"`, fired(t, p, callWith(t, arguments)), arguments)
+	}
+}
+
+func TestASubscriptionIsJudgedForEachOfItsResources(t *testing.T) {
+	for _, when := range []string{onlyDocs, `args.uri.contains("etc")`} {
+		p := vetoing(t, when)
+		for uris, want := range map[string]string{
+			`"file:///w/docs/a","file:///w/docs/b"`: "", `"file:///w/docs/a","file:///etc/x"`: `veto "r"`, `"file:///etc/x","file:///etc/y"`: `veto "r"`,
+		} {
+			call := request(t, Listen, `{"notifications":{"resourceSubscriptions":[`+uris+`]}}`)
+			require.Equal(t, want, fired(t, p, call), "%s on %s", when, uris)
+		}
+	}
+}
+
+func TestACrowdedCallIsDeferredOnlyWhereARuleReadsPaths(t *testing.T) {
+	call := callWith(t, `{"to":"/w/docs/a"}`)
+	call.crowded = true
+	deferred := Finding{Risk, "many strings", "it has too many strings for the rules to read each as a path"}
+	const policy = "{tools: {t: 0, other: 0}, rules: [{name: r, kind: veto, tools: [%s], when: '%s'}]}"
+	for _, c := range []struct {
+		tool, when string
+		want       []Finding
+	}{
+		{"t", onlyDocs, []Finding{{Veto, "r", ""}, deferred}},
+		{"t", `"/etc" in paths`, []Finding{deferred}},
+		{"t", `has(args.paths)`, nil},
+		{"other", onlyDocs, nil},
+	} {
+		require.Equal(t, c.want, findingsOn(parse(t, fmt.Sprintf(policy, c.tool, c.when)), call), "%v", c)
+	}
+}
+
+func TestOnlyARefusalForSecretsOrOwnFilesIsSecret(t *testing.T) {
+	for finding, want := range map[Finding]bool{
+		{Norm, "no-secrets", ""}: true, {Veto, "Top SECRET", ""}: true, {Veto, "own files", ""}: true,
+		{Risk, "no-secrets", ""}: false, {Risk, "own files", ""}: false, {Norm, "secre", "secret"}: false, {Veto, "own files too", ""}: false,
+	} {
+		require.Equal(t, want, finding.Secret(), "%v", finding)
+	}
+}
+
+func TestASummaryGivesBackTheKindsAndNames(t *testing.T) {
+	findings := []Finding{{Norm, "plain", ""}, {Veto, `a", risk "b\`, ""}, {Risk, "é\n", ""}}
+	summary := Summarize(findings)
+	require.Equal(t, `norm "plain", veto "a\", risk \"b\\", risk "\u00e9\n"`, summary)
+	require.Equal(t, findings, Recall(summary))
+	require.Equal(t, `norm "a"`, Summarize([]Finding{{Norm, "a", "the detail"}}))
+	require.Empty(t, Summarize(nil))
+	require.Empty(t, Recall("another observer's words"))
+}
+
+func TestASummaryLeavesOutWhatAReceiptHasNoRoomFor(t *testing.T) {
+	longest := strings.Repeat("x", 1991)
+	require.Equal(t, `norm "`+longest+`"`, Summarize([]Finding{{Norm, longest, ""}, {Veto, "short", ""}}))
+	require.Equal(t, `veto "short"`, Summarize([]Finding{{Norm, longest + "x", ""}, {Veto, "short", ""}}))
+}

@@ -1,0 +1,77 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
+)
+
+// policyFile reads a policy without compiling its rules.
+func policyFile(t *testing.T, text string) (p *Policy) {
+	t.Helper()
+	require.NoError(t, yaml.Unmarshal([]byte(text), &p), text)
+	return p
+}
+
+func named(names string) (tools []Tool) {
+	for _, name := range strings.Fields(names) {
+		tools = append(tools, Tool{Name: name})
+	}
+	return tools
+}
+
+func TestAFirstPolicyKeepsHigherLevelsAndHiddenTools(t *testing.T) {
+	tools := append([]Tool{toolOf(t, reader), readerWith(t, "read", "stat")}, named("write delete move new")...)
+	first := Former{policyFile(t, "tools: {read: 1, stat: 0, write: 0, move: 3, resources/read: 2, resources/subscribe: 0}"), "/first", named("read delete move")}
+	second := Former{policyFile(t, "tools: {read: 2, delete: 0, resources/read: 1, resources/subscribe: 0, prompts/get: 0}"), "/second\n", named("move")}
+	require.Equal(t, `
+  "resources/read": 2  # as in "/first"
+  "resources/subscribe": 0  # this method of MCP counts as a tool
+  # "prompts/get" is left out, as in "/first"
+  "read": 2  # as in "/second\n"
+  "stat": 0  # the server says that it only reads
+  "write": 3  # it may change something
+  # "delete" is left out, as in "/first"
+  # "move" is left out, as in "/second\n"
+  "new": 3  # it may change something`, toolLines(Template(tools, true, first, second)))
+}
+
+func TestAFirstPolicyKeepsAskingForTheToolsThatItLists(t *testing.T) {
+	first := Former{Policy: policyFile(t, `ask: [write, gone, hidden, "a,b"]`)}
+	second := Former{Policy: policyFile(t, "ask: [move, write]"), Offered: named("hidden")}
+	text := Template(named("read write move hidden a,b"), true, first, second)
+	require.Equal(t, []string{"a,b", "move", "write"}, policyFile(t, string(text)).Ask)
+	require.Equal(t, []string{"write", "gone", "hidden", "a,b"}, first.Ask, "the former policy is left alone")
+}
+
+func TestAFirstPolicyKeepsTheRulesOfTheToolsThatItLists(t *testing.T) {
+	former := Former{Store: "/former", Policy: policyFile(t, `rules:
+  - {name: gone, kind: veto, tools: [gone], when: 'true'}
+  - {name: all, kind: norm, when: "!has(args.a)\n&& true", message: "Needs: a"}
+  - {name: some, kind: risk, tools: [gone, write], when: 'true'}
+`)}
+	text := Template(named("read write"), true, former)
+	require.Contains(t, string(text), "\n  # from \"/former\"\n  - name: all\n")
+	p := parse(t, text)
+	require.Equal(t, []Finding{{Norm, "all", "Needs: a"}, {Risk, "some", ""}}, findingsOn(p, callOf(t, "write", `{}`)))
+	require.Equal(t, `norm "no-secrets"`, fired(t, p, callOf(t, "read", `{"a":1,"path":".env"}`)))
+	require.Equal(t, []string{"gone", "write"}, former.Rules[2].Tools, "the former policy is left alone")
+}
+
+func TestAFirstPolicyHasEachRuleOnce(t *testing.T) {
+	tools := named("read write")
+	shipped := policyFile(t, string(Template(tools, true)))
+	own := policyFile(t, `rules:
+  - {name: a, kind: veto, tools: [read], when: x}
+  - {name: b, kind: veto, tools: [read], when: x}
+  - {name: a, kind: norm, tools: [read], when: x}
+  - {name: a, kind: veto, tools: [write], when: x}
+  - {name: a, kind: veto, tools: [read], when: y}
+  - {name: no-secrets, kind: norm, tools: [], when: edited}
+`)
+	reworded := policyFile(t, "rules: [{name: a, kind: veto, tools: [read, gone], when: x, message: Other words.}]")
+	merged := policyFile(t, string(Template(tools, true, Former{Policy: shipped}, Former{Policy: own}, Former{Policy: reworded})))
+	require.Equal(t, append(shipped.Rules, own.Rules...), merged.Rules)
+}

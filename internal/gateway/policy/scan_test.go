@@ -1,0 +1,86 @@
+package policy
+
+import (
+	"encoding/hex"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestLayoutAndTheOrderOfKeysChangeNoFingerprint(t *testing.T) {
+	a := callWith(t, `{"source":"a","target":"b","more":{"x":[1,"é"],"y":null}}`)
+	b := request(t, ToolCall, `{"_meta":{"a":1},"inputResponses":{"path":"c"},"requestState":"s","name":"t",
+		"arguments":{ "more" : { "y" : null, "x" : [ 1, "\u00e9" ] }, "t\u0061rget" : "b", "source" : "a" }}`)
+	require.Equal(t, a.Exact, b.Exact)
+	require.Equal(t, a.Shape, b.Shape)
+	require.Equal(t, a.Paths, b.Paths)
+}
+
+func TestCallsThatDifferHaveOtherFingerprints(t *testing.T) {
+	calls := []Call{callOf(t, "other", `{}`), callOf(t, ResourceRead, `{}`), request(t, ResourceRead, `{}`), request(t, PromptGet, `{}`)}
+	for _, arguments := range []string{
+		`{}`, `{"text":1}`, `{"Text":1}`, `{"text":"1"}`, `{"text":"a"}`, `{"text":"./a"}`, `{"text":""}`, `{"text":true}`, `{"text":"true"}`,
+		`{"text":false}`, `{"text":null}`, `{"text":"<nil>"}`, `{"text":{}}`, `{"text":[]}`, `{"text":[[]]}`, `{"text":[1]}`, `{"text":[1,2]}`,
+		`{"text":[2,1]}`, `{"text":[[1],2]}`, `{"text":[[1,2]]}`, `{"a":1,"b":2}`, `{"a":2,"b":1}`, `{"a":{"b":2}}`, `{"a":{},"b":2}`,
+		`{"path":"a"}`, `{"file":"a"}`, `{"path":["a"]}`, `{"path":["a","a"]}`, `{"path":"a","mode":"r"}`, `{"path":"a","mode":"w"}`,
+	} {
+		calls = append(calls, callWith(t, arguments))
+	}
+	exact, shape := map[Fingerprint]string{}, map[Fingerprint]string{}
+	for _, call := range calls {
+		name := call.Method + " " + call.Tool + " " + string(call.Arguments)
+		require.Empty(t, exact[call.Exact], name)
+		require.Empty(t, shape[call.Shape], name)
+		exact[call.Exact], shape[call.Shape] = name, name
+	}
+}
+
+func TestTheShapeLeavesOutThePaths(t *testing.T) {
+	for a, b := range map[string]string{`{"path":"a","n":1}`: `{"n":1,"path":"/b"}`, `{"x":"a","y":"b"}`: `{"y":"./b","x":"a"}`} {
+		require.Equal(t, callWith(t, a).Shape, callWith(t, b).Shape, a)
+		require.NotEqual(t, callWith(t, a).Exact, callWith(t, b).Exact, a)
+	}
+}
+
+func TestTheShapeTakesNumbersByValue(t *testing.T) {
+	odd := func(length int) string { return "9007199254740993." + strings.Repeat("0", length-17) }
+	seen := map[Fingerprint]string{}
+	for _, spellings := range [][]string{
+		{"0", "-0", "-0.0", "1e-999"},
+		{"100", "1.00e2", "1000E-1", "100.00000000000000000001"},
+		{"-100"},
+		{"0.1", "0.10000000000000000001"},
+		{"0.10000000000000002"},
+		{"9007199254740992", "9007199254740992.5", odd(100)},
+		{"9007199254740993", "9.007199254740993e15", odd(99)},
+		{"-9007199254740992"},
+		{"-9007199254740993"},
+		{"18446744073709551615"},
+		{"18446744073709551616"},
+		{"36893488147419103232", "36893488147419103233"},
+		{"-36893488147419103232", "-36893488147419103233"},
+	} {
+		first := callWith(t, `{"n":`+spellings[0]+`}`)
+		require.Empty(t, seen[first.Shape], spellings[0])
+		seen[first.Shape] = spellings[0]
+		for _, number := range spellings[1:] {
+			call := callWith(t, `{"n":`+number+`}`)
+			require.Equal(t, first.Shape, call.Shape, number)
+			require.NotEqual(t, first.Exact, call.Exact, number)
+		}
+	}
+}
+
+func TestATinyNumberIsNotComputedExactly(t *testing.T) {
+	require.Less(t, allocated(func() { callWith(t, `{"n":1e-999999}`) }), uint64(500_000))
+}
+
+// Logs hold fingerprints, and the names of a call's paths in their order. A change to either would lift old denials.
+func TestFingerprintsAndTheOrderOfPathsAreThoseInOldLogs(t *testing.T) {
+	call := callWith(t, `{"paths":["a","b","c","d"],"source":"e","more":[{"file":"f"},{"file":"g"}],"files":{"h.txt":1,"i/j":2,"k.txt":3},
+		"values":[1e30,0.5,1e19,true,null,"text",{}]}`)
+	require.Equal(t, "d880bdd70f8190f182300602e1577a7c", hex.EncodeToString(call.Exact[:16]))
+	require.Equal(t, "a6a94dfb7cff00f5c8e9846802ad04b8", hex.EncodeToString(call.Shape[:16]))
+	require.Equal(t, "paths=c files=k.txt file=f source=e files=h.txt paths=a paths=b paths=d file=g files=i/j", strings.Join(pairs(call.Paths), " "))
+}

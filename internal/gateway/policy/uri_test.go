@@ -1,0 +1,61 @@
+package policy
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestAResourcesURIIsReadAsGoAndNodeDoAndWithoutItsScheme(t *testing.T) {
+	for uri, want := range map[string]string{
+		"file:///a/b":               "/a/b",
+		"file:///%2eenv":            "/.env /%2eenv",
+		"file:///a~b%41c%42?q":      "/a~bAcB /a~bAcB?q /a~b%41c%42?q",
+		"file:///a#/../.env":        "/a /.env",
+		`file:///a\b?q`:             `/a/b /a\b /a\b?q`,
+		"file:///%zz/%2e%2e/%2eenv": "/.env /%zz/%2e%2e/%2eenv",
+		"file:///100%":              "/100%",
+		"file:///%252e":             "/%2e /%252e",
+	} {
+		call := request(t, ResourceRead, `{"uri":`+quoted(uri)+`}`)
+		require.ElementsMatch(t, strings.Fields(want), placesWith().Resolve(call).Paths, uri)
+	}
+}
+
+func TestAToolsURIIsAlsoReadAsAPlainName(t *testing.T) {
+	requireReadings(t, placesWith(), map[string]string{
+		"file:///a":       "/a /w/file:/a",
+		"file:/a":         "/a /w/file:/a",
+		"FILE:.env":       "/.env /w/.env /w/FILE:.env",
+		"file://host/a":   "/a /w/host/a /w/file:/host/a",
+		"file://.env":     "/ /w /w/.env /w/file:/.env",
+		"file:%61?q":      "/a /w/a /w/%61 /w/a?q /w/%61?q /w/file:%61?q",
+		"file:?/../a":     "/ /w /w/a",
+		"file:~/a":        "/~/a /home/a /w/file:~/a",
+		`file:\\host\a\b`: `/a/b /w/\\host\a\b /w/file:\\host\a\b`,
+		"file:":           "/w/file:",
+		"!file:/a":        "/w/!file:/a",
+	})
+}
+
+func TestOnlyAResourcesFullFileURIIsNoPlainName(t *testing.T) {
+	require.Equal(t, []string{"/a", "/w/file:/a"}, placesWith().Resolve(request(t, ResourceRead, `{"uri":"file:/a"}`)).Paths)
+	require.Equal(t, []string{"/w/a"}, placesWith().Resolve(request(t, PromptGet, `{"arguments":{"file":"a"}}`)).Paths)
+}
+
+func TestAFileURIIsReadWithoutTheSpaceThatNodeIgnores(t *testing.T) {
+	for _, uri := range []string{" file:///.env", "\x01file:///.env\x1f ", "fi\tle:///.e\tnv", "F\nILE:///.e\nnv", "fil\re:///.e\rnv"} {
+		call := callWith(t, `{"text":`+quoted(uri)+`}`)
+		require.Contains(t, placesWith().Resolve(call).Paths, "/.env", "%q", uri)
+	}
+}
+
+func TestASchemeOfTheServersOwnMayNameFiles(t *testing.T) {
+	requireReadings(t, placesWith(), map[string]string{
+		"git://repo/%2essh?q": "/.ssh /w/repo/%2essh?q /w/repo/.ssh?q /w/git:/repo/%2essh?q",
+		"workspace:///a":      "/a /w/workspace:/a",
+		"a/b://c":             "/w/a/b:/c",
+		"a:b":                 "/w/a:b",
+	})
+}
