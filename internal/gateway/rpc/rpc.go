@@ -40,7 +40,7 @@ func Key(id json.RawMessage) string {
 	if bytes.HasPrefix(id, []byte(`"`)) && json.Unmarshal(id, &text) == nil {
 		return strconv.Quote(text)
 	}
-	if number, err := strconv.ParseFloat(string(id), 64); err == nil {
+	if number, err := json.Number(id).Float64(); err == nil {
 		return fmt.Sprint(number + 0)
 	}
 	return ""

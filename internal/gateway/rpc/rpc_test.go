@@ -1,31 +1,58 @@
-package rpc
+package rpc_test
 
 import (
-	"bufio"
-	"errors"
-	"strings"
 	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/gateway/rpc"
 )
 
 func TestAnIDIsKnownInAnySpelling(t *testing.T) {
-	for _, pair := range [][2]string{{`1`, `1.0`}, {`0`, `-0`}, {`"a"`, `"\u0061"`}, {`9007199254740993`, `9007199254740992`}} {
-		if key := Key([]byte(pair[0])); key == "" || key != Key([]byte(pair[1])) {
-			t.Errorf("%s is not taken for %s", pair[0], pair[1])
-		}
-	}
-	if Key([]byte(`1`)) == Key([]byte(`"1"`)) || Key([]byte(`null`)) != "" {
-		t.Error("a string is taken for a number, or null for an id")
+	for id, copied := range map[string]string{
+		`1`: `1.0`, `100`: `1e2`, `0`: `-0`, `"a"`: `"\u0061"`, `"a/b"`: `"a\/b"`, `""`: `""`, `9007199254740993`: `9007199254740992`,
+	} {
+		require.NotEmpty(t, rpc.Key([]byte(id)), id)
+		require.Equal(t, rpc.Key([]byte(id)), rpc.Key([]byte(copied)), id)
+		require.Equal(t, copied, string(rpc.ID([]byte(copied))), "an id keeps its spelling")
 	}
 }
 
-func TestALongLineIsSkippedAndStillGivesItsID(t *testing.T) {
-	text := `{"params":{"id":1,"text":"` + strings.Repeat(`\"}`, 100) + `"},"method":"m","id":2}` + "\nnext"
-	lines := bufio.NewReaderSize(strings.NewReader(text), 16)
-	_, err := ReadLine(lines, 50)
-	if long, ok := errors.AsType[*LongLine](err); !ok || string(long.ID) != "2" || !long.IsRequest {
-		t.Errorf("the long line gives %#v", err)
+func TestDifferentIDsHaveDifferentKeys(t *testing.T) {
+	ids := map[string]string{}
+	for _, id := range []string{`1`, `"1"`, `-1`, `1.5`, `"1.0"`, `16777216`, `16777217`, `"a"`, `"A"`, `"a "`, `""`, `0`, `"null"`} {
+		key := rpc.Key([]byte(id))
+		require.NotContains(t, ids, key, id)
+		ids[key] = id
 	}
-	if line, err := ReadLine(lines, 50); string(line) != "next" || err != nil {
-		t.Errorf("the next line is %q, %v", line, err)
+}
+
+func TestOnlyAStringOrANumberIsAnID(t *testing.T) {
+	for _, value := range []string{``, `null`, `true`, `[1]`, `{"id":1}`, `"open`, `1e999`} {
+		require.Empty(t, rpc.Key([]byte(value)), value)
+		require.Nil(t, rpc.ID([]byte(value)), value)
+	}
+}
+
+func TestDecodeKeepsWhatHasTheRightShape(t *testing.T) {
+	require.Equal(t,
+		rpc.Message{Version: "2.0", ID: []byte(`"a"`), Method: "m", Params: []byte(`{ }`), Result: []byte(`null`)},
+		rpc.Decode[rpc.Message]([]byte(`{"jsonrpc":"2.0","id":"a","method":"m","params":{ },"result":null,"other":1}`)))
+	require.Equal(t, rpc.Message{Version: "2.0", ID: []byte(`1`)}, rpc.Decode[rpc.Message]([]byte(`{"jsonrpc":"2.0","method":7,"id":1}`)))
+	require.Zero(t, rpc.Decode[rpc.Message]([]byte(`{"jsonrpc":"2.0","id":1`)))
+	require.Zero(t, rpc.Decode[rpc.Message](nil))
+}
+
+func TestTheLinesThatAreWritten(t *testing.T) {
+	id := []byte(`1.0`)
+	for want, line := range map[string][]byte{
+		`{"jsonrpc":"2.0","id":1.0,"method":"a\"b","params":{ "n":1.50 }}`:        rpc.Request(id, `a"b`, []byte(`{ "n":1.50 }`)),
+		`{"jsonrpc":"2.0","id":1.0,"result":{ "n":1.50 }}`:                        rpc.Result(id, []byte(`{ "n":1.50 }`)),
+		`{"jsonrpc":"2.0","id":1.0,"error":{"code":-32600,"message":"a\n\"b\""}}`: rpc.Error(id, rpc.InvalidRequest, "a\n\"b\""),
+		`{"jsonrpc":"2.0","id":1.0,"error":{"code":-32601,"message":""}}`:         rpc.Error(id, rpc.MethodNotFound, ""),
+		`{"jsonrpc":"2.0","id":1.0,"error":{"code":-32603,"message":"%s"}}`:       rpc.Error(id, rpc.InternalError, "%s"),
+		`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"no"}}`:      rpc.Error(nil, rpc.ParseError, "no"),
+	} {
+		require.Equal(t, want, string(line))
 	}
 }
