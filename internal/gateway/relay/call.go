@@ -53,11 +53,11 @@ func (s *Session) caller(call policy.Call) Caller {
 func (s *Session) judge(f frame, call policy.Call) {
 	s.start(Judge{s.caller(call), call, f.line, f.waited}, func(r Ruling) {
 		switch {
-		case r.Permit != nil && s.phase >= stopping:
+		case r.Permit != nil && s.stopping:
 			s.toClient(f.failure(notRun + ending))
 		case r.Permit != nil:
 			s.claim(f, r.Permit)
-		case r.Question != "" && s.client.elicits && s.phase == running:
+		case r.Question != "" && s.client.elicits && !s.stopping:
 			s.elicit(f, r)
 		default:
 			s.refuseCall(f, r)
@@ -79,7 +79,7 @@ func (s *Session) claim(f frame, permit *Permit) {
 // send gives the server a call whose intent is in the archive.
 func (s *Session) send(f frame, w *work) {
 	switch {
-	case s.phase >= stopping:
+	case s.stopping:
 		s.drop(f, w, ending)
 	case f.method == policy.Listen: // It is answered only when it ends.
 		s.forward(f, nil)

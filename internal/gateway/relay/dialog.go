@@ -73,6 +73,12 @@ func (s *Session) release(d *dialog) {
 	}
 }
 
+func (s *Session) releaseAll() {
+	for _, d := range inOrder(s.dialogs) {
+		s.release(d)
+	}
+}
+
 // hear ends the dialog under a key, has the person's verdict recorded, and then goes on. To decline is to deny (C3). A
 // dialog that was only dismissed leaves its call waiting.
 func (s *Session) hear(key string, result json.RawMessage, then func()) {

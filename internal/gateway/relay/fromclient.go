@@ -37,18 +37,16 @@ func (s *Session) fromClient(e ClientLine) {
 	s.queue, s.backlog = append(s.queue, t), s.backlog+t.size
 }
 
-var errIDInUse = errors.New("is that of a call that has not been answered")
-
 // admit says why a request cannot be taken now, or returns nil.
 func (s *Session) admit(f frame, congested bool) error {
 	switch earlier := s.requests[rpc.Key(f.id)]; {
 	case f.method == "" || f.id == nil:
 		return nil
 	case earlier != nil && (earlier.work != nil || f.judged):
-		return fmt.Errorf("the id %.80s %w", f.id, errIDInUse)
+		return fmt.Errorf("the id %.80s is that of a call that has not been answered", f.id)
 	case congested:
 		return errors.New("the server is not reading")
-	case s.phase >= stopping:
+	case s.stopping:
 		return errors.New(ending)
 	}
 	return nil
@@ -61,8 +59,6 @@ func (s *Session) take(f frame, err error) {
 		s.answered.forget(rpc.Key(f.id))
 	}
 	switch {
-	case errors.Is(err, errIDInUse): // An answer under that id would be taken for the first request's.
-		s.refuse(rpc.Skimmer{}, rpc.InvalidRequest, err)
 	case err != nil:
 		s.refuse(rpc.Skimmer{ID: f.id, IsRequest: true}, rpc.InvalidRequest, err)
 	case f.method == "":
@@ -87,11 +83,20 @@ func (s *Session) take(f frame, err error) {
 // refuse answers a line that is not passed on. If it was itself an answer, it is the server that waits.
 func (s *Session) refuse(line rpc.Skimmer, code int, cause error) {
 	s.warn("refused a message: %v", cause)
-	if answer := rpc.Error(line.ID, code, notPassed+cause.Error()); line.IsRequest || line.ID == nil {
-		s.toClient(answer)
+	if line.IsRequest || line.ID == nil {
+		s.toClient(s.refusal(line.ID, code, cause))
 	} else {
-		s.toServer(answer)
+		s.toServer(rpc.Error(line.ID, code, notPassed+cause.Error()))
 	}
+}
+
+// refusal returns the error for a request that is not passed on. It leaves out an id that is still in use, since the client
+// would take the error for the answer to the earlier request.
+func (s *Session) refusal(id json.RawMessage, code int, cause error) []byte {
+	if s.requests[rpc.Key(id)] != nil {
+		id = nil
+	}
+	return rpc.Error(id, code, notPassed+cause.Error())
 }
 
 // batch passes a batch on unless the gateway would have to judge a member. Only the version 2025-03-26 has batches.
@@ -120,7 +125,7 @@ func (s *Session) batch(e ClientLine) {
 	default:
 		var answers [][]byte
 		for _, id := range ids {
-			answers = append(answers, rpc.Error(id, rpc.InvalidRequest, notPassed+cause.Error()))
+			answers = append(answers, s.refusal(id, rpc.InvalidRequest, cause))
 		}
 		s.toClient(slices.Concat([]byte("["), bytes.Join(answers, []byte(",")), []byte("]")))
 	}

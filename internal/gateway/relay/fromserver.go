@@ -136,6 +136,8 @@ func (s *Session) answerFetch(q *request, ending wire.Ending, line []byte) {
 	})
 }
 
+// answerCall passes on the answer to a call. One that starts a round or a task needs no check that it was written: if it
+// was not, the answer that ends the call cannot be written either.
 func (s *Session) answerCall(q *request, result json.RawMessage, line []byte) {
 	w, said := q.work, rpc.Decode[progress](result)
 	s.answered.note(rpc.Key(q.id), w)
@@ -143,18 +145,16 @@ func (s *Session) answerCall(q *request, result json.RawMessage, line []byte) {
 	if said.Type == "task" {
 		task = said.TaskID
 	}
-	conclude := func(delivered bool) { s.conclude(w, endingOf(result), delivered && !w.doubted) }
-	doubt := func(delivered bool) { w.doubted = w.doubted || !delivered }
 	switch {
 	case q.quiet:
-		s.later(func() { conclude(false) })
+		s.later(func() { s.conclude(w, endingOf(result), false) })
 	case !q.abandoned && said.Type == "input_required":
 		s.paused[w.Call.Exact] = round{w, said.State}
-		s.deliver(line, doubt)
+		s.toClient(line)
 	case !q.abandoned && task != "":
 		s.tasks[task] = w
-		s.deliver(line, doubt)
+		s.toClient(line)
 	default:
-		s.deliver(line, conclude)
+		s.deliver(line, func(delivered bool) { s.conclude(w, endingOf(result), delivered && !w.doubted) })
 	}
 }

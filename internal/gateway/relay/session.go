@@ -57,19 +57,12 @@ type Session struct {
 	asked    map[string]*work // the server's requests that belong to a task, by the keys of their ids
 	answered recent
 
-	phase phase
+	draining bool // the client has closed its end, and waits for its answers
+	stopping bool // the server was told to end
+	over     bool // the server has ended
 	// Premature says that the server has ended before it was told to.
 	Premature bool
 }
-
-type phase int
-
-const (
-	running  phase = iota
-	draining       // the client has closed its end, and waits for its answers
-	stopping       // the server was told to end
-	over           // the server has ended
-)
 
 // turn is something that waits in the queue.
 type turn struct {
@@ -114,12 +107,16 @@ func (s *Session) Step(now time.Time, event Event) []Action {
 	case Tick:
 		s.tick()
 	case ClientClosed:
-		s.later(func() { s.enter(draining) })
+		s.later(func() {
+			s.draining = true
+			s.releaseAll()
+		})
 	case Stop:
-		s.enter(stopping)
+		s.stop()
 	case ServerEnded:
-		s.Premature = s.phase < stopping
-		s.enter(over)
+		s.over, s.Premature = true, !s.stopping
+		s.stop()
+		s.later(s.abandonAll)
 	}
 	s.advance()
 	return s.actions
@@ -129,9 +126,9 @@ func (s *Session) Step(now time.Time, event Event) []Action {
 func (s *Session) Backlog() int { return s.backlog }
 
 // Finished reports whether the server has ended, and nothing is left to do.
-func (s *Session) Finished() bool { return s.phase == over && s.idle() && s.written == s.sent }
+func (s *Session) Finished() bool { return s.over && s.idle() && s.written == s.sent }
 
-func (s *Session) idle() bool { return s.resume == nil && s.lookup == nil && len(s.queue) == 0 }
+func (s *Session) idle() bool { return s.resume == nil && len(s.queue) == 0 }
 
 // advance takes turns until one has to wait.
 func (s *Session) advance() {
@@ -145,8 +142,8 @@ func (s *Session) advance() {
 		s.queue[0], s.queue, s.backlog = turn{}, s.queue[1:], s.backlog-next.size
 		next.run()
 	}
-	if s.phase == draining && s.idle() && !slices.ContainsFunc(slices.Collect(maps.Values(s.requests)), (*request).awaited) {
-		s.enter(stopping)
+	if s.draining && s.idle() && !slices.ContainsFunc(slices.Collect(maps.Values(s.requests)), (*request).awaited) {
+		s.stop()
 	}
 }
 
@@ -212,7 +209,7 @@ func (s *Session) tick() {
 	} else if l != nil && !s.now.Before(l.deadline) {
 		s.failLookup()
 	}
-	if s.phase == running && s.now.Sub(s.refreshed) >= refreshTime {
+	if !s.draining && !s.stopping && s.now.Sub(s.refreshed) >= refreshTime {
 		s.refreshed = s.now
 		s.later(func() { s.start(Refresh{}, s.announce) })
 	}
@@ -226,22 +223,14 @@ func (s *Session) announce(Ruling) {
 	}
 }
 
-// enter moves on to a later phase.
-func (s *Session) enter(next phase) {
-	if next <= s.phase {
+// stop has the server closed, and refuses each call that waits for a dialog or for the tools.
+func (s *Session) stop() {
+	if s.stopping {
 		return
 	}
-	if next >= stopping && s.phase < stopping {
-		s.actions = append(s.actions, CloseServer{})
-	}
-	s.phase = next
-	for _, d := range inOrder(s.dialogs) {
-		s.release(d)
-	}
+	s.stopping, s.actions = true, append(s.actions, CloseServer{})
+	s.releaseAll()
 	if s.lookup != nil {
 		s.failLookup()
-	}
-	if next == over {
-		s.later(s.abandonAll)
 	}
 }

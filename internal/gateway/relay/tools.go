@@ -76,8 +76,8 @@ func (s *Session) current() bool {
 	}
 }
 
-func (s *Session) newListing(meta json.RawMessage) *Listing {
-	return &Listing{Meta: meta, began: s.now, changes: s.catalogue.changes}
+func (s *Session) newListing() *Listing {
+	return &Listing{began: s.now, changes: s.catalogue.changes}
 }
 
 // adopt makes a whole listing the catalogue.
@@ -104,7 +104,7 @@ func (s *Session) offered(q *request, result json.RawMessage, line []byte) []byt
 	page, shown := rpc.Decode[jsonobject.Members](result), []json.RawMessage{}
 	tools := rpc.Decode[[]policy.Tool](page["tools"])
 	if s.catalogue.note(tools); rpc.Decode[jsonobject.Members](q.params)["cursor"] == nil {
-		s.catalogue.clients = s.newListing(nil)
+		s.catalogue.clients = s.newListing()
 	}
 	if l := s.catalogue.clients; l != nil && !l.Add(result) {
 		s.catalogue.clients = nil
@@ -142,11 +142,11 @@ func (s *Session) withTools(f frame, call policy.Call, then func()) {
 	}
 	meta := rpc.Decode[jsonobject.Members](call.Params["_meta"])
 	delete(meta, "progressToken")
-	s.lookup = &lookup{Listing: s.newListing(nil), call: f, then: then}
+	s.lookup = &lookup{Listing: s.newListing(), call: f, then: then}
 	if len(meta) > 0 {
 		s.lookup.Meta = meta.Encode()
 	}
-	if s.phase >= stopping {
+	if s.stopping {
 		s.failLookup()
 	} else {
 		s.askForPage()

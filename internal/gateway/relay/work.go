@@ -17,7 +17,8 @@ type work struct {
 	Permit
 	// doubted says that the client may have stopped waiting, so that it may never see the answer (C12).
 	doubted bool
-	// settled says that its result is recorded, and reopenable that a late cancellation would undo that (C13).
+	// settled says that its result is recorded, and reopenable that a late cancellation would undo that (C13). Such a
+	// cancellation finds its work in [recent], which has none of level 0.
 	settled, reopenable bool
 }
 
@@ -81,7 +82,6 @@ func (s *Session) giveUp(q *request, cause string) {
 		s.toClient(q.failure("TAC has no answer: " + cause))
 		return
 	}
-	q.work.doubted = true
 	s.toClient(q.failure("TAC does not know whether this call ran: " + cause + ". It is not sent again. The operator settles it with: " +
 		ResolveCommand(q.work.Slot)))
 }
@@ -105,9 +105,9 @@ func (s *Session) conclude(w *work, ending wire.Ending, seen bool) {
 		s.warn("the server calls %s %s, which the client may not have seen; settle it with: %s", w.ID, ending, ResolveCommand(w.Slot))
 	default:
 		maps.DeleteFunc(s.tasks, func(_ string, other *work) bool { return other == w })
-		w.settled, w.reopenable = true, w.Level > 0
+		w.settled, w.reopenable = true, true
 		s.start(Settle{w.Slot, ending}, ignore)
-		w.Permit = Permit{Slot: w.Slot, ID: w.ID, Facts: w.Facts, Level: w.Level} // The rest can be large.
+		w.Permit = Permit{ID: w.ID, Facts: w.Facts} // Only a Reopen can follow, and the rest can be large.
 	}
 }
 

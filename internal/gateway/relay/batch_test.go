@@ -1,0 +1,78 @@
+package relay_test
+
+import (
+	"testing"
+
+	"github.com/tac/tac/internal/gateway/rpc"
+)
+
+func batchRefused(why string, ids ...int) string {
+	var answers []string
+	for _, id := range ids {
+		answers = append(answers, failure(id, rpc.InvalidRequest, notPassed+why))
+	}
+	return "client gets " + batch(answers...)
+}
+
+func TestABatchWithNothingToJudgePassesBothWays(t *testing.T) {
+	c := start(t)
+	c.fromClient(" " + batch(ping(1), notification("notifications/x", "{}"), done(7), list(2, "{}")))
+	c.fromServer(" " + batch(done(1), done(2)))
+	c.fromServer(batch(ping(3)))
+}
+
+func TestABatchWithACallIsRefusedWhole(t *testing.T) {
+	c := start(t)
+	c.client(batch(write(1))).gives(batchRefused("a tools/call must be sent alone, not in a batch", 1))
+	c.client(batch(ping(1), done(7), write(2), cancel(8), ping(3))).gives(batchRefused("a tools/call must be sent alone, not in a batch", 1, 2, 3))
+	c.client(batch(request(1, "tasks/update", "{}"), write(2))).gives(batchRefused("a tasks/update must be sent alone, not in a batch", 1, 2))
+}
+
+func TestABatchWithADoubtfulMemberIsRefusedWhole(t *testing.T) {
+	c := start(t)
+	c.client(batch(ping(1), batch(write(2)))).gives(batchRefused("…", 1))
+	c.client(batch(`{"id":2,"Method":"tools/call"}`, ping(1))).gives(batchRefused("…", 1))
+}
+
+func TestABatchWithoutRequestsGetsOneError(t *testing.T) {
+	c := start(t)
+	c.client(batch(done(7), notification("tools/call", "{}"))).gives(warned, invalid(null, "a tools/call must be sent alone, not in a batch"))
+}
+
+func TestUnderSupervisionToolsAreNotListedInABatch(t *testing.T) {
+	c := startSupervised(t)
+	c.fromClient(batch(ping(1)))
+	c.client(batch(list(2, "{}"))).gives(batchRefused("a tools/list must be sent alone, not in a batch", 2))
+}
+
+func TestACancellationCountsInABatch(t *testing.T) {
+	c := start(t)
+	c.runs("a", write(1))
+	c.runs("b", write(2))
+	c.runs("c", write(3))
+	c.fromClient(batch(ping(4), cancel(1), notification("notifications/other", `{"requestId":3}`)))
+	c.client(batch(write(5), cancel(2))).gives(batchRefused("…", 5))
+	c.fromServer(done(1), staysOpen("a", "done"))
+	c.fromServer(done(2), staysOpen("b", "done"))
+	c.fromServer(done(3), "settle c done")
+}
+
+func TestALateCancellationCountsInABatch(t *testing.T) {
+	c := start(t)
+	for i, name := range []string{"a", "b"} {
+		c.runs(name, write(i))
+		c.fromServer(done(i), "settle "+name+" done")
+	}
+	c.client(batch(cancel(0), cancel(1))).givesInAnyOrder("server gets "+batch(cancel(0), cancel(1)), "reopen a", "reopen b")
+}
+
+func TestAnAnswerThatTheGatewayMustReadIsRefusedInABatch(t *testing.T) {
+	c := startAsking(t)
+	c.startsTask("a", write(1), "t")
+	c.fromServer(batch(ping(8), asksFor("q", "t")))
+	c.isHeld(2, "w", "tac-1")
+	for _, id := range []string{"q", "tac-1"} {
+		c.client(batch(result(id, approve))).gives(warned, invalid(null, "this answer must be sent alone, not in a batch"))
+	}
+	c.fromClient(batch(request("q", "ping", "{}"), done(8)))
+}
