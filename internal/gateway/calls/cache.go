@@ -12,10 +12,8 @@ import (
 const cacheVersion = "TAC calls 1"
 
 func checksum(body []byte) []byte {
-	hash := sha256.New()
-	hash.Write([]byte(cacheVersion))
-	hash.Write(body)
-	return hash.Sum(nil)
+	sum := sha256.Sum256(append([]byte(cacheVersion), body...))
+	return sum[:]
 }
 
 // Encode writes the index as a cache.

@@ -39,7 +39,7 @@ func ID(slot wire.Slot, digest wire.Digest) string {
 // SlotOf returns the slot that an ID names. The caller must compare the ID with that of the call in the slot.
 func SlotOf(id string) wire.Slot {
 	number, _, _ := strings.Cut(id, "-")
-	n, _ := strconv.ParseUint(number, 10, 60)
+	n, _ := strconv.ParseUint(number, 10, 63)
 	return Slot(int64(n))
 }
 

@@ -102,7 +102,7 @@ func (x *Index) Apply(record wire.Record) error {
 	case *wire.Series:
 		err = x.plan(body)
 	case *wire.Takeover:
-		if InSeries(body.Episode) {
+		if x.owns(body.Episode) {
 			x.EpisodeShadow = x.Shadow
 		}
 	case *wire.Binding:
@@ -123,7 +123,7 @@ func (x *Index) Apply(record wire.Record) error {
 	case *wire.Approval:
 		x.change(body.Episode, body.Visit, func(c *Call) { x.verdict(c, body, time.UnixMilli(record.Time)) })
 	case *wire.Credit:
-		if InSeries(body.Episode) {
+		if x.owns(body.Episode) {
 			x.Ledger = x.gate.Credit(x.Ledger, 0)
 		}
 	case *wire.Intent:
@@ -136,6 +136,9 @@ func (x *Index) Apply(record wire.Record) error {
 	}
 	return err
 }
+
+// owns reports whether an episode is the series'. In a store without that series, a plain plan may have such a name.
+func (x *Index) owns(episode string) bool { return x.gate != nil && InSeries(episode) }
 
 // change edits the call in a slot, if the index has it. A denial is final.
 func (x *Index) change(episode string, visit int, edit func(*Call)) {
@@ -175,7 +178,7 @@ func CheckPayload(record wire.Record, signed wire.Digest) error {
 }
 
 func (x *Index) request(r *wire.Request, record wire.Record) error {
-	if x.gate == nil || !InSeries(r.Episode) {
+	if !x.owns(r.Episode) {
 		return nil
 	}
 	if err := CheckPayload(record, r.PayloadDigest); err != nil {

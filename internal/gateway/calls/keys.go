@@ -15,7 +15,7 @@ type keys struct {
 
 type grant struct {
 	Signs wire.Kind
-	KeyID string
+	KeyID string // only an approver's is kept
 }
 
 func keyName(hex string) wire.Digest { return wire.Sum([]byte(hex)) }
@@ -44,10 +44,10 @@ func (x *Index) grant(snapshot *wire.Grants) {
 		}
 	}
 	for _, a := range snapshot.Agents {
-		note(a.PublicKey, grant{wire.KindRequest, a.KeyID}, a.Enabled, a.Roles)
+		note(a.PublicKey, grant{Signs: wire.KindRequest}, a.Enabled, a.Roles)
 	}
 	for _, o := range snapshot.Observers {
-		note(o.PublicKey, grant{wire.KindReceipt, o.KeyID}, o.Enabled, o.Roles)
+		note(o.PublicKey, grant{Signs: wire.KindReceipt}, o.Enabled, o.Roles)
 	}
 	for _, a := range snapshot.Approvers {
 		note(a.PublicKey, grant{wire.KindApproval, a.KeyID}, a.Enabled, a.Roles)
