@@ -62,7 +62,6 @@ func TestLinksAreNotFollowedPastTheLongestPath(t *testing.T) {
 	detour := func(length int) string { return "/" + strings.Repeat("x", length-1) + "/../link" }
 	require.Equal(t, "/target", d.follow(detour(4095)).end)
 	require.Equal(t, "/link", d.follow(detour(4096)).end)
-	require.Equal(t, "/target", d.follow(strings.Repeat("/", 5000)+"link").end)
 	require.Contains(t, Places{files: d}.Resolve(callOn(t, detour(4096))).Paths, "/target", "a server may take out the dots first")
 }
 
@@ -83,6 +82,12 @@ func TestAFolderIsNotListedForNamesWithOneSpelling(t *testing.T) {
 		"/w/Docs/2026/caf\u00e9": "/w/Docs/2026/caf\u00e9", "/w/Docs/New~\x7f": "/w/Docs/New~\x7f", "/w/docs/2026": "/w/docs/2026",
 	})
 	require.Zero(t, files.listings)
+}
+
+func TestRepeatedSlashesCostNoLookAtTheDisk(t *testing.T) {
+	files := memoryWith("/link -> target")
+	require.Equal(t, "/target", disk{files}.follow(strings.Repeat("/", 5000)+"link").end)
+	require.Less(t, files.looks, 100)
 }
 
 func ignoringCase(entries ...string) Places {

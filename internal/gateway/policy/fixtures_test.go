@@ -101,9 +101,9 @@ func fired(t *testing.T, p *Policy, call Call) string {
 
 // memory is a file system in memory.
 type memory struct {
-	targets     map[string]string // by path, and empty for what is no link
-	ignoresCase bool
-	listings    int
+	targets         map[string]string // by path, and empty for what is no link
+	ignoresCase     bool
+	looks, listings int
 }
 
 // memoryWith makes each entry and the folders above it. A link is written as "path -> target".
@@ -119,6 +119,7 @@ func memoryWith(entries ...string) *memory {
 }
 
 func (m *memory) look(path string) (string, bool) {
+	m.looks++
 	path = filepath.Clean(path)
 	for known, target := range m.targets {
 		if known == path || m.ignoresCase && strings.EqualFold(known, path) {
