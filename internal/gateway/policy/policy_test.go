@@ -30,7 +30,7 @@ func TestAFileThatIsNotOnePolicyIsRefused(t *testing.T) {
 		"tools: {a: 1":                     "did not find expected",
 		"rule: []":                         "field rule not found",
 		"Rules: []":                        "field Rules not found",
-		"rules: [{name: r, wehn: 'true'}]": "field wehn not found",
+		"rules: [{name: r, whom: 'true'}]": "field whom not found",
 		"text: a":                          "field text not found",
 		"digest: a":                        "field digest not found",
 		"tools: {a: 1, a: 0}":              "already defined",
