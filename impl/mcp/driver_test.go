@@ -82,9 +82,9 @@ func TestACallIsGivenUpSoonAfterItsTimeLimit(t *testing.T) {
 		3 * time.Second: 250 * time.Millisecond, 100 * time.Millisecond: 25 * time.Millisecond, 2: time.Millisecond,
 	} {
 		withRig(t, limit, func(t *testing.T, r *rig) {
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			r.send(call)
-			time.Sleep(limit - 1)
+			time.Sleep(limit - time.Nanosecond)
 			require.Empty(t, r.client.received.take())
 			time.Sleep(slack)
 			require.Contains(t, r.only(&r.client.received), "the server did not answer within "+limit.String())
@@ -222,9 +222,9 @@ func TestAGatewayThatMustEndWaitsFourSecondsForAClientThatDoesNotRead(t *testing
 			} else {
 				r.server.end()
 			}
-			time.Sleep(4*time.Second - 1)
+			time.Sleep(4*time.Second - time.Nanosecond)
 			require.False(t, r.ended())
-			time.Sleep(1)
+			time.Sleep(time.Nanosecond)
 			require.Equal(t, cause, r.result())
 		})
 	}

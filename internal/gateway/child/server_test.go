@@ -25,7 +25,7 @@ func TestTheServerGetsEachLineInOrderBeforeItsInputIsClosed(t *testing.T) {
 }
 
 func TestAServerIsBehindWhileItHasMoreThan64MiBToRead(t *testing.T) {
-	withPeer(t, func(t *testing.T, s *Server, p *peer) {
+	withPeer(t, func(t *testing.T, s *Server, _ *peer) {
 		line := make([]byte, 1<<20)
 		for range 64 {
 			s.Send(line)
