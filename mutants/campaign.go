@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/internal/schemata"
 	"github.com/tac/tac/proptest"
 )
@@ -121,8 +122,8 @@ func (c *campaign) tryEverything(ctx context.Context, r *Result, s setting) erro
 	if r.Cached = false; r.Verdict == Survived && len(unavailable) > 0 {
 		r.Detail = "nothing noticed it, and this machine cannot run " + strings.Join(unavailable, ", ")
 		reachable := slices.ContainsFunc(files, func(file string) bool { return !within(path.Dir(file), postgresLog) })
-		if !reachable && slices.Contains(unavailable, proptest.Postgres) {
-			r.Verdict = NotRun
+		if !reachable && !hasServer() {
+			r.Verdict, r.Detail = NotRun, postgres.ErrNone.Error()
 		}
 	}
 	return nil

@@ -169,11 +169,11 @@ func TestOrdinaryTestsCountAndNoHintDecides(t *testing.T) {
 	}
 	root, id := treeWithDoor(t), func(name string) string { return derive.Mutant{Name: name}.ID() }
 	write(t, root, map[string]string{
-		hintsDir + "/door.txt": "postgres/opening\t" + id(survivor) + "\nimpl/door/TestSkipped\t" + id("door.Admit: age < 0 => false") +
+		hintsDir + "/door.txt": "impl/storage/pglog/TestOpenAndCreateSayWhyTheyFail\t" + id(survivor) + "\nimpl/door/TestSkipped\t" + id("door.Admit: age < 0 => false") +
 			"\nimpl/door/TestGone\t" + id("door.Check: !known => false") + "\n",
 	})
 	builder := builderOf(t, root, "")
-	got, report := byName(t, builder, GeneratedOptions{Only: slices.Collect(maps.Keys(want)), With: []string{"impl/door/", "postgres/"}})
+	got, report := byName(t, builder, GeneratedOptions{Only: slices.Collect(maps.Keys(want)), With: []string{"impl/door/", "impl/storage/pglog/"}})
 	for name, want := range want {
 		if g := got[name]; g.Verdict != want.verdict || !strings.HasPrefix(g.By, want.by) {
 			t.Errorf("%s: %s by %s (%s), want %v", name, g.Verdict, g.By, g.Detail, want)

@@ -49,7 +49,7 @@ type hunt struct {
 	all             []*quarry
 	byID            map[string]*quarry
 	listed, sampled []string          // the names of the properties' cases
-	unavailable     map[string]string // why a property cannot run here, by its name
+	unavailable     map[string]string // why a check of [noticedOnlyBy] cannot run here
 	staleExcuses    []string
 	written         memo[string] // the files of the shrunk scenarios, by their content
 

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/tac/tac/proptest"
 )
 
 // product lists the folders of the code that users run, each with all below it. The campaign mutates that code, and runs its tests.
@@ -16,10 +14,10 @@ var product = []string{
 	"internal/exit", "internal/flags", "internal/jsonobject",
 }
 
-// noticedOnlyBy lists the mutants that any machine reaches, but that only a property notices which some machines
-// cannot run. It holds starts of names. On such a machine they are not run, and on any other they must be noticed.
+// noticedOnlyBy lists the mutants that any machine reaches, but that only a check notices which some machines
+// cannot run: a property, or [onPostgres]. It holds starts of names. On such a machine they are not run, and on any other they must be noticed.
 var noticedOnlyBy = map[string][]string{
-	proptest.Postgres: {
+	onPostgres: {
 		"folder.ReadRemote: ", "folder.WriteRemote: ", "folder.OwnArchive: IsNode(dir) => false",
 		"archive.Mend: folder.IsNode(dir) => false", "archive.comparison.same: !c.times => false", "archive.recoverer.writeNotes: !r.onServer => true",
 		"archive.recoverer.writeArchive: r.dir (2) => r.suffix",
@@ -32,6 +30,9 @@ var noticedOnlyBy = map[string][]string{
 		"durable.MakeFolder: parent (2) => path", "durable.MakeFolder: err != nil => true",
 	},
 }
+
+// onPostgres stands for the tests that need a server.
+const onPostgres = "the tests on PostgreSQL"
 
 // postgresLog is the package that does nothing without a server.
 const postgresLog = "impl/storage/pglog"

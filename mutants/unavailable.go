@@ -2,22 +2,30 @@ package mutants
 
 import (
 	"context"
+	"os"
 	"slices"
 	"strings"
 
-	"github.com/tac/tac/proptest"
+	"github.com/tac/tac/internal/postgres"
 )
 
-// needs reports whether only that property can judge a mutant, whichever other case reaches it.
-func (q *quarry) needs(property string) bool {
-	return property == proptest.Postgres && within(q.dir(), postgresLog) || hasAnyPrefix(q.Name, noticedOnlyBy[property])
+// needs reports whether only that check of [noticedOnlyBy] can judge a mutant, whichever other case reaches it.
+func (q *quarry) needs(check string) bool {
+	return check == onPostgres && within(q.dir(), postgresLog) || hasAnyPrefix(q.Name, noticedOnlyBy[check])
 }
 
-// findUnavailable runs the first case of each property that some machines cannot run, if a mutant may need it.
+// hasServer reports whether the tests on PostgreSQL run here. If the server that is named does not answer, they fail.
+func hasServer() bool { return os.Getenv(postgres.Variable) != "" }
+
+// findUnavailable looks for a server, and runs the first case of each property that some machines cannot run, if a
+// mutant may need it.
 func (h *hunt) findUnavailable(ctx context.Context, chosen []*quarry) error {
+	if !hasServer() {
+		h.unavailable[onPostgres] = postgres.ErrNone.Error()
+	}
 	for property := range noticedOnlyBy {
 		at := slices.IndexFunc(h.listed, func(name string) bool { return strings.HasPrefix(name, property+"/") })
-		if at < 0 || !slices.ContainsFunc(chosen, func(q *quarry) bool { return q.needs(property) || h.graph.postgres[q.File] }) {
+		if at < 0 || !slices.ContainsFunc(chosen, func(q *quarry) bool { return q.needs(property) }) {
 			continue
 		}
 		run, err := h.of(ctx, h.listed[at])
@@ -31,10 +39,10 @@ func (h *hunt) findUnavailable(ctx context.Context, chosen []*quarry) error {
 	return nil
 }
 
-// lacks says why this machine cannot run the property that a mutant needs, or returns "".
+// lacks says why this machine cannot run the check that a mutant needs, or returns "".
 func (h *hunt) lacks(q *quarry) string {
-	for property, why := range h.unavailable {
-		if q.needs(property) {
+	for check, why := range h.unavailable {
+		if q.needs(check) {
 			return why
 		}
 	}
@@ -48,7 +56,7 @@ func (h *hunt) cannotRun(q *quarry) bool { return h.lacks(q) != "" }
 func (h *hunt) settle(q *quarry) {
 	why := h.lacks(q)
 	if why == "" && q.tried == 0 && h.graph.postgres[q.File] && len(h.With) == 0 {
-		why = h.unavailable[proptest.Postgres]
+		why = h.unavailable[onPostgres]
 	}
 	if q.verdict == Survived && why != "" {
 		q.verdict, q.detail = NotRun, why

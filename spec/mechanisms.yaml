@@ -307,7 +307,7 @@
   summary: A transaction goes on after a failed read, although the database may have rolled it back.
   mutant: |
     store.Store.transact: s.failedRead != nil => false
-  property: calls
+  property: impl/consumer/TestNothingIsCommittedAfterAFailedRead
 
 - id: durable-before-answer
   area: frontier
@@ -617,7 +617,7 @@
   mutant: |
     sqlitelog.Create: fmt.Sprintf(schema, applicationID) => strings.Replace(fmt.Sprintf(schema, applicationID), "UNIQUE INDEX", "INDEX", 1)
     storage.Entry.repeats: e.Kind == other.Kind => false
-  property: log
+  property: impl/storage/sqlitelog/TestARepeatedEntryIsRefused
 
 - id: unique-episode
   area: provisioning
@@ -626,7 +626,7 @@
   mutant: |
     sqlitelog.transaction.insert: "INSERT INTO episodes VALUES (?, ?)" => "REPLACE INTO episodes VALUES (?, ?)"
     storage.Entry.repeats: e.Episode == other.Episode => false
-  property: log
+  property: impl/storage/sqlitelog/TestARepeatedEntryIsRefused
 
 - id: ingress-signature
   area: series
@@ -836,7 +836,7 @@
   mutant: |
     dispatch.attempt.confirm: m.Permit(a.order) => a.basis, nil
     dispatch.attempt.commit: a.confirmed == before => true
-  property: dispatching
+  property: impl/dispatch/TestAnIntentThatTheStoreHasLostIsNotRepeated
 
 - id: whole-lines
   area: recovery
@@ -852,7 +852,7 @@
   summary: A seal does not cover the times of its records.
   mutant: |
     rebuild.summary.add: s.times = sha256.Sum256(binary.BigEndian.AppendUint64(s.times[:], uint64… => dropped
-  property: sealing
+  property: impl/dispatch/TestSegmentsAndSealsAreThoseOfTheSpecification
 
 - id: seal-signature
   area: recovery
@@ -860,7 +860,7 @@
   summary: A dispatcher goes on from a snapshot that its consumer has not signed.
   mutant: |
     rebuild.Rebuilder.takeSeal: !l.message.Verify(r.Consumer) => false
-  property: sealing
+  property: impl/dispatch/TestEveryLineOfALargeSnapshotMustBeSigned
 
 - id: sealed-fingerprint
   area: recovery
@@ -868,7 +868,7 @@
   summary: The store's older records of an episode count without the snapshot's fingerprint.
   mutant: |
     rebuild.Rebuilder.sealedHistory: found != want => false
-  property: sealing
+  property: impl/dispatch/TestAStoreThatDiffersFromTheSnapshotDispatchesNothing
 
 - id: restore-keeps-link
   area: recovery
@@ -884,7 +884,7 @@
   summary: A recovery gives up an intent that may have run.
   mutant: |
     recovery.tree.missingIntent: l.Kind >= Intent => false
-  property: recovery-plans
+  property: internal/recovery/TestDecideGivesThesePlansAndRefusals
 
 - id: whole-last-record
   area: recovery
@@ -892,7 +892,7 @@
   summary: A restore leaves out an intent whose line feed is damaged.
   mutant: |
     archivefile.Finished: last.Decode(new(json.RawMessage)) == nil => false
-  property: restoring
+  property: impl/archive/TestRestoreKeepsAnIntentWhoseLineFeedIsDamaged
 
 - id: last-record-stays
   area: recovery
@@ -908,7 +908,7 @@
   summary: A repair replaces the database before the archive has every record.
   mutant: |
     archive.recoverer.writeDatabase: r.writeArchive(log) => error(nil)
-  property: repairing
+  property: impl/archive/TestRepairCompletesAShortArchiveWithoutItsLineFeed
 
 - id: effect-without-intent
   area: recovery
@@ -916,7 +916,7 @@
   summary: A repair drops an intent although the database shows that its effect has run.
   mutant: |
     recovery.tree.missingIntent: l.Kind == Effect => false
-  property: recovery-plans
+  property: internal/recovery/TestDecideGivesThesePlansAndRefusals
 
 - id: repair-one-store
   area: recovery
@@ -924,7 +924,7 @@
   summary: A repair replaces a store's log with another store's.
   mutant: |
     recovery.grow: t.at(p).ID != t.at(genesis[0]).ID => false
-  property: recovery-plans
+  property: internal/recovery/TestDecideGivesThesePlansAndRefusals
 
 - id: checked-backup
   area: recovery
@@ -932,7 +932,7 @@
   summary: A check, a backup or an export passes a database that lacks what its archive has.
   mutant: |
     archive.comparison.flush: len(want) > 0 => false
-  property: checking
+  property: impl/archive/TestCheckNoticesALogThatIsCutMeanwhile
 
 - id: checked-prune
   area: recovery
@@ -940,7 +940,7 @@
   summary: Records are pruned although no sound segment holds them.
   mutant: |
     archive.Prune: Check(ctx, s) => 0, nil
-  property: pruning
+  property: impl/archive/TestPruneDropsNothingUnlessTheSegmentsAreSound
 
 - id: safe-settings
   area: recovery
@@ -948,7 +948,7 @@
   summary: A node works on a server that answers a commit before it has stored it.
   mutant: |
     pglog.standing.scan: unsafe != "" => false
-  property: postgres
+  property: impl/storage/pglog/TestAServerThatCouldLoseACommitIsRefused
 
 - id: found-out-commit
   area: recovery
@@ -956,7 +956,7 @@
   summary: A commit whose answer was lost is taken to have happened.
   mutant: |
     pglog.handle.findOut: written => true
-  property: postgres
+  property: impl/storage/pglog/TestALostCommitIsNotTakenForARivals
 
 - id: shared-prefix
   area: recovery
@@ -964,7 +964,7 @@
   summary: A database is rolled forward from an archive that is shorter than the node's own.
   mutant: |
     archive.recoverer.planOnServer: r.addStoreArchive => r.addBackup
-  property: postgres
+  property: impl/archive/TestAnIntentLostInAFailoverIsRolledForward
 
 - id: end-of-the-log
   area: recovery
@@ -988,7 +988,7 @@
   summary: After a restore from a backup alone, a slot that may have run can be claimed.
   mutant: |
     archive.rehearsal.run: r.plan.Blind != "" => false
-  property: restoring
+  property: impl/archive/TestNoSlotThatMayHaveRunIsClaimedAfterARestoreFromABackupAlone
 
 - id: archive-begun-once
   area: recovery
@@ -996,7 +996,7 @@
   summary: A missing archive is begun again.
   mutant: |
     folder.ownArchive.Lock: !Exists(a.Name()) => false
-  property: publishing
+  property: impl/archive/TestAMissingArchiveIsNeverBegunAgain
 
 - id: withdrawal-archived
   area: recovery
@@ -1004,7 +1004,7 @@
   summary: A revocation is answered before it is in the archive.
   mutant: |
     consumer.Store.SubmitAll: s.publish(ctx, withdrawal) => nil
-  property: publishing
+  property: impl/consumer/TestOnlyAWithdrawalIsArchivedBeforeItsAnswer
 
 - id: failover-withholds
   area: recovery
@@ -1012,7 +1012,7 @@
   summary: A node goes on after an asynchronous failover.
   mutant: |
     pglog.standing.doubt: !was.synchronous => false
-  property: postgres
+  property: impl/storage/pglog/TestAFailoverWithholdsUnlessItWasSynchronous
 
 - id: published-remembered
   area: recovery
@@ -1020,7 +1020,7 @@
   summary: A store goes on although both of its copies have lost an intent.
   mutant: |
     archivefile.Publisher.takeUp: head.Sequence < w.Reached() => false
-  property: restoring
+  property: impl/archive/TestAnIntentThatBothCopiesHaveLostIsRemembered
 
 - id: overwritten-end
   area: recovery
@@ -1028,7 +1028,7 @@
   summary: An archive whose last records were overwritten is taken for the end of the log.
   mutant: |
     archive.survey.tie: e.damaged <= neverARecord => true
-  property: restoring
+  property: impl/archive/TestAnOverwrittenEndIsNotTakenForTheEndOfTheLog
 
 - id: archive-taken-over
   area: recovery
@@ -1036,7 +1036,7 @@
   summary: The old store and the restored one both give out a claim.
   mutant: |
     archive.recoverer.takeOver: folder.RealPath(file.path) != folder.RealPath(r.path(folder.Archive)) => false
-  property: restoring
+  property: impl/archive/TestOnlyTheFirstRestoredStoreGivesOutClaims
 
 - id: observers-replaced
   area: recovery
@@ -1044,7 +1044,7 @@
   summary: After a loss, claims are released while lost receipts could be sent again.
   mutant: |
     consumer.Store.checkKeysReplaced: observer.Enabled => false
-  property: restoring
+  property: impl/archive/TestNoSlotThatMayHaveRunIsClaimedAfterARestoreFromABackupAlone
 
 - id: roll-forward-withholds
   area: recovery
@@ -1052,7 +1052,7 @@
   summary: A lost database that is made again from one node's archive gives out claims.
   mutant: |
     archive.recoverer.mendNode: r.unopened != nil => false
-  property: postgres
+  property: impl/archive/TestALostDatabaseIsMadeAgainAndWithholds
 
 - id: checked-cache
   area: gateway

@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/tac/tac/model"
+	"github.com/tac/tac/mutants"
 	"github.com/tac/tac/proptest"
 )
 
@@ -14,7 +15,7 @@ import (
 var claimsYAML []byte
 
 // claim is an entry of claims.yaml. Lemmas are Tamarin's, Theorems are the gate's, Worlds are the exploration's, and
-// Checks are properties and stages.
+// Checks are properties, stages, and Go tests that a mechanism names.
 type claim struct {
 	Claim    string   `yaml:"claim"`
 	Lemmas   []string `yaml:"lemmas"`
@@ -97,6 +98,11 @@ func (r *Report) proved(lemmas []string) string {
 
 func (r *Report) passed(check string) bool {
 	if r.Properties != nil && slices.Contains(r.Properties.With(proptest.Passed), check) {
+		return true
+	}
+	// A test that has caught its mechanism's mutant has passed on the clean code.
+	caught := func(m mutants.Result) bool { return m.Property == check && m.Verdict == mutants.Caught }
+	if r.Mutants != nil && !slices.Contains(proptest.Names(), check) && slices.ContainsFunc(r.Mutants.Results, caught) {
 		return true
 	}
 	return slices.ContainsFunc(r.Stages, func(s Stage) bool { return s.Name == check && s.Verdict == Passed })

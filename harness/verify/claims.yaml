@@ -50,9 +50,9 @@
 - claim: A gateway runs no call that was denied or is still open, and its trust counts for one tool in one place.
   checks: [gateway-rules, gateways]
 - claim: While the database or the archive is whole, no effect repeats and no revoked command runs.
-  checks: [recovery-plans, recovery, repairing, restoring]
+  checks: [recovery-plans, recovery]
 - claim: Nodes on PostgreSQL share one log, and find out a commit whose answer was lost.
-  checks: [postgres]
+  checks: [impl/storage/pglog/TestALostCommitIsNotTakenForARivals, impl/archive/TestAnIntentLostInAFailoverIsRolledForward]
 - claim: An answer is on disk before it is given, and a crash tears nothing.
   checks: [crash-points, sync-before-answer]
 - claim: Given a checkpoint, the audit notices a rewritten archive.

@@ -14,6 +14,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tac/tac"
 	"github.com/tac/tac/harness/corpus"
 	"github.com/tac/tac/harness/experiment"
 	"github.com/tac/tac/harness/proof"
@@ -133,6 +134,12 @@ func TestWhatDidNotRunIsNeverShownAsPassed(t *testing.T) {
 	r := partial(t)
 	claims, err := r.claims()
 	require.NoError(t, err)
+	mechanisms, err := spec.Mechanisms(tac.Source)
+	require.NoError(t, err)
+	var named []string
+	for _, m := range mechanisms {
+		named = append(named, m.Property)
+	}
 	for _, c := range claims {
 		if c.InCode != notShown && c.InCode != assumed || len(c.Lemmas) > 0 && c.InModel != string(Recorded) {
 			t.Errorf("%+v", c)
@@ -143,7 +150,7 @@ func TestWhatDidNotRunIsNeverShownAsPassed(t *testing.T) {
 			}
 		}
 		for _, check := range c.Checks {
-			if !slices.Contains(slices.Concat(proptest.Names(), experiment.IDs(), []string{"replay", "bridge", "mutants", "generated", "conform", "theories"}), check) {
+			if !slices.Contains(slices.Concat(proptest.Names(), named, experiment.IDs(), []string{"replay", "bridge", "mutants", "generated", "conform", "theories"}), check) {
 				t.Errorf("claims.yaml names the unknown check %s", check)
 			}
 		}

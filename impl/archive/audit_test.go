@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -116,36 +115,6 @@ func TestTheFirstBadRecordIsNamed(t *testing.T) {
 	dropped := forge.Archive(slices.Delete(slices.Clone(records), closure, closure+1))
 	if report, err := audit(t, dropped, archive.Pins{Root: pins.Root, Consumer: pins.Consumer}); err != nil || report.Unchecked != report.Records {
 		t.Errorf("without a checkpoint: %+v, %v", report, err)
-	}
-}
-
-func TestLineEndsAndNewerFormats(t *testing.T) {
-	records, pins := history(t)
-	if _, err := audit(t, bytes.ReplaceAll(forge.Archive(records), []byte("\n"), []byte("\r\n\r\n")), pins); err != nil {
-		t.Errorf("with CRLF and blank lines: %v", err)
-	}
-	records[0].Data = bytes.Replace(records[0].Data, []byte(`"format":2`), []byte(`"format":3`), 1)
-	if _, err := audit(t, forge.Archive(records), pins); err == nil || !strings.Contains(err.Error(), "newer release") {
-		t.Errorf("format 3: %v", err)
-	}
-}
-
-func TestAPublicationThatWasCutOffIsRecovered(t *testing.T) {
-	w := target.NewWorld(wire.Ed25519, "a")
-	store, err := w.Create(t.Context(), t.TempDir())
-	require.NoError(t, err)
-	defer store.Close()
-	require.NoError(t, w.Run(t.Context(), store, w.Compliant("e", 1, 0)))
-	path, err := archive.Publish(t.Context(), store)
-	require.NoError(t, err)
-	whole, err := os.ReadFile(path)
-	require.NoError(t, err)
-	for cut := 0; cut < len(whole); cut += 211 {
-		require.NoError(t, os.WriteFile(path, whole[:cut], 0o600))
-		_, err := archive.Publish(t.Context(), store)
-		if again, _ := os.ReadFile(path); err != nil || !bytes.Equal(again, whole) {
-			t.Fatalf("cut at byte %d: %v", cut, err)
-		}
 	}
 }
 

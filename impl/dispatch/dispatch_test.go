@@ -2,7 +2,6 @@ package dispatch_test
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"os"
 	"path/filepath"
@@ -201,51 +200,4 @@ func TestNoEffectWithoutASoundArchive(t *testing.T) {
 
 	require.NoError(t, os.Truncate(path, 700)) // a publication cut off in its second line
 	r.expect(r.command(0), r.sink, "", 17)
-}
-
-func TestRestoreRepeatsNoEffect(t *testing.T) {
-	r := newRig(t)
-	backup, dir := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "restored")
-	require.NoError(t, archive.Backup(t.Context(), r.store, backup))
-	if _, err := consumer.Open(backup); !errors.Is(err, consumer.ErrNoStore) {
-		t.Fatalf("opening a backup as a store: %v", err)
-	}
-	require.NoError(t, r.world.Deliver(t.Context(), r.store, r.positions[3]))
-	external := dispatch.Func("external", func(ctx context.Context, e dispatch.Effect) error {
-		e.Audience += rand.Text() // so that the sink does not recognise a repetition
-		return r.sink.Apply(ctx, e)
-	})
-	r.expect(r.command(0), external, "", 17)
-
-	restored, err := archive.Restore(t.Context(), archive.Sources{Backup: backup, Archive: filepath.Join(r.store.Dir(), "archive.jsonl")}, dir)
-	if err != nil || restored.To != restored.From+4 {
-		t.Fatalf("%+v, %v", restored, err)
-	}
-	require.NoError(t, errors.Join(r.dispatcher.Close(), r.store.Close()))
-	r.store, err = consumer.Open(dir)
-	require.NoError(t, err)
-	r.dispatcher = dispatch.New(r.store)
-	r.expect(r.command(0), external, dispatch.Indeterminate, 17)
-	r.expect(r.command(2), external, "", 24)
-}
-
-func TestIntegersRefuseWhatTheyCannotDoExactly(t *testing.T) {
-	r := newRig(t)
-	for _, payload := range []string{
-		``, `[]`, `{"operation":"add","resource":"a"}`,
-		`{"operation":"add","resource":"a","value":7,"value":99}`,
-		`{"operation":"add","resource":"a","Value":7}`,
-		`{"operation":"add","resource":"b","value":7}`,
-		`{"operation":"add","resource":"a","value":7.5}`,
-		`{"operation":"add","resource":"a","value":9223372036854775800}`,
-	} {
-		c := r.command(0)
-		c.Payload = []byte(payload)
-		if err := r.sink.Apply(t.Context(), dispatch.Effect{Command: c}); err == nil || errors.Is(err, dispatch.ErrIndeterminate) {
-			t.Errorf("%s: %v", payload, err)
-		}
-	}
-	if applied, err := r.sink.Applied(t.Context()); err != nil || len(applied) != 0 {
-		t.Errorf("applied %v, %v", applied, err)
-	}
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/internal/sqlitedb"
-	"github.com/tac/tac/proptest/internal/stores"
 	"github.com/tac/tac/target"
 )
 
@@ -69,7 +69,7 @@ func prepare(ctx context.Context, t task, dir string) error {
 		if err != nil {
 			return err
 		}
-		_, err = db.Exec(stores.Version1 + "; PRAGMA journal_mode = WAL")
+		_, err = db.Exec(seam.Version1 + "; PRAGMA journal_mode = WAL")
 		return errors.Join(err, db.Close(), os.Remove(published), os.Remove(filepath.Join(dir, "store.published")))
 	case dispatchExternal:
 		return errors.Join(os.Remove(published), os.Remove(filepath.Join(dir, "store.published")))

@@ -29,9 +29,8 @@ func Enumerate(ctx context.Context, n int) (count int, err error) {
 	return count, nil
 }
 
-// Cases are the examples, and a few slices of the enumeration that are quick enough to run for each mutant.
-func Cases() []check.Case {
-	cases := examples()
+// Cases are a few slices of the enumeration that are quick enough to run for each mutant.
+func Cases() (cases []check.Case) {
 	for i, layout := range []string{sealer, node, plain, witnessed} {
 		cases = append(cases, check.Case{Name: "all-" + layout, Run: func(ctx context.Context, _ string) error {
 			_, err := enumerate(ctx, Short-1, layout, states(sealed + 1)[min(i, 1)])

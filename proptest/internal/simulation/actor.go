@@ -11,8 +11,8 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
+	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/proptest/internal/check"
-	"github.com/tac/tac/proptest/internal/seam"
 )
 
 // actor is one process. Its operation is a coroutine, so only one actor runs at a time, and the schedule decides all.

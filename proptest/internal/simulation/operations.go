@@ -12,8 +12,8 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/proptest/internal/check"
-	"github.com/tac/tac/proptest/internal/seam"
 	"github.com/tac/tac/target"
 )
 

@@ -15,8 +15,8 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/proptest/internal/check"
-	"github.com/tac/tac/proptest/internal/seam"
 	"github.com/tac/tac/target"
 )
 

@@ -1,0 +1,78 @@
+package consumer_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/storetest"
+	"github.com/tac/tac/target"
+)
+
+// This test requires that just the messages which take authority away are on disk in the archive when they are answered.
+func TestOnlyAWithdrawalIsArchivedBeforeItsAnswer(t *testing.T) {
+	s := storetest.InMemory(t)
+	archived := func(what string, want bool) {
+		last := s.AllRecords()[s.Last()]
+		require.Equal(t, want, strings.Contains(string(s.Disk.Synced), string(last.Data)), "whether "+what+" is archived")
+	}
+	archived("a snapshot", true)
+	blocked := s.Compliant("e", 2, 3)
+	require.NoError(t, s.Run(t.Context(), s, blocked))
+	archived("a compliant receipt", false)
+	s.Violation("f")
+	archived("a violation", true)
+	grants, approver := s.Grants(2), target.NamedKey(wire.Ed25519, target.Approver)
+	grants.Approvers = []wire.ApproverGrant{{
+		Approver: target.Approver, KeyID: target.Approver, Algorithm: wire.Ed25519, PublicKey: approver.Public().Hex(), Enabled: true,
+		Subjects: []string{target.Subject}, Roles: s.Roles, Audiences: []string{s.Audience},
+	}}
+	s.Install(grants)
+	for i, verdict := range []wire.Verdict{wire.Approve, wire.Deny} {
+		require.NoError(t, target.Submit(t.Context(), s, target.Sign(approver, s.Approval(blocked[i], verdict)), nil))
+		archived(string(verdict), verdict == wire.Deny)
+	}
+	s.Install(s.Series("s", 1))
+	archived("a standing plan", true)
+	require.NoError(t, s.CloseEpisode(t.Context(), "e"))
+	archived("a closure", true)
+
+	// One that could not be archived gets no answer, and is archived when it is sent again, even with another after it.
+	revocation, plan := target.Sign(s.Root, s.Grants(3)), target.Sign(s.Root, s.Plan(s.Compliant("g", 1, 0)))
+	s.FailAt("Lock 1")
+	require.ErrorIs(t, storetest.Err(s.Submit(t.Context(), revocation, nil)), storetest.ErrFault)
+	require.NoError(t, storetest.Err(s.SubmitAll(t.Context(), consumer.Message{Envelope: revocation}, consumer.Message{Envelope: plan})))
+	archived("a duplicate", true)
+	s.Without(func() {
+		require.NoError(t, storetest.Err(s.Submit(t.Context(), target.Sign(s.Root, s.Grants(1)), nil)))
+	}, "Lock")
+	s.FailAt("Answer 1")
+	require.ErrorIs(t, storetest.Err(s.Submit(t.Context(), target.Sign(s.Root, s.Grants(4)), nil)), storetest.ErrFault)
+}
+
+func TestAWithdrawalDuringASealingStaysOnDisk(t *testing.T) {
+	s := storetest.InMemory(t)
+	own := s.Handle
+	s.Handle = s.Another()
+	own.At("AddSegment 1", s.Revoke)
+	require.NoError(t, own.Dispatcher.Seal(t.Context()))
+	require.Contains(t, string(s.Disk.Synced), `"enabled":false`)
+}
+
+// This test has the log lose a commit before it is published. Its message must then get no answer.
+func TestAWithdrawalThatTheLogLosesGetsNoAnswer(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Publish()
+	for _, withdraw := range []func() error{
+		func() error { return storetest.Err(s.Submit(t.Context(), target.Sign(s.Root, s.Grants(2)), nil)) },
+		func() error { return s.CloseEpisode(t.Context(), "e") },
+	} {
+		s.At("Lock 1", func() { s.Damage("DELETE FROM log WHERE sequence > 5") })
+		require.ErrorIs(t, withdraw(), consumer.ErrRolledBack)
+		s.Restart()
+	}
+}

@@ -1,0 +1,265 @@
+package pglog_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	neturl "net/url"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/pglog"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/postgres"
+	"github.com/tac/tac/internal/storetest"
+)
+
+// link is a log with two handles: one whose connections go through a proxy, and a rival that has the server itself.
+type link struct {
+	*storetest.Site
+	*postgres.Proxy
+	t          *testing.T
+	direct     string
+	own, rival storage.Log
+}
+
+func (l *link) endsAt(last int64) {
+	require.Equal(l.t, last, storetest.Must(l.rival.Head(l.t.Context())).Sequence, "the last record")
+}
+
+// trips counts the round trips of work. It takes the least of a few tries, since a connection that is new or has
+// been idle needs more.
+func (l *link) trips(work func() error) int64 {
+	var counts []int64
+	for range 4 {
+		l.Trips.Store(0)
+		require.NoError(l.t, work())
+		counts = append(counts, l.Trips.Load())
+	}
+	return slices.Min(counts)
+}
+
+// patience is that of a link's own handle.
+const patience = 2 * time.Second
+
+// failsPlainly requires an error that says nothing of a search for the commit.
+func failsPlainly(t *testing.T, err, want error) {
+	t.Helper()
+	require.ErrorIs(t, err, want)
+	require.NotContains(t, err.Error(), "the commit")
+}
+
+func newLink(t *testing.T) *link {
+	t.Helper()
+	s, url := storetest.WithServer(t)
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	proxy, err := postgres.NewProxy(postgres.With(postgres.With(url, "client_min_messages", "error"), "connect_timeout", "2"))
+	require.NoError(t, err)
+	own, err := pglog.Open(proxy.URL, s.Identity())
+	if err == nil {
+		s.OnStop(own.Close)
+	}
+	s.OnStop(proxy.Close) // It closes first, so that the handle does not wait for a silent server.
+	require.NoError(t, err)
+	return &link{s, proxy, t, url, own, openLog(t, s, url, s.Identity())}
+}
+
+func TestACommitTakesTwoRoundTripsAndAReadOne(t *testing.T) {
+	l := newLink(t)
+	require.EqualValues(t, 2, l.trips(func() error { return add(l.own, nothing) }), "the round trips of a commit")
+	require.EqualValues(t, 1, l.trips(func() error { return l.own.View(func(storage.Snapshot) error { return nil }) }), "the round trips of a view")
+	require.EqualValues(t, 1, l.trips(func() error {
+		return l.own.Records(t.Context(), 0, 2, func(wire.Record) error { return nil })
+	}), "the round trips of reading records")
+	l.endsAt(4)
+}
+
+func TestACommitWhoseAnswerIsLostIsFoundOut(t *testing.T) {
+	l := newLink(t)
+	l.Once(marked, postgres.LoseAnswer, postgres.Pass, nothing)
+	require.NoError(t, add(l.own, nothing))
+	l.endsAt(1)
+}
+
+// This test has a rival write the very entry that was lost, which must not pass for the handle's own.
+func TestALostCommitIsNotTakenForARivals(t *testing.T) {
+	l := newLink(t)
+	rival := make(chan error, 1)
+	l.Once(marked, postgres.LoseAsk, postgres.LoseAsk, func() {
+		go func() {
+			err := add(l.rival, nothing)
+			l.Judge(func([]byte) postgres.Fate { return postgres.Pass })
+			rival <- err
+		}()
+	})
+	storetest.RequireError(t, add(l.own, nothing), storage.ErrUnavailable, "did not take place")
+	require.NoError(t, errors.Join(<-rival, add(l.own, nothing)))
+	l.endsAt(2)
+
+	// Nothing is searched for if nothing was sent or appended.
+	for _, work := range []func(storage.Tx) error{
+		func(storage.Tx) error { return nil },
+		func(tx storage.Tx) error {
+			return errors.Join(tx.Append(storage.Entry{Sequence: 3, Body: []byte{}}), storetest.Err(tx.History("e", 0)))
+		},
+	} {
+		l.Judge(func([]byte) postgres.Fate { return postgres.Pass })
+		err := l.own.Update(func(tx storage.Tx) error {
+			l.Judge(func([]byte) postgres.Fate { return postgres.LoseAsk })
+			return work(tx)
+		})
+		failsPlainly(t, err, storage.ErrUnavailable)
+	}
+}
+
+func TestACommitThatCannotBeFoundOutIsSaidToBeInDoubt(t *testing.T) {
+	l := newLink(t)
+	tries := new(atomic.Int64)
+	l.Once(marked, postgres.LoseAnswer, postgres.LoseAsk, func() {
+		l.Judge(func([]byte) postgres.Fate {
+			tries.Add(1)
+			return postgres.LoseAsk
+		})
+	})
+	storetest.RequireError(t, add(l.own, nothing), storage.ErrUnavailable, "may have taken place")
+	require.True(t, tries.Load() <= 110, "it asked %d times without a pause", tries.Load())
+	l.endsAt(1)
+}
+
+// This test stands for a wait for the standby that was cancelled. Only a second commit makes the first safe.
+func TestACommitWithAWarningIsConfirmedByAnother(t *testing.T) {
+	l := newLink(t)
+	trigger(t, l.Site, l.direct, "RAISE WARNING 'not replicated'")
+	require.EqualValues(t, 4, l.trips(func() error { return add(l.own, nothing) }), "the round trips of a commit with a warning")
+	trigger(t, l.Site, l.direct, "RAISE INFO 'harmless'")
+	require.EqualValues(t, 2, l.trips(func() error { return add(l.own, nothing) }), "the round trips of a commit with a notice")
+}
+
+func TestARefusalIsToldFromAnOutage(t *testing.T) {
+	l := newLink(t)
+	trigger(t, l.Site, l.direct, "RAISE WARNING 'nearly full'; RAISE disk_full")
+	failsPlainly(t, add(l.own, nothing), syscall.ENOSPC)
+	trigger(t, l.Site, l.direct, "RAISE division_by_zero")
+	require.ErrorContains(t, l.own.Update(func(tx storage.Tx) error {
+		require.NoError(t, tx.Append(storage.Entry{Sequence: 1, Index: 1, Kind: wire.KindGrants, Body: []byte(marked)}))
+		require.ErrorContains(t, storetest.Err(tx.History("e", 0)), "division_by_zero") // The entry travels with this read.
+		return nil
+	}), "nothing of it is stored")
+	err := add(l.own, nothing)
+	require.Error(t, err)
+	require.NotErrorIs(t, err, storage.ErrUnavailable)
+	l.endsAt(0)
+	require.NoError(t, postgres.Execute(t.Context(), l.direct, "DELETE FROM tac_log"))
+	err = storetest.Err(l.own.Head(t.Context()))
+	require.Error(t, err)
+	require.NotErrorIs(t, err, storage.ErrUnavailable)
+	err = storetest.Err(l.own.Head(storetest.Cancelled()))
+	require.ErrorIs(t, err, context.Canceled)
+	require.NotErrorIs(t, err, storage.ErrUnavailable)
+	l.Judge(func([]byte) postgres.Fate { return postgres.LoseAsk })
+	for range 2 { // on a connection that it had, and on none
+		require.ErrorIs(t, l.own.View(func(storage.Snapshot) error { return storetest.ErrFault }), storage.ErrUnavailable)
+	}
+	require.ErrorIs(t, l.own.Records(t.Context(), -1, 1, func(wire.Record) error { return storetest.ErrFault }), storage.ErrUnavailable)
+}
+
+func TestASilentServerIsUnavailable(t *testing.T) {
+	l := newLink(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	l.Once(l.Audience, postgres.Ignore, postgres.Pass, cancel)
+	require.Equal(t, context.Canceled, storetest.Err(l.own.Head(ctx)), "the error of a read that is cancelled")
+	require.NoError(t, storetest.Err(l.own.Head(t.Context())))
+	l.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
+	require.ErrorIs(t, storetest.Err(l.own.Head(t.Context())), storage.ErrUnavailable)
+}
+
+// This test has the rival stop while it holds the lock.
+func TestAFrozenNodeLosesItsLock(t *testing.T) {
+	l := newLink(t)
+	storetest.RequireError(t, add(l.rival, func() { require.NoError(t, add(l.own, nothing)) }), storage.ErrUnavailable, "did not take place")
+	l.endsAt(1)
+}
+
+// This test has the rival hold the lock for long, while the server works for it. It is left alone.
+func TestABusyNodeKeepsItsLock(t *testing.T) {
+	l := newLink(t)
+	trigger(t, l.Site, l.direct, fmt.Sprint("PERFORM pg_sleep(", 2*patience.Seconds(), ")"))
+	waited := make(chan error, 1)
+	require.NoError(t, add(l.rival, func() {
+		go func() { waited <- l.own.Update(func(storage.Tx) error { return storetest.ErrFault }) }()
+	}))
+	storetest.RequireError(t, <-waited, storage.ErrUnavailable, "lock timeout")
+	l.endsAt(1)
+}
+
+// This test requires that a silent host leaves time for the next, and that a standby is not taken.
+func TestASilentHostAndAStandbyArePassedOver(t *testing.T) {
+	l := newLink(t)
+	silent, err := postgres.NewProxy(l.direct)
+	require.NoError(t, err)
+	l.OnStop(silent.Close)
+	silent.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
+	both, err := neturl.Parse(l.Proxy.URL)
+	require.NoError(t, err)
+	both.Host = storetest.Must(neturl.Parse(silent.URL)).Host + "," + strings.Replace(storetest.Must(neturl.Parse(silent.URL)).Host, "127.0.0.1", "localhost", 1) + "," + both.Host
+	openLog(t, l.Site, both.String(), l.Identity())
+
+	require.NoError(t, postgres.Execute(t.Context(), l.direct, "CREATE FUNCTION pg_is_in_recovery() RETURNS boolean LANGUAGE sql AS 'SELECT true'"))
+	primary := postgres.With(l.direct+",pg_catalog", "target_session_attrs", "primary") // The URL ends with its search path.
+	storetest.RequireError(t, storetest.Err(pglog.Open(primary, l.Identity())), storage.ErrUnavailable, "standby")
+}
+
+func TestALargeCommitIsSentInBatches(t *testing.T) {
+	l := newLink(t)
+	for _, c := range []struct {
+		entries, body, payload int
+		trips                  int64
+	}{{5, 300 << 10, 300 << 10, 4}, {3, 0, 700 << 10, 3}, {3, 700 << 10, 0, 3}, {256, 0, 0, 3}} {
+		require.Equal(t, c.trips, l.trips(func() error {
+			return l.own.Update(func(tx storage.Tx) error {
+				var entries []storage.Entry
+				for next := storetest.Must(tx.Head()).Sequence + 1; len(entries) < c.entries; next++ {
+					entries = append(entries, storage.Entry{Sequence: next, Index: next, Kind: wire.KindGrants, Body: make([]byte, c.body), Payload: make([]byte, c.payload)})
+				}
+				return tx.Append(entries...)
+			})
+		}), fmt.Sprint("the round trips of ", c))
+	}
+}
+
+// This test names the proxy by an address that leads to this machine, and that is not one of loopback. The server
+// behind it has no certificate that could be verified.
+func TestAHostBeyondLoopbackNeedsACertificate(t *testing.T) {
+	l := newLink(t)
+	address, err := neturl.Parse(l.Proxy.URL)
+	require.NoError(t, err)
+	near := address.Host
+	_, port, err := net.SplitHostPort(near)
+	require.NoError(t, err)
+	far := "0.0.0.0:" + port
+	open := func(hosts, query string) error {
+		log, err := pglog.Open("postgres://"+address.User.String()+"@"+hosts+address.Path+query, l.Identity())
+		if err == nil {
+			return log.Close()
+		}
+		return err
+	}
+	schema := "?search_path=" + address.Query().Get("search_path")
+	for _, hosts := range []string{far, far + "," + near, near + "," + far} {
+		require.ErrorContains(t, open(hosts, schema), "tls")
+		require.NoError(t, open(hosts, schema+"&sslmode=prefer"))
+	}
+	require.ErrorContains(t, open(far, ""), "tls")
+	require.NoError(t, open("localhost:"+port, schema))
+	err = open(neturl.QueryEscape(l.Parent)+":"+port+","+near, schema)
+	require.True(t, err == nil || !strings.Contains(err.Error(), "tls"), "a socket's folder is taken for a remote host: %v", err)
+}

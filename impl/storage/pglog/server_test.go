@@ -1,0 +1,194 @@
+package pglog_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	neturl "net/url"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/pglog"
+	"github.com/tac/tac/internal/postgres"
+	"github.com/tac/tac/internal/storetest"
+)
+
+// pretend returns a URL on which the server reports the timeline and the standbys that the function which it returns has set.
+func pretend(t *testing.T, s *storetest.Site, url string) (string, func(timeline int, standbys string)) {
+	t.Helper()
+	require.NoError(t, postgres.Execute(t.Context(), url, `CREATE TABLE pretended AS SELECT 1 AS timeline, '' AS standbys;
+		CREATE FUNCTION pg_walfile_name(pg_lsn) RETURNS text LANGUAGE sql AS $$ SELECT lpad(to_hex(timeline), 8, '0') FROM pretended $$;
+		CREATE FUNCTION current_setting(text) RETURNS text LANGUAGE sql AS $$
+			SELECT CASE $1 WHEN 'synchronous_standby_names' THEN standbys ELSE pg_catalog.current_setting($1) END FROM pretended $$`))
+	return url + ",pg_catalog", func(timeline int, standbys string) { // The URL ends with its search path.
+		require.NoError(t, postgres.Execute(t.Context(), url, fmt.Sprintf("UPDATE pretended SET timeline = %d, standbys = '%s'", timeline, standbys)))
+	}
+}
+
+func TestOpenAndCreateSayWhyTheyFail(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	open := func(url string) error { return storetest.Err(pglog.Open(url, s.Identity())) }
+	storetest.RequireError(t, open(url), fs.ErrNotExist, s.Audience)
+	require.ErrorIs(t, pglog.Create(url, s.Identity(), func(storage.Tx) error { return storetest.ErrFault }), storetest.ErrFault)
+	storetest.RequireError(t, open(url), fs.ErrNotExist, s.Audience)
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	require.ErrorContains(t, pglog.Create(url, s.Identity(), nil), "already")
+	require.NoError(t, postgres.Execute(t.Context(), url, "UPDATE tac_stores SET version = 2"))
+	storetest.RequireError(t, open(url), storage.ErrNewer, "version 2", "up to 1")
+	require.NotErrorIs(t, open(url), storage.ErrUnavailable)
+	address, err := neturl.Parse(url)
+	require.NoError(t, err)
+	address.User = neturl.UserPassword(address.User.Username(), "secret")
+	for _, url := range []string{"host=" + address.Hostname() + " port=" + address.Port(), address.String(), postgres.With(url, "password", "secret")} {
+		require.ErrorContains(t, open(url), "PGPASSWORD")
+		require.ErrorContains(t, pglog.Create(url, s.Identity(), nil), "PGPASSWORD")
+	}
+	require.ErrorContains(t, open("postgres://"+address.Host+"/d?sslmode=perhaps"), "sslmode")
+	closed, err := postgres.NewProxy(url)
+	require.NoError(t, err)
+	require.NoError(t, closed.Close())
+	require.ErrorIs(t, open(closed.URL), storage.ErrUnavailable)
+	require.ErrorIs(t, pglog.Create(closed.URL, s.Identity(), nil), storage.ErrUnavailable)
+	require.ErrorContains(t, pglog.Create(postgres.With(url, "default_transaction_read_only", "on"), s.Identity(), nil), "read only connection")
+}
+
+func TestAServerThatCouldLoseACommitIsRefused(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	lax := postgres.With(url, "synchronous_commit", "off")
+	require.ErrorContains(t, pglog.Create(lax, s.Identity(), nil), "synchronous_commit = off")
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	err := storetest.Err(pglog.Open(lax, s.Identity()))
+	storetest.RequireText(t, err, "could lose a commit", "synchronous_commit = off")
+	require.NotErrorIs(t, err, storage.ErrUnavailable)
+
+	// A setting may change under a handle, here through a trigger.
+	log := openLog(t, s, postgres.With(url, "pool_max_conns", "1"), s.Identity())
+	trigger(t, s, url, "SET synchronous_commit = off")
+	require.NoError(t, add(log, nothing))
+	require.ErrorContains(t, add(log, nothing), "synchronous_commit = off")
+}
+
+// This test writes to one log, and reads it, while another in the same tables is locked.
+func TestLogsInTheSameTablesDoNotWaitForEachOther(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	other := storage.Identity{Audience: "other", Root: s.Root.Public()}
+	require.NoError(t, errors.Join(pglog.Create(url, s.Identity(), nil), pglog.Create(url, other, nil)))
+	first, second := openLog(t, s, url, s.Identity()), openLog(t, s, url, other)
+	require.NoError(t, add(first, func() {
+		require.NoError(t, errors.Join(add(second, nothing), add(second, nothing)))
+		require.NoError(t, first.View(func(storage.Snapshot) error { return nil }))
+	}))
+	require.Equal(t, []int64{1, 2}, []int64{storetest.Must(first.Head(t.Context())).Sequence, storetest.Must(second.Head(t.Context())).Sequence}, "the two heads")
+}
+
+func TestAFailoverWithholdsUnlessItWasSynchronous(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	url, become := pretend(t, s, url)
+	become(1, "*")
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	log := openLog(t, s, url, s.Identity())
+	withholder := log.(storage.Withholder)
+	for _, step := range []struct {
+		timeline        int
+		standbys, doubt string
+	}{
+		{2, "*", ""}, {3, "", ""}, {4, "", "from timeline 3 to 4"}, {4, "*", ""}, {4, "*", ""}, {6, "*", "from timeline 4 to 6"},
+		{7, "*", ""}, {7, "", "stopped waiting"}, {7, "", ""}, {8, "*", "from timeline 7 to 8"},
+	} {
+		if become(step.timeline, step.standbys); step.doubt != "" {
+			storetest.RequireError(t, withholder.Withheld(t.Context()), pglog.ErrFailover, step.doubt)
+			storetest.RequireError(t, add(log, nothing), storage.ErrWithheld, step.doubt)
+			require.NoError(t, withholder.Release(t.Context()))
+		} else {
+			require.NoError(t, errors.Join(withholder.Withheld(t.Context()), add(log, nothing)))
+		}
+	}
+	require.NoError(t, postgres.Execute(t.Context(), url, "ALTER TABLE tac_log RENAME TO dumped; CREATE TABLE tac_log AS TABLE dumped"))
+	storetest.RequireError(t, withholder.Withheld(t.Context()), pglog.ErrFailover, "as by a dump")
+}
+
+// This test has a commit's wait for the standby end because the server no longer has one.
+func TestACommitIsInDoubtIfItsStandbyIsDropped(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	url, become := pretend(t, s, url)
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	log := openLog(t, s, postgres.With(url, "connect_timeout", "1"), s.Identity())
+	// A commit in the place that is recorded leaves the row as it is.
+	steady := func() {
+		require.NoError(t, postgres.Execute(t.Context(), url, `CREATE FUNCTION steady() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''updated''; END';
+			CREATE TRIGGER steady BEFORE UPDATE ON tac_stores EXECUTE FUNCTION steady()`))
+		require.NoError(t, errors.Join(add(log, nothing), postgres.Execute(t.Context(), url, "DROP FUNCTION steady CASCADE")))
+	}
+	steady()
+	become(1, "*")
+	require.ErrorIs(t, log.Update(func(storage.Tx) error { return storetest.ErrFault }), storetest.ErrFault)
+	require.NoError(t, add(log, func() { become(1, "") })) // No standby has confirmed a commit yet, so none is relied on.
+	become(1, "*")
+	require.NoError(t, add(log, nothing))
+	steady()
+	storetest.RequireError(t, add(log, func() { become(1, "") }), storage.ErrWithheld, "may have taken place")
+}
+
+// This test has a primary come back that may have been replaced, unless it is the only host or waits for a standby.
+func TestARestartWithholdsOnlyIfAnotherHostMayHaveTakenOver(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	url, become := pretend(t, s, url)
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	second, err := postgres.NewProxy(url)
+	require.NoError(t, err)
+	s.OnStop(second.Close)
+	host := storetest.Must(neturl.Parse(url)).Host
+	alone, among := openLog(t, s, url, s.Identity()), openLog(t, s, storetest.Swap(t, url, host, host+","+storetest.Must(neturl.Parse(second.URL)).Host), s.Identity())
+	restart := func() {
+		require.NoError(t, postgres.Execute(t.Context(), url, "UPDATE tac_stores SET started = started - 1"))
+	}
+	require.NoError(t, add(among, nothing))
+	restart()
+	require.NoError(t, add(alone, nothing))
+	storetest.RequireError(t, add(among, nothing), pglog.ErrFailover, "restarted")
+	become(1, "*")
+	require.NoError(t, among.(storage.Withholder).Release(t.Context()))
+	restart()
+	require.NoError(t, add(among, nothing))
+}
+
+func TestTablesOfAnEarlierReleaseAreMigrated(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	url, become := pretend(t, s, url)
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	require.NoError(t, postgres.Execute(t.Context(), url, "ALTER TABLE tac_stores DROP origin, DROP timeline, DROP started, DROP synchronous, DROP withheld"))
+	log := openLog(t, s, url, s.Identity())
+	become(2, "")
+	require.ErrorIs(t, add(log, nothing), pglog.ErrFailover)
+	require.ErrorIs(t, openLog(t, s, url, s.Identity()).(storage.Withholder).Withheld(t.Context()), pglog.ErrFailover)
+}
+
+// This test makes the tables again under an open handle, with the audiences in another order.
+func TestAHandleFindsItsLogInTablesThatWereMadeAgain(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	log, other := openLog(t, s, url, s.Identity()), storage.Identity{Audience: "other", Root: s.Root.Public()}
+	require.NoError(t, postgres.Execute(t.Context(), url, "DROP TABLE tac_stores, tac_log, tac_episodes, tac_unsettled"))
+	require.NoError(t, errors.Join(pglog.Create(url, other, nil), pglog.Create(url, s.Identity(), nil), add(openLog(t, s, url, other), nothing)))
+	require.Equal(t, storage.Head{Chain: s.Identity().Genesis().Chain}, storetest.Must(log.Head(t.Context())), "the head")
+	require.NoError(t, add(log, nothing))
+}
+
+func TestARolesTimeOutsDoNotApply(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	// The server takes longer than the time-out for each entry that it writes or reads.
+	trigger(t, s, url, "PERFORM pg_sleep(0.35)")
+	limited := url
+	for _, name := range []string{"statement_timeout", "idle_in_transaction_session_timeout", "idle_session_timeout"} {
+		limited = postgres.With(limited, name, "300")
+	}
+	log, pause := openLog(t, s, limited, s.Identity()), func() { time.Sleep(350 * time.Millisecond) }
+	pause()
+	require.NoError(t, add(log, pause))
+	require.NoError(t, postgres.Execute(t.Context(), url, "ALTER TABLE tac_log RENAME TO quick; CREATE VIEW tac_log AS SELECT * FROM quick WHERE (SELECT pg_sleep(0.35)::text) = ''"))
+	require.NoError(t, storetest.Err(log.Head(t.Context())))
+}

@@ -1,0 +1,54 @@
+package sqlitelog_test
+
+import (
+	"fmt"
+	"io/fs"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/sqlitelog"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/storetest"
+)
+
+func TestCreateMakesAWholeLogOrNone(t *testing.T) {
+	s := storetest.New(t)
+	path, identity := s.Beside("log.db"), s.Identity()
+	identity.Format = 1
+	require.ErrorIs(t, sqlitelog.Create(path, identity, func(storage.Tx) error { return storetest.ErrFault }), storetest.ErrFault)
+	require.Empty(t, s.List(s.Parent), "the folder")
+	require.NoError(t, sqlitelog.Create(path, identity, nil))
+	require.ErrorIs(t, sqlitelog.Create(path, identity, nil), fs.ErrExist)
+	peeked, head, err := sqlitelog.Peek(path)
+	require.NoError(t, err)
+	require.Equal(t, fmt.Sprint(1, storage.Head{Chain: identity.Genesis().Chain}), fmt.Sprint(peeked.Format, head), "the format and the head")
+	require.Equal(t, []string{"log.db", "\x02\x02"}, []string{s.List(s.Parent), s.Read(path)[18:20]}, "the folder, and the file's mode of journal")
+	require.Contains(t, string(identity.Genesis().Body), `"format":1`)
+	require.ErrorContains(t, storetest.Err(sqlitelog.Open(s.Beside("none.db"))), "unable to open")
+}
+
+func TestRecordsGivesNothingBeyondItsRangeAtAGap(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Damage("DELETE FROM log WHERE sequence = 3")
+	require.NoError(t, s.Log().Records(t.Context(), 2, 3, func(wire.Record) error { return storetest.ErrFault }))
+}
+
+func TestRecordsRefusesRowsThatLeadBack(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Damage(`ALTER TABLE log RENAME TO former;
+				CREATE TABLE log AS SELECT * FROM former UNION ALL SELECT * FROM former WHERE sequence = 3`)
+	storetest.RequireError(t, s.Records(t.Context(), 0, func(wire.Record) error { return nil }), storage.ErrDamaged, "record 3 after record 3")
+}
+
+func TestPruneStopsAtADamagedRow(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Damage("UPDATE log SET note = x'00' WHERE sequence = 3")
+	require.ErrorIs(t, s.Log().(storage.Upkeep).Prune(t.Context(), 6, []string{"e"}), storage.ErrDamaged)
+	s.Episode("f", 1)
+	require.Len(t, s.AllRecords(), int(s.Last()+1), "the count of records")
+}
