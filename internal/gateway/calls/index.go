@@ -80,7 +80,7 @@ func New() *Index {
 	return &Index{
 		state: state{
 			Head: storage.Head{Sequence: -1}, Calls: map[wire.Slot]*Call{}, Trust: map[ToolPlace]*Standing{},
-			Keys: keys{Granted: map[wire.Digest]grant{}, Retired: map[wire.Digest]bool{}},
+			Keys: keys{Retired: map[wire.Digest]bool{}},
 		},
 		byShape: map[string][]*Call{},
 	}

@@ -20,6 +20,7 @@ func TestTheIndexFollowsTheChainFromRecord0(t *testing.T) {
 
 func TestARecordThatDoesNotContinueTheChainChangesNothing(t *testing.T) {
 	l := logOf(t, supervised)
+	require.EqualValues(t, 1, l.Head.Sequence)
 	for name, damage := range map[string]func(*wire.Record){
 		"repeated":    func(r *wire.Record) { r.Sequence-- },
 		"skipped":     func(r *wire.Record) { r.Sequence++ },

@@ -304,6 +304,7 @@ func TestTheClientHearsOnceOfANewPolicy(t *testing.T) {
 func TestANewPolicyIsNotAnnouncedWhereThatHasNoUse(t *testing.T) {
 	uninitialized, unsupervised, notListening := startSupervised(t), start(t).initializes(editor), startSupervised(t)
 	notListening.initializes(`{"_meta":{` + version + `,"io.modelcontextprotocol/clientInfo":{"name":"editor"}}}`)
+	notListening.fromClient(notification("notifications/progress", "{}")) // A notification says nothing of the client's version.
 	uninitialized.policy, unsupervised.policy, notListening.policy = accepting(t), accepting(t).With(nil), accepting(t)
 	for _, c := range []*conversation{uninitialized, unsupervised, notListening} {
 		c.after(time.Second).gives()

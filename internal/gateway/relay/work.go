@@ -94,7 +94,6 @@ func (s *Session) abandonAll() {
 	for _, paused := range slices.SortedFunc(maps.Values(s.paused), func(a, b round) int { return cmp.Compare(a.work.ID, b.work.ID) }) {
 		s.later(func() { s.start(Settle{paused.work.Slot, wire.Failed}, ignore) })
 	}
-	clear(s.paused)
 }
 
 // conclude records a call's result, unless the client may not have seen it (C12).
