@@ -39,8 +39,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 
 func newRoot() *cobra.Command {
 	root := &cobra.Command{
-		Use:   "tacctl",
-		Short: "Provision, run and audit a TAC consumer",
+		Use: "tacctl",
 		Long: `tacctl provisions, runs and audits a TAC consumer.
 
 Exit status: 0 holds, 1 a check failed or a message was refused, 2 wrong use or unreadable input.`,

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"errors"
+	"log"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,7 +20,25 @@ import (
 // TestMain puts this binary on PATH as tacctl, and as a mock MCP server.
 func TestMain(m *testing.M) {
 	time.Local = time.FixedZone("east", 2*60*60) // so that a local time is not taken for UTC unnoticed
-	testscript.Main(m, map[string]func(){"tacctl": main, "mockserver": mockServer})
+	switch filepath.Base(os.Args[0]) {
+	case "tacctl":
+		main()
+	case "mockserver":
+		mockServer()
+	default:
+		// testscript.Main would copy the binary twice wherever it cannot make a hard link, which takes longer than most tests.
+		self, selfErr := os.Executable()
+		bin, err := os.MkdirTemp("", "tac-bin-")
+		if err := errors.Join(selfErr, err); err != nil {
+			log.Fatal(err)
+		}
+		defer os.RemoveAll(bin)
+		if err := errors.Join(os.Symlink(self, filepath.Join(bin, "tacctl")), os.Symlink(self, filepath.Join(bin, "mockserver")),
+			os.Setenv("PATH", bin+string(filepath.ListSeparator)+os.Getenv("PATH"))); err != nil {
+			log.Fatal(err)
+		}
+		m.Run()
+	}
 }
 
 func need(t *testing.T, program string) {
@@ -56,7 +77,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 }
 
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", RequireExplicitExec: true, Setup: func(env *testscript.Env) error {
+	testscript.Run(t, testscript.Params{Dir: "testdata", Setup: func(env *testscript.Env) error {
 		return os.CopyFS(env.WorkDir, os.DirFS("testdata/bodies"))
 	}, Cmds: exittest.Commands("tacctl")})
 }

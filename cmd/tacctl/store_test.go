@@ -124,7 +124,7 @@ func TestStoreThatCannotBePublishedFailsTheCommand(t *testing.T) {
 
 func TestStoreThatNeverHadAnArchiveGetsOneWithANote(t *testing.T) {
 	enter(t)
-	for dir, command := range map[string]string{"store": "release --store store", userStore("one"): "trust"} {
+	for dir, command := range map[string]string{"store": "release --store store", userStore("one"): "trust", "gateway": "approver revoke a --store gateway"} {
 		store, err := consumer.Create(dir, target.NamedKey(wire.Ed25519, "root").Public(), "")
 		require.NoError(t, errors.Join(err, store.Close()))
 		require.Regexp(t, `^tacctl: there was no archive, so one was begun: \S+/archive.jsonl\n`, invoke(t, command).stderr)
