@@ -3,13 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/internal/folder"
 )
 
 func init() { commands = append(commands, backupCommand, restoreCommand) }
@@ -54,7 +53,7 @@ node. After a failover or the loss of the database, claims then wait for release
 			if err != nil {
 				return err
 			}
-			if _, err := os.Lstat(filepath.Join(dir, "database.json")); err == nil {
+			if folder.IsNode(dir) {
 				return rollForward(cmd, from, dir)
 			}
 			return restore(cmd, from, dir)
@@ -79,13 +78,13 @@ func restore(cmd *cobra.Command, from archive.Sources, dir string) error {
 	if err != nil {
 		return explainRecovery(err)
 	}
-	printRecovery(cmd, from, restored, "restored", fmt.Sprint(", from a backup that ended at ", restored.From))
+	err = printRecovery(cmd, from, restored, fmt.Sprintf("restored to record %d, from a backup that ended at %d", restored.To, restored.From))
 	if restored.Linked != "" {
 		cmd.PrintErrf("the store goes on publishing to %s, through a link\n", restored.Linked)
 	} else if from.Archive != "" {
 		cmd.PrintErrf("the store has a new archive in its folder; any other store that goes on from %s withholds its claims\n", from.Archive)
 	}
-	return nil
+	return err
 }
 
 func rollForward(cmd *cobra.Command, from archive.Sources, dir string) error {
@@ -93,8 +92,8 @@ func rollForward(cmd *cobra.Command, from archive.Sources, dir string) error {
 		return errors.New("--link is for a new store, and a node keeps the archive that it has")
 	}
 	restored, err := archive.Mend(cmd.Context(), from, dir)
-	if err == nil {
-		printRecovery(cmd, from, restored, "restored", fmt.Sprint(", from a database that ended at ", restored.From))
+	if err != nil {
+		return explainRecovery(err)
 	}
-	return explainRecovery(err)
+	return printRecovery(cmd, from, restored, fmt.Sprintf("restored to record %d, from a database that ended at %d", restored.To, restored.From))
 }

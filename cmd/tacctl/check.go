@@ -61,11 +61,10 @@ func checkStore(cmd *cobra.Command, s *consumer.Store) error {
 	if err != nil {
 		return err
 	}
-	if withheld := s.Withheld(cmd.Context()); withheld != nil {
-		cmd.PrintErrln("note:", explain(withheld))
+	if withheld := explain(s.Withheld(cmd.Context())); withheld != nil {
+		cmd.PrintErrln("note:", withheld)
 	}
-	_, err = fmt.Fprintf(cmd.OutOrStdout(), "the database and the archive agree on %d records\n", last)
-	return err
+	return say(cmd, "the database and the archive agree on %d records", last)
 }
 
 func repairStore(cmd *cobra.Command, flags recoveryFlags, store storeFlags) error {
@@ -77,11 +76,11 @@ func repairStore(cmd *cobra.Command, flags recoveryFlags, store storeFlags) erro
 	if err != nil {
 		return explainRecovery(err)
 	}
-	printRecovery(cmd, from, r, "repaired", "")
+	err = printRecovery(cmd, from, r, fmt.Sprintf("repaired to record %d", r.To))
 	if !r.Repaired.DatabaseRead {
 		cmd.PrintErrln("the database could not be read to its end: requests and receipts of its last second may have to be sent again")
 	}
-	return nil
+	return err
 }
 
 func pruneCommand() *cobra.Command {
@@ -97,12 +96,11 @@ check, backup and restore read it through the links that stay behind.`,
 		Example: "  tacctl prune --store store --to /mnt/cold/tac",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			pruned, err := prune(cmd.Context(), store, to)
-			if err == nil {
-				_, err = fmt.Fprintf(cmd.OutOrStdout(), "sealed to record %d; segments moved: %d; finished episodes: %d\n",
-					pruned.Sealed, pruned.Segments, pruned.Episodes)
+			pruned, err := prune(cmd.Context(), store, to, syscall.Statfs)
+			if err != nil {
+				return err
 			}
-			return err
+			return say(cmd, "sealed to record %d; segments moved: %d; finished episodes: %d", pruned.Sealed, pruned.Segments, pruned.Episodes)
 		},
 	}
 	store.add(cmd)
@@ -111,29 +109,34 @@ check, backup and restore read it through the links that stay behind.`,
 	return cmd
 }
 
+// statfs reports on the file system that holds a path, as [syscall.Statfs] does.
+type statfs func(path string, disk *syscall.Statfs_t) error
+
 // prune makes room and tries again if it finds the disk full.
-func prune(ctx context.Context, store storeFlags, to string) (pruned archive.Pruned, err error) {
-	try := func() error {
-		return store.write(ctx, func(s *consumer.Store) (err error) {
-			if pruned, err = archive.Prune(ctx, s, to); err != nil {
-				return err
-			}
-			return guard.CacheCalls(ctx, s)
-		})
+func prune(ctx context.Context, store storeFlags, to string, stat statfs) (total archive.Pruned, err error) {
+	try := func(s *consumer.Store) error {
+		pruned, err := archive.Prune(ctx, s, to)
+		pruned.Segments += total.Segments
+		if total = pruned; err != nil {
+			return err
+		}
+		return guard.CacheCalls(ctx, s)
 	}
-	if err = try(); err == nil || !errors.Is(err, syscall.ENOSPC) && !isFull(store.dir) {
-		return pruned, err
+	if err = store.write(ctx, try); err == nil || !isFull(err, store.dir, stat) {
+		return total, err
 	}
 	moved, err := archive.MakeRoom(ctx, store.dir, to)
-	if moved += pruned.Segments; err == nil {
-		err = try()
+	if err != nil {
+		return total, err
 	}
-	pruned.Segments += moved
-	return pruned, err
+	total.Segments += moved
+	err = store.write(ctx, try)
+	return total, err
 }
 
-// isFull reports whether a disk has too little room to open a store, for which SQLite gives only an I/O error.
-func isFull(dir string) bool {
+// isFull reports whether a full disk may have caused err. Where there is too little room to open a store, SQLite gives
+// only an I/O error.
+func isFull(err error, dir string, stat statfs) bool {
 	var disk syscall.Statfs_t
-	return syscall.Statfs(dir, &disk) == nil && disk.Bavail < 64
+	return errors.Is(err, syscall.ENOSPC) || stat(dir, &disk) == nil && disk.Bavail < 64
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -65,30 +66,29 @@ func explainRecovery(err error) error {
 	return err
 }
 
-// printRecovery prints the plan, and what has become of the records and files that did not fit.
-func printRecovery(cmd *cobra.Command, from archive.Sources, r archive.Restored, verb, origin string) {
-	w := cmd.OutOrStdout()
-	if from.DryRun {
-		verb = "nothing has changed; the store would be " + verb
-	}
-	fmt.Fprint(w, r.Plan)
+// printRecovery prints the plan, what has become of the records and files that did not fit, and the result.
+func printRecovery(cmd *cobra.Command, from archive.Sources, r archive.Restored, result string) error {
+	text := lines{strings.TrimSuffix(r.Plan, "\n")}
 	if r.Repaired.Resubmitted+len(r.Repaired.Refused) > 0 {
-		fmt.Fprintf(w, "later records taken again: %d; refused: %d; a checkpoint beyond record %d no longer holds\n",
+		text.addf("later records taken again: %d; refused: %d; a checkpoint beyond record %d no longer holds",
 			r.Repaired.Resubmitted, len(r.Repaired.Refused), r.Repaired.Records)
 	}
 	for _, refusal := range r.Repaired.Refused {
-		fmt.Fprintln(w, "refused", refusal)
+		text.addf("refused %s", refusal)
 	}
 	for _, path := range r.Repaired.Kept {
-		fmt.Fprintln(w, "kept", path)
+		text.addf("kept %s", path)
 	}
 	if r.Unfinished > 0 {
 		cmd.PrintErrf("the archive ends in an unfinished line, as after a crash; bytes left out: %d\n", r.Unfinished)
 	}
-	fmt.Fprintf(w, "%s to record %d%s\n", verb, r.To, origin)
-	if r.Withheld != "" {
-		fmt.Fprint(w, "claims wait for `tacctl release`: ", r.Withheld)
+	if from.DryRun {
+		result = "nothing has changed; the store would be " + result
 	}
+	if text = append(text, result); r.Withheld != "" {
+		text.addf("claims wait for `tacctl release`: %s", strings.TrimSuffix(r.Withheld, "\n"))
+	}
+	return text.print(cmd)
 }
 
 func releaseCommand() *cobra.Command {
@@ -107,14 +107,12 @@ run restore with every node's archive that still exists.`,
 			return store.write(cmd.Context(), func(s *consumer.Store) error {
 				withheld := s.Withheld(cmd.Context())
 				if withheld == nil {
-					_, err := fmt.Fprintln(cmd.OutOrStdout(), "no claim is withheld")
+					return say(cmd, "no claim is withheld")
+				}
+				if err := s.Release(cmd.Context()); err != nil {
 					return err
 				}
-				err := s.Release(cmd.Context())
-				if err == nil {
-					_, err = fmt.Fprintf(cmd.OutOrStdout(), "released; until now, %v\n", withheld)
-				}
-				return err
+				return say(cmd, "released; until now, %v", withheld)
 			})
 		},
 	}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/archive"
+)
+
+const agreeOn5 = "the database and the archive agree on 5 records"
+
+func TestCheckLeavesASoundStoreAlone(t *testing.T) {
+	newStore(t, "a")
+	for _, flags := range []string{"", " --repair"} {
+		prints(t, "check --store store"+flags, "the database and the archive agree on 1 records")
+	}
+	noticesLostOutput(t, "check --store store")
+}
+
+func TestCheckRefusesTheFlagsOfARepairWithoutOne(t *testing.T) {
+	enter(t)
+	for _, flag := range []string{"--backup b", "--archive a", "--accept-loss", "--dry-run"} {
+		refuses(t, 2, "check --store store "+flag, "go with --repair")
+	}
+	refuses(t, 2, "check --store store --repair --dry-run --root absent.pub", "absent.pub")
+	refuses(t, 2, "check --store store --repair --dry-run --checkpoint absent", "open absent")
+}
+
+func TestCheckRepairsOnlyIfItIsAskedTo(t *testing.T) {
+	newRolledBackStore(t)
+	require.Empty(t, recovers(t, "check --store store --repair --dry-run", "nothing has changed; the store would be repaired to record 5"))
+	refuses(t, 1, "check --store store", "rolled back")
+	require.Regexp(t, `^found: .*rolled back.*\n.*\n$`, recovers(t, "check --store store --repair", "(kept .*\n)+repaired to record 5", agreeOn5))
+}
+
+func TestCheckThatIsInterruptedRepairsNothing(t *testing.T) {
+	newStore(t, "a")
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	got := invokeWith(ctx, "check --store store --repair", nil, new(stream))
+	got.failed(t, 2, "canceled")
+	require.NotContains(t, got.stderr, "found:")
+}
+
+func TestCheckRepairsCopiesThatAgreeFromASourceThatHasMore(t *testing.T) {
+	newRolledBackStore(t)
+	refuses(t, 1, "check --store copy --repair --dry-run --checkpoint kept", "the checkpoint")
+	require.Empty(t, recovers(t, "check --store copy --repair --archive store", "(kept .*\n)+repaired to record 5", agreeOn5))
+}
+
+func TestCheckNeedsTheRootToRepairADatabaseThatDoesNotOpen(t *testing.T) {
+	newStore(t, "a")
+	write(t, "store/store.db", strings.Repeat("no database", 100))
+	refuses(t, 2, "check --store store --repair", "give the store's own with --root")
+	require.Contains(t, recovers(t, "check --store store --repair --root root.pub", "(kept .*\n)+repaired to record 1", ".* agree on 1 records"),
+		"\nthe database could not be read to its end")
+}
+
+func TestPruneMovesTheSegmentsAndCountsThem(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("e", 1, 0))
+	s.play(s.Compliant("f", 1, 0))
+	prints(t, "prune --store store --to cold", "sealed to record 9; segments moved: 1; finished episodes: 2")
+	segments, err := filepath.Glob("cold/*")
+	require.NoError(t, err)
+	require.Len(t, segments, 1)
+	require.NoError(t, os.RemoveAll("cold"))
+	refuses(t, 1, "check --store store", "mounted")
+}
+
+func TestPruneFailsOnAFolderThatItCannotMake(t *testing.T) {
+	newStore(t, "a")
+	refuses(t, 2, "prune --store store --to root.pub/cold", "root.pub")
+}
+
+// diskWith reports that many free blocks.
+func diskWith(blocks uint64) statfs {
+	return func(_ string, disk *syscall.Statfs_t) error {
+		disk.Bavail = blocks
+		return nil
+	}
+}
+
+func TestPruneMakesRoomForAStoreThatDoesNotOpenOnAFullDisk(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("e", 1, 0))
+	store := storeFlags{dir: "store"}
+	require.NoError(t, os.Rename("store/store.db", "aside"))
+	_, err := prune(t.Context(), store, "cold", diskWith(1000))
+	require.ErrorContains(t, err, "there is no store")
+	require.NoDirExists(t, "cold")
+
+	pruned, err := prune(t.Context(), store, "cold", func(dir string, disk *syscall.Statfs_t) error {
+		require.NoError(t, os.Rename("aside", dir+"/store.db"))
+		return diskWith(0)(dir, disk)
+	})
+	require.NoError(t, err)
+	require.Equal(t, archive.Pruned{Sealed: 5, Segments: 1, Episodes: 1}, pruned)
+	prints(t, "check --store store", agreeOn5)
+}
+
+func TestPruneThatSucceedsAsksNothingOfTheDisk(t *testing.T) {
+	newStore(t, "a")
+	_, err := prune(t.Context(), storeFlags{dir: "store"}, "cold", func(string, *syscall.Statfs_t) error {
+		t.Error("it looks for a cause, and nothing has failed")
+		return nil
+	})
+	require.NoError(t, err)
+}
+
+func TestPruneKnowsAFullDiskByItsErrorOrItsFreeBlocks(t *testing.T) {
+	require.True(t, isFull(fmt.Errorf("writing: %w", syscall.ENOSPC), ".", diskWith(1000)))
+	require.True(t, isFull(syscall.EIO, ".", diskWith(63)))
+	require.False(t, isFull(syscall.EIO, ".", diskWith(64)))
+	require.False(t, isFull(syscall.EIO, "absent", syscall.Statfs))
+}
