@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
@@ -152,7 +154,7 @@ type scratchFolder string
 
 func (f scratchFolder) Close() error { return os.RemoveAll(string(f)) }
 
-// copyFile copies a file, if there is one.
+// copyFile copies a file, if there is one. A page that the disk cannot read is left as zeros, and so counts as damaged.
 func copyFile(from, to string) error {
 	file, err := os.Open(from)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -161,11 +163,30 @@ func copyFile(from, to string) error {
 		return err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
 	copied, err := os.Create(to)
 	if err != nil {
 		return err
 	}
-	return errors.Join(copyOf(file)(copied), copied.Close())
+	return errors.Join(copyPages(copied, file, info.Size()), copied.Close())
+}
+
+const pageBytes = 4096
+
+func copyPages(to io.Writer, from io.ReaderAt, size int64) error {
+	for at := int64(0); at < size; at += pageBytes {
+		page := make([]byte, min(pageBytes, size-at))
+		if _, err := from.ReadAt(page, at); err != nil && !errors.Is(err, syscall.EIO) {
+			return err
+		}
+		if _, err := to.Write(page); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // addBackup adds the backup, if there is one, with its last record as a floor. Given the root's key, it adds what can be read

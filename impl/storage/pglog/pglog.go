@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -23,6 +24,8 @@ type handle struct {
 	hosts    int
 	// patience bounds each connection, each round trip, the wait for the lock, and the search for the outcome of a commit.
 	patience time.Duration
+	// sightings has a [sighting] for each process of the server, by when that started.
+	sightings sync.Map
 }
 
 // Create makes a log that holds the identity's genesis entry and all that fill, if it is not nil, appends. The
@@ -94,8 +97,9 @@ func Open(url string, identity storage.Identity) (storage.Log, error) {
 }
 
 func (h *handle) find() error {
-	s, err := h.readStanding(context.Background())
-	if code(err) == undefinedColumn {
+	var s standing
+	err := h.send(context.Background(), statement(selectStanding, h.identity.Audience).onRow(s.scan))
+	if code(err) == undefinedColumn || code(err) == undefinedTable {
 		err = h.send(context.Background(), statement(upgrade))
 	}
 	// The place of an earlier release's log is recorded now, so that a standby has it before the first claim.

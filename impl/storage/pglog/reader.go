@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	selectHead    = `SELECT sequence, chain FROM tac_log WHERE store = ` + storeID + ` ORDER BY sequence DESC LIMIT 1`
+	selectHead = "SELECT sequence, chain, " + currentStart + ", (extract(epoch FROM now()) * 1e6)::bigint FROM tac_log WHERE store = " + storeID +
+		" ORDER BY sequence DESC LIMIT 1"
 	recordColumns = "sequence, chain, kind, body, signature, payload, time"
 	// pageOf cuts rows with their sizes down to those that begin within 1 MiB.
 	pageOf = "SELECT " + recordColumns + ` FROM (SELECT *, sum(size) OVER (ORDER BY sequence) - size AS before FROM page) AS sized
@@ -37,15 +38,18 @@ const (
 )
 
 func (h *handle) Head(ctx context.Context) (head storage.Head, err error) {
-	err = h.send(ctx, statement(selectHead, h.identity.Audience).onRow(headInto(&head)))
+	err = h.send(ctx, statement(selectHead, h.identity.Audience).onRow(h.headInto(&head)))
 	return head, err
 }
 
-func headInto(head *storage.Head) func(pgx.Row) error {
+// headInto reads selectHead, and keeps it as a sighting.
+func (h *handle) headInto(head *storage.Head) func(pgx.Row) error {
 	return func(row pgx.Row) error {
 		var chain []byte
-		err := row.Scan(&head.Sequence, &chain)
+		var started, now int64
+		err := row.Scan(&head.Sequence, &chain, &started, &now)
 		copy(head.Chain[:], chain)
+		h.sightings.Store(started, sighting{*head, now})
 		return err
 	}
 }

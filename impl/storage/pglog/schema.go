@@ -22,12 +22,13 @@ CREATE TABLE tac_episodes (store integer, name bytea, stream bigint NOT NULL, PR
 CREATE TABLE tac_unsettled (store integer, stream bigint, key bigint, PRIMARY KEY (store, stream, key));
 END $$`
 
-// upgrade adds the columns of a [standing] to the tables of an earlier release, which ignores them.
+// upgrade adds what a [standing] needs to the tables of an earlier release, which ignores them.
 const upgrade = `DO $$ BEGIN
-IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'tac_stores'::regclass AND attname = 'withheld') THEN RETURN; END IF;
+IF to_regclass('tac_running') IS NOT NULL THEN RETURN; END IF;
 ALTER TABLE tac_stores ADD IF NOT EXISTS origin text NOT NULL DEFAULT '', ADD IF NOT EXISTS timeline bigint NOT NULL DEFAULT 0,
 	ADD IF NOT EXISTS started bigint NOT NULL DEFAULT 0, ADD IF NOT EXISTS synchronous boolean NOT NULL DEFAULT false,
 	ADD IF NOT EXISTS withheld text NOT NULL DEFAULT '';
+CREATE UNLOGGED TABLE IF NOT EXISTS tac_running (audience text PRIMARY KEY);
 END $$`
 
 const (

@@ -22,14 +22,20 @@ const (
 // snapshot is a [storage.Snapshot]. Entries never change, so the log up to a head is one without any transaction.
 type snapshot struct {
 	*handle
+	ctx     context.Context
 	conn    *pgxpool.Conn
 	pending *batch // what the next round trip sends
 	head    storage.Head
 }
 
 func (h *handle) View(work func(storage.Snapshot) error) error {
-	return h.withConn(context.Background(), func(conn *pgxpool.Conn) error {
-		s := &snapshot{handle: h, conn: conn, pending: new(batch)}
+	return h.view(context.Background(), new(batch), func(s *snapshot) error { return work(s) })
+}
+
+// view sends first in the round trip that reads the head.
+func (h *handle) view(ctx context.Context, first *batch, work func(*snapshot) error) error {
+	return h.withConn(ctx, func(conn *pgxpool.Conn) error {
+		s := &snapshot{handle: h, ctx: ctx, conn: conn, pending: first}
 		if err := s.readHead(); err != nil {
 			return err
 		}
@@ -41,11 +47,11 @@ func (h *handle) View(work func(storage.Snapshot) error) error {
 func (s *snapshot) flush() error {
 	sent := s.pending
 	s.pending = new(batch)
-	return s.sendTo(context.Background(), s.conn, sent)
+	return s.sendTo(s.ctx, s.conn, sent)
 }
 
 func (s *snapshot) readHead() error {
-	s.pending.and(selectHead, s.identity.Audience).onRow(headInto(&s.head))
+	s.pending.and(selectHead, s.identity.Audience).onRow(s.headInto(&s.head))
 	return s.flush()
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -13,6 +14,10 @@ import (
 
 // A log's row says where its last commit was made, and whether commits there wait for a synchronous standby. A server
 // on which the row says otherwise than the server itself may lack commits that were answered (R9).
+//
+// A server that is started from a base backup or a snapshot keeps its timeline, and cannot tell that start from one after a
+// crash. Either empties the unlogged table tac_running, which a clean restart does not. After either, it takes a handle
+// that has watched the server all along to show that nothing is missing.
 
 const (
 	// currentOrigin names the cluster and the table, so that it changes when a dump is restored.
@@ -22,13 +27,14 @@ const (
 	// A setting of synchronous_commit with which a commit does not wait is refused.
 	currentlySynchronous = "current_setting('synchronous_standby_names') <> ''"
 
-	selectStanding = "SELECT id, version, withheld, origin, timeline, started, synchronous, " +
+	selectStanding = "SELECT id, version, withheld, origin, timeline, started, synchronous, NOT EXISTS (SELECT FROM tac_running WHERE audience = $1), " +
 		currentOrigin + ", " + currentTimeline + ", " + currentStart + ", " + currentlySynchronous + ", (" + selectUnsafe + ") FROM tac_stores WHERE audience = $1"
 	// requireSynchronous fails with a code of the class that stands for an operator's intervention.
 	requireSynchronous = "DO $$ BEGIN IF NOT " + currentlySynchronous +
 		" THEN RAISE 'the server has stopped waiting for its synchronous standby' USING ERRCODE = '57000'; END IF; END $$"
-	adoptServer = "UPDATE tac_stores SET origin = " + currentOrigin + ", timeline = " + currentTimeline + ", started = " + currentStart +
-		", synchronous = false WHERE audience = $1"
+	adoptServer     = "UPDATE tac_stores SET origin = " + currentOrigin + ", timeline = " + currentTimeline + ", synchronous = false WHERE audience = $1"
+	adoptProcess    = "UPDATE tac_stores SET started = " + currentStart + " WHERE audience = $1"
+	markRunning     = "INSERT INTO tac_running VALUES ($1) ON CONFLICT DO NOTHING"
 	markSynchronous = "UPDATE tac_stores SET synchronous = true WHERE audience = $1 AND timeline = " + currentTimeline + " AND " + currentlySynchronous
 	withhold        = "UPDATE tac_stores SET withheld = withheld || $2 WHERE audience = $1 AND strpos(withheld, $2) = 0"
 	release         = "UPDATE tac_stores SET withheld = '' WHERE audience = $1"
@@ -41,7 +47,7 @@ var ErrFailover = errors.New("the database may lack commits that were answered")
 type place struct {
 	origin      string // empty in a row that has not been written yet
 	timeline    int64
-	started     int64 // when the server's process did
+	started     int64 // when the server's process did, in microseconds
 	synchronous bool
 }
 
@@ -50,13 +56,23 @@ type standing struct {
 	id                int32
 	withheld          string
 	recorded, current place
+	crashed           bool // the server has been through crash recovery since the last commit
 }
+
+// sighting is the log's head as a handle last saw it under one process of the server, and the server's time then.
+type sighting struct {
+	head storage.Head
+	at   int64
+}
+
+// longestOutage is how long before a restart a handle must have seen the server, if it is to vouch for it.
+const longestOutage = 5 * time.Minute
 
 // scan reads selectStanding. It refuses a row that a newer release has written, and a server with unsafe settings.
 func (s *standing) scan(row pgx.Row) error {
 	var found int
 	var unsafe string
-	if err := row.Scan(&s.id, &found, &s.withheld, &s.recorded.origin, &s.recorded.timeline, &s.recorded.started, &s.recorded.synchronous,
+	if err := row.Scan(&s.id, &found, &s.withheld, &s.recorded.origin, &s.recorded.timeline, &s.recorded.started, &s.recorded.synchronous, &s.crashed,
 		&s.current.origin, &s.current.timeline, &s.current.started, &s.current.synchronous, &unsafe); err != nil {
 		return err
 	}
@@ -71,44 +87,56 @@ func (s *standing) scan(row pgx.Row) error {
 
 // doubt says why the server may lack commits, or may lack the next one after a failover that needs nobody.
 // Of several hosts, another may have been promoted while this one was down. A synchronous one would then have no standby.
-func (s standing) doubt(hosts int) string {
+func (s standing) doubt(hosts int, watched bool) string {
 	was, is := s.recorded, s.current
 	switch {
 	case was.origin == "":
 	case was.origin != is.origin:
 		return "its tables were copied from elsewhere, as by a dump or an upgrade"
-	case was.timeline == is.timeline:
-		if was.synchronous && !is.synchronous {
-			return "it has stopped waiting for its synchronous standby, which must not be promoted unless it has caught up"
+	case was.timeline != is.timeline:
+		if !was.synchronous || is.timeline != was.timeline+1 {
+			return fmt.Sprintf("it has gone from timeline %d to %d, and not by one synchronous failover", was.timeline, is.timeline)
 		}
-		if !was.synchronous && was.started != is.started && hosts > 1 {
-			return "it has been restarted, and another of its hosts may have been promoted meanwhile"
-		}
-	case !was.synchronous || is.timeline != was.timeline+1:
-		return fmt.Sprintf("it has gone from timeline %d to %d, and not by one synchronous failover", was.timeline, is.timeline)
+	case was.synchronous && !is.synchronous:
+		return "it has stopped waiting for its synchronous standby, which must not be promoted unless it has caught up"
+	case was.started == is.started || watched:
+	case s.crashed:
+		return "it has crashed or was started from a backup, and no running node can show that it has lost nothing"
+	case !was.synchronous && hosts > 1:
+		return "it has been restarted, and another of its hosts may have been promoted meanwhile"
 	}
 	return ""
 }
 
 // refusal returns the error with which a server that may lack commits refuses every update, or nil.
-func (s standing) refusal(hosts int) error {
-	if doubt := s.doubt(hosts); doubt != "" {
+func (s *snapshot) refusal(of standing) error {
+	if of.doubt(s.hosts, false) == "" {
+		return nil
+	}
+	watched, err := s.watched(of)
+	if doubt := of.doubt(s.hosts, watched); doubt != "" && err == nil {
 		return fmt.Errorf("%w, since %w: %s", storage.ErrWithheld, ErrFailover, doubt)
 	}
-	return nil
+	return err
 }
 
-func (h *handle) readStanding(ctx context.Context) (s standing, err error) {
-	err = h.send(ctx, statement(selectStanding, h.identity.Audience).onRow(s.scan))
-	return s, err
+// watched reports whether this handle saw the process that made the last commit until shortly before the present one
+// started, and whether the log still has all that it saw.
+func (s *snapshot) watched(of standing) (bool, error) {
+	last, _ := s.sightings.Load(of.recorded.started)
+	if seen, ok := last.(sighting); ok && of.current.started-seen.at <= longestOutage.Microseconds() {
+		return s.Holds(seen.head)
+	}
+	return false, nil
 }
 
 func (h *handle) Withheld(ctx context.Context) error {
-	s, err := h.readStanding(ctx)
-	if s.withheld != "" {
-		err = errors.Join(err, fmt.Errorf("%w: %s", storage.ErrWithheld, strings.TrimSpace(s.withheld)))
+	var row standing
+	err := h.view(ctx, statement(selectStanding, h.identity.Audience).onRow(row.scan), func(s *snapshot) error { return s.refusal(row) })
+	if row.withheld != "" {
+		err = errors.Join(err, fmt.Errorf("%w: %s", storage.ErrWithheld, strings.TrimSpace(row.withheld)))
 	}
-	return errors.Join(s.refusal(h.hosts), err)
+	return err
 }
 
 func (h *handle) Release(context.Context) error {
@@ -120,11 +148,16 @@ func (h *handle) Release(context.Context) error {
 	})
 }
 
-// resume refuses a server that may lack commits, and adopts one that a synchronous failover has led to.
+// resume takes the lock and refuses a server that may lack commits. It adopts one that has failed over or restarted without a loss.
 func (tx *transaction) resume() error {
-	err := tx.refusal(tx.hosts)
+	if err := tx.lock(); err != nil {
+		return err
+	}
+	err := tx.refusal(tx.standing)
 	if tx.recorded.timeline != tx.current.timeline {
 		tx.adopt()
+	} else if tx.recorded.started != tx.current.started || tx.crashed {
+		tx.adoptProcess()
 	}
 	return err
 }
@@ -133,6 +166,11 @@ func (tx *transaction) resume() error {
 func (tx *transaction) adopt() {
 	tx.pending.and(adoptServer, tx.identity.Audience)
 	tx.recorded.synchronous = false
+	tx.adoptProcess()
+}
+
+func (tx *transaction) adoptProcess() {
+	tx.pending.and(adoptProcess, tx.identity.Audience).and(markRunning, tx.identity.Audience)
 }
 
 // commit is transact, after which it records that commits are synchronous if a standby has just confirmed the first.

@@ -1,7 +1,6 @@
 package pglog
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -51,7 +50,7 @@ type transaction struct {
 // Update takes two round trips, and one more for each read: the first takes the lock, and the last commits.
 func (h *handle) Update(work func(storage.Tx) error) error {
 	return h.commit(func(tx *transaction) error {
-		if err := cmp.Or(tx.lock(), tx.resume()); err != nil {
+		if err := tx.resume(); err != nil {
 			return err
 		}
 		return work(tx)
@@ -81,7 +80,7 @@ func (h *handle) transact(work func(*transaction) error) error {
 // attempt runs work between a begin and a commit. The pool closes a connection that is left in a transaction.
 func (h *handle) attempt(tx *transaction, work func() error) error {
 	return h.withConn(context.Background(), func(conn *pgxpool.Conn) error {
-		tx.snapshot = snapshot{handle: h, conn: conn, pending: new(batch)}
+		tx.snapshot = snapshot{handle: h, ctx: context.Background(), conn: conn, pending: new(batch)}
 		tx.begin()
 		if err := work(); err != nil {
 			return err
@@ -120,7 +119,7 @@ func (h *handle) findOut(lost *transaction, cause error) (err error) {
 	for start := time.Now(); time.Since(start) < h.patience; time.Sleep(h.patience / 100) {
 		var written bool
 		if err = h.transact(func(tx *transaction) error {
-			err := cmp.Or(tx.lock(), tx.resume())
+			err := tx.resume()
 			tx.pending.and(selectWritten, h.identity.Audience, lost.head.Sequence, lost.writer).into(&written)
 			return err
 		}); err != nil {

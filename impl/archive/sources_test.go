@@ -1,0 +1,35 @@
+package archive
+
+import (
+	"bytes"
+	"io/fs"
+	"slices"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// badDisk fails to read its second page.
+type badDisk struct{ cause error }
+
+func (d badDisk) ReadAt(p []byte, at int64) (int, error) {
+	if at == pageBytes {
+		return 0, &fs.PathError{Op: "read", Err: d.cause}
+	}
+	return copy(p, bytes.Repeat([]byte{byte(1 + at/pageBytes)}, len(p))), nil
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
+
+func TestOnlyAPageThatTheDiskCannotReadIsCopiedAsZeros(t *testing.T) {
+	for _, last := range []int{1, pageBytes} {
+		var copied bytes.Buffer
+		require.NoError(t, copyPages(&copied, badDisk{syscall.EIO}, int64(2*pageBytes+last)))
+		require.Equal(t, slices.Concat(bytes.Repeat([]byte{1}, pageBytes), make([]byte, pageBytes), bytes.Repeat([]byte{3}, last)), copied.Bytes())
+	}
+	require.ErrorIs(t, copyPages(new(bytes.Buffer), badDisk{syscall.EACCES}, 2*pageBytes), syscall.EACCES)
+	require.ErrorIs(t, copyPages(fullDisk{}, badDisk{}, 1), syscall.ENOSPC)
+}
