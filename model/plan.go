@@ -73,7 +73,7 @@ func (r *runner) selectFrom(theories []*suite.Theory) (plan, error) {
 			}
 			selected.tasks = append(selected.tasks, &task{Job: theory.Base.Only(name), recordedAs: theory.Base})
 		}
-		for _, mutant := range theory.Mutants {
+		for _, mutant := range theory.Mutants() {
 			if whole || mutant.Mutant == name {
 				selected.tasks = append(selected.tasks, &task{Job: mutant, recordedAs: mutant})
 			}

@@ -51,16 +51,16 @@ func load(tree fs.FS) ([]*model, error) {
 // mutant is a theory mutant whose attack is played.
 type mutant struct {
 	*model
-	job *suite.Job
+	suite.Patch
 }
 
 // mutantsOf lists one mutant for each mechanism. Where two theories have one, the first counts.
 func mutantsOf(models []*model) []mutant {
 	var mutants []mutant
 	for _, m := range models {
-		for _, job := range m.Mutants {
-			if _, err := find(mutants, job.Mutant); err != nil {
-				mutants = append(mutants, mutant{m, job})
+		for _, patch := range m.Patches {
+			if _, err := find(mutants, patch.ID); err != nil {
+				mutants = append(mutants, mutant{m, patch})
 			}
 		}
 	}
@@ -68,7 +68,7 @@ func mutantsOf(models []*model) []mutant {
 }
 
 func find(mutants []mutant, id string) (mutant, error) {
-	at := slices.IndexFunc(mutants, func(m mutant) bool { return m.job.Mutant == id })
+	at := slices.IndexFunc(mutants, func(m mutant) bool { return m.ID == id })
 	if at < 0 {
 		return mutant{}, fmt.Errorf("no theory has a mutant %s", id)
 	}
@@ -104,13 +104,13 @@ func (m *model) script(job *suite.Job, lemma string) (script, error) {
 }
 
 // lemma names the lemma that the mutant's attack breaks.
-func (m mutant) lemma() string { return m.job.Goals[0].Name }
+func (m mutant) lemma() string { return m.Job().Goals[0].Name }
 
 func (m mutant) attack() (script, error) {
-	if m.job.Err != nil {
-		return script{}, m.job.Err
+	if m.Job().Err != nil {
+		return script{}, m.Job().Err
 	}
-	return m.script(m.job, m.lemma())
+	return m.script(m.Job(), m.lemma())
 }
 
 // Play carries out the recorded attack of the mutant id, from the source tree at root, on the code

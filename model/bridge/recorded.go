@@ -35,13 +35,13 @@ func RecordedAttacks(tree fs.FS) ([]Recorded, error) {
 	}
 	var attacks []Recorded
 	for _, m := range mutantsOf(models) {
-		row := slices.IndexFunc(table, func(row spec.Mechanism) bool { return row.ID == m.job.Mutant })
+		row := slices.IndexFunc(table, func(row spec.Mechanism) bool { return row.ID == m.ID })
 		if row < 0 {
-			return nil, fmt.Errorf("the theory mutant %s has no row in the table of mechanisms", m.job.Name())
+			return nil, fmt.Errorf("the theory mutant %s has no row in the table of mechanisms", m.Job().Name())
 		}
 		attack, err := m.attack()
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", m.job.Name(), err)
+			return nil, fmt.Errorf("%s: %w", m.Job().Name(), err)
 		}
 		recorded := Recorded{Mechanism: table[row], Story: attack.story, script: attack.Script}
 		recorded.Extensions = map[string][]string{player.Series: {"Standing plans"}, player.Approval: {"Approval"}}[m.Name]

@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/model/internal/player"
@@ -21,7 +24,7 @@ type Options struct {
 	Mutant func(ctx context.Context, id string) ([]byte, error)
 	// Logs passes the log of each property run to add, from any goroutines.
 	Logs func(ctx context.Context, add func(root *wire.PublicKey, records []wire.Record)) error
-	// Progress, if set, is told of each attack.
+	// Progress, if set, is told of each attack, from any goroutines.
 	Progress func(line string)
 }
 
@@ -88,27 +91,31 @@ func replayAttacks(ctx context.Context, mutants []mutant, options Options) ([]At
 			return nil, err
 		}
 	}
-	var attacks []Attack
-	for _, m := range mutants {
-		attack := Attack{ID: m.job.Mutant, Expected: options.Expected[m.job.Mutant]}
-		if len(options.Only) > 0 && !slices.Contains(options.Only, attack.ID) {
-			continue
-		}
-		options.Progress("bridge: attack " + attack.ID)
-		script, err := m.attack()
-		if err == nil {
-			err = m.replay(ctx, script, options, &attack)
-		}
-		if _, ok := errors.AsType[*player.Inexpressible](err); ok {
-			attack.NotReplayed = err.Error()
-		}
-		attack.Problem = problem(err)
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		attacks = append(attacks, attack)
+	mutants = slices.DeleteFunc(mutants, func(m mutant) bool { return len(options.Only) > 0 && !slices.Contains(options.Only, m.ID) })
+	attacks := make([]Attack, len(mutants))
+	var group errgroup.Group
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for i, m := range mutants {
+		group.Go(func() error {
+			attacks[i] = m.try(ctx, options)
+			return ctx.Err()
+		})
 	}
-	return attacks, nil
+	return attacks, group.Wait()
+}
+
+func (m mutant) try(ctx context.Context, options Options) Attack {
+	attack := Attack{ID: m.ID, Expected: options.Expected[m.Job().Mutant]}
+	options.Progress("bridge: attack " + attack.ID)
+	script, err := m.attack()
+	if err == nil {
+		err = m.replay(ctx, script, options, &attack)
+	}
+	if _, ok := errors.AsType[*player.Inexpressible](err); ok {
+		attack.NotReplayed = err.Error()
+	}
+	attack.Problem = problem(err)
+	return attack
 }
 
 func problem(err error) string {

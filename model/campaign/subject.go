@@ -111,7 +111,7 @@ func (c *campaign) loadOurs() error {
 	var names []string
 	for _, theory := range theories {
 		if names = append(names, theory.Name); theory.Name == c.Theory {
-			c.base, c.handWritten = theory.Base, theory.Mutants
+			c.base, c.handWritten = theory.Base, theory.Mutants()
 			return err
 		}
 	}

@@ -20,7 +20,7 @@ type token struct {
 
 func (t token) isWord() bool {
 	first, _ := utf8.DecodeRuneInString(t.text)
-	return first == '_' || unicode.IsLetter(first) || unicode.IsNumber(first)
+	return isInWord(first)
 }
 
 func (t token) errorf(format string, args ...any) error {
@@ -54,11 +54,29 @@ func spell(tokens []token) string {
 var (
 	includeLine   = regexp.MustCompile(`^#include\s*"([^"\n]+)"`)
 	formalComment = regexp.MustCompile(`^(?s)[A-Za-z]+\{\*.*?\*\}`)
-	lexeme        = regexp.MustCompile(`^(?:#include\s*"[^"\n]+"|#(?:ifdef|define|else|endif)\b|'[^'\n]*'|--\[|\]->|-->|==>|<=>|[\pL\pN_]+(?:-[A-Za-z]\w*)*(?:\.\d+)?|.)`)
+	longSign      = regexp.MustCompile(`^(?:#include\s*"[^"\n]+"|#(?:ifdef|define|else|endif)\b|'[^'\n]*'|--\[|\]->|-->|==>|<=>)`)
+	wordEnding    = regexp.MustCompile(`^(?:-[A-Za-z]\w*)*(?:\.\d+)?`)
 )
 
+func isInWord(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsNumber(r) }
+
+// tokenSize measures the token at the start of text. It asks a regular expression only where that could match, since those are slow.
+func tokenSize(text string) int {
+	first, width := utf8.DecodeRuneInString(text)
+	switch rest := strings.TrimLeftFunc(text, isInWord); {
+	case strings.ContainsRune("#'-]=<", first):
+		return max(width, len(longSign.FindString(text)))
+	case !isInWord(first):
+		return width
+	case strings.HasPrefix(rest, "-") || strings.HasPrefix(rest, "."):
+		return len(text) - len(rest) + len(wordEnding.FindString(rest))
+	default:
+		return len(text) - len(rest)
+	}
+}
+
 func lex(file, text string) ([]token, error) {
-	var tokens []token
+	tokens := make([]token, 0, len(text)/4)
 	var comment []string
 	line, lastLine := 1, 0 // lastLine is where the previous token or comment ended
 	for offset := 0; offset < len(text); {
@@ -79,7 +97,7 @@ func lex(file, text string) ([]token, error) {
 		case unicode.IsSpace(first):
 			size = width
 		default:
-			size = len(lexeme.FindString(rest))
+			size = tokenSize(rest)
 			tokens = append(tokens, token{rest[:size], strings.Join(comment, "\n"), file, line, offset})
 			comment, lastLine = nil, line
 		}

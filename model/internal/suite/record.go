@@ -103,7 +103,7 @@ func (j *Job) Write(root string, record Record) error {
 func LeftOver(tree fs.FS, theories []*Theory) ([]string, error) {
 	files, err := filesUnder(tree, RecordsDir, ".json")
 	for _, theory := range theories {
-		for _, job := range append([]*Job{theory.Base}, theory.Mutants...) {
+		for _, job := range append([]*Job{theory.Base}, theory.Mutants()...) {
 			files = slices.DeleteFunc(files, func(file string) bool { return file == job.recordPath() })
 		}
 	}

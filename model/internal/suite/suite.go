@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tac/tac/internal/patch"
 	"github.com/tac/tac/model/internal/prover"
@@ -27,7 +28,21 @@ type Theory struct {
 	Name string
 	// Base proves every lemma of the theory as it is.
 	Base    *Job
-	Mutants []*Job
+	Patches []Patch
+}
+
+// Patch is a hand-written mutant. It is applied when its job is first needed.
+type Patch struct {
+	ID  string
+	Job func() *Job
+}
+
+// Mutants returns the job of each patch.
+func (t *Theory) Mutants() (jobs []*Job) {
+	for _, p := range t.Patches {
+		jobs = append(jobs, p.Job())
+	}
+	return jobs
 }
 
 // Load reads every theory and mutant of a source tree. A fault in one of them is its job's Err.
@@ -67,8 +82,8 @@ func loadMutants(tree fs.FS, theories []*Theory) error {
 		if err != nil {
 			return err
 		}
-		theory := theories[at]
-		theory.Mutants = append(theory.Mutants, theory.Base.Mutate(strings.TrimSuffix(path.Base(file), ".patch"), data))
+		theory, id := theories[at], strings.TrimSuffix(path.Base(file), ".patch")
+		theory.Patches = append(theory.Patches, Patch{id, sync.OnceValue(func() *Job { return theory.Base.Mutate(id, data) })})
 	}
 	return nil
 }
