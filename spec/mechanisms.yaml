@@ -1014,6 +1014,14 @@
     pglog.standing.doubt: !was.synchronous => false
   property: impl/storage/pglog/TestAFailoverWithholdsUnlessItWasSynchronous
 
+- id: unwatched-crash
+  area: recovery
+  clause: R9
+  summary: A node that was down goes on with a server that was started from a base backup.
+  mutant: |
+    pglog.standing.doubt: s.crashed => false
+  property: impl/storage/pglog/TestACrashWithholdsUntilANodeThatWatchedItCommits
+
 - id: published-remembered
   area: recovery
   clause: R1

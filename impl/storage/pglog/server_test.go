@@ -132,34 +132,11 @@ func TestACommitIsInDoubtIfItsStandbyIsDropped(t *testing.T) {
 	storetest.RequireError(t, add(log, func() { become(1, "") }), storage.ErrWithheld, "may have taken place")
 }
 
-// This test has a primary come back that may have been replaced, unless it is the only host or waits for a standby.
-func TestARestartWithholdsOnlyIfAnotherHostMayHaveTakenOver(t *testing.T) {
-	s, url := storetest.WithServer(t)
-	url, become := pretend(t, s, url)
-	require.NoError(t, pglog.Create(url, s.Identity(), nil))
-	second, err := postgres.NewProxy(url)
-	require.NoError(t, err)
-	s.OnStop(second.Close)
-	host := storetest.Must(neturl.Parse(url)).Host
-	alone, among := openLog(t, s, url, s.Identity()), openLog(t, s, storetest.Swap(t, url, host, host+","+storetest.Must(neturl.Parse(second.URL)).Host), s.Identity())
-	restart := func() {
-		require.NoError(t, postgres.Execute(t.Context(), url, "UPDATE tac_stores SET started = started - 1"))
-	}
-	require.NoError(t, add(among, nothing))
-	restart()
-	require.NoError(t, add(alone, nothing))
-	storetest.RequireError(t, add(among, nothing), pglog.ErrFailover, "restarted")
-	become(1, "*")
-	require.NoError(t, among.(storage.Withholder).Release(t.Context()))
-	restart()
-	require.NoError(t, add(among, nothing))
-}
-
 func TestTablesOfAnEarlierReleaseAreMigrated(t *testing.T) {
 	s, url := storetest.WithServer(t)
 	url, become := pretend(t, s, url)
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
-	require.NoError(t, postgres.Execute(t.Context(), url, "ALTER TABLE tac_stores DROP origin, DROP timeline, DROP started, DROP synchronous, DROP withheld"))
+	require.NoError(t, postgres.Execute(t.Context(), url, "ALTER TABLE tac_stores DROP origin, DROP timeline, DROP started, DROP synchronous, DROP withheld; DROP TABLE tac_running"))
 	log := openLog(t, s, url, s.Identity())
 	become(2, "")
 	require.ErrorIs(t, add(log, nothing), pglog.ErrFailover)
