@@ -23,6 +23,8 @@ var noticedOnlyBy = map[string][]string{
 		"archive.recoverer.writeArchive: r.dir (2) => r.suffix",
 		"consumer.Store.Withheld: able => false", "consumer.Store.Withheld: err = log.Withheld(ctx)", "consumer.Store.Withheld: log.Withheld(ctx)",
 		"consumer.Store.Release: able => false", "consumer.Store.Release: log.Release(ctx)", "consumer.Store.Release: err != nil (3)",
+		"tacctl.rollForward: archive.Mend(", "tacctl.rollForward: err != nil => true",
+		"tacctl.migrateCommand: archive.Migrate(", "tacctl.migrateCommand: database => dir", "tacctl.migrateCommand: err != nil => true",
 	},
 	"sync-before-answer": {
 		"storage.diskFile.SyncName: err != nil => true",

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
 )
 
 const agreeOn5 = "the database and the archive agree on 5 records"
@@ -75,6 +76,15 @@ func TestPruneMovesTheSegmentsAndCountsThem(t *testing.T) {
 	refuses(t, 1, "check --store store", "mounted")
 }
 
+func TestPruneLeavesAGatewayAbleToWorkWithoutThatFolder(t *testing.T) {
+	dir := newGateway(t)
+	prints(t, "close mcp#0 --store "+dir)
+	prints(t, "resolve mcp#0 2 agent done --store "+dir)
+	output(t, "prune --to cold --store "+dir)
+	require.NoError(t, os.RemoveAll("cold"))
+	prints(t, "trust", "no tool has earned anything")
+}
+
 func TestPruneFailsOnAFolderThatItCannotMake(t *testing.T) {
 	newStore(t, "a")
 	refuses(t, 2, "prune --store store --to root.pub/cold", "root.pub")
@@ -94,8 +104,8 @@ func TestPruneMakesRoomForAStoreThatDoesNotOpenOnAFullDisk(t *testing.T) {
 	store := storeFlags{dir: "store"}
 	require.NoError(t, os.Rename("store/store.db", "aside"))
 	_, err := prune(t.Context(), store, "cold", diskWith(1000))
-	require.ErrorContains(t, err, "there is no store")
 	require.NoDirExists(t, "cold")
+	require.ErrorIs(t, err, consumer.ErrNoStore)
 
 	pruned, err := prune(t.Context(), store, "cold", func(dir string, disk *syscall.Statfs_t) error {
 		require.NoError(t, os.Rename("aside", dir+"/store.db"))

@@ -22,7 +22,7 @@ func readUpTo(path string, limit int) ([]byte, error) {
 // readWithin reads a file that may have at most limit bytes.
 func readWithin(path string, limit int) ([]byte, error) {
 	data, err := readUpTo(path, limit)
-	if err == nil && len(data) > limit {
+	if len(data) > limit {
 		return nil, fmt.Errorf("%s is over the limit of %d bytes", path, limit)
 	}
 	return data, err

@@ -104,10 +104,11 @@ func TestRestoreJoinsAForkOnlyWithRepair(t *testing.T) {
 
 func TestRestoreRefusesWrongUse(t *testing.T) {
 	enter(t)
+	writeRoot(t)
 	refuses(t, 2, "restore --store new --archive store", "new is no node of a store on PostgreSQL, so --backup is needed")
 	refuses(t, 2, restoreNew, "backup/consumer.pub")
 	refuses(t, 2, restoreNew+"--root absent.pub", "absent.pub")
-	refuses(t, 2, restoreNew+"--checkpoint absent", "open absent")
+	refuses(t, 2, restoreNew+"--root root.pub --checkpoint absent", "open absent")
 	write(t, "node/database.json", "no JSON")
 	refuses(t, 2, "restore --store node --link", "--link is for a new store")
 	refuses(t, 2, "restore --store node", "node/consumer.pub")

@@ -65,10 +65,7 @@ func signText(key *wire.PrivateKey, kind wire.Kind, text []byte, d deriver) ([]b
 		return nil, err
 	}
 	body, err := wire.Decode(kind, text)
-	if err != nil {
-		return nil, err
-	}
-	switch body := body.(type) {
+	switch body := body.(type) { // After an error, it is nil.
 	case *wire.Plan:
 		_, err = gate.New(body.Controller, body.Roles)
 	case *wire.Series:

@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/folder"
 )
 
 // storeFlags names a store, and a checkpoint that it must not have fallen behind.
@@ -62,11 +62,11 @@ func explain(err error) error {
 // behind its own archive, and leaves the archive published.
 func (f *storeFlags) write(ctx context.Context, use func(*consumer.Store) error) error {
 	return f.read(ctx, func(s *consumer.Store) error {
-		_, absent := os.Lstat(s.Archive().Name())
+		existed := folder.Exists(s.Archive().Name())
 		if _, err := archive.Publish(ctx, s); err != nil {
 			return err
 		}
-		if absent != nil {
+		if !existed {
 			f.cmd.PrintErrln("tacctl: there was no archive, so one was begun:", s.Archive().Name())
 		}
 		err := use(s)

@@ -50,6 +50,16 @@ func TestStoreIsNotWrittenIfItIsBehindItsArchive(t *testing.T) {
 	require.NoFileExists(t, "out")
 }
 
+func TestStoreOfAGatewayIsNotUsedIfItIsBehindItsArchive(t *testing.T) {
+	dir := newGateway(t)
+	before := read(t, dir+"/store.db")
+	output(t, "deny "+waitingCall)
+	write(t, dir+"/store.db", before)
+	for _, command := range []string{"approve " + waitingCall, "approver revoke operator", "trust", "trust reset", "policy apply", "log", "log --pending"} {
+		refuses(t, 1, command, "rolled back")
+	}
+}
+
 func TestStoreTakesOnlyACheckpointOfItsOwn(t *testing.T) {
 	s := newStore(t, "a")
 	kept := output(t, "checkpoint --store store")

@@ -41,6 +41,7 @@ func TestSubmitPrintsTheOutcome(t *testing.T) {
 	prints(t, "submit --store store receipt --payload payload", `{"outcome":"accepted"}`)
 	prints(t, "submit --store store receipt --payload payload", `{"outcome":"duplicate"}`)
 	noticesLostOutput(t, "submit --store store plan")
+	noticesLostOutput(t, "submit --store store payload")
 }
 
 func TestSubmitFailsOnAConflict(t *testing.T) {
