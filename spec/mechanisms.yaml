@@ -892,7 +892,7 @@
   summary: A restore leaves out an intent whose line feed is damaged.
   mutant: |
     archivefile.Finished: last.Decode(new(json.RawMessage)) == nil => false
-  property: impl/archive/TestRestoreKeepsAnIntentWhoseLineFeedIsDamaged
+  property: impl/archive/TestRestoreTakesAnArchiveThatWasCutOff
 
 - id: last-record-stays
   area: recovery
@@ -1011,7 +1011,7 @@
   clause: R9
   summary: A node goes on after an asynchronous failover.
   mutant: |
-    pglog.standing.doubt: !was.synchronous => false
+    pglog.standing.doubt: !was.synchronous (2) => false
   property: impl/storage/pglog/TestAFailoverWithholdsUnlessItWasSynchronous
 
 - id: unwatched-crash

@@ -230,6 +230,7 @@ func TestNoSlotThatMayHaveRunIsClaimedAfterARestoreFromABackupAlone(t *testing.T
 	require.Equal(t, s.Last(), restored.To)
 	require.Empty(t, restored.Linked)
 	require.Contains(t, restored.Withheld, "record 25 of the backup")
+	require.Greater(t, restored.To, restored.From, "the slots that may have run have got no intents")
 	require.EqualValues(t, 1002, s.AllRecords()[2].Time)
 	require.True(t, s.AllRecords()[26].Time > 1e12, "a record has lost its time, or an intent has none")
 	fresh := s.Episode("fresh", 1)[0]
