@@ -23,6 +23,7 @@ import (
 	"github.com/tac/tac/impl/service"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/target/remote"
 )
 
@@ -87,8 +88,8 @@ func open(flaw, dir string, identity storage.Identity) (*consumer.Store, error) 
 	case flaw == "never syncs its archive":
 		options.Archive = unsynced{storage.ArchiveFile(filepath.Join(dir, archiveName))}
 	case flaw == "never syncs":
-		memory := storage.NewMemoryLog(identity)
-		memory.Inject(storage.LogFaults{Append: func(e storage.Entry) error { return os.WriteFile(filepath.Join(dir, "log"), e.Body, 0o600) }})
+		memory := &seam.Faulty{Log: storage.NewMemoryLog(identity)}
+		memory.Inject(func(e storage.Entry) error { return os.WriteFile(filepath.Join(dir, "log"), e.Body, 0o600) })
 		options.Log, options.Archive = memory, new(storage.MemoryArchive)
 	}
 	return consumer.OpenWith(dir, options)

@@ -13,6 +13,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/postgres"
+	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/internal/sqlitedb"
 )
 
@@ -86,14 +87,14 @@ func (l *Local) Share(context.Context) (Target, error) { return With(l.options, 
 
 // Abort makes l an [Aborter], by a fault of its log in memory or a rule in its database.
 func (l *Local) Abort(kind wire.Kind) (mend func() error, err error) {
-	if log, ok := l.options.Log.(*storage.MemoryLog); ok {
-		log.Inject(storage.LogFaults{Append: func(e storage.Entry) error {
+	if log, ok := l.options.Log.(*seam.Faulty); ok {
+		log.Inject(func(e storage.Entry) error {
 			if kind == "" || kind == e.Kind {
 				return errors.New("injected")
 			}
 			return nil
-		}})
-		return func() error { log.Inject(storage.LogFaults{}); return nil }, nil
+		})
+		return func() error { log.Inject(nil); return nil }, nil
 	}
 	if node, err := os.ReadFile(filepath.Join(l.Dir(), "database.json")); err == nil {
 		return abortOnPostgres(node, kind)

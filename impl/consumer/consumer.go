@@ -70,8 +70,8 @@ func (s *Store) Archive() storage.Archive { return s.options.Archive }
 // CachedSlots returns the bound of [Options.CachedSlots].
 func (s *Store) CachedSlots() int { return s.options.CachedSlots }
 
-// SegmentBytes returns the size of [Options.SegmentBytes].
-func (s *Store) SegmentBytes() int64 { return s.options.SegmentBytes }
+// Settings returns the store's options, with every default but the key filled in. Only this module can call it.
+func (s *Store) Settings(access.Key) Options { return s.options }
 
 // Message is an envelope and, for a request or a receipt, its payload.
 type Message struct{ Envelope, Payload []byte }

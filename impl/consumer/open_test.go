@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/internal/sqlitedb"
 	"github.com/tac/tac/internal/storetest"
@@ -68,7 +70,6 @@ func TestCreateFurnishesAPrivateFolder(t *testing.T) {
 	s.OnStop(store.Close)
 	require.True(t, strings.HasPrefix(store.Audience(), "consumer-"), "the audience is %q", store.Audience())
 	require.True(t, len(store.Audience()) > 20, "the audience is %q", store.Audience())
-	require.Equal(t, []int64{32 << 10, 4 << 20}, []int64{int64(store.CachedSlots()), store.SegmentBytes()}, "the settings")
 	require.Equal(t, []string{s.Folder, s.Root.Public().Hex()}, []string{store.Dir(), store.Root().Hex()}, "the folder and the root")
 	require.Equal(t, "admin.token consumer.key consumer.pub executor.token store.db store.db-shm store.db-wal store.lock", s.List(s.Folder), "the files")
 	require.True(t, s.Read(s.Path("admin.token")) != s.Read(s.Path("executor.token")), "the tokens are the same")
@@ -225,4 +226,30 @@ func TestAnOpenStoreNoticesARollbackForGood(t *testing.T) {
 		}
 		s.Damage("DELETE FROM log WHERE sequence > 1; INSERT INTO log SELECT * FROM lost")
 	}
+}
+
+func TestOptionsThatAreNotPositiveGetTheirDefaults(t *testing.T) {
+	s := storetest.InMemory(t)
+	for given, want := range map[int][2]int64{-1: {32_768, 4 << 20}, 0: {32_768, 4 << 20}, 1: {1, 1}} {
+		s.Options.CachedSlots, s.Options.SegmentBytes = given, int64(given)
+		settings := s.Another().Settings(access.Key{})
+		require.Equal(t, want, [2]int64{int64(settings.CachedSlots), settings.SegmentBytes})
+	}
+}
+
+func TestAudiencesAndTokensAreRandomWords(t *testing.T) {
+	s := storetest.New(t)
+	store, err := consumer.Create(s.Folder, s.Root.Public(), "")
+	require.NoError(t, err)
+	s.OnStop(store.Close)
+	require.Regexp(t, `^consumer-[a-z2-7]{26,}$`, store.Audience())
+	for _, token := range []string{"admin.token", "executor.token"} {
+		require.Regexp(t, `^[A-Z2-7]{26,}\n$`, s.Read(s.Path(token)))
+	}
+}
+
+func TestOpenLeavesTheProcessItsCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
+	storetest.InMemory(t)
+	require.Equal(t, 3, runtime.GOMAXPROCS(0))
 }

@@ -141,9 +141,9 @@ func (s *Store) Series(ctx context.Context, name string) (plan *wire.Series, epi
 		return nil, 0, fmt.Errorf("%w: %q", ErrUnknownSeries, name)
 	}
 	body, err := wire.Decode(wire.KindSeries, text)
-	if err != nil {
-		return nil, 0, err
+	if err == nil {
+		plan = body.(*wire.Series)
+		episodes, err = s.Log().SeriesLength(ctx, name)
 	}
-	episodes, err = s.Log().SeriesLength(ctx, name)
-	return body.(*wire.Series), episodes, err
+	return plan, episodes, err
 }

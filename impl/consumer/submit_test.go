@@ -117,3 +117,49 @@ func TestALostPlanThatIsSentAgainShowsTheDamage(t *testing.T) {
 	s.Tamper("DELETE FROM log WHERE sequence = 2")
 	storetest.RequireError(t, storetest.Err(s.Submit(t.Context(), target.Sign(s.Root, plan), nil)), storage.ErrDamaged, "UNIQUE")
 }
+
+func TestRecordsStartWithTheOneThatIsAskedFor(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Episode("e", 1)
+	all := s.AllRecords()
+	for first := range len(all) + 1 {
+		rest := []wire.Record{}
+		require.NoError(t, s.Records(t.Context(), int64(first), func(r wire.Record) error {
+			rest = append(rest, r)
+			return nil
+		}))
+		require.Equal(t, all[first:], rest)
+	}
+}
+
+func TestASummaryCountsClosuresAndDispatchesWithoutAResult(t *testing.T) {
+	s := storetest.InMemory(t)
+	require.Empty(t, storetest.Must(s.Episodes(t.Context())))
+	positions := s.Episode("e", 2)
+	require.NoError(t, s.Dispatch(positions[0]))
+	require.NoError(t, s.Claim(positions[1]))
+	require.NoError(t, s.CloseEpisode(t.Context(), "e"))
+	want := consumer.Summary{Episode: "e", Frontier: 2, Closed: true, Requests: 2, Receipts: 2, Indeterminate: 1}
+	require.Equal(t, []consumer.Summary{want}, storetest.Must(s.Episodes(t.Context())))
+	require.Equal(t, want, s.StatusOf("e").Summary)
+}
+
+func TestASeriesThatCannotBeReadHasNoEpisodes(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Install(s.Series("s", 1))
+	s.FailAt("View 1")
+	for _, want := range []error{storetest.ErrFault, consumer.ErrUnknownSeries} {
+		plan, episodes, err := s.Store.Series(t.Context(), "S")
+		require.ErrorIs(t, err, want)
+		require.Nil(t, plan)
+		require.Zero(t, episodes)
+	}
+}
+
+func TestReadingTakesNoWriteLock(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Without(func() {
+		require.NoError(t, s.Inspect(t.Context(), func(storage.Snapshot) error { return nil }))
+		s.NewCheckpoint()
+	}, "Update")
+}

@@ -285,3 +285,24 @@ func TestAnUnreadableArchiveFailsOnlyUntilItIsMended(t *testing.T) {
 	s.RewriteArchive(storetest.Swap(t, s.ArchiveText(), `"enabled":True`, `"enabled":true`))
 	require.NoError(t, s.Dispatcher.CatchUp(t.Context()))
 }
+
+func TestARefusalSaysItsCodeAndDetail(t *testing.T) {
+	require.EqualError(t, &dispatch.Refusal{Code: dispatch.Revoked, Detail: "why"}, "refused (revoked): why")
+}
+
+func TestOnlyAnOperatorsFindingIsMarkedAsResolved(t *testing.T) {
+	s := storetest.InMemory(t)
+	positions := s.Episode("e", 2)
+	require.NoError(t, errors.Join(s.Claim(positions[0]), s.Claim(positions[1])))
+	require.NoError(t, s.Dispatcher.Report(t.Context(), positions[0].Slot, wire.Done))
+	require.NoError(t, dispatch.Resolve(t.Context(), s.Store, positions[1].Slot, wire.Failed))
+	require.Equal(t, []consumer.Dispatch{
+		{Visit: 0, Role: "a", Sink: "executor", State: "done", Enforced: true},
+		{Visit: 1, Role: "a", Sink: "executor", State: "failed", Enforced: true, Resolved: true},
+	}, s.StatusOf("e").Dispatches)
+}
+
+func TestAnUnreadableArchiveLeavesTheStoresOwnRefusal(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Without(func() { storetest.RequireRefusal(t, s.Claim(s.Compliant("none", 1, 0)[0]), dispatch.NotAdmitted) }, "Open")
+}

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"strconv"
 
 	"github.com/tac/tac/internal/durable"
@@ -45,7 +44,7 @@ func OpenIntegers(path string, initial map[string]int64) (*Integers, error) {
 	if err := durable.Write(path, nil); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	db, err := sqlitedb.Open(path, url.Values{"_txlock": {"immediate"}})
+	db, err := sqlitedb.OpenImmediate(path)
 	if err != nil {
 		return nil, err
 	}

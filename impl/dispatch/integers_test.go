@@ -105,3 +105,19 @@ func TestIntegersWithABrokenFileAreIndeterminate(t *testing.T) {
 		require.ErrorContains(t, storetest.Err(sink.Applied(t.Context())), "visit")
 	}
 }
+
+func TestIntegersReadDecimalNumbersOfSixtyFourBits(t *testing.T) {
+	s := storetest.New(t)
+	sink := integers(t, s, map[string]int64{"a": 0})
+	require.Regexp(t, `^integers-[A-Z2-7]{26,}$`, sink.Name())
+	for visit, c := range []struct {
+		operation    string
+		value, after int64
+	}{{"add", 1, 1}, {"add", -1, 0}, {"assign", math.MinInt64, math.MinInt64}, {"add", math.MaxInt64, -1}} {
+		require.NoError(t, sink.Apply(t.Context(), integerEffect(visit, c.operation, "a", c.value)))
+		require.Equal(t, c.after, storetest.Must(sink.Value(t.Context(), "a")))
+	}
+	value, err := sink.Value(t.Context(), "A")
+	require.Error(t, err)
+	require.Zero(t, value)
+}

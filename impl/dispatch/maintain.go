@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/archivefile"
 )
 
@@ -12,11 +13,12 @@ import (
 // Seal verifies those records and moves them into a compressed segment, behind a signed snapshot. A later
 // dispatcher then starts from that snapshot. Until Seal is first called, the file is the whole archive.
 func (d *Dispatcher) Seal(ctx context.Context) error {
+	segmentBytes := d.store.Settings(access.Key{}).SegmentBytes
 	published, err := d.publisher.Publish(ctx)
-	if err != nil || published.Size < d.store.SegmentBytes() {
+	if err != nil || published.Size < segmentBytes {
 		return err
 	}
-	return d.reconstruction.Seal(ctx, published.Head.Sequence, d.store.SegmentBytes())
+	return d.reconstruction.Seal(ctx, published.Head.Sequence, segmentBytes)
 }
 
 // busyTurns is for how many turns of Maintain a store that is never idle puts off its sealing.

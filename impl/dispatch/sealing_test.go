@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
@@ -307,4 +308,53 @@ func TestAMaintainedStoreNoticesTheLossOfWhatItHasPublished(t *testing.T) {
 	})
 	s.Damage("DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
 	require.ErrorIs(t, storetest.Err(other.Submit(t.Context(), target.Sign(s.Root, s.Plan(s.Compliant("f", 1, 0))), nil)), storage.ErrRolledBack)
+}
+
+func TestASegmentLeavesOutTheSnapshotBeforeIt(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Seal()
+	s.Episode("e", 1)
+	s.Seal()
+	require.True(t, strings.HasPrefix(segment(t, s, s.Segments()[1]), `{"sequence":2,`))
+}
+
+func TestASmallSegmentSizeStillWaitsForMoreRecordsThanSnapshot(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Episode("e", 1)
+	s.Seal()
+	require.NoError(t, s.CloseEpisode(t.Context(), "e"))
+	s.Seal()
+	require.Len(t, s.Segments(), 1)
+}
+
+func TestOneCallAtATimeReconstructs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := storetest.InMemory(t)
+		s.At("Open 1", func() {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+			defer cancel()
+			require.ErrorIs(t, s.Dispatcher.CatchUp(ctx), context.DeadlineExceeded)
+		})
+		require.NoError(t, s.Dispatcher.CatchUp(t.Context()))
+	})
+}
+
+// A dispatcher keeps half as many slots as its store, and compares what it loads again with the snapshot. Damage to a
+// sealed episode therefore shows whether that episode had left the dispatcher's memory.
+func TestADispatcherKeepsHalfAsManySlotsAsItsStore(t *testing.T) {
+	const twoEpisodes = 2 * (2 + 4) // An episode counts as four slots more than it has.
+	for cached, evicted := range map[int]bool{2 * twoEpisodes: false, 2*twoEpisodes - 2: true} {
+		s := storetest.OnDisk(t)
+		e, f := s.Episode("e", 2), s.Episode("f", 2)
+		s.Seal()
+		s.Options.CachedSlots = cached
+		s.Restart()
+		require.NoError(t, errors.Join(s.Claim(e[0]), s.Claim(f[0])))
+		s.Damage("DELETE FROM log WHERE sequence = 3")
+		if err := s.Claim(e[1]); evicted {
+			storetest.RequireRefusal(t, err, dispatch.Diverged)
+		} else {
+			require.NoError(t, err)
+		}
+	}
 }

@@ -4,7 +4,11 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
+	"syscall"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -12,7 +16,6 @@ import (
 	"github.com/tac/tac/internal/leaktest"
 	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/internal/storetest"
-	"github.com/tac/tac/target/forge"
 )
 
 func failing(w io.Writer) error { return errors.Join(storetest.Filling("half")(w), storetest.ErrFault) }
@@ -57,26 +60,6 @@ func archiveContract(t *testing.T, a storage.Archive) {
 	require.Equal(t, "2", string(storetest.Must(io.ReadAll(segment))), "the segment")
 }
 
-func TestTheLogAndArchiveInMemoryFailAsTheyAreTold(t *testing.T) {
-	s := storetest.InMemory(t)
-	log, file := s.Options.Log.(*storage.MemoryLog), s.File.(*storage.MemoryArchive)
-	fail := func() error { return storetest.ErrFault }
-	log.Inject(storage.LogFaults{Append: func(storage.Entry) error { return nil }})
-	s.Install(s.Plan(s.Compliant("e", 1, 0)))
-	for closed, faults := range []storage.LogFaults{{Commit: fail}, {Answer: fail}} {
-		log.Inject(faults)
-		storetest.RequireError(t, s.CloseEpisode(t.Context(), "e"), storetest.ErrFault, "could not commit")
-		require.Equal(t, closed == 1, s.StatusOf("e").Closed, "whether the episode is closed")
-	}
-	whole := string(forge.Archive(s.AllRecords()))
-	s.RewriteArchive("")
-	for i, faults := range []storage.ArchiveFaults{{Write: fail}, {Sync: fail}} {
-		file.Inject(faults)
-		require.ErrorIs(t, s.Dispatcher.Publish(t.Context()), storetest.ErrFault)
-		require.Equal(t, whole[:len(whole)*(i+1)/2], s.ArchiveText(), "the archive")
-	}
-}
-
 func TestAnArchiveFileKeepsTheContract(t *testing.T) {
 	s := storetest.New(t)
 	archiveContract(t, storage.ArchiveFile(s.Beside("archive")))
@@ -96,4 +79,33 @@ func TestAnArchiveInAMissingFolderCreatesNothing(t *testing.T) {
 		require.ErrorIs(t, err, fs.ErrNotExist)
 	}
 	require.Empty(t, s.List(s.Parent), "the folder")
+}
+
+func TestAWriterWaitsTenSecondsForTheArchivesLock(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		archive := storage.ArchiveFile(storetest.New(t).Beside("archive"))
+		holder, err := archive.Lock()
+		require.NoError(t, err)
+		defer holder.Close()
+		start := time.Now()
+		require.ErrorIs(t, storetest.Err(archive.Lock()), storage.ErrBusy)
+		require.Equal(t, 10*time.Second, time.Since(start))
+	})
+}
+
+func TestALinkedArchiveIsPrivateAndHasItsSegmentsBesideItsTarget(t *testing.T) {
+	s := storetest.New(t)
+	defer syscall.Umask(syscall.Umask(0))
+	require.NoError(t, storetest.Must(storage.ArchiveFile(s.Beside("target")).Lock()).Close())
+	require.Equal(t, fs.FileMode(0o600), storetest.Must(os.Stat(s.Beside("target"))).Mode())
+	require.NoError(t, os.Symlink("target", s.Beside("link")))
+	require.NoError(t, storage.ArchiveFile(s.Beside("link")).AddSegment("a", storetest.Filling("text")))
+	require.Equal(t, "text", s.Read(s.Beside("target.segments/a")))
+}
+
+func TestAWriteInsideAFileInMemoryDoesNotLengthenIt(t *testing.T) {
+	file := storetest.Must(new(storage.MemoryArchive).Lock())
+	require.Equal(t, 4, storetest.Must(file.WriteAt([]byte("abcd"), 0)))
+	require.Equal(t, 1, storetest.Must(file.WriteAt([]byte("X"), 1)))
+	require.Equal(t, "aXcd", string(storetest.Must(io.ReadAll(io.NewSectionReader(file, 0, 9)))))
 }

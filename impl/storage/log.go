@@ -2,8 +2,8 @@
 // decides their order, and an [Archive], which is a second copy as text.
 //
 // By default they are a SQLite file (package sqlitelog) and an [ArchiveFile]. Package pglog keeps the log in
-// PostgreSQL. [MemoryLog] and [MemoryArchive] are for tests, and can be made to fail. The comments on the interfaces
-// are their contract. An interface never gains a method: a new ability will be an interface of its own.
+// PostgreSQL. [NewMemoryLog] and [MemoryArchive] are for tests. The comments on the interfaces are their contract.
+// An interface never gains a method: a new ability will be an interface of its own.
 package storage
 
 import (

@@ -17,16 +17,6 @@ type MemoryArchive struct {
 	mu       sync.Mutex
 	file     *[]byte
 	segments map[string][]byte
-	faults   ArchiveFaults
-}
-
-// ArchiveFaults makes a [MemoryArchive] fail. Each function that is set is called at its moment, and the
-// operation fails with its error.
-type ArchiveFaults struct {
-	// Write is called before each write to the file, which stops half way if it fails.
-	Write func() error
-	// Sync is called before each sync of the file.
-	Sync func() error
 }
 
 // held calls work under the archive's mutex.
@@ -38,9 +28,6 @@ func (a *MemoryArchive) held(work func()) {
 	}
 	work()
 }
-
-// Inject replaces the faults of the files that are opened from now on.
-func (a *MemoryArchive) Inject(faults ArchiveFaults) { a.held(func() { a.faults = faults }) }
 
 // Name is part of [Archive].
 func (a *MemoryArchive) Name() string { return "the archive in memory" }
@@ -55,7 +42,7 @@ func (a *MemoryArchive) Lock() (File, error) {
 }
 
 func (a *MemoryArchive) open(release func()) (file memoryFile) {
-	a.held(func() { file = memoryFile{a, a.file, a.faults, release} })
+	a.held(func() { file = memoryFile{a, a.file, release} })
 	return file
 }
 
@@ -93,7 +80,6 @@ func (a *MemoryArchive) store(fill func(io.Writer) error, keep func([]byte)) err
 type memoryFile struct {
 	archive *MemoryArchive
 	content *[]byte
-	faults  ArchiveFaults
 	release func()
 }
 
@@ -113,15 +99,11 @@ func (f memoryFile) ReadAt(b []byte, offset int64) (n int, err error) {
 }
 
 func (f memoryFile) WriteAt(b []byte, offset int64) (int, error) {
-	err := strike(f.faults.Write)
-	if err != nil {
-		b = b[:len(b)/2]
-	}
 	f.archive.held(func() {
 		*f.content = append(*f.content, make([]byte, max(int(offset)+len(b)-len(*f.content), 0))...)
 		copy((*f.content)[offset:], b)
 	})
-	return len(b), err
+	return len(b), nil
 }
 
 func (f memoryFile) Truncate(size int64) error {
@@ -129,18 +111,10 @@ func (f memoryFile) Truncate(size int64) error {
 	return nil
 }
 
-func (f memoryFile) Sync() error { return strike(f.faults.Sync) }
+func (memoryFile) Sync() error { return nil }
 
 func (memoryFile) SyncName() error { return nil }
 
 func (f memoryFile) Replace(fill func(io.Writer) error) error {
 	return f.archive.store(fill, func(content []byte) { f.archive.file = &content })
-}
-
-// strike calls a fault that may not be set.
-func strike(fault func() error) error {
-	if fault == nil {
-		return nil
-	}
-	return fault()
 }

@@ -13,66 +13,40 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-// MemoryLog is a [Log] in memory. Any number of stores can use the same one at once, or one after the
-// other, since closing it does nothing. It is meant for tests, and searches all its entries at each use.
-type MemoryLog struct {
+type memoryLog struct {
 	identity  Identity
 	writer    sync.Mutex // held during an update
 	committed atomic.Pointer[entries]
-	faults    atomic.Pointer[LogFaults]
 }
 
-// LogFaults makes a [MemoryLog] fail. Each function that is set is called at its moment, and the update
-// fails with its error.
-type LogFaults struct {
-	// Append is called after each entry is appended.
-	Append func(Entry) error
-	// Commit is called before each commit. If it fails, nothing is stored.
-	Commit func() error
-	// Answer is called after each commit. If it fails, all is stored and only the answer is lost.
-	Answer func() error
-}
-
-// NewMemoryLog returns a log that holds only its genesis entry.
-func NewMemoryLog(identity Identity) *MemoryLog {
-	l := &MemoryLog{identity: identity}
+// NewMemoryLog returns a log in memory that holds only its genesis entry. Any number of stores can use it at once, or one
+// after the other, since closing it does nothing. It is meant for tests, and searches all its entries at each use.
+func NewMemoryLog(identity Identity) Log {
+	l := &memoryLog{identity: identity}
 	l.committed.Store(&entries{identity.Genesis()})
-	l.Inject(LogFaults{})
 	return l
 }
 
-// Inject replaces the log's faults, from its next update on.
-func (l *MemoryLog) Inject(faults LogFaults) { l.faults.Store(&faults) }
+func (l *memoryLog) Identity() Identity { return l.identity }
 
-// Identity is part of [Reader].
-func (l *MemoryLog) Identity() Identity { return l.identity }
+func (l *memoryLog) Close() error { return nil }
 
-// Close does nothing.
-func (l *MemoryLog) Close() error { return nil }
+func (l *memoryLog) View(work func(Snapshot) error) error { return work(l.committed.Load()) }
 
-// View is part of [Log].
-func (l *MemoryLog) View(work func(Snapshot) error) error { return work(l.committed.Load()) }
-
-// Update is part of [Log].
-func (l *MemoryLog) Update(work func(Tx) error) error {
+func (l *memoryLog) Update(work func(Tx) error) error {
 	l.writer.Lock()
 	defer l.writer.Unlock()
-	tx := &memoryTx{*l.committed.Load(), l.faults.Load()}
+	tx := &memoryTx{*l.committed.Load()}
 	if err := work(tx); err != nil {
 		return err
 	}
-	if err := strike(tx.faults.Commit); err != nil {
-		return err
-	}
 	l.committed.Store(&tx.entries)
-	return strike(tx.faults.Answer)
+	return nil
 }
 
-// Head is part of [Reader].
-func (l *MemoryLog) Head(context.Context) (Head, error) { return l.committed.Load().Head() }
+func (l *memoryLog) Head(context.Context) (Head, error) { return l.committed.Load().Head() }
 
-// Records is part of [Reader].
-func (l *MemoryLog) Records(ctx context.Context, after, last int64, each func(wire.Record) error) error {
+func (l *memoryLog) Records(ctx context.Context, after, last int64, each func(wire.Record) error) error {
 	all := *l.committed.Load()
 	for i := max(after+1, 0); i <= min(last, int64(len(all)-1)); i++ {
 		if err := ctx.Err(); err != nil {
@@ -85,8 +59,7 @@ func (l *MemoryLog) Records(ctx context.Context, after, last int64, each func(wi
 	return nil
 }
 
-// Episodes is part of [Reader].
-func (l *MemoryLog) Episodes(_ context.Context, after string, limit int) ([]Tally, error) {
+func (l *memoryLog) Episodes(_ context.Context, after string, limit int) ([]Tally, error) {
 	var names []string
 	counts := map[string]map[wire.Kind]int{}
 	for _, e := range *l.committed.Load() { // the genesis entry comes first, and its episode is ""
@@ -111,8 +84,7 @@ func (l *MemoryLog) Episodes(_ context.Context, after string, limit int) ([]Tall
 	return tallies, nil
 }
 
-// SeriesLength is part of [Reader].
-func (l *MemoryLog) SeriesLength(_ context.Context, series string) (length int64, _ error) {
+func (l *memoryLog) SeriesLength(_ context.Context, series string) (length int64, _ error) {
 	for _, e := range *l.committed.Load() {
 		n, _ := strconv.ParseInt(strings.TrimPrefix(e.Episode, series+"#"), 10, 64)
 		if e.Kind == wire.KindTakeover && e.Episode == wire.EpisodeName(series, n) {
@@ -122,8 +94,7 @@ func (l *MemoryLog) SeriesLength(_ context.Context, series string) (length int64
 	return length, nil
 }
 
-// Unsettled is part of [Reader].
-func (l *MemoryLog) Unsettled(context.Context) (requests []wire.Record, _ error) {
+func (l *memoryLog) Unsettled(context.Context) (requests []wire.Record, _ error) {
 	all := *l.committed.Load()
 	for _, request := range all {
 		has := func(kind wire.Kind) bool {
@@ -180,10 +151,7 @@ func (all entries) Provisioning(after int64) (found []Entry, _ error) {
 }
 
 // memoryTx appends behind the committed entries, where no snapshot looks.
-type memoryTx struct {
-	entries
-	faults *LogFaults
-}
+type memoryTx struct{ entries }
 
 func (tx *memoryTx) Append(entries ...Entry) error {
 	for _, e := range entries {
@@ -192,12 +160,6 @@ func (tx *memoryTx) Append(entries ...Entry) error {
 		}
 		e.Payload = bytes.Clone(e.Payload)
 		tx.entries = append(tx.entries, e)
-		if tx.faults.Append == nil {
-			continue
-		}
-		if err := tx.faults.Append(e); err != nil {
-			return err
-		}
 	}
 	return nil
 }

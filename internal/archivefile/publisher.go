@@ -46,9 +46,12 @@ type witness interface {
 	Reach(last int64)
 }
 
+// writeBuffer is how many bytes of lines a publisher gathers for one write.
+const writeBuffer = 128 << 10
+
 // NewPublisher returns a publisher that has touched nothing yet.
 func NewPublisher(log storage.Reader, archive storage.Archive) *Publisher {
-	return &Publisher{log: log, archive: archive, writer: bufio.NewWriterSize(nil, 128<<10)}
+	return &Publisher{log: log, archive: archive, writer: bufio.NewWriterSize(nil, writeBuffer)}
 }
 
 // Publish returns once all that was committed before the call is in the archive, on disk.

@@ -10,10 +10,13 @@ import (
 	"github.com/tac/tac/impl/storage"
 )
 
+// searchBlock is how many bytes the search for a line feed reads at a time.
+const searchBlock = 16 << 10
+
 // WholeLines returns the length of the first size bytes of file without a last line that lacks its
 // line feed.
 func WholeLines(file io.ReaderAt, size int64) (int64, error) {
-	block := make([]byte, 16<<10)
+	block := make([]byte, searchBlock)
 	for size > 0 {
 		start := max(size-int64(len(block)), 0)
 		if _, err := file.ReadAt(block[:size-start], start); err != nil {

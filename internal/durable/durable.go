@@ -55,13 +55,16 @@ func Replace(path string, fill func(io.Writer) error) error {
 	return build(path, streamed(fill), os.Rename)
 }
 
+// writeBuffer is how many bytes of a new file are gathered for one write.
+const writeBuffer = 128 << 10
+
 func streamed(fill func(io.Writer) error) func(string) error {
 	return func(partial string) error {
 		file, err := os.OpenFile(partial, os.O_WRONLY, 0)
 		if err != nil {
 			return err
 		}
-		buffered := bufio.NewWriterSize(file, 128<<10)
+		buffered := bufio.NewWriterSize(file, writeBuffer)
 		return cmp.Or(fill(buffered), buffered.Flush(), file.Close())
 	}
 }

@@ -34,6 +34,11 @@ func Open(path string, extra url.Values) (*sql.DB, error) {
 	return sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: query.Encode()}).String())
 }
 
+// OpenImmediate is [Open] for a pool whose every [sql.Tx] takes the write lock at once, since one that has read cannot wait for it.
+func OpenImmediate(path string) (*sql.DB, error) {
+	return Open(path, url.Values{"_txlock": {"immediate"}})
+}
+
 // UseWAL puts the database in write-ahead mode, which lasts.
 func UseWAL(db *sql.DB) error {
 	var mode string

@@ -57,7 +57,7 @@ func (r *run) dispatchWithSpoiledArchive(ctx context.Context, step Step, spy *ta
 		return err
 	}
 	options := consumer.Options{Archive: storage.ArchiveFile(r.dir), CachedSlots: r.Cache} // A folder cannot be written to.
-	if log, inMemory := local.Log().(*storage.MemoryLog); inMemory {
+	if log, inMemory := local.Log().(*seam.Faulty); inMemory {
 		options.Log = log
 	}
 	if due == dispatch.Diverged {

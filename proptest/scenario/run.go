@@ -16,6 +16,7 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/internal/scratch"
+	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target"
@@ -87,7 +88,7 @@ func (r *run) start(ctx context.Context, dir string, root *wire.PublicKey, audie
 			return nil, err
 		}
 	} else if r.Memory {
-		options.Log, options.Archive = storage.NewMemoryLog(storage.Identity{Audience: audience, Root: root}), new(storage.MemoryArchive)
+		options.Log, options.Archive = &seam.Faulty{Log: storage.NewMemoryLog(storage.Identity{Audience: audience, Root: root})}, new(storage.MemoryArchive)
 		return target.With(options, filepath.Dir(dir))
 	}
 	store, err := consumer.CreateOn(url, dir, root, audience)

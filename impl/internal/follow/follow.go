@@ -13,6 +13,7 @@ import (
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/internal/rebuild"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/archivefile"
 )
 
@@ -90,7 +91,7 @@ func (f *Follower) restart(base int64) (err error) {
 	if err := f.reset(); err != nil {
 		return err
 	}
-	f.rebuilder, f.base = rebuild.New(f.store.Log().Identity(), f.store.Dir(), f.store.CachedSlots()/2), base
+	f.rebuilder, f.base = rebuild.New(f.store.Log().Identity(), f.store.Dir(), f.store.Settings(access.Key{}).CachedSlots/2), base
 	if base == 0 {
 		return nil
 	}

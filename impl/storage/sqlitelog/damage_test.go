@@ -3,6 +3,7 @@ package sqlitelog_test
 import (
 	"fmt"
 	"io/fs"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -51,4 +52,34 @@ func TestPruneStopsAtADamagedRow(t *testing.T) {
 	require.ErrorIs(t, s.Log().(storage.Upkeep).Prune(t.Context(), 6, []string{"e"}), storage.ErrDamaged)
 	s.Episode("f", 1)
 	require.Len(t, s.AllRecords(), int(s.Last()+1), "the count of records")
+}
+
+func TestALogOpensThroughALink(t *testing.T) {
+	s := storetest.New(t)
+	require.NoError(t, sqlitelog.Create(s.Beside("log.db"), s.Identity(), nil))
+	require.NoError(t, os.Symlink("log.db", s.Beside("link")))
+	log, err := sqlitelog.Open(s.Beside("link"))
+	require.NoError(t, err)
+	s.OnStop(log.Close)
+	require.Equal(t, s.Audience, log.Identity().Audience)
+}
+
+func TestRecordsTellsAPrunedRecordFromALostOne(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	last := s.Last()
+	s.Episode("f", 1)
+	require.NoError(t, s.Log().(storage.Upkeep).Prune(t.Context(), last+1, []string{"e"}))
+	s.Damage(fmt.Sprint("DELETE FROM log WHERE sequence = ", last+1))
+	from := func(first int64) error { return s.Records(t.Context(), first, func(wire.Record) error { return nil }) }
+	storetest.RequireError(t, from(last), storage.ErrPruned, fmt.Sprint("record ", last, " "))
+	require.NoError(t, from(last+1))
+}
+
+func TestRecordsReadsNoRowBeyondItsRange(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Damage("ALTER TABLE log RENAME time TO old; ALTER TABLE log ADD time ANY; UPDATE log SET time = iif(sequence = 4, 'never', old)")
+	require.NoError(t, s.Log().Records(t.Context(), 2, 3, func(wire.Record) error { return nil }))
+	require.Error(t, s.Log().Records(t.Context(), 2, 4, func(wire.Record) error { return nil }))
 }

@@ -49,8 +49,8 @@ CREATE INDEX packed_streams ON packed (stream, kind, count);
 PRAGMA user_version = 2;
 `
 
-// demandTables fails if a table is missing, which no other statement would show before it is needed.
-const demandTables = "SELECT 1 FROM log, episodes, unsettled, packed LIMIT 0"
+// requireTables fails if a table is missing, which no other statement would show before it is needed.
+const requireTables = "SELECT 1 FROM log, episodes, unsettled, packed LIMIT 0"
 
 // migrate brings a log to the current schema in one transaction, which a kill leaves undone or done.
 func migrate(pool *sql.DB) error {

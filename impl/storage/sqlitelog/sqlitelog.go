@@ -8,8 +8,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
+	"path/filepath"
 	"syscall"
 
 	"modernc.org/sqlite"
@@ -37,7 +37,7 @@ func Create(path string, identity storage.Identity, fill func(storage.Tx) error)
 		return err
 	}
 	return durable.Build(path, func(partial string) error {
-		pool, err := openPool(partial)
+		pool, err := sqlitedb.OpenImmediate(partial)
 		if err != nil {
 			return err
 		}
@@ -52,11 +52,6 @@ func Create(path string, identity storage.Identity, fill func(storage.Tx) error)
 		}
 		return errors.Join(err, pool.Close())
 	})
-}
-
-// openPool has each [sql.Tx] take the write lock at once, since one that has read cannot wait for it.
-func openPool(path string) (*sql.DB, error) {
-	return sqlitedb.Open(path, url.Values{"_txlock": {"immediate"}})
 }
 
 // begin writes a new log's first entries.
@@ -83,7 +78,7 @@ func Open(path string) (storage.Log, error) {
 	}); errors.Is(err, storage.ErrNewer) {
 		return nil, err
 	}
-	pool, err := openPool(path)
+	pool, err := sqlitedb.OpenImmediate(path)
 	if err != nil {
 		return nil, err
 	}
@@ -107,12 +102,16 @@ func (h *handle) start(path string) (err error) {
 			return err
 		}
 	}
-	// A process killed between writing a commit and syncing it leaves one that recovery has now
-	// made visible. It must be on disk before it is the reason for a "duplicate".
-	if err := durable.Sync(path + "-wal"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if _, err := h.pool.Exec(requireTables); err != nil {
 		return err
 	}
-	if _, err := h.pool.Exec(demandTables); err != nil {
+	// A process killed between writing a commit and syncing it leaves one that recovery has now
+	// made visible. It must be on disk before it is the reason for a "duplicate". The read above has
+	// opened the write-ahead log, which SQLite keeps beside the file that a link leads to.
+	if path, err = filepath.EvalSymlinks(path); err == nil {
+		err = durable.Sync(path + "-wal")
+	}
+	if err != nil {
 		return err
 	}
 	h.tx, err = newTransaction(h.pool)

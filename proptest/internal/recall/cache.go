@@ -47,7 +47,7 @@ func Cache() []check.Case {
 		}),
 		on("failed-commit", cachedSlots, func(b *bench) {
 			b.plan("z", "x", "y")
-			b.Inject(storage.LogFaults{Append: func(storage.Entry) error { return errors.New("the disk is full") }})
+			b.Inject(func(storage.Entry) error { return errors.New("the disk is full") })
 			b.demand(b.store.CloseEpisode(b.ctx, "y") != nil, "a commit that fails gives no error")
 			b.use("z y x x y", "z:1 y:1 x:1")
 		}),

@@ -11,23 +11,24 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/proptest/internal/check"
 	"github.com/tac/tac/target"
 )
 
 // lens is a log that notes each read of an episode, and can show other entries than it has.
 type lens struct {
-	*storage.MemoryLog
+	*seam.Faulty
 	reads []string // such as "e:2", for two entries of the episode e
 	alter func([]storage.Entry) []storage.Entry
 }
 
 func (l *lens) View(work func(storage.Snapshot) error) error {
-	return l.MemoryLog.View(func(s storage.Snapshot) error { return work(seen{s, l, nil}) })
+	return l.Faulty.View(func(s storage.Snapshot) error { return work(seen{s, l, nil}) })
 }
 
 func (l *lens) Update(work func(storage.Tx) error) error {
-	return l.MemoryLog.Update(func(tx storage.Tx) error { return work(seen{tx, l, tx}) })
+	return l.Faulty.Update(func(tx storage.Tx) error { return work(seen{tx, l, tx}) })
 }
 
 // seen is a transaction of a lens.
@@ -64,7 +65,7 @@ func on(name string, cachedSlots int, play func(*bench)) check.Case {
 	return check.Case{Name: name, Run: func(ctx context.Context, dir string) error {
 		b := &bench{World: target.NewWorld(wire.Ed25519, "a"), ctx: ctx}
 		log := storage.NewMemoryLog(storage.Identity{Audience: b.Audience, Root: b.Root.Public()})
-		b.lens = &lens{MemoryLog: log, alter: slices.Clone[[]storage.Entry]}
+		b.lens = &lens{Faulty: &seam.Faulty{Log: log}, alter: slices.Clone[[]storage.Entry]}
 		options := consumer.Options{Log: b.lens, Archive: new(storage.MemoryArchive), Key: b.Root, CachedSlots: cachedSlots}
 		opened, err := target.With(options, dir)
 		if err != nil {

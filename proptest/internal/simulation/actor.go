@@ -9,7 +9,6 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
-	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/proptest/internal/check"
@@ -33,7 +32,7 @@ type actor struct {
 var errKilled = errors.New("the process was killed")
 
 func (a *actor) open() error {
-	log, archive := storage.Log(a.memoryLog), a.archive()
+	log, archive := a.memoryLog, a.archive()
 	if a.memoryLog == nil {
 		var err error
 		if log, err = sqlitelog.Open(filepath.Join(a.dir, database)); err != nil {

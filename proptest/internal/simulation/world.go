@@ -40,7 +40,7 @@ type world struct {
 	ctx           context.Context
 	root, dir     string
 	folders       int
-	memoryLog     *storage.MemoryLog
+	memoryLog     storage.Log
 	memoryArchive *storage.MemoryArchive
 	disk          seam.Disk
 	actors        [actors]*actor

@@ -1,0 +1,152 @@
+package durable_test
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/leaktest"
+	"github.com/tac/tac/internal/scratch"
+)
+
+var errFill = errors.New("the test's own fault")
+
+// folder returns an empty folder. No umask hides a mode that is too wide.
+func folder(t *testing.T) string {
+	leaktest.Files(t)
+	dir, err := scratch.Dir()
+	require.NoError(t, err)
+	umask := syscall.Umask(0)
+	t.Cleanup(func() {
+		syscall.Umask(umask)
+		require.NoError(t, os.RemoveAll(dir))
+	})
+	return dir
+}
+
+func names(t *testing.T, dir string) (names []string) {
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	return names
+}
+
+func requireMode(t *testing.T, want fs.FileMode, path string) {
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	require.Equal(t, want, info.Mode().Perm(), path)
+}
+
+func requireContent(t *testing.T, want, path string) {
+	content, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, want, string(content))
+}
+
+func filling(text string, failure error) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return errors.Join(err, failure)
+	}
+}
+
+func TestANewFileIsPrivateAndReplacesNone(t *testing.T) {
+	dir := folder(t)
+	path := filepath.Join(dir, "file")
+	require.NoError(t, durable.Write(path, []byte("first")))
+	requireMode(t, 0o600, path)
+	require.ErrorIs(t, durable.Write(path, []byte("second")), fs.ErrExist)
+	require.ErrorIs(t, durable.Create(path, filling("third", nil)), fs.ErrExist)
+	requireContent(t, "first", path)
+	require.Equal(t, []string{"file"}, names(t, dir))
+}
+
+func TestAFileThatAppearsMeanwhileIsNotReplaced(t *testing.T) {
+	dir := folder(t)
+	path := filepath.Join(dir, "file")
+	require.ErrorIs(t, durable.Build(path, func(string) error { return os.WriteFile(path, []byte("theirs"), 0o600) }), fs.ErrExist)
+	requireContent(t, "theirs", path)
+	require.Equal(t, []string{"file"}, names(t, dir))
+}
+
+// Other code knows a file that a killed process has left by this form of its name.
+func TestAnUnfinishedFileIsHiddenBesideItsPlace(t *testing.T) {
+	dir := folder(t)
+	require.NoError(t, durable.Create(filepath.Join(dir, "file"), func(io.Writer) error {
+		require.Regexp(t, `^\.partial-\d+$`, strings.Join(names(t, dir), " "))
+		return nil
+	}))
+}
+
+func TestReplaceLeavesTheOldFileOrTheNew(t *testing.T) {
+	dir := folder(t)
+	path := filepath.Join(dir, "file")
+	require.NoError(t, durable.Replace(path, filling("the old one", nil)))
+	require.ErrorIs(t, durable.Replace(path, filling("half", errFill)), errFill)
+	requireContent(t, "the old one", path)
+	require.NoError(t, durable.Replace(path, filling("new", nil)))
+	requireContent(t, "new", path)
+	requireMode(t, 0o600, path)
+	require.Equal(t, []string{"file"}, names(t, dir))
+}
+
+func TestLinkTakesAFilesPlace(t *testing.T) {
+	dir := folder(t)
+	require.NoError(t, durable.Write(filepath.Join(dir, "file"), nil))
+	require.NoError(t, durable.Link(dir, "file", "elsewhere"))
+	target, err := os.Readlink(filepath.Join(dir, "file"))
+	require.NoError(t, err)
+	require.Equal(t, "elsewhere", target)
+	require.Equal(t, []string{"file"}, names(t, dir))
+}
+
+func TestMakeFolderMakesPrivateParents(t *testing.T) {
+	dir := folder(t)
+	for range 2 {
+		require.NoError(t, durable.MakeFolder(filepath.Join(dir, "a", "b")))
+		requireMode(t, 0o700, filepath.Join(dir, "a"))
+		requireMode(t, 0o700, filepath.Join(dir, "a", "b"))
+	}
+}
+
+func TestFolderTakesOnlyAnEmptyFolderAndMakesItPrivate(t *testing.T) {
+	dir := folder(t)
+	require.NoError(t, os.Chmod(dir, 0o755))
+	require.NoError(t, durable.Folder(dir, func() error { return durable.Write(filepath.Join(dir, "file"), nil) }))
+	requireMode(t, 0o700, dir)
+	require.ErrorIs(t, durable.Folder(dir, func() error { return errFill }), fs.ErrExist)
+	require.Equal(t, []string{"file"}, names(t, dir))
+}
+
+func TestAFolderWhoseFillFailsIsEmptiedUnlessAnotherIsFillingIt(t *testing.T) {
+	dir := folder(t)
+	fail := func(failure error) error {
+		return durable.Folder(dir, func() error { return errors.Join(durable.Write(filepath.Join(dir, "~"), nil), failure) })
+	}
+	require.ErrorIs(t, fail(errFill), errFill)
+	require.Empty(t, names(t, dir))
+	require.ErrorIs(t, fail(fs.ErrExist), fs.ErrExist)
+	require.Equal(t, []string{"~"}, names(t, dir))
+}
+
+func TestResumableFillsAgainOnlyAFolderThatHasItsMarker(t *testing.T) {
+	dir := folder(t)
+	marker := filepath.Join(dir, "marker")
+	finish := func() error { return durable.Rename(marker, filepath.Join(dir, "done")) }
+	require.NoError(t, durable.Write(filepath.Join(dir, "left over"), nil))
+	require.ErrorIs(t, durable.Resumable(dir, "marker", finish), fs.ErrExist)
+	require.NoError(t, durable.Write(marker, nil))
+	require.NoError(t, durable.Resumable(dir, "marker", finish))
+	require.Equal(t, []string{"done"}, names(t, dir))
+	requireMode(t, 0o600, filepath.Join(dir, "done"))
+}
