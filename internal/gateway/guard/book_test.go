@@ -163,7 +163,9 @@ func TestACacheOfAnotherLogIsIgnored(t *testing.T) {
 func TestACacheOfAnotherLogOfTheSameLengthIsIgnored(t *testing.T) {
 	g := supervised(t, levels)
 	other := g.withStore("other", "tools: {write: 2}").start()
-	g.write("other/calls.cache", g.read("store/calls.cache"))
+	cache := g.read("store/calls.cache")
+	require.ErrorIs(t, advance(g.ctx, other.store, calls.Decode([]byte(cache))), storage.ErrRolledBack)
+	g.write("other/calls.cache", cache)
 	require.Empty(t, other.trust())
 }
 
@@ -237,10 +239,13 @@ func TestEachPolicyCanBeReadWithoutThePrunedRecords(t *testing.T) {
 	require.ErrorIs(t, err, fs.ErrNotExist)
 }
 
-func TestCacheCallsLeavesAnotherKindOfStoreAlone(t *testing.T) {
+func TestCacheCallsIsOnlyForAStoreWithAGatewaysPlan(t *testing.T) {
 	w := newWorld(t, "")
 	require.NoError(t, CacheCalls(w.ctx, w.store))
 	require.NoFileExists(t, w.path("store/calls.cache"))
+	w.signFirstPlan()
+	require.NoError(t, CacheCalls(w.ctx, w.store))
+	require.Equal(t, w.head(), calls.Decode([]byte(w.read("store/calls.cache"))).Head.Sequence)
 }
 
 func TestOnlyCacheCallsFailsIfTheCacheCannotBeWritten(t *testing.T) {

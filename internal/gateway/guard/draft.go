@@ -101,13 +101,9 @@ func (d *Draft) Changes() (changes []string) {
 	if d.inForce == nil {
 		return []string{"the policy in force is not on record, so this one replaces it whole"}
 	}
-	lines := func(p *policy.Policy) []string { return strings.Split(string(p.With(nil).Text), "\n") }
-	for _, chunk := range diff.DiffChunks(lines(d.inForce), lines(d.draft)) {
-		for _, line := range chunk.Deleted {
-			changes = append(changes, "- "+visible(line))
-		}
-		for _, line := range chunk.Added {
-			changes = append(changes, "+ "+visible(line))
+	for line := range strings.Lines(diff.Diff(string(d.inForce.With(nil).Text), string(d.draft.With(nil).Text))) {
+		if sign, text := line[0], strings.TrimSuffix(line[1:], "\n"); sign != ' ' {
+			changes = append(changes, fmt.Sprintf("%c %s", sign, visible(text)))
 		}
 	}
 	if !d.draft.Supervised() {

@@ -165,6 +165,13 @@ func TestApplyingGrantsANewApproverKey(t *testing.T) {
 	require.Empty(t, g.draft(levels).Changes(), "the former key does not come back")
 }
 
+func TestANewApproverKeyAndANewPolicyAreAppliedTogether(t *testing.T) {
+	g := supervised(t, levels)
+	g.putKey("approver", "new")
+	g.apply("tools: {read: 1}")
+	g.approve(g.waits("read", "{}"))
+}
+
 func TestApplyingGrantsNoKeyThatIsAnothersOrMissingOrForARevokedOperator(t *testing.T) {
 	g := supervised(t, levels)
 	require.NoError(t, g.addApprover("night", "night"))

@@ -51,8 +51,10 @@ func (g *Guard) NewSession(timeout time.Duration) *relay.Session {
 func (g *Guard) Close() error {
 	err := g.reopen(context.Background())
 	_ = g.book.save(context.Background()) // The next start catches up from the log.
-	return errors.Join(err, g.dispatcher.Close(), g.store.Close())
+	return errors.Join(err, g.release())
 }
+
+func (g *Guard) release() error { return errors.Join(g.dispatcher.Close(), g.store.Close()) }
 
 // Do carries out a task.
 func (g *Guard) Do(ctx context.Context, now time.Time, task relay.Task) (ruling relay.Ruling) {

@@ -137,7 +137,7 @@ func Find(ctx context.Context, s *consumer.Store, id string) (Call, error) {
 	}); err != nil {
 		return Call{}, err
 	}
-	c := new(Call)
+	c, found := new(Call), false
 	for _, e := range entries {
 		if e.Index != int64(slot.Visit) { // With one role, a slot's number is its visit.
 			continue
@@ -146,14 +146,14 @@ func Find(ctx context.Context, s *consumer.Store, id string) (Call, error) {
 		if r, isRequest := body.(*wire.Request); isRequest && calls.ID(slot, r.PayloadDigest) == id {
 			var record wire.Record
 			record, err = recordWith(ctx, s, e.Sequence, r.PayloadDigest)
-			c = newCall(s, r, record)
+			c, found = newCall(s, r, record), true
 		}
 		if err != nil {
 			return Call{}, err
 		}
 		tell(body, func(string, int) *Call { return c })
 	}
-	if c.ID == "" {
+	if !found {
 		return Call{}, fmt.Errorf("%w: %q", ErrNoCall, id)
 	}
 	return *c, nil

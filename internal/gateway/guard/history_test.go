@@ -113,9 +113,14 @@ func TestAListingEndsWithItsReadersError(t *testing.T) {
 	g := supervised(t, levels)
 	g.waits("write", "{}")
 	failure := errors.New("the pipe is closed")
-	fail := func(Call) error { return failure }
+	ctx, cancel := context.WithCancel(g.ctx)
+	defer cancel()
+	fail := func(Call) error {
+		cancel()
+		return failure
+	}
+	require.ErrorIs(t, Calls(ctx, g.store, time.Time{}, true, fail), failure)
 	require.ErrorIs(t, Pending(g.ctx, g.store, fail), failure)
-	require.ErrorIs(t, Calls(g.ctx, g.store, time.Time{}, true, fail), failure)
 }
 
 func TestNoCallIsListedFromAnArchiveThatFailsTheAudit(t *testing.T) {

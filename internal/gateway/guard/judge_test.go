@@ -234,6 +234,12 @@ func TestAnAmbiguousCallIsAViolationEvenInShadow(t *testing.T) {
 	require.False(t, logged.Withheld)
 }
 
+func TestThePathsOfAnAmbiguousCallAreNotResolved(t *testing.T) {
+	g := supervised(t, levels)
+	require.Contains(t, g.refuses("read", `{"path":"a"},"inputResponses":{"a":1,"A":2}`), "it is ambiguous")
+	require.Empty(t, g.logged()[0].Files)
+}
+
 func TestOnlyWhatWasAcceptedPassesEvenInShadow(t *testing.T) {
 	g := supervised(t, "{shadow: true, tools: {read: 0, resources/read: 0}}")
 	const unlisted = `it is refused. It breaks the veto rule "unlisted tool" (the policy does not list it).` + noRetry

@@ -37,8 +37,9 @@ func (files ownFiles) warn(logger *log.Logger, folder, how string) {
 
 // within compares without regard to case, as some file systems do.
 func within(path, folder string) bool {
-	folder = strings.TrimSuffix(folder, "/") + "/"
-	return len(path)+1 >= len(folder) && strings.EqualFold((path + "/")[:len(folder)], folder)
+	folder = strings.TrimSuffix(folder, "/")
+	n := len(folder)
+	return (len(path) == n || len(path) > n && path[n] == '/') && strings.EqualFold(path[:n], folder)
 }
 
 // moving matches the names of tools and keys that take a folder away, or copy it to where it can be read.

@@ -93,8 +93,11 @@ func signPlan(ctx context.Context, s *consumer.Store, root *wire.PrivateKey, pla
 		return err
 	}
 	_, episodes, err := s.Series(ctx, calls.Series)
-	if err != nil || episodes == 0 {
+	switch {
+	case err != nil:
 		return err
+	case episodes == 0:
+		return nil
 	}
 	return s.CloseEpisode(ctx, wire.EpisodeName(calls.Series, episodes-1))
 }

@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -51,8 +50,8 @@ func Open(ctx context.Context, options Options, diagnostics io.Writer, list func
 		g.site.own.warn(g.logger, folder, "which the server is given")
 	}
 	if err := g.open(ctx, options, list); err != nil {
-		_ = g.dispatcher.Close() // Whatever keeps it from publishing is the error at hand.
-		return nil, errors.Join(err, store.Close())
+		_ = g.release() // Whatever keeps it from publishing is the error at hand.
+		return nil, err
 	}
 	return g, nil
 }

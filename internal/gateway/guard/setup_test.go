@@ -316,17 +316,21 @@ func TestAStoreThatHasLostItsArchiveSignsNothingAtItsStart(t *testing.T) {
 	require.Equal(t, head, g.head())
 }
 
-func TestAStartThatFailsPublishesWhatItHasSigned(t *testing.T) {
-	w := newWorld(t, levels)
+// signFirstPlan has the root sign a standing plan without a window, before any gateway has run.
+func (w *world) signFirstPlan() {
 	w.sign("root", &wire.Series{
 		Series: "mcp", Version: 1, Audience: "test", Subject: "mcp", Domain: "mcp", Controller: wire.Controller{Rule: "tac"},
 		DecisionClass: "tool-call", EvidenceType: "policy-rules", VerifierVersion: "1", Roles: []string{"agent"}, EpisodeVisits: 64,
 		PolicyDigest: wire.Sum([]byte(levels)), IngressAlgorithm: wire.Ed25519, IngressKey: w.key("ingress").Public().Hex(),
 	}, []byte(levels))
-	require.ErrorContains(t, w.refusedStart(), "this store's window is 0 for life")
-	require.True(t, w.published())
+}
+
+func TestAPlanThatTheOperatorSignedFirstCounts(t *testing.T) {
+	w := newWorld(t, levels)
+	w.signFirstPlan()
 	_, err := PolicyInForce(w.ctx, w.store)
 	require.NoError(t, err)
+	require.EqualError(t, w.refusedStart(), "this store's window is 0 for life, and the policy says 7: another window needs a new store")
 }
 
 func TestARelativeStoreIsFoundFromTheWorkingFolder(t *testing.T) {

@@ -109,10 +109,10 @@ func (w *world) usedStore(name, tools, policyText string) string {
 
 func TestANewStoreTakesOverThePoliciesOfThoseWithTheSameTools(t *testing.T) {
 	w := emptyWorld(t)
-	hides, asks := w.usedStore("hides", `[{"name":"wipe"}]`, "tools: {}"), w.usedStore("asks", "[]", "{tools: {read: 0}, ask: [read]}")
+	hides, asks := w.usedStore("a", `[{"name":"wipe"}]`, "tools: {}"), w.usedStore("b", "[]", "{tools: {read: 0}, ask: [read]}")
 	g := w.withStore("state/tac/new", "").start()
 	const same = " too, which seems to be for the same server"
-	require.Equal(t, []string{"it has the rules of " + asks + same, "it has the rules of " + hides + same}, g.greeting[1:3])
+	require.Equal(t, []string{"it has the rules of " + hides + same, "it has the rules of " + asks + same}, g.greeting[1:3])
 	written, err := policy.Read(w.path("state/tac/new/policy.yaml"))
 	require.NoError(t, err)
 	require.Equal(t, []string{"read"}, written.Ask)

@@ -31,7 +31,7 @@ type Trial struct {
 
 // Failed reports whether an example does not get the outcome that it asks for.
 func (t Trial) Failed() bool {
-	return t.Expected != "" && !strings.HasPrefix(t.After+" ", t.Expected+" ")
+	return t.Expected != "" && t.After != t.Expected && !strings.HasPrefix(t.After, t.Expected+" ")
 }
 
 func outcome(level int, findings []policy.Finding) string {
@@ -121,7 +121,7 @@ var expectation = regexp.MustCompile(`^(|level [0-3]|(violation|veto|ask)( .*)?)
 func asJSON(arguments *yaml.Node) (json.RawMessage, error) {
 	var asText func(node *yaml.Node, isKey bool)
 	asText = func(node *yaml.Node, isKey bool) {
-		if node.Kind == yaml.ScalarNode && (isKey && node.ShortTag() != "!!merge" || node.ShortTag() == "!!timestamp") {
+		if isKey && node.ShortTag() != "!!merge" || node.ShortTag() == "!!timestamp" {
 			node.Tag = "!!str"
 		}
 		for i, child := range node.Content {

@@ -58,10 +58,12 @@ func TestAnExamplesKeysAndDatesStayText(t *testing.T) {
 	trials := w.tryExamples(w.draft(levels), `
 - {tool: read, arguments: {a: &base {1: 2, true: false, 3: 4}, day: 2026-12-24, list: [1, 2, 3], more: {<<: *base}}}
 - {tool: "read\u3164"}
+- {tool: read, arguments: null}
 - {tool: resources/read, arguments: {uri: "file:///a"}}`)
 	require.Equal(t, []Trial{
 		{Call: `"read" {"a":{"1":2,"3":4,"true":false},"day":"2026-12-24","list":[1,2,3],"more":{"1":2,"3":4,"true":false}}`, After: "level 0"},
 		{Call: `"read\u3164" {}`, After: "level 3"},
+		{Call: `"read" {}`, After: "level 0"},
 		{Call: `"resources/read" {"uri":"file:///a"}`, After: "level 0"},
 	}, trials)
 }
@@ -71,20 +73,21 @@ func TestAFileOfExamplesWithAMistakeIsRefused(t *testing.T) {
 	d, ignore := w.draft(levels), func(Trial) error { return nil }
 	const second = " holds a second YAML document, whose calls would not be tried"
 	for examples, want := range map[string]string{
-		"":                                    " is no list of calls: ",
-		"- {tool: read, expects: veto}":       " is no list of calls: ",
-		"- {tool: read}\n---\n- {tool: wipe}": second,
-		"- {tool: read}\n---\n- {tool: wipe":  second,
+		"":                                   " is no list of calls: ",
+		"- {tool: read, expects: veto}":      " is no list of calls: ",
+		"- {tool: read}\n---\n- {tool: wipe": second,
 		"[{tool: read}, {tool: read, expect: level 4}]": `: call 2: expect: "level 4" is not violation, veto, ask or level N`,
 		"- {tool: read, expect: vetoed}":                `: call 1: expect: "vetoed" is not`,
 		"- {tool: read, expect: no veto}":               `: call 1: expect: "no veto" is not`,
 		"- {tool: read, arguments: [1], expect: what}":  ": call 1: yaml: ",
+		"- {tool: read, arguments: {a: {[1]: 2}}}":      ": call 1: yaml: ",
 		"[{tool: read}, {arguments: {}}]":               ": call 2: params.name is no tool's name",
 	} {
 		err := d.TryExamples(w.write("calls.yaml", examples), ignore)
 		require.Error(t, err, examples)
 		require.Contains(t, err.Error(), w.path("calls.yaml")+want)
 	}
+	require.EqualError(t, d.TryExamples(w.write("calls.yaml", "- {tool: read}\n---\n- {tool: wipe}"), ignore), w.path("calls.yaml")+second)
 	require.ErrorIs(t, d.TryExamples(w.path("missing.yaml"), ignore), fs.ErrNotExist)
 	failure := errors.New("the pipe is closed")
 	require.ErrorIs(t, d.TryExamples(w.write("calls.yaml", "- {tool: read}"), func(Trial) error { return failure }), failure)

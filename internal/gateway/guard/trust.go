@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
@@ -43,7 +42,11 @@ func (s Standing) String() string {
 // JSON is the standing on one line, safe for a terminal.
 func (s Standing) JSON() string { return visible(string(rpc.Encode(s))) }
 
-func quoted(paths []string) string { return strings.Trim(fmt.Sprintf("%q", paths), "[]") }
+// quoted lists paths without the brackets that fmt puts around them.
+func quoted(paths []string) string {
+	list := fmt.Sprintf("%q", paths)
+	return list[1 : len(list)-1]
+}
 
 var errUnsupervised = errors.New("only under supervision do tools earn trust by themselves; tacctl status shows this store's ledger")
 

@@ -35,6 +35,13 @@ func TestACallIsJudgedAgainIfThePolicyChangesMeanwhile(t *testing.T) {
 	require.Equal(t, 1, g.find(g.waits("read", "{}")).Level)
 }
 
+func TestAnOpenEpisodeTakesNoCallUnderAPolicyThatWasJustReplaced(t *testing.T) {
+	g := supervised(t, levels)
+	g.permitted("read", "{}")
+	g.meanwhile(func() { g.apply("tools: {read: 1}") })
+	g.waits("read", "{}")
+}
+
 func TestAGatewayGivesUpOnASlotAfterAHundredTries(t *testing.T) {
 	w := newWorld(t, "")
 	b, err := openBook(w.ctx, w.store)
@@ -42,6 +49,7 @@ func TestAGatewayGivesUpOnASlotAfterAHundredTries(t *testing.T) {
 	tries := 0
 	require.ErrorIs(t, b.inNextSlot(w.ctx, func() error {
 		tries++
+		require.LessOrEqual(t, tries, 100)
 		return errStale
 	}), errStale)
 	require.Equal(t, 100, tries)
@@ -142,7 +150,9 @@ func TestAnAmbiguousCallThatNamesASecretIsLoggedWithoutItsContent(t *testing.T) 
 
 func TestNoPathIsLoggedUnlessItIsSecretByItself(t *testing.T) {
 	g := supervised(t, levels+`rules: [{name: secret, kind: veto, when: 'args.password != ""'}, {name: other, kind: veto, when: 'true'}]`)
-	require.JSONEq(t, "{}", string(g.withheld(`{"path":"hunter2","password":"hunter2"}`).Arguments))
+	logged := g.withheld(`{"path":"hunter2","password":"hunter2"}`)
+	require.JSONEq(t, "{}", string(logged.Arguments))
+	require.Len(t, logged.Rules, 2, "the rules are not run again on what is left")
 }
 
 func TestACallThatNamesTheStoreIsLoggedWithoutItsContentEvenInShadow(t *testing.T) {
