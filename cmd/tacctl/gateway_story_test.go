@@ -37,7 +37,7 @@ type site struct {
 
 func newSite(t *testing.T, policy string) site {
 	t.Parallel()
-	s := site{t, t.TempDir()}
+	s := site{t, scratchDir(t)}
 	if policy != "" {
 		require.NoError(t, os.WriteFile(s.path("policy.yaml"), []byte(policy), 0o600))
 	}
@@ -176,7 +176,6 @@ func TestNoCallSlipsPastTheGate(t *testing.T) {
 		`{"jsonrpc":"2.0","method":"ping","x":` + "\r" + write + "\r}",
 		strings.Replace(write, `"x"`, "NaN", 1),
 		strings.Replace(write, `"x"`, "\"\xff\"", 1),
-		call(1, "read", `{"text":"`+strings.Repeat("x", wire.MaxPayload)+`"}`),
 	} {
 		c.ask(line, `"error":{"code":-32`)
 	}

@@ -184,6 +184,7 @@ func TestAHundredKillsLoseAndRepeatNothing(t *testing.T) {
 }
 
 func TestRotationExportAndBackupUnderLoad(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	d, l, scratch := deploy(t), &load{}, t.TempDir()
 	s := listen(t, "serve", "--store", d.dir)

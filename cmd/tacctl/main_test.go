@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/internal/exit/exittest"
+	"github.com/tac/tac/internal/scratch"
 )
 
 // TestMain puts this binary on PATH as tacctl, and as a mock MCP server.
@@ -45,6 +46,21 @@ func need(t *testing.T, program string) {
 	t.Helper()
 	if _, err := exec.LookPath(program); err != nil {
 		t.Skipf("not run: %s is not on PATH", program)
+	}
+}
+
+// scratchDir is t.TempDir in a place where a sync costs nothing.
+func scratchDir(t *testing.T) string {
+	dir, err := scratch.Dir()
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
+	return dir
+}
+
+func slow(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("not run: it is slow")
 	}
 }
 

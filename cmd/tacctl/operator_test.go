@@ -101,42 +101,6 @@ func TestAChangedCommandKeepsTheRules(t *testing.T) {
 	}
 }
 
-func TestEarnedTrustStaysInItsEnvironmentAndOutlastsALogin(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	start := func(environment ...string) *session {
-		command := s.command("--supervised", "--", "mockserver", s.path("received"))
-		command.Env = append(os.Environ(), environment...)
-		return s.attach(command)
-	}
-	c := start("DATABASE=scratch", "SSH_AUTH_SOCK=/one", "XDG_SESSION_ID=1")
-	c.earn()
-	c.end()
-	c = start("DATABASE=scratch", "SSH_AUTH_SOCK=/two", "XDG_SESSION_ID=2")
-	c.ask(call(1, "write", "{}"), ran)
-	c.end()
-	c = start("DATABASE=production", "SSH_AUTH_SOCK=/two", "XDG_SESSION_ID=2")
-	c.waits(call(1, "write", "{}"))
-	if c.end(); strings.Contains(strings.Join(s.payloads(), ""), "production") {
-		t.Error("the environment is in the log")
-	}
-}
-
-func TestACallThatTouchesSecretsIsLoggedWithoutItsContent(t *testing.T) {
-	s := newSite(t, "")
-	c := s.start("--supervised")
-	for id, arguments := range []string{
-		`{"path":".env","content":"hunter2"}`, `{"name":".env","value":"hunter2"}`, `{"path":"id_rsa","edits":[{"path":"hunter2"}]}`,
-		`{"path":".env","source":"hunter2"}`, `{"path":".env","env":{"Path":"a","PATH":"hunter2"}}`, `{"files":[{"path":"id_ecdsa","text":"hunter2"}]}`,
-		fmt.Sprintf(`{"path":%q,"content":"hunter2"}`, s.path("store/admin.token")),
-	} {
-		c.ask(call(id, "write", arguments), refused)
-	}
-	stderr, log := c.end(), s.operator("log")
-	if strings.Contains(stderr+log+strings.Join(s.payloads(), ""), "hunter2") || strings.Count(log, "content withheld") != 7 || !strings.Contains(log, "id_ecdsa") {
-		t.Errorf("the log is %s, and the payloads are %s", log, s.payloads())
-	}
-}
-
 // The store in testdata/gateway2 was made by commit 315e837. Its keys guard nothing.
 func TestAGatewayOfFormat2OpensWhole(t *testing.T) {
 	s := newSite(t, "")

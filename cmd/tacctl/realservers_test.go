@@ -62,6 +62,7 @@ func (s site) agreesWithTheOracle(seen []oracle.Observation) {
 }
 
 func TestTheFilesystemServer(t *testing.T) {
+	slow(t)
 	s := newSite(t, "")
 	require.NoError(t, os.Mkdir(s.path("work"), 0o700))
 	require.NoError(t, os.WriteFile(s.path("work/note"), []byte("héllo"), 0o600))
@@ -112,18 +113,17 @@ func TestTheFilesystemServer(t *testing.T) {
 }
 
 func TestAThousandCallsOnTheEverythingServer(t *testing.T) {
+	slow(t)
 	s := newSite(t, "tools: {echo: 0, trigger-long-running-operation: 0}")
 	var notified atomic.Int64
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ClientOptions{
 		ProgressNotificationHandler: func(context.Context, *mcp.ProgressNotificationClientRequest) { notified.Add(1) },
 	})
 	session, _ := s.connect(client, "mcp-server-everything")
-	each := unlessShort(125, 9)
-	total := 8*each + 1
 	var callers sync.WaitGroup
 	for caller := range 8 {
 		callers.Go(func() {
-			for i := range each {
+			for i := range 125 {
 				message := fmt.Sprint("call ", caller, " é ", i)
 				if text, ran := use(t, session, "echo", fields{"message": message}); !ran || !strings.HasSuffix(text, message) {
 					t.Errorf("%s was answered %s", message, text)
@@ -142,12 +142,12 @@ func TestAThousandCallsOnTheEverythingServer(t *testing.T) {
 		t.Errorf("prompts: %v, %v", prompts, err)
 	}
 	require.NoError(t, session.Close())
-	seen := make([]oracle.Observation, total)
+	seen := make([]oracle.Observation, 1001)
 	for i := range seen {
 		seen[i] = oracle.Observation{Compliant: true, RiskBelowThreshold: true}
 	}
 	s.agreesWithTheOracle(seen)
-	if report := s.audit(); report.Episodes != int64(total+63)/64 || report.Dispatches != int64(total) || report.Indeterminate != 0 {
+	if report := s.audit(); report.Episodes != 16 || report.Dispatches != 1001 || report.Indeterminate != 0 {
 		t.Errorf("the audit: %+v", report)
 	}
 }

@@ -80,7 +80,8 @@ func TestRestoreOfABackupAloneWithholdsClaimsUntilRelease(t *testing.T) {
 	s := newStore(t, "a")
 	prints(t, "backup --store store --out backup")
 	refuses(t, 1, restoreNew, "see --accept-loss")
-	require.Empty(t, recovers(t, restoreNew+"--accept-loss", "every slot .*", "restored to record 1, from a backup that ended at 1", "(?s)claims wait for `tacctl release`: .*\\S"))
+	require.Empty(t, recovers(t, restoreNew+"--accept-loss",
+		"every slot .*", "restored to record 1, from a backup that ended at 1", "(?s)claims wait for `tacctl release`: .*\\S"))
 	refuses(t, 1, "release --store new", `key "observer"`)
 	grants := s.Grants(2)
 	grants.Observers[0].Enabled = false

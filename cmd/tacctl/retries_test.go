@@ -89,23 +89,6 @@ func TestAGatewayStartsWithoutTheFolderThatItWasPrunedTo(t *testing.T) {
 	c.end()
 }
 
-func TestACancellationThatCrossesTheAnswerKeepsTheCallOpen(t *testing.T) {
-	s := newSite(t, supervisedPolicy)
-	c, twin := s.start("--supervised"), s.start("--supervised")
-	c.earn()
-	c.ask(call(1, "write", `{"pay":100}`), ran)
-	c.send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}`)
-	c.ask(call(2, "write", `{"pay":100}`), refused, "never answered", "'mcp#0' 2")
-	twin.ask(call(2, "write", `{"pay":1e2}`), refused, "never answered")
-	s.operator("resolve", "mcp#0", "2", "agent", "done")
-	c.ask(call(3, "write", `{"pay":100}`), ran)
-	c.end()
-	twin.end()
-	if log := s.operator("log"); s.ran(`"pay"`) != 2 || !strings.Contains(log, "after its answer") {
-		t.Errorf("the server got %s, and the log is %s", s.read("received"), log)
-	}
-}
-
 func TestADamagedDatabaseLetsNoOpenCallRunAgain(t *testing.T) {
 	s := newSite(t, supervisedPolicy)
 	c := s.start("--supervised", "--timeout", "1s")

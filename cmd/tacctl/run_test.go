@@ -15,7 +15,6 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/leaktest"
-	"github.com/tac/tac/internal/scratch"
 	"github.com/tac/tac/target"
 )
 
@@ -32,9 +31,7 @@ func enter(t *testing.T) {
 
 // enterForServers is enter for a test whose pipes or connections are closed in the background.
 func enterForServers(t *testing.T) {
-	dir, err := scratch.Dir()
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, os.RemoveAll(dir)) })
+	dir := scratchDir(t)
 	t.Chdir(dir)
 	t.Setenv("HOME", dir)
 	t.Setenv("XDG_STATE_HOME", filepath.Join(dir, "state"))
