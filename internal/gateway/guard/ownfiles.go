@@ -39,7 +39,7 @@ func (files ownFiles) warn(logger *log.Logger, folder, how string) {
 func within(path, folder string) bool {
 	folder = strings.TrimSuffix(folder, "/")
 	n := len(folder)
-	return (len(path) == n || len(path) > n && path[n] == '/') && strings.EqualFold(path[:n], folder)
+	return len(path) >= n && strings.EqualFold(path[:n], folder) && (len(path) == n || path[n] == '/')
 }
 
 // moving matches the names of tools and keys that take a folder away, or copy it to where it can be read.

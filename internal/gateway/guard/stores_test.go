@@ -143,7 +143,7 @@ func TestNoPolicyIsWrittenWhileAStoreOfTheSameServerCannotBeRead(t *testing.T) {
 	require.NoError(t, err, "a store that is kept elsewhere takes nothing over")
 
 	w.noteStore("damaged", nil, serverTools)
-	w.withStore("state/tac/new", "").refusedStart()
+	require.ErrorContains(t, w.withStore("state/tac/new", "").refusedStart(), "reading the rules of "+damaged)
 	_, err = policy.Read(w.path("state/tac/new/policy.yaml"))
 	require.ErrorIs(t, err, fs.ErrNotExist)
 }
