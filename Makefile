@@ -17,7 +17,8 @@ test:
 bench:
 	@$(TACVERIFY) bench $${BASELINE:+--baseline "$$BASELINE"} $(ARGS)
 
-# Git keeps the experiments and the summary, and ignores the large files of a run.
+# A run that reuses nothing, and then the experiments at the paper's sizes. Git ignores the large files of the run.
 reports:
-	@$(TACVERIFY) --full --fresh --require-tamarin --out reports $(WITH_CORPUS) $(ARGS) >reports/summary.txt; \
+	@$(TACVERIFY) --fresh --require-tamarin --out reports $(WITH_CORPUS) $(ARGS) >reports/summary.txt; \
 		status=$$?; cat reports/summary.txt; exit $$status
+	@$(TACVERIFY) experiment --full --out reports $(WITH_CORPUS)

@@ -89,15 +89,22 @@ func (c *campaign) tryCatch(ctx context.Context, r *Result, s setting) error {
 	return err
 }
 
-// tryEverything tries a patch on each property and then on each Go test, until one fails an assertion.
+// tryEverything tries a patch on the Go tests beside it, on each property and on the other tests, until one fails an assertion.
 func (c *campaign) tryEverything(ctx context.Context, r *Result, s setting) error {
 	patched, err := c.patched(s.patch)
 	if err != nil {
 		return err
 	}
 	files := slices.Collect(maps.Keys(patched))
-	var unavailable []string
-	for _, name := range slices.Concat(proptest.Names(), c.graph.tests) {
+	var beside, others, unavailable []string
+	for _, name := range c.graph.tests {
+		if dir, _, _ := splitTest(name); slices.ContainsFunc(files, func(file string) bool { return path.Dir(file) == dir }) {
+			beside = append(beside, name)
+		} else {
+			others = append(others, name)
+		}
+	}
+	for _, name := range slices.Concat(beside, proptest.Names(), others) {
 		if !c.graph.links(programOf(name), files) {
 			continue
 		}

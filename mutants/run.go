@@ -2,6 +2,7 @@ package mutants
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -193,8 +194,10 @@ type place struct {
 
 func (p place) boardFile() string { return filepath.Join(p.dir, schemata.BoardSuffix) }
 
+// environment gives the process a home of its own, where a mutant that falls back on a default store does no harm.
 func (p place) environment() []string {
-	return append(os.Environ(), scratch.Variable+"="+p.dir, "PATH="+os.Getenv("PATH")+string(filepath.ListSeparator)+p.boardFile())
+	return append(os.Environ(), scratch.Variable+"="+p.dir, "PATH="+os.Getenv("PATH")+string(filepath.ListSeparator)+p.boardFile(),
+		"HOME="+p.dir, "XDG_STATE_HOME=", "PGPASSFILE="+cmp.Or(os.Getenv("PGPASSFILE"), filepath.Join(os.Getenv("HOME"), ".pgpass")))
 }
 
 // process starts one process for the trials, and reads its notes.

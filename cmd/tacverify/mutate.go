@@ -32,7 +32,7 @@ With --generated, the mutants are derived from the syntax of the product's code.
 by a property or a Go test, or have a line in mutants/excuses.txt.
 
 A patch of your own is a unified diff against the source. A line "Property: NAME" above it names the
-property that must catch it; without one, each property and then each Go test is tried.
+property or Go test that must catch it; without one, all are tried.
 
 A result is reused if nothing that its run executed or read has changed. --fresh reuses none.`,
 		Example: `  tacverify mutate
