@@ -14,6 +14,7 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/internal/sqlitedb"
@@ -252,4 +253,13 @@ func TestOpenLeavesTheProcessItsCores(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(3))
 	storetest.InMemory(t)
 	require.Equal(t, 3, runtime.GOMAXPROCS(0))
+}
+
+func TestAnOpenStoreDoesNotTakeAPruneForARollback(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	behind := s.Another()
+	s.Revoke()
+	require.NoError(t, s.Log().(storage.Upkeep).Prune(t.Context(), s.Last(), []string{"e"}))
+	require.Equal(t, s.StatusOf("e"), storetest.Must(behind.Status(t.Context(), "e")))
 }

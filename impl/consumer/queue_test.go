@@ -36,7 +36,7 @@ func TestCallsThatWaitShareACommitAndCloseWaitsForThem(t *testing.T) {
 		before := s.Last()
 		var waiting []func() error
 		var atClose storage.Head
-		s.FailAt("View 1")
+		s.At("View 1", func() { t.Error("the read has a transaction of its own") })
 		s.FailAt("Update 3")
 		s.At("Update 1", func() {
 			waiting = append(waiting,

@@ -163,3 +163,16 @@ func TestReadingTakesNoWriteLock(t *testing.T) {
 		s.NewCheckpoint()
 	}, "Update")
 }
+
+func TestSeriesGivesTheLatestStandingPlan(t *testing.T) {
+	s := storetest.InMemory(t)
+	series := s.Series("s", 1)
+	s.Install(series)
+	series.Version++
+	s.Install(series)
+	plan, episodes, err := s.Store.Series(t.Context(), "s")
+	require.NoError(t, err)
+	require.NotNil(t, plan)
+	require.Equal(t, series.Version, plan.Version)
+	require.Zero(t, episodes)
+}

@@ -76,3 +76,8 @@ func TestAWithdrawalThatTheLogLosesGetsNoAnswer(t *testing.T) {
 		s.Restart()
 	}
 }
+
+func TestAPlanARequestAndACompliantReceiptNeedNoArchive(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Without(func() { s.Episode("e", 1) }, "Lock")
+}

@@ -81,6 +81,7 @@ func TestAClaimIsOnDiskAfterOneSyncAndASecondTouchesNoArchive(t *testing.T) {
 	s := storetest.InMemory(t)
 	p := s.Episode("e", 1)[0]
 	s.FailAt("Sync 2")
+	s.FailAt("Open 2") // With no rival, one reconstruction is enough.
 	require.NoError(t, s.Claim(p))
 	s.RequirePublished()
 	s.Without(func() { storetest.RequireRefusal(t, s.Claim(p), dispatch.Indeterminate) }, "Lock", "Open", "Update")

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/internal/storetest"
@@ -357,4 +358,17 @@ func TestADispatcherKeepsHalfAsManySlotsAsItsStore(t *testing.T) {
 			require.NoError(t, err)
 		}
 	}
+}
+
+func TestASealedEpisodeMayBeginWithRecordOne(t *testing.T) {
+	s := storetest.New(t)
+	s.Folder, s.File = s.Parent, new(storage.MemoryArchive)
+	s.Options = consumer.Options{Log: storage.NewMemoryLog(s.Identity()), Key: storetest.ConsumerKey(), SegmentBytes: 1}
+	s.Restart()
+	positions := s.Compliant("e", 1, 0)
+	s.Install(s.Plan(positions))
+	s.Install(s.Grants(1))
+	require.NoError(t, s.Deliver(t.Context(), s, positions...))
+	s.Seal()
+	require.NoError(t, s.Claim(positions[0]))
 }

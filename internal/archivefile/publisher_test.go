@@ -35,7 +35,9 @@ func TestPublishSyncsWhatIsNewAndNothingElse(t *testing.T) {
 	s.Without(s.Publish, "Truncate", "SyncName")
 	s.RequirePublished()
 	s.Restart() // A new publisher cannot know what is on disk.
-	s.Without(func() { requireNeeds(t, s, "SyncName", "Sync") }, "Truncate")
+	requireNeeds(t, s, "SyncName", "Sync")
+	s.Restart()
+	s.Without(s.Publish, "WriteAt", "Truncate")
 }
 
 func TestPublishGoesOnFromACutLine(t *testing.T) {
@@ -237,4 +239,31 @@ func TestThoseWhoWaitBehindATimedOutPublisherFailWithIt(t *testing.T) {
 	})
 	require.ErrorIs(t, s.Dispatcher.Publish(t.Context()), storetest.ErrFault)
 	require.NoError(t, second())
+}
+
+func TestAFileThatWasBegunAgainIsWrittenAgainFromItsFirstByte(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Publish()
+	s.RewriteArchive("")
+	s.Disk.Reset(nil)
+	s.Trap("Sync 1", func() error { return seam.ErrSyncLost })
+	require.ErrorIs(t, s.Dispatcher.Publish(t.Context()), seam.ErrSyncLost)
+	s.Publish()
+	s.RequirePublished()
+}
+
+func TestANewPublisherRefusesALogThatIsBehindASegment(t *testing.T) {
+	s := storetest.InMemory(t)
+	require.NoError(t, s.File.AddSegment(fmt.Sprint("0-", s.Last()+1, "-x"), storetest.Filling("")))
+	s.Restart()
+	require.ErrorIs(t, s.Dispatcher.Publish(t.Context()), storage.ErrRolledBack)
+}
+
+func TestPublishGoesOnFromARecordThatFollowsPrunedOnes(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Revoke()
+	require.NoError(t, s.Log().(storage.Upkeep).Prune(t.Context(), s.Last(), []string{"e"}))
+	s.Restart()
+	s.Publish()
 }

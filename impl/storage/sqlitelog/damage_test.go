@@ -83,3 +83,14 @@ func TestRecordsReadsNoRowBeyondItsRange(t *testing.T) {
 	require.NoError(t, s.Log().Records(t.Context(), 2, 3, func(wire.Record) error { return nil }))
 	require.Error(t, s.Log().Records(t.Context(), 2, 4, func(wire.Record) error { return nil }))
 }
+
+func TestPeekLeavesAKilledStoresFilesAsTheyAre(t *testing.T) {
+	s := storetest.OnDisk(t)
+	killed := s.Beside("killed")
+	require.NoError(t, os.CopyFS(killed, os.DirFS(s.Folder)))
+	files := s.List(killed)
+	identity, _, err := sqlitelog.Peek(killed + "/store.db")
+	require.NoError(t, err)
+	require.Equal(t, s.Audience, identity.Audience)
+	require.Equal(t, files, s.List(killed))
+}

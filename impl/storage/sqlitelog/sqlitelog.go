@@ -108,10 +108,11 @@ func (h *handle) start(path string) (err error) {
 	// A process killed between writing a commit and syncing it leaves one that recovery has now
 	// made visible. It must be on disk before it is the reason for a "duplicate". The read above has
 	// opened the write-ahead log, which SQLite keeps beside the file that a link leads to.
-	if path, err = filepath.EvalSymlinks(path); err == nil {
-		err = durable.Sync(path + "-wal")
-	}
+	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
+		return err
+	}
+	if err := durable.Sync(target + "-wal"); err != nil {
 		return err
 	}
 	h.tx, err = newTransaction(h.pool)
