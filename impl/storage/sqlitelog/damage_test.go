@@ -94,3 +94,12 @@ func TestPeekLeavesAKilledStoresFilesAsTheyAre(t *testing.T) {
 	require.Equal(t, s.Audience, identity.Audience)
 	require.Equal(t, files, s.List(killed))
 }
+
+func TestANewerLogIsKnownAlthoughItsSchemaCannotBeParsed(t *testing.T) {
+	s := storetest.New(t)
+	path := s.Beside("log.db")
+	require.NoError(t, sqlitelog.Create(path, s.Identity(), nil))
+	s.Execute(path, `PRAGMA user_version = 3; PRAGMA writable_schema = ON;
+		UPDATE sqlite_schema SET sql = sql || ', FUTURE' WHERE name = 'packed'`)
+	require.ErrorIs(t, storetest.Err(sqlitelog.Open(path)), storage.ErrNewer)
+}
