@@ -45,8 +45,8 @@ func (c *campaign) try(ctx context.Context, r *Result) (err error) {
 		func() error { return c.tryCatch(ctx, r, s) },
 		func() error { return c.tryProperty(ctx, r, s, r.Property, c.Seed) },
 	}
-	// Saving, or another seed than the usual one, asks for a new counterexample.
-	if c.Seed != proptest.DefaultSeed || c.Save {
+	// Saving, or another seed for chosen mutants, asks for a new counterexample. The verdict is the same in either order.
+	if c.Seed != proptest.DefaultSeed && len(c.Only) > 0 || c.Save {
 		slices.Reverse(steps)
 	}
 	for _, step := range steps {

@@ -1011,7 +1011,7 @@
   clause: R9
   summary: A node goes on after an asynchronous failover.
   mutant: |
-    pglog.standing.doubt: !was.synchronous (2) => false
+    pglog.standing.doubt: !was.synchronous => false
   property: impl/storage/pglog/TestAFailoverWithholdsUnlessItWasSynchronous
 
 - id: unwatched-crash
