@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/netip"
 	"regexp"
 	"slices"
@@ -53,9 +52,9 @@ func connect(url string, identity storage.Identity) (*handle, error) {
 	}
 	config.ShouldPing = func(_ context.Context, conn pgxpool.ShouldPingParams) bool { return conn.IdleDuration > stale }
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	addresses := map[string]bool{} // A host is listed twice if it is tried with and without TLS.
+	addresses := map[pgconn.FallbackConfig]struct{}{} // A host is listed twice if it is tried with and without TLS.
 	for _, host := range hosts {
-		addresses[fmt.Sprint(host.Host, " ", host.Port)] = true
+		addresses[pgconn.FallbackConfig{Host: host.Host, Port: host.Port}] = struct{}{}
 	}
 	return &handle{identity: identity, pool: pool, patience: patience, hosts: len(addresses)}, err
 }
@@ -66,9 +65,20 @@ func isRemote(host *pgconn.FallbackConfig) bool {
 	return !address.IsLoopback() && host.Host != "localhost" && !strings.HasPrefix(host.Host, "/")
 }
 
-// withConn waits for a connection for as long as it takes to try every host.
+// connWait is how long a handle waits for a connection, which is long enough to try every host.
+func (h *handle) connWait() time.Duration { return time.Duration(h.hosts+1) * h.patience }
+
+// lockWait is how long it waits for the log's lock before it looks whether the holder is frozen.
+func (h *handle) lockWait() time.Duration { return h.patience / 10 }
+
+// frozenAfter is how long the holder of the lock may keep the server waiting.
+func (h *handle) frozenAfter() time.Duration { return h.patience * 3 / 10 }
+
+// pause is the time between two attempts to learn the outcome of a commit.
+func (h *handle) pause() time.Duration { return h.patience / 100 }
+
 func (h *handle) withConn(ctx context.Context, use func(*pgxpool.Conn) error) error {
-	bounded, cancel := context.WithTimeout(ctx, time.Duration(h.hosts+1)*h.patience)
+	bounded, cancel := context.WithTimeout(ctx, h.connWait())
 	defer cancel()
 	conn, err := h.pool.Acquire(bounded)
 	if err != nil {

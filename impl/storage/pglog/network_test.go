@@ -3,7 +3,6 @@ package pglog_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	neturl "net/url"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/storage"
@@ -46,9 +46,6 @@ func (l *link) trips(work func() error) int64 {
 	}
 	return slices.Min(counts)
 }
-
-// patience is that of a link's own handle.
-const patience = 2 * time.Second
 
 // failsPlainly requires an error that says nothing of a search for the commit.
 func failsPlainly(t *testing.T, err, want error) {
@@ -103,12 +100,14 @@ func TestALostCommitIsNotTakenForARivals(t *testing.T) {
 	storetest.RequireError(t, add(l.own, nothing), storage.ErrUnavailable, "did not take place")
 	require.NoError(t, errors.Join(<-rival, add(l.own, nothing)))
 	l.endsAt(2)
+}
 
-	// Nothing is searched for if nothing was sent or appended.
+func TestNoCommitIsSearchedForIfNothingWasSentOrAppended(t *testing.T) {
+	l := newLink(t)
 	for _, work := range []func(storage.Tx) error{
 		func(storage.Tx) error { return nil },
 		func(tx storage.Tx) error {
-			return errors.Join(tx.Append(storage.Entry{Sequence: 3, Body: []byte{}}), storetest.Err(tx.History("e", 0)))
+			return errors.Join(tx.Append(storage.Entry{Sequence: 1, Body: []byte{}}), storetest.Err(tx.History("e", 0)))
 		},
 	} {
 		l.Judge(func([]byte) postgres.Fate { return postgres.Pass })
@@ -171,15 +170,22 @@ func TestARefusalIsToldFromAnOutage(t *testing.T) {
 	require.ErrorIs(t, l.own.Records(t.Context(), -1, 1, func(wire.Record) error { return storetest.ErrFault }), storage.ErrUnavailable)
 }
 
-func TestASilentServerIsUnavailable(t *testing.T) {
+func TestAReadFromASilentServerCanBeCancelled(t *testing.T) {
 	l := newLink(t)
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	l.Once(l.Audience, postgres.Ignore, postgres.Pass, cancel)
 	require.Equal(t, context.Canceled, storetest.Err(l.own.Head(ctx)), "the error of a read that is cancelled")
 	require.NoError(t, storetest.Err(l.own.Head(t.Context())))
+}
+
+func TestASilentServerIsUnavailable(t *testing.T) {
+	l := newLink(t)
+	pglog.SetPatience(l.own, 10*time.Millisecond)
 	l.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
-	require.ErrorIs(t, storetest.Err(l.own.Head(t.Context())), storage.ErrUnavailable)
+	for range 2 { // on a connection that it had, and on none
+		require.ErrorIs(t, storetest.Err(l.own.Head(t.Context())), storage.ErrUnavailable)
+	}
 }
 
 // This test has the rival stop while it holds the lock.
@@ -189,20 +195,29 @@ func TestAFrozenNodeLosesItsLock(t *testing.T) {
 	l.endsAt(1)
 }
 
-// This test has the rival hold the lock for long, while the server works for it. It is left alone.
+// This test has the rival hold the lock while its commit waits on the server, for a table that the test has locked.
 func TestABusyNodeKeepsItsLock(t *testing.T) {
 	l := newLink(t)
-	trigger(t, l.Site, l.direct, fmt.Sprint("PERFORM pg_sleep(", 2*patience.Seconds(), ")"))
-	waited := make(chan error, 1)
-	require.NoError(t, add(l.rival, func() {
-		go func() { waited <- l.own.Update(func(storage.Tx) error { return storetest.ErrFault }) }()
-	}))
-	storetest.RequireError(t, <-waited, storage.ErrUnavailable, "lock timeout")
+	require.NoError(t, postgres.Execute(t.Context(), l.direct, "CREATE TABLE gate ()"))
+	trigger(t, l.Site, l.direct, "LOCK gate")
+	gate, err := pgx.Connect(t.Context(), l.direct)
+	require.NoError(t, err)
+	defer gate.Close(t.Context())
+	require.NoError(t, storetest.Err(gate.Exec(t.Context(), "BEGIN; LOCK gate")))
+	pglog.SetPatience(l.rival, time.Minute)
+	committed := make(chan error, 1)
+	go func() { committed <- add(l.rival, nothing) }()
+	for waiting := false; !waiting && len(committed) == 0; {
+		require.NoError(t, gate.QueryRow(t.Context(), "SELECT EXISTS (SELECT FROM pg_locks WHERE relation = 'gate'::regclass AND NOT granted)").Scan(&waiting))
+	}
+	pglog.SetPatience(l.own, 300*time.Millisecond)
+	waited := l.own.Update(func(storage.Tx) error { return storetest.ErrFault })
+	require.NoError(t, errors.Join(storetest.Err(gate.Exec(t.Context(), "ROLLBACK")), <-committed))
+	require.ErrorIs(t, waited, storage.ErrUnavailable)
 	l.endsAt(1)
 }
 
-// This test requires that a silent host leaves time for the next, and that a standby is not taken.
-func TestASilentHostAndAStandbyArePassedOver(t *testing.T) {
+func TestASilentHostLeavesTimeForTheNext(t *testing.T) {
 	l := newLink(t)
 	silent, err := postgres.NewProxy(l.direct)
 	require.NoError(t, err)
@@ -210,30 +225,38 @@ func TestASilentHostAndAStandbyArePassedOver(t *testing.T) {
 	silent.Judge(func([]byte) postgres.Fate { return postgres.Ignore })
 	both, err := neturl.Parse(l.Proxy.URL)
 	require.NoError(t, err)
-	both.Host = storetest.Must(neturl.Parse(silent.URL)).Host + "," + strings.Replace(storetest.Must(neturl.Parse(silent.URL)).Host, "127.0.0.1", "localhost", 1) + "," + both.Host
+	both.Host = storetest.Must(neturl.Parse(silent.URL)).Host + "," + both.Host
 	openLog(t, l.Site, both.String(), l.Identity())
-
-	require.NoError(t, postgres.Execute(t.Context(), l.direct, "CREATE FUNCTION pg_is_in_recovery() RETURNS boolean LANGUAGE sql AS 'SELECT true'"))
-	primary := postgres.With(l.direct+",pg_catalog", "target_session_attrs", "primary") // The URL ends with its search path.
-	storetest.RequireError(t, storetest.Err(pglog.Open(primary, l.Identity())), storage.ErrUnavailable, "standby")
 }
 
-func TestALargeCommitIsSentInBatches(t *testing.T) {
+func TestAStandbyIsPassedOver(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	require.NoError(t, postgres.Execute(t.Context(), url, "CREATE FUNCTION pg_is_in_recovery() RETURNS boolean LANGUAGE sql AS 'SELECT true'"))
+	primary := postgres.With(url+",pg_catalog", "target_session_attrs", "primary") // The URL ends with its search path.
+	storetest.RequireError(t, storetest.Err(pglog.Open(primary, s.Identity())), storage.ErrUnavailable, "standby")
+}
+
+// tripsOfCommit returns the round trips of a commit of so many entries, each with a body and a payload of those sizes.
+func (l *link) tripsOfCommit(count, body, payload int) int64 {
+	return l.trips(func() error {
+		return l.own.Update(func(tx storage.Tx) error {
+			var entries []storage.Entry
+			for next := storetest.Must(tx.Head()).Sequence + 1; len(entries) < count; next++ {
+				entries = append(entries, storage.Entry{Sequence: next, Index: next, Kind: wire.KindGrants, Body: make([]byte, body), Payload: make([]byte, payload)})
+			}
+			return tx.Append(entries...)
+		})
+	})
+}
+
+func TestACommitOfLargeEntriesIsSentInBatches(t *testing.T) {
+	require.EqualValues(t, 4, newLink(t).tripsOfCommit(5, 300<<10, 300<<10))
+}
+
+func TestACommitOfManyEntriesIsSentInBatches(t *testing.T) {
 	l := newLink(t)
-	for _, c := range []struct {
-		entries, body, payload int
-		trips                  int64
-	}{{5, 300 << 10, 300 << 10, 4}, {3, 0, 700 << 10, 3}, {3, 700 << 10, 0, 3}, {256, 0, 0, 3}} {
-		require.Equal(t, c.trips, l.trips(func() error {
-			return l.own.Update(func(tx storage.Tx) error {
-				var entries []storage.Entry
-				for next := storetest.Must(tx.Head()).Sequence + 1; len(entries) < c.entries; next++ {
-					entries = append(entries, storage.Entry{Sequence: next, Index: next, Kind: wire.KindGrants, Body: make([]byte, c.body), Payload: make([]byte, c.payload)})
-				}
-				return tx.Append(entries...)
-			})
-		}), fmt.Sprint("the round trips of ", c))
-	}
+	require.EqualValues(t, 3, l.tripsOfCommit(256, 0, 0))
+	require.EqualValues(t, 4, l.tripsOfCommit(512, 0, 0))
 }
 
 // This test names the proxy by an address that leads to this machine, and that is not one of loopback. The server

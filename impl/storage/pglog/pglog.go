@@ -77,10 +77,10 @@ func (tx *transaction) lockOrMake() (made bool, err error) {
 		return false, err
 	}
 	tx.pending.and(insertStore, tx.identity.Audience, version).and(selectStanding, tx.identity.Audience).onRow(tx.scan)
-	if err := tx.flush(); err != nil {
-		return false, err
+	if err = tx.flush(); err == nil {
+		err = tx.Append(tx.identity.Genesis())
 	}
-	return true, tx.Append(tx.identity.Genesis())
+	return true, err
 }
 
 // Open opens the log with that identity. If the database has none, the error wraps [fs.ErrNotExist].

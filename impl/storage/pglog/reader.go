@@ -79,7 +79,7 @@ func (h *handle) pages(ctx context.Context, query string, after, last int64, eac
 }
 
 func (h *handle) Unsettled(ctx context.Context) (requests []wire.Record, err error) {
-	err = h.pages(ctx, selectUnsettled, 0, math.MaxInt64, func(request wire.Record) error {
+	err = h.pages(ctx, selectUnsettled, math.MinInt64, math.MaxInt64, func(request wire.Record) error {
 		requests = append(requests, request)
 		return nil
 	})

@@ -110,12 +110,43 @@ func TestAFailoverWithholdsUnlessItWasSynchronous(t *testing.T) {
 	storetest.RequireError(t, withholder.Withheld(t.Context()), pglog.ErrFailover, "as by a dump")
 }
 
+func TestAmendMakesOrExtendsALogAndWithholdsUntilARelease(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	amend := func(next int64, reason string) {
+		require.NoError(t, pglog.Amend(url, s.Identity(), reason, func(tx storage.Tx) error {
+			return tx.Append(storage.Entry{Sequence: next, Index: next, Body: []byte(marked)})
+		}))
+	}
+	amend(1, "")
+	log := openLog(t, s, url, s.Identity())
+	withholder := log.(storage.Withholder)
+	require.NoError(t, withholder.Withheld(t.Context()))
+	amend(2, "one\n")
+	amend(3, "two\n")
+	amend(4, "one\n")
+	require.NoError(t, add(log, nothing))
+	require.EqualValues(t, 5, storetest.Must(log.Head(t.Context())).Sequence)
+	err := withholder.Withheld(t.Context())
+	require.ErrorIs(t, err, storage.ErrWithheld)
+	require.EqualError(t, err, storage.ErrWithheld.Error()+": one\ntwo")
+	require.NoError(t, errors.Join(withholder.Release(t.Context()), withholder.Withheld(t.Context())))
+}
+
 // This test has a commit's wait for the standby end because the server no longer has one.
 func TestACommitIsInDoubtIfItsStandbyIsDropped(t *testing.T) {
 	s, url := storetest.WithServer(t)
 	url, become := pretend(t, s, url)
+	become(1, "*")
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
 	log := openLog(t, s, postgres.With(url, "connect_timeout", "1"), s.Identity())
+	storetest.RequireError(t, add(log, func() { become(1, "") }), storage.ErrWithheld, "may have taken place")
+}
+
+func TestAStandbyIsRecordedOnceItHasConfirmedACommit(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	url, become := pretend(t, s, url)
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
+	log := openLog(t, s, url, s.Identity())
 	// A commit in the place that is recorded leaves the row as it is.
 	steady := func() {
 		require.NoError(t, postgres.Execute(t.Context(), url, `CREATE FUNCTION steady() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''updated''; END';
@@ -129,7 +160,8 @@ func TestACommitIsInDoubtIfItsStandbyIsDropped(t *testing.T) {
 	become(1, "*")
 	require.NoError(t, add(log, nothing))
 	steady()
-	storetest.RequireError(t, add(log, func() { become(1, "") }), storage.ErrWithheld, "may have taken place")
+	become(1, "")
+	storetest.RequireError(t, add(log, nothing), pglog.ErrFailover, "stopped waiting")
 }
 
 func TestTablesOfAnEarlierReleaseAreMigrated(t *testing.T) {
@@ -154,18 +186,37 @@ func TestAHandleFindsItsLogInTablesThatWereMadeAgain(t *testing.T) {
 	require.NoError(t, add(log, nothing))
 }
 
-func TestARolesTimeOutsDoNotApply(t *testing.T) {
-	s, url := storetest.WithServer(t)
+// overTheLimit is longer than the time-out that [limited] sets.
+const overTheLimit = 350 * time.Millisecond
+
+// limited returns a log whose role has that time-out, and a URL without it.
+func limited(t *testing.T, timeout string) (s *storetest.Site, log storage.Log, url string) {
+	t.Helper()
+	s, url = storetest.WithServer(t)
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
-	// The server takes longer than the time-out for each entry that it writes or reads.
-	trigger(t, s, url, "PERFORM pg_sleep(0.35)")
-	limited := url
-	for _, name := range []string{"statement_timeout", "idle_in_transaction_session_timeout", "idle_session_timeout"} {
-		limited = postgres.With(limited, name, "300")
-	}
-	log, pause := openLog(t, s, limited, s.Identity()), func() { time.Sleep(350 * time.Millisecond) }
-	pause()
-	require.NoError(t, add(log, pause))
-	require.NoError(t, postgres.Execute(t.Context(), url, "ALTER TABLE tac_log RENAME TO quick; CREATE VIEW tac_log AS SELECT * FROM quick WHERE (SELECT pg_sleep(0.35)::text) = ''"))
+	return s, openLog(t, s, postgres.With(url, timeout, "300"), s.Identity()), url
+}
+
+func TestARolesStatementTimeOutDoesNotEndACommit(t *testing.T) {
+	s, log, url := limited(t, "statement_timeout")
+	trigger(t, s, url, fmt.Sprint("PERFORM pg_sleep(", overTheLimit.Seconds(), ")"))
+	require.NoError(t, add(log, nothing))
+}
+
+func TestARolesStatementTimeOutDoesNotEndARead(t *testing.T) {
+	_, log, url := limited(t, "statement_timeout")
+	require.NoError(t, postgres.Execute(t.Context(), url, fmt.Sprint(
+		"ALTER TABLE tac_log RENAME TO quick; CREATE VIEW tac_log AS SELECT * FROM quick WHERE (SELECT pg_sleep(", overTheLimit.Seconds(), ")::text) = ''")))
 	require.NoError(t, storetest.Err(log.Head(t.Context())))
+}
+
+func TestARolesTimeOutDoesNotEndAnIdleTransaction(t *testing.T) {
+	_, log, _ := limited(t, "idle_in_transaction_session_timeout")
+	require.NoError(t, add(log, func() { time.Sleep(overTheLimit) }))
+}
+
+func TestARolesTimeOutOfAnIdleSessionDoesNoHarm(t *testing.T) {
+	_, log, _ := limited(t, "idle_session_timeout")
+	time.Sleep(overTheLimit)
+	require.NoError(t, add(log, nothing))
 }

@@ -57,9 +57,8 @@ func (h *handle) Update(work func(storage.Tx) error) error {
 	})
 }
 
-// begin starts a transaction, which waits for a lock for a tenth of its patience at a time.
 func (tx *transaction) begin() {
-	tx.pending.and("BEGIN ISOLATION LEVEL READ COMMITTED").and(ownSettings, fmt.Sprint(tx.patience.Milliseconds()/10))
+	tx.pending.and("BEGIN ISOLATION LEVEL READ COMMITTED").and(ownSettings, fmt.Sprint(tx.lockWait().Milliseconds()))
 }
 
 // transact commits what work does. If the commit gets no clear answer, it finds out whether that took place.
@@ -116,7 +115,7 @@ func noteWarning(conn *pgconn.PgConn, notice *pgconn.Notice) {
 // findOut returns nil if a transaction whose commit ended in cause was committed after all. It asks under the lock,
 // when that transaction has ended for good, and goes by the writer, since a rival may have written equal records.
 func (h *handle) findOut(lost *transaction, cause error) (err error) {
-	for start := time.Now(); time.Since(start) < h.patience; time.Sleep(h.patience / 100) {
+	for start := time.Now(); time.Since(start) < h.patience; time.Sleep(h.pause()) {
 		var written bool
 		if err = h.transact(func(tx *transaction) error {
 			err := tx.resume()
@@ -133,7 +132,7 @@ func (h *handle) findOut(lost *transaction, cause error) (err error) {
 	return fmt.Errorf("the commit may have taken place (%w): %w", cause, err)
 }
 
-// lock waits for the log's turn, and reads its head. At each tenth of its patience it looks whether the holder is frozen.
+// lock waits for the log's turn, and reads its head. It ends the session of a holder that is frozen.
 func (tx *transaction) lock() error {
 	for start := time.Now(); ; {
 		tx.pending.and(lockStore, tx.identity.Audience).onRow(tx.scan)
@@ -145,7 +144,7 @@ func (tx *transaction) lock() error {
 			return err
 		}
 		tx.begin()
-		tx.pending.and(evictHolder, tx.identity.Audience, tx.patience.Milliseconds()*3/10)
+		tx.pending.and(evictHolder, tx.identity.Audience, tx.frozenAfter().Milliseconds())
 	}
 }
 

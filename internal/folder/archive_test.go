@@ -1,0 +1,78 @@
+package folder_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/folder"
+)
+
+// upTo258 is the start of the file store.published for record 258.
+const upTo258 = "\x00\x00\x00\x00\x00\x00\x01\x02\xff\xff\xff\xff\xff\xff\xfe\xfd"
+
+// marker is an archive that remembers how far it has gone.
+type marker interface {
+	Reach(last int64)
+	Reached() int64
+}
+
+func lockOnce(archive storage.Archive) error {
+	file, err := archive.Lock()
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+func TestThePublishedRecordComesWithAReserveThatCanBeFreed(t *testing.T) {
+	enter(t)
+	require.NoError(t, folder.MarkPublished("store", 258))
+	content := read(t, "store/store.published")
+	require.Equal(t, 16+128<<10, len(content))
+	require.Equal(t, upTo258, content[:16])
+	folder.FreeReserve("store")
+	require.Equal(t, upTo258, read(t, "store/store.published"))
+	require.EqualValues(t, 258, folder.LastPublished("store"))
+}
+
+func TestAMissingOrDamagedMarkShowsNoRecord(t *testing.T) {
+	enter(t)
+	require.Zero(t, folder.LastPublished("store"))
+	for _, damaged := range []string{"", upTo258[:15], "\x01" + upTo258[1:], upTo258[:15] + "\xff", upTo258[:8] + upTo258[:8]} {
+		write(t, "store/store.published", damaged)
+		require.Zero(t, folder.LastPublished("store"), "%q", damaged)
+	}
+}
+
+func TestAStoresArchiveIsBegunOnlyOnce(t *testing.T) {
+	enter(t)
+	archive := folder.OwnArchive("store")
+	require.NoError(t, lockOnce(archive))
+	require.Zero(t, folder.LastPublished("store"))
+	require.NoError(t, os.Remove("store/archive.jsonl"))
+	err := lockOnce(archive)
+	require.ErrorIs(t, err, storage.ErrDamaged)
+	require.ErrorContains(t, err, "store/archive.jsonl is missing")
+	require.NoFileExists(t, "store/archive.jsonl")
+}
+
+func TestANodeMayBeginANewArchive(t *testing.T) {
+	enter(t)
+	write(t, "store/database.json", "")
+	require.NoError(t, folder.MarkPublished("store", 258))
+	require.NoError(t, lockOnce(folder.OwnArchive("store")))
+	require.FileExists(t, "store/archive.jsonl")
+}
+
+func TestAStoreRemembersHowFarItsArchiveHasGone(t *testing.T) {
+	enter(t)
+	archive := folder.OwnArchive("store")
+	require.NoError(t, lockOnce(archive))
+	archive.(marker).Reach(258)
+	require.NoError(t, lockOnce(archive))
+	require.EqualValues(t, 258, folder.OwnArchive("store").(marker).Reached())
+	require.Equal(t, 16+128<<10, len(read(t, "store/store.published")), "the size with the reserve")
+}

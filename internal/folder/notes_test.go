@@ -1,0 +1,96 @@
+package folder_test
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/folder"
+)
+
+const archive = "store/archive.jsonl"
+
+func readNote(t *testing.T, note string) string {
+	t.Helper()
+	text, err := folder.ReadNote(archive, note)
+	require.NoError(t, err)
+	return text
+}
+
+func owns(t *testing.T, dir string) bool {
+	t.Helper()
+	owned, err := folder.OwnsArchive(dir)
+	require.NoError(t, err)
+	return owned
+}
+
+func TestMergedTextsHaveEachLineOnceAndInOrder(t *testing.T) {
+	for _, c := range []struct{ text, more, want string }{
+		{"", "", ""},
+		{"b\n", "a\n", "b\na\n"},
+		{"a\nb\na\n", "b\nc\nc\n", "a\nb\nc\n"},
+		{"ab\n", "a\nb\nAB\n", "ab\na\nb\nAB\n"},
+	} {
+		require.Equal(t, c.want, folder.MergeLines(c.text, c.more))
+	}
+}
+
+func TestANoteIsKeptAtBothEndsOfALink(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	require.NoError(t, folder.AddNote(archive, folder.Withheld, "one\n"))
+	require.NoError(t, folder.AddNote(archive, folder.Withheld, "two\n"))
+	require.NoError(t, folder.AddNote(archive, folder.Withheld, "one\n"))
+	require.Equal(t, "one\ntwo\n", read(t, "far.withheld"))
+	require.Equal(t, "one\ntwo\n", read(t, archive+".withheld"))
+	require.Empty(t, readNote(t, folder.Refused))
+}
+
+func TestANoteIsReadAndRemovedAtBothEndsOfALink(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	write(t, "far.refused", "far\nboth\n")
+	write(t, archive+".refused", "both\nnear\n")
+	require.Equal(t, "far\nboth\nnear\n", readNote(t, folder.Refused))
+	for range 2 {
+		require.NoError(t, folder.RemoveNote(archive, folder.Refused))
+		require.Empty(t, readNote(t, folder.Refused))
+	}
+	require.FileExists(t, "far")
+}
+
+func TestNoLinesMakeNoNote(t *testing.T) {
+	enter(t)
+	require.NoError(t, folder.AddNote(archive, folder.Withheld, ""))
+	require.NoFileExists(t, archive+".withheld")
+}
+
+func TestANoteThatCannotBeReadIsAnErrorAndIsNotReplaced(t *testing.T) {
+	enter(t)
+	require.NoError(t, os.Symlink("archive.jsonl.withheld", archive+".withheld"))
+	text, err := folder.ReadNote(archive, folder.Withheld)
+	require.ErrorIs(t, err, syscall.ELOOP)
+	require.Empty(t, text)
+	require.ErrorIs(t, folder.AddNote(archive, folder.Withheld, "one\n"), syscall.ELOOP)
+}
+
+func TestANoteThatCannotBeRemovedIsAnError(t *testing.T) {
+	enter(t)
+	write(t, "file", "")
+	require.ErrorIs(t, folder.RemoveNote("file/archive.jsonl", folder.Withheld), syscall.ENOTDIR)
+}
+
+func TestTheLastStoreToTakeAnArchiveOwnsIt(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	linkArchive(t, "twin")
+	require.True(t, owns(t, "store"))
+	require.NoError(t, folder.TakeArchive("twin"))
+	require.Equal(t, []bool{false, true}, []bool{owns(t, "store"), owns(t, "twin")})
+	require.NoError(t, folder.TakeArchive("store"))
+	require.Equal(t, []bool{true, false}, []bool{owns(t, "store"), owns(t, "twin")})
+	require.Regexp(t, `^[A-Z2-7]{26}\n$`, read(t, "far.owner"))
+	require.Equal(t, read(t, "far.owner"), read(t, "store/store.name"))
+}
