@@ -52,6 +52,7 @@ func TestReadRemoteGivesTheURLAndTheWholeIdentity(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, database, url)
 	require.Equal(t, want.Genesis(), identity.Genesis())
+	require.Equal(t, want.Format, identity.Format)
 }
 
 func TestReadRemoteNamesAFileThatItCannotUse(t *testing.T) {

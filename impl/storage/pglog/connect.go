@@ -29,21 +29,32 @@ var (
 	hasSSLMode  = regexp.MustCompile(`[?&]sslmode=`)
 )
 
-// connect makes a pool, which opens its connections as they are needed. No error repeats a password.
-func connect(url string, identity storage.Identity) (*handle, error) {
+// configure reads a URL. No error repeats a password.
+func configure(url string) (*pgxpool.Config, error) {
 	if !isURL.MatchString(url) || hasPassword.MatchString(url) {
 		return nil, errors.New("a database is named as postgres://USER@HOST/NAME, with its password in PGPASSWORD or ~/.pgpass")
 	}
 	config, err := pgxpool.ParseConfig(url)
+	if err != nil || hasSSLMode.MatchString(url) || !slices.ContainsFunc(hostsOf(config), isRemote) {
+		return config, err
+	}
+	address, query, _ := strings.Cut(url, "?")
+	return pgxpool.ParseConfig(address + "?sslmode=verify-full&" + query)
+}
+
+// hostsOf lists a host twice if it is tried with and without TLS.
+func hostsOf(config *pgxpool.Config) []*pgconn.FallbackConfig {
+	server := config.ConnConfig
+	return append(server.Fallbacks, &pgconn.FallbackConfig{Host: server.Host, Port: server.Port})
+}
+
+// connect makes a pool, which opens its connections as they are needed.
+func connect(url string, identity storage.Identity) (*handle, error) {
+	config, err := configure(url)
 	if err != nil {
 		return nil, err
 	}
 	server := config.ConnConfig
-	hosts := append(server.Fallbacks, &pgconn.FallbackConfig{Host: server.Host, Port: server.Port})
-	if slices.ContainsFunc(hosts, isRemote) && !hasSSLMode.MatchString(url) {
-		address, query, _ := strings.Cut(url, "?")
-		return connect(strings.TrimSuffix(address+"?sslmode=verify-full&"+query, "&"), identity)
-	}
 	// As in libpq, each host has the whole time-out to itself.
 	patience := cmp.Or(server.ConnectTimeout, defaultPatience)
 	server.ConnectTimeout, server.OnNotice, config.PingTimeout = patience, noteWarning, patience/10
@@ -52,8 +63,8 @@ func connect(url string, identity storage.Identity) (*handle, error) {
 	}
 	config.ShouldPing = func(_ context.Context, conn pgxpool.ShouldPingParams) bool { return conn.IdleDuration > stale }
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
-	addresses := map[pgconn.FallbackConfig]struct{}{} // A host is listed twice if it is tried with and without TLS.
-	for _, host := range hosts {
+	addresses := map[pgconn.FallbackConfig]struct{}{}
+	for _, host := range hostsOf(config) {
 		addresses[pgconn.FallbackConfig{Host: host.Host, Port: host.Port}] = struct{}{}
 	}
 	return &handle{identity: identity, pool: pool, patience: patience, hosts: len(addresses)}, err

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/storage"
@@ -48,6 +49,8 @@ func TestAURLMustBeOneAndHaveNoPassword(t *testing.T) {
 		require.ErrorContains(t, err, "PGPASSWORD", url)
 		require.NotContains(t, err.Error(), "secret")
 	}
+	_, err := connect("postgres://tac@db.invalid/tac?pool_max_conns=many", storage.Identity{})
+	require.ErrorContains(t, err, "pool_max_conns")
 	unconnected(t, "postgresql://tac@localhost:5432/tac?application_name=a@b")
 }
 
@@ -78,11 +81,19 @@ func TestEveryWaitFollowsFromTheConnectTimeout(t *testing.T) {
 	type waits struct{ trip, host, allHosts, ping, lock, frozen, pause time.Duration }
 	const s, ms = time.Second, time.Millisecond
 	for address, want := range map[string]waits{
-		"localhost/tac": {10 * s, 10 * s, 20 * s, s, s, 3 * s, 100 * ms},
+		"localhost/tac?sslmode=disable": {10 * s, 10 * s, 20 * s, s, s, 3 * s, 100 * ms},
+		"localhost/tac":                 {10 * s, 10 * s, 20 * s, s, s, 3 * s, 100 * ms},
 		"127.0.0.1:11,127.0.0.11:1,127.0.0.1:1/tac?connect_timeout=2": {2 * s, 2 * s, 8 * s, 200 * ms, 200 * ms, 600 * ms, 20 * ms},
 	} {
 		h := unconnected(t, "postgres://tac@"+address)
 		config := h.pool.Config()
 		require.Equal(t, want, waits{h.patience, config.ConnConfig.ConnectTimeout, h.connWait(), config.PingTimeout, h.lockWait(), h.frozenAfter(), h.pause()}, address)
 	}
+}
+
+func TestAConnectionIsTestedOnceItHasBeenIdleFor100Milliseconds(t *testing.T) {
+	shouldPing := unconnected(t, "postgres://tac@localhost/tac").pool.Config().ShouldPing
+	require.NotNil(t, shouldPing)
+	require.False(t, shouldPing(t.Context(), pgxpool.ShouldPingParams{IdleDuration: 100 * time.Millisecond}))
+	require.True(t, shouldPing(t.Context(), pgxpool.ShouldPingParams{IdleDuration: 101 * time.Millisecond}))
 }

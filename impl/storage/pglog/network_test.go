@@ -79,6 +79,33 @@ func TestACommitTakesTwoRoundTripsAndAReadOne(t *testing.T) {
 	l.endsAt(4)
 }
 
+func TestReadingEndsWithTheLastRecord(t *testing.T) {
+	l := newLink(t)
+	require.NoError(t, add(l.rival, nothing))
+	var sent atomic.Int64
+	l.Judge(func([]byte) postgres.Fate {
+		if sent.Add(1) > 20 { // A reading that goes in circles fails.
+			return postgres.LoseAsk
+		}
+		return postgres.Pass
+	})
+	var read []int64
+	require.NoError(t, l.own.Records(t.Context(), -1, 9, func(r wire.Record) error {
+		read = append(read, r.Sequence)
+		return nil
+	}))
+	require.Equal(t, []int64{0, 1}, read)
+}
+
+func TestALockThatIsFreeIsTakenAtTheFirstTry(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	proxy, err := postgres.NewProxy(url)
+	require.NoError(t, err)
+	s.OnStop(proxy.Close)
+	proxy.Once("ROLLBACK", postgres.LoseAsk, postgres.LoseAsk, nothing)
+	require.ErrorIs(t, pglog.Create(proxy.URL, s.Identity(), func(storage.Tx) error { return storetest.ErrFault }), storetest.ErrFault)
+}
+
 func TestACommitWhoseAnswerIsLostIsFoundOut(t *testing.T) {
 	l := newLink(t)
 	l.Once(marked, postgres.LoseAnswer, postgres.Pass, nothing)

@@ -136,3 +136,22 @@ func TestTablesWithoutTheUnloggedOneAreMigrated(t *testing.T) {
 	r.execute("DROP TABLE tac_running")
 	r.requireDoubt(r.node(), "")
 }
+
+func TestARestartDoesNotEndTheRelianceOnASynchronousStandby(t *testing.T) {
+	r := newRestarting(t)
+	r.become(1, "*")
+	require.NoError(t, add(r.node(), nothing))
+	r.restart(time.Hour)
+	log := r.node()
+	require.NoError(t, add(log, nothing))
+	r.become(2, "")
+	r.requireDoubt(log, "")
+}
+
+func TestANodeVouchesForACrashByWhenItLastSawTheServer(t *testing.T) {
+	r := newRestarting(t)
+	r.execute("CREATE OR REPLACE FUNCTION now() RETURNS timestamptz LANGUAGE sql AS $$ SELECT time + interval '1 hour' FROM clock $$")
+	log := r.node()
+	r.crash(time.Hour + time.Minute)
+	r.requireDoubt(log, "")
+}

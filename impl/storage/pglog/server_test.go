@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	neturl "net/url"
 	"testing"
 	"time"
 
@@ -28,7 +27,17 @@ func pretend(t *testing.T, s *storetest.Site, url string) (string, func(timeline
 	}
 }
 
-func TestOpenAndCreateSayWhyTheyFail(t *testing.T) {
+func TestANewLogIsFilledAfterItsGenesis(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	var held bool
+	require.NoError(t, pglog.Create(url, s.Identity(), func(tx storage.Tx) (err error) {
+		held, err = tx.Holds(storage.Head{Chain: s.Identity().Genesis().Chain})
+		return err
+	}))
+	require.True(t, held)
+}
+
+func TestALogIsCreatedWholeAndOnlyOnce(t *testing.T) {
 	s, url := storetest.WithServer(t)
 	open := func(url string) error { return storetest.Err(pglog.Open(url, s.Identity())) }
 	storetest.RequireError(t, open(url), fs.ErrNotExist, s.Audience)
@@ -36,23 +45,33 @@ func TestOpenAndCreateSayWhyTheyFail(t *testing.T) {
 	storetest.RequireError(t, open(url), fs.ErrNotExist, s.Audience)
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
 	require.ErrorContains(t, pglog.Create(url, s.Identity(), nil), "already")
+}
+
+func TestALogOfANewerReleaseIsRefused(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
 	require.NoError(t, postgres.Execute(t.Context(), url, "UPDATE tac_stores SET version = 2"))
-	storetest.RequireError(t, open(url), storage.ErrNewer, "version 2", "up to 1")
-	require.NotErrorIs(t, open(url), storage.ErrUnavailable)
-	address, err := neturl.Parse(url)
-	require.NoError(t, err)
-	address.User = neturl.UserPassword(address.User.Username(), "secret")
-	for _, url := range []string{"host=" + address.Hostname() + " port=" + address.Port(), address.String(), postgres.With(url, "password", "secret")} {
-		require.ErrorContains(t, open(url), "PGPASSWORD")
-		require.ErrorContains(t, pglog.Create(url, s.Identity(), nil), "PGPASSWORD")
-	}
-	require.ErrorContains(t, open("postgres://"+address.Host+"/d?sslmode=perhaps"), "sslmode")
+	err := storetest.Err(pglog.Open(url, s.Identity()))
+	storetest.RequireError(t, err, storage.ErrNewer, "version 2", "up to 1")
+	require.NotErrorIs(t, err, storage.ErrUnavailable)
+}
+
+func TestOpenAndCreateRefuseAPassword(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	url = postgres.With(url, "password", "secret")
+	require.ErrorContains(t, storetest.Err(pglog.Open(url, s.Identity())), "PGPASSWORD")
+	require.ErrorContains(t, pglog.Create(url, s.Identity(), nil), "PGPASSWORD")
+}
+
+func TestAServerThatIsDownOrReadOnlyIsUnavailable(t *testing.T) {
+	s, url := storetest.WithServer(t)
 	closed, err := postgres.NewProxy(url)
 	require.NoError(t, err)
 	require.NoError(t, closed.Close())
-	require.ErrorIs(t, open(closed.URL), storage.ErrUnavailable)
+	require.ErrorIs(t, storetest.Err(pglog.Open(closed.URL, s.Identity())), storage.ErrUnavailable)
 	require.ErrorIs(t, pglog.Create(closed.URL, s.Identity(), nil), storage.ErrUnavailable)
-	require.ErrorContains(t, pglog.Create(postgres.With(url, "default_transaction_read_only", "on"), s.Identity(), nil), "read only connection")
+	readOnly := postgres.With(url, "default_transaction_read_only", "on")
+	storetest.RequireError(t, pglog.Create(readOnly, s.Identity(), nil), storage.ErrUnavailable, "read only connection")
 }
 
 func TestAServerThatCouldLoseACommitIsRefused(t *testing.T) {
@@ -110,13 +129,14 @@ func TestAFailoverWithholdsUnlessItWasSynchronous(t *testing.T) {
 	storetest.RequireError(t, withholder.Withheld(t.Context()), pglog.ErrFailover, "as by a dump")
 }
 
-func TestAmendMakesOrExtendsALogAndWithholdsUntilARelease(t *testing.T) {
+func TestAmendExtendsALogAndWithholdsUntilARelease(t *testing.T) {
 	s, url := storetest.WithServer(t)
 	amend := func(next int64, reason string) {
 		require.NoError(t, pglog.Amend(url, s.Identity(), reason, func(tx storage.Tx) error {
 			return tx.Append(storage.Entry{Sequence: next, Index: next, Body: []byte(marked)})
 		}))
 	}
+	require.NoError(t, pglog.Create(url, s.Identity(), nil))
 	amend(1, "")
 	log := openLog(t, s, url, s.Identity())
 	withholder := log.(storage.Withholder)
@@ -130,6 +150,14 @@ func TestAmendMakesOrExtendsALogAndWithholdsUntilARelease(t *testing.T) {
 	require.ErrorIs(t, err, storage.ErrWithheld)
 	require.EqualError(t, err, storage.ErrWithheld.Error()+": one\ntwo")
 	require.NoError(t, errors.Join(withholder.Release(t.Context()), withholder.Withheld(t.Context())))
+}
+
+func TestAmendEndsTheDoubtAfterAFailover(t *testing.T) {
+	r := newRestarting(t)
+	r.become(2, "")
+	r.requireDoubt(r.node(), "from timeline 1 to 2")
+	require.NoError(t, pglog.Amend(r.url, r.Identity(), "", func(storage.Tx) error { return nil }))
+	r.requireDoubt(r.node(), "")
 }
 
 // This test has a commit's wait for the standby end because the server no longer has one.

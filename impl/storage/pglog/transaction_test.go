@@ -1,0 +1,32 @@
+package pglog
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/postgres"
+)
+
+func TestATransactionCommitsAndGivesItsConnectionBack(t *testing.T) {
+	url := os.Getenv(postgres.Variable)
+	if url == "" {
+		t.Skip("not run:", postgres.ErrNone)
+	}
+	h, err := connect(url, storage.Identity{})
+	require.NoError(t, err)
+	var waits []time.Duration
+	require.NoError(t, h.transact(func(tx *transaction) error {
+		var wait time.Duration
+		tx.pending.and("SELECT current_setting('lock_timeout')::interval").into(&wait)
+		err := tx.flush()
+		waits = append(waits, wait)
+		return err
+	}))
+	require.Equal(t, []time.Duration{h.lockWait()}, waits)
+	require.Zero(t, h.pool.Stat().AcquiredConns(), "connections that closing would wait for")
+	require.NoError(t, h.Close())
+}
