@@ -165,7 +165,7 @@ func (a *auditor) readArchive(ctx context.Context, archive storage.Archive) (err
 	return a.readLast(ctx, io.NewSectionReader(file, 0, finished))
 }
 
-// readLast takes in the last lines, and holds all that was read to the checkpoints.
+// readLast takes in the last lines, and compares all that was read with the checkpoints.
 func (a *auditor) readLast(ctx context.Context, lines io.Reader) error {
 	if err := a.read(ctx, lines); err != nil {
 		return err

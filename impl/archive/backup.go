@@ -96,7 +96,7 @@ func copySecrets(from, to string) error {
 	return checkKeyPair(to)
 }
 
-// checkKeyPair demands that the consumer's key files in dir are readable and belong together.
+// checkKeyPair requires that the consumer's key files in dir are readable and belong together.
 func checkKeyPair(dir string) error {
 	private, privateErr := wire.ReadPrivateKey(filepath.Join(dir, folder.PrivateKey))
 	public, err := wire.ReadPublicKey(filepath.Join(dir, folder.PublicKey))

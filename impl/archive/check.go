@@ -14,7 +14,7 @@ import (
 )
 
 // Check compares a store's two copies, and returns the last record that it has compared. It publishes the
-// archive and audits it, and then demands that the log holds the same records and gives the same episodes and
+// archive and audits it, and then requires that the log holds the same records and gives the same episodes and
 // grants. The store stays in use meanwhile.
 //
 // If either copy is not sound, the error names it and wraps [consumer.ErrDamaged] or [consumer.ErrRolledBack].
@@ -70,7 +70,7 @@ func (a *auditor) compare(ctx context.Context, archive storage.Archive, log stor
 	return records.flush(ctx)
 }
 
-// comparison holds the archive's records to the log's, a batch at a time.
+// comparison compares the archive's records with the log's, a batch at a time.
 type comparison struct {
 	log   storage.Reader
 	times bool
@@ -90,7 +90,7 @@ func (c *comparison) add(ctx context.Context, entry storage.Entry) error {
 	return c.flush(ctx)
 }
 
-// flush demands that the log has the very records of the batch, apart from those that were pruned.
+// flush requires that the log has the very records of the batch, apart from those that were pruned.
 func (c *comparison) flush(ctx context.Context) error {
 	want := c.batch
 	c.batch, c.bytes = nil, 0

@@ -16,6 +16,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/storetest"
+	"github.com/tac/tac/target"
 	"github.com/tac/tac/target/forge"
 )
 
@@ -240,4 +241,23 @@ func TestAnArchiveOnAnUnmountedDiskIsWaitedFor(t *testing.T) {
 	require.NoError(t, os.Rename(s.Beside("away"), path))
 	s.Restart()
 	require.NoError(t, s.Claim(p))
+}
+
+func TestCheckNamesAnArchiveThatIsAlteredWithinACommit(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 2)
+	s.Publish()
+	s.RewriteArchive(withLine(t, s, 5, `"execute"`, `"execuTe"`))
+	storetest.RequireError(t, storetest.Err(archive.Check(t.Context(), s.Store)), storage.ErrDamaged, s.File.Name(), "record 5")
+}
+
+func TestCheckPassesAnEpisodeThatIsTheFirstRecord(t *testing.T) {
+	s := storetest.New(t)
+	store, err := consumer.Create(s.Folder, s.Root.Public(), s.Audience)
+	require.NoError(t, err)
+	s.OnStop(store.Close)
+	require.NoError(t, target.Submit(t.Context(), store, target.Sign(s.Root, s.Plan(s.Compliant("e", 1, 0))), nil))
+	last, err := archive.Check(t.Context(), store)
+	require.NoError(t, err)
+	require.EqualValues(t, 1, last)
 }

@@ -105,14 +105,19 @@ func (v *survey) openSeal(line wire.Record) (storage.Head, bool) {
 	return headOf(line), seal.Sequence == line.Sequence && seal.Head == line.Chain.Digest()
 }
 
-// addFile adds an archive's file, which must stay open. It returns how many bytes of an unfinished last line it has
-// left out, and whether the file is an export. An export is not current unless the operator trusts it to be.
-func (v *survey) addFile(name string, file storage.FileReader, trustExport bool) (unfinished int64, export bool, err error) {
+// fileEnd is how an archive's file ends.
+type fileEnd struct {
+	unfinished int64 // the bytes of a last line that is left out
+	export     bool
+}
+
+// addFile adds an archive's file, which must stay open. An export is not current unless the operator trusts it to be.
+func (v *survey) addFile(name string, file storage.FileReader, trustExport bool) (fileEnd, error) {
 	size, sizeErr := file.Size()
 	finished, err := archivefile.Finished(file, size)
 	tail, tailErr := io.ReadAll(io.NewSectionReader(file, finished, archivefile.MaxLine))
 	if err := cmp.Or(sizeErr, err, tailErr); err != nil {
-		return 0, false, err
+		return fileEnd{}, err
 	}
 	var seen text
 	err = v.add(recovery.Source{Name: name}, func(each func(wire.Record) error) error {
@@ -127,7 +132,7 @@ func (v *survey) addFile(name string, file storage.FileReader, trustExport bool)
 	if seen.sealed.Sequence > 0 {
 		v.addFloor(name, seen.sealed)
 	}
-	return size - finished, seen.export, err
+	return fileEnd{size - finished, seen.export}, err
 }
 
 // addSegments adds each segment of an archive, with its seal as a floor. One that has lost its seal, or cannot be read

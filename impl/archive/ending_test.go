@@ -163,3 +163,53 @@ func TestALogBehindItsSegmentsIsNeitherPublishedNorRepaired(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBackupExplainsSeveralDamagedLinesAtTheEnd(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	from := backUp(t, s)
+	from.DryRun = true
+	all := storetest.Lines(s.ArchiveText())
+	for i := 3; i < len(all); i++ {
+		all[i] = storetest.Swap(t, all[i], `"data"`, `"date"`)
+	}
+	s.RewriteArchive(strings.Join(all, ""))
+	plan, err := archive.Restore(t.Context(), from, s.Beside("none"))
+	require.NoError(t, err)
+	require.Equal(t, archive.Restored{From: 5, To: 5}, outline(plan))
+}
+
+func TestEvenTheFirstRecordIsMissedOnceItWasPublished(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Publish()
+	s.Damage("DELETE FROM log WHERE sequence > 0")
+	s.RewriteArchive(storetest.Lines(s.ArchiveText())[0])
+	s.Write(s.Path("store.published"), publishedUpTo(1))
+	s.Stop()
+	storetest.RequireError(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)), archive.ErrLoss, "record 1 of "+s.Path("store.published"))
+}
+
+func TestEvenTheFirstRecordIsMissedOnceItWasSealed(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Seal()
+	s.Damage("DELETE FROM log WHERE sequence > 0")
+	require.NoError(t, os.RemoveAll(s.File.Name()+storage.SegmentsSuffix))
+	s.Stop()
+	storetest.RequireError(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)), archive.ErrLoss, "record 1 as "+s.File.Name())
+}
+
+func TestRepairReadsAndKeepsTheWriteAheadLogOfAKilledStore(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	require.NoError(t, os.CopyFS(s.Beside("killed"), os.DirFS(s.Folder)))
+	watch := polled{t.Context(), func() {
+		if info, err := os.Stat(s.Beside("killed/store.db.survey")); err == nil {
+			require.Zero(t, info.Mode().Perm()&0o077, "what others may do with the copy of the database")
+		}
+	}}
+	repaired, err := repairFolder(watch, s.Beside("killed"), nil)
+	require.NoError(t, err)
+	require.Equal(t, s.Last(), repaired.Records)
+	require.Regexp(t, `/store\.db\.damaged-\w{8} \S+/store\.db-wal\.damaged-\w{8} \S+/store\.db-shm\.damaged-\w{8}$`, strings.Join(repaired.Kept, " "))
+	require.NoFileExists(t, s.Beside("killed/store.db-wal"))
+}

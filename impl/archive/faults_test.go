@@ -217,7 +217,7 @@ func TestAuditFindsAFaultBeyondWhatItReadsAhead(t *testing.T) {
 }
 
 // This test gives the audit the longest payload, one that is longer, and a line without an end.
-func TestAuditLimitsPayloadsAndLines(t *testing.T) {
+func TestAuditLimitsPayloads(t *testing.T) {
 	s := storetest.InMemory(t)
 	s.Publish()
 	withPayload := func(size int) string {
@@ -227,6 +227,11 @@ func TestAuditLimitsPayloadsAndLines(t *testing.T) {
 	}
 	requireFault(t, storetest.Err(auditText(t, s, withPayload(wire.MaxPayload), s.Pins())), 1, altered, "does not belong")
 	requireFault(t, storetest.Err(auditText(t, s, withPayload(wire.MaxPayload+1), s.Pins())), 1, altered, "the line is not")
+}
+
+func TestAuditLimitsLines(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Publish()
 	requireFault(t, storetest.Err(auditText(t, s, s.ArchiveText()+strings.Repeat("x", 25<<20), s.Pins())), 2, altered, "longer than any record's")
 }
 
@@ -311,4 +316,16 @@ func TestAuditReadsSegmentsAndNamesALostOrAlteredOne(t *testing.T) {
 	requireFault(t, storetest.Err(audit()), 0, altered, "the segment "+s.Segments()[0])
 	require.NoError(t, os.Remove(first))
 	requireFault(t, storetest.Err(audit()), 0, misplaced, "ends with record 8")
+}
+
+func TestAuditTakesASnapshotInPiecesOfAnySize(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Publish()
+	snapshot := s.Snapshot()
+	piece := func(b []byte) string {
+		return storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[1], snapshot, b)
+	}
+	report, err := auditText(t, s, s.ArchiveText()+piece(snapshot[:1])+piece(snapshot[1:]), s.Pins())
+	require.NoError(t, err)
+	require.EqualValues(t, 1, report.Sealed)
 }

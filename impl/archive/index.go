@@ -18,14 +18,14 @@ import (
 type index struct {
 	sums map[string]uint32 // of each episode's entries, and of the provisioning under the name ""
 	// unsettled holds the dispatches without a result whose intents are numbered up to known.
-	unsettled map[slotKey]bool
+	unsettled map[slotKey]struct{}
 	known     int64
 }
 
 type slotKey struct{ stream, index int64 }
 
 func newIndex(known int64) index {
-	return index{sums: map[string]uint32{}, unsettled: map[slotKey]bool{}, known: known}
+	return index{sums: map[string]uint32{}, unsettled: map[slotKey]struct{}{}, known: known}
 }
 
 func (x index) add(e storage.Entry) {
@@ -34,7 +34,7 @@ func (x index) add(e storage.Entry) {
 		return
 	case wire.KindIntent:
 		if e.Sequence <= x.known {
-			x.unsettled[slot] = true
+			x.unsettled[slot] = struct{}{}
 		}
 	case wire.KindResult:
 		delete(x.unsettled, slot)
@@ -48,7 +48,7 @@ func extend(sum uint32, e storage.Entry) uint32 {
 	return crc32.Update(sum, crc32.IEEETable, packed.Append(nil, e))
 }
 
-// compare demands that the store finds these entries up to last. It has listed unsettled since record known.
+// compare requires that the store finds these entries up to last. It has listed unsettled since record known.
 func (x index) compare(ctx context.Context, s *consumer.Store, last int64, unsettled []wire.Record) error {
 	if len(unsettled) < len(x.unsettled) {
 		return fmt.Errorf("the store is %w: it does not find every dispatch that has no result", storage.ErrDamaged)

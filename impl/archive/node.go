@@ -115,36 +115,36 @@ func (r *recoverer) installOnServer(url string) error {
 // chain goes on, and dir becomes a node. It returns the last record. One that is cut short can be run again.
 func Migrate(ctx context.Context, dir, url string) (last int64, err error) {
 	if folder.IsNode(dir) {
-		return 0, fmt.Errorf("the store in %s is on PostgreSQL already", dir)
+		return last, fmt.Errorf("the store in %s is on PostgreSQL already", dir)
 	}
 	lock, err := folder.Own(dir)
 	if err != nil {
-		return 0, err
+		return last, err
 	}
 	defer lock.Close()
 	database := filepath.Join(dir, folder.Database)
 	log, err := sqlitelog.Open(database)
 	if err != nil {
-		return 0, fmt.Errorf("opening %s: %w", database, err)
+		return last, fmt.Errorf("opening %s: %w", database, err)
 	}
 	s, err := consumer.OpenWith(dir, consumer.Options{Log: log})
 	if err != nil {
-		return 0, err
+		return last, err
 	}
 	last, err = Check(ctx, s)
 	if err := errors.Join(err, s.Close()); err != nil {
-		return 0, err
+		return last, err
 	}
 	r, err := newRecoverer(ctx, Sources{Archive: s.Archive().Name()}, dir, dir)
 	if err != nil {
-		return 0, err
+		return last, err
 	}
 	defer r.close()
 	if err := r.planOnServer(url, log.Identity()); err != nil {
-		return 0, err
+		return last, err
 	}
 	if r.plan.Last != last {
-		return 0, fmt.Errorf("%w: the server has this store up to record %d, and %s only to %d", consumer.ErrRolledBack, r.plan.Last, dir, last)
+		return last, fmt.Errorf("%w: the server has this store up to record %d, and %s only to %d", consumer.ErrRolledBack, r.plan.Last, dir, last)
 	}
 	return last, inTurn(
 		func() error { return r.installOnServer(url) },

@@ -74,11 +74,11 @@ func seal(ctx context.Context, s *consumer.Store) (base int64, err error) {
 	publisher := archivefile.NewPublisher(s.Log(), s.Archive())
 	published, err := publisher.Publish(ctx)
 	if err != nil {
-		return 0, err
+		return base, err
 	}
 	follower := follow.New(s)
 	if err := errors.Join(follower.Seal(ctx, published.Head.Sequence, 0), follower.Close()); err != nil {
-		return 0, err
+		return base, err
 	}
 	published, err = publisher.Publish(ctx)
 	return published.Base, err
@@ -87,11 +87,11 @@ func seal(ctx context.Context, s *consumer.Store) (base int64, err error) {
 func moveSegments(archive storage.Archive, to string) (moved int, err error) {
 	segments, listErr := archivefile.Segments(archive)
 	if err := errors.Join(listErr, durable.MakeFolder(to)); err != nil {
-		return 0, err
+		return moved, err
 	}
 	from, to := folder.RealPath(archive.Name())+storage.SegmentsSuffix, folder.RealPath(to)
 	if sameFolder(from, to) {
-		return 0, fmt.Errorf("the segments are in %s already: name another folder", from)
+		return moved, fmt.Errorf("the segments are in %s already: name another folder", from)
 	}
 	for _, segment := range segments {
 		if !isLink(filepath.Join(from, segment.Name)) {

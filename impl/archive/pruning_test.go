@@ -208,3 +208,15 @@ func TestPruneRefusesALogThatCannotBePruned(t *testing.T) {
 	require.ErrorIs(t, storetest.Err(archive.Prune(t.Context(), store, s.Beside("cold"))), errors.ErrUnsupported)
 	require.Equal(t, s.Last(), storetest.Must(archive.Check(t.Context(), store)), "the last record checked")
 }
+
+func TestMakeRoomSealsEverythingIntoTheOtherFolder(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Seal()
+	s.Revoke()
+	moved, err := archive.MakeRoom(t.Context(), s.Folder, s.Beside("cold"))
+	require.NoError(t, err)
+	require.Equal(t, 2, moved)
+	require.Equal(t, strings.Join(s.Segments(), " "), s.List(s.Beside("cold")), "the other folder")
+	require.Len(t, storetest.Lines(s.ArchiveText()), 1, "the count of lines in the file")
+	s.RequireSound()
+}

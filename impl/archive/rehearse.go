@@ -43,28 +43,28 @@ func (r *rehearsal) rehearse() error {
 	for {
 		var refusal error
 		r.plan, refusal = recovery.Decide(r.sources, r.floors, r.consent)
-		if news, err := r.run(func(storage.Entry) error { return nil }); err != nil {
-			return err
-		} else if !news {
-			return cmp.Or(r.ctx.Err(), refusal) // A survey that was cancelled has not seen every record.
+		if err := r.run(func(storage.Entry) error { return nil }); !errors.Is(err, errNews) {
+			return cmp.Or(err, r.ctx.Err(), refusal) // A survey that was cancelled has not seen every record.
 		}
 	}
 }
 
 // replay gives each the entries of the rehearsed log.
 func (r *rehearsal) replay(each func(storage.Entry) error) error {
-	news, err := r.run(each)
-	if news {
+	err := r.run(each)
+	if errors.Is(err, errNews) {
 		return errChanged
 	}
 	return err
 }
 
-// run audits the plan's log, submits its other records again, and reports whether any has failed for the first time.
-func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
+var errNews = errors.New("a record has failed for the first time")
+
+// run audits the plan's log, and submits its other records again. If it ends in [errNews], another plan is needed.
+func (r *rehearsal) run(each func(storage.Entry) error) error {
 	log := rebuild.New(r.identity, r.scratch, auditSlots)
 	defer log.Close()
-	episodes := map[string]bool{}
+	episodes := map[string]struct{}{}
 	log.Each = func(entry storage.Entry, body wire.Body) error {
 		switch body := body.(type) {
 		case *wire.Genesis:
@@ -75,7 +75,7 @@ func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
 		if entry.Kind == wire.KindSeries {
 			r.policy.Sequence, r.policy.Payload = entry.Sequence, bytes.Clone(entry.Payload)
 		}
-		episodes[entry.Episode] = true
+		episodes[entry.Episode] = struct{}{}
 		return each(entry)
 	}
 	for _, span := range r.plan.Log {
@@ -86,29 +86,29 @@ func (r *rehearsal) run(each func(storage.Entry) error) (news bool, err error) {
 		})
 		if fault, ok := errors.AsType[*rebuild.Fault](err); ok {
 			r.at(at).Unsound, r.fault = true, cmp.Or(r.fault, fmt.Errorf("in %s, %w", r.sources[at.Source].Name, (*Fault)(fault)))
-			return true, nil
+			return errNews
 		} else if err != nil {
-			return false, err
+			return err
 		}
 	}
 	// Publication may have stopped before the events that the last message caused.
 	if err := log.Finish(); err != nil {
-		return false, err
+		return err
 	}
-	if news, err = r.redo(log); err != nil {
-		return false, err
+	if err := r.redo(log); err != nil {
+		return err
 	}
 	if delete(episodes, ""); r.plan.Blind != "" {
 		if err := log.Foreclose(slices.Sorted(maps.Keys(episodes)), lostSink, time.Now().UnixMilli()); err != nil {
-			return false, err
+			return err
 		}
 	}
 	r.end = log.Head()
-	return news, nil
+	return nil
 }
 
 // redo submits the plan's other records again. They are held in memory meanwhile, since it reads each source once.
-func (r *rehearsal) redo(log *rebuild.Rebuilder) (news bool, err error) {
+func (r *rehearsal) redo(log *rebuild.Rebuilder) error {
 	strays, turn := make([]wire.Record, len(r.plan.Redo)), map[recovery.Place]int{}
 	for i, p := range r.plan.Redo {
 		turn[p] = i
@@ -121,24 +121,25 @@ func (r *rehearsal) redo(log *rebuild.Rebuilder) (news bool, err error) {
 			}
 			return nil
 		}); err != nil {
-			return false, err
+			return err
 		}
 	}
+	var news error
 	r.redone = 0
 	for i, p := range r.plan.Redo {
 		before := log.Head()
 		refusal, err := log.Redo(strays[i])
 		if err != nil {
-			return false, err
+			return err
 		}
 		if refusal != "" && !r.at(p).Refused {
-			r.at(p).Refused, r.reasons[p], news = true, refusal, true
+			r.at(p).Refused, r.reasons[p], news = true, refusal, errNews
 		}
 		if log.Head() != before {
 			r.redone++
 		}
 	}
-	return news, nil
+	return news
 }
 
 var losses = map[recovery.Kind]string{

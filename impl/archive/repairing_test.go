@@ -262,7 +262,9 @@ func TestRepairSetsAMisnamedSegmentAside(t *testing.T) {
 	s.Seal()
 	path := s.File.Name() + storage.SegmentsSuffix + "/" + s.Segments()[0]
 	require.NoError(t, os.Rename(path, storetest.Swap(t, path, "000000000005-", "000000000095-")))
-	repair(t, s, nil, archive.Repaired{Records: s.Last(), DatabaseRead: true}, "archive.jsonl damaged store.db")
+	name := s.Segments()[0]
+	kept := repair(t, s, nil, archive.Repaired{Records: s.Last(), DatabaseRead: true}, "archive.jsonl damaged store.db")
+	require.Regexp(t, `/damaged-\w{8}-`+name+`$`, kept[1])
 }
 
 // This test has a damaged store publish a payload that is not its request's. No effect can have come after it.

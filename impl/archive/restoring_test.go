@@ -305,11 +305,19 @@ func TestRestoreTakesABackupOfTheFirstRelease(t *testing.T) {
 
 func TestBackupAndRestoreCarryAGatewaysFiles(t *testing.T) {
 	s := storetest.OnDisk(t)
-	for _, name := range []string{"agent.key", "tools.json"} {
+	names := []string{"tools.json"}
+	for _, role := range []string{"root", "agent", "ingress", "observer", "approver"} {
+		names = append(names, role+".key", role+".pub")
+	}
+	for _, name := range append(names, "other.key") {
 		s.Write(s.Path(name), name)
 	}
 	restore(t, s, backUp(t, s))
-	require.Equal(t, "agent.keytools.json", s.Read(s.Path("agent.key"))+s.Read(s.Path("tools.json")), "the files")
+	for _, name := range names {
+		require.FileExists(t, s.Path(name))
+		require.Equal(t, name, s.Read(s.Path(name)))
+	}
+	require.NoFileExists(t, s.Path("other.key"))
 	require.NoError(t, os.Mkdir(s.Path("policy.yaml"), 0o700))
 	require.ErrorContains(t, archive.Backup(t.Context(), s.Store, s.Beside("second")), "policy.yaml")
 }

@@ -18,6 +18,9 @@ import (
 	"github.com/tac/tac/internal/folder"
 )
 
+// workFolders is the pattern of the folders in which [MakeRoom] works.
+const workFolders = ".partial-*"
+
 // MakeRoom is the part of [Prune] that works on a full disk, where the store in dir may not even open. If every segment
 // is at hand and has its checksum, it moves them into the folder to. Then it publishes and seals a copy of the archive's
 // file there, and puts the few lines that are left in the file's place. It drops nothing from the database, and holds the
@@ -25,35 +28,35 @@ import (
 func MakeRoom(ctx context.Context, dir, to string) (moved int, err error) {
 	key, err := wire.ReadPrivateKey(filepath.Join(dir, folder.PrivateKey))
 	if err != nil {
-		return 0, err
+		return moved, err
 	}
 	shared, err := folder.Share(dir)
 	if err != nil {
-		return 0, err
+		return moved, err
 	}
 	defer shared.Close()
 	archive := storage.ArchiveFile(filepath.Join(dir, folder.Archive))
 	if _, err := os.Stat(archive.Name()); err != nil {
-		return 0, err
+		return moved, err
 	}
 	file, err := archive.Lock()
 	if err != nil {
-		return 0, err
+		return moved, err
 	}
 	defer file.Close()
 	if err := readSegments(archive); err != nil {
-		return 0, err
+		return moved, err
 	}
 	folder.FreeReserve(dir)
 	if moved, err = moveSegments(archive, to); err != nil {
-		return 0, err
+		return moved, err
 	}
-	work, err := os.MkdirTemp(to, ".partial-*")
+	work, err := os.MkdirTemp(to, workFolders)
 	if err != nil {
-		return 0, err
+		return moved, err
 	}
 	defer os.RemoveAll(work)
-	copied := &detour{Archive: archive, file: storage.ArchiveFile(filepath.Join(work, "copy")), to: folder.RealPath(to)}
+	copied := &detour{Archive: archive, file: storage.ArchiveFile(filepath.Join(work, scratchCopy)), to: folder.RealPath(to)}
 	err = inTurn(
 		func() error { return durable.Create(copied.file.Name(), copyOf(file)) },
 		func() error { return sealElsewhere(ctx, dir, work, consumer.Options{Archive: copied, Key: key}) },

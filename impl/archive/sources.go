@@ -98,11 +98,11 @@ func (r *recoverer) addArchive(path string) (err error) {
 			return err
 		}
 		r.open = append(r.open, file)
-		unfinished, export, err := r.addFile(path, file, r.from.TrustExport)
+		end, err := r.addFile(path, file, r.from.TrustExport)
 		if err != nil {
 			return err
 		}
-		r.Unfinished, r.files = r.Unfinished+unfinished, append(r.files, sourceFile{path, info, export})
+		r.Unfinished, r.files = r.Unfinished+end.unfinished, append(r.files, sourceFile{path, info, end.export})
 	}
 	r.segments[target], err = r.addSegments(archive)
 	return cmp.Or(err, r.inherit(path))
@@ -112,7 +112,7 @@ func (r *recoverer) addArchive(path string) (err error) {
 func (r *recoverer) inherit(archive string) error {
 	reasons, err := folder.ReadNote(archive, folder.Withheld)
 	if folder.Exists(r.path(restoredFile)) {
-		reasons = strings.Replace(reasons, r.handedOver(), "", 1)
+		reasons = strings.ReplaceAll(reasons, r.handedOver(), "")
 	}
 	r.withhold(reasons)
 	return err
@@ -124,7 +124,7 @@ func (r *recoverer) addDatabase() error {
 	source := recovery.Source{Name: r.path(folder.Database), Role: recovery.Database}
 	scratch := scratchFolder(r.path(surveyFolder))
 	r.open = append(r.open, scratch)
-	copied := filepath.Join(string(scratch), "copy")
+	copied := filepath.Join(string(scratch), scratchCopy)
 	if err := inTurn(scratch.Close, // A repair that was killed may have left it.
 		func() error { return os.Mkdir(string(scratch), 0o700) },
 		func() error { return copyFile(source.Name, copied) },
@@ -148,6 +148,9 @@ func (r *recoverer) addDatabase() error {
 
 // surveyFolder holds that copy.
 const surveyFolder = folder.Database + ".survey"
+
+// scratchCopy is the name of a copy that has a scratch folder to itself.
+const scratchCopy = "copy"
 
 // scratchFolder is a folder that is removed when it is closed.
 type scratchFolder string

@@ -20,16 +20,22 @@ func (d badDisk) ReadAt(p []byte, at int64) (int, error) {
 	return copy(p, bytes.Repeat([]byte{byte(1 + at/pageBytes)}, len(p))), nil
 }
 
-type fullDisk struct{}
+// boundedDisk has room for three pages.
+type boundedDisk struct{ bytes.Buffer }
 
-func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
+func (d *boundedDisk) Write(p []byte) (int, error) {
+	if d.Len()+len(p) > 3*pageBytes {
+		return 0, syscall.ENOSPC
+	}
+	return d.Buffer.Write(p)
+}
 
 func TestOnlyAPageThatTheDiskCannotReadIsCopiedAsZeros(t *testing.T) {
 	for _, last := range []int{1, pageBytes} {
-		var copied bytes.Buffer
+		var copied boundedDisk
 		require.NoError(t, copyPages(&copied, badDisk{syscall.EIO}, int64(2*pageBytes+last)))
 		require.Equal(t, slices.Concat(bytes.Repeat([]byte{1}, pageBytes), make([]byte, pageBytes), bytes.Repeat([]byte{3}, last)), copied.Bytes())
 	}
 	require.ErrorIs(t, copyPages(new(bytes.Buffer), badDisk{syscall.EACCES}, 2*pageBytes), syscall.EACCES)
-	require.ErrorIs(t, copyPages(fullDisk{}, badDisk{}, 1), syscall.ENOSPC)
+	require.ErrorIs(t, copyPages(new(boundedDisk), badDisk{syscall.EIO}, 4*pageBytes), syscall.ENOSPC)
 }

@@ -88,29 +88,82 @@ func TestADryRunGivesThePlanAndChangesNothing(t *testing.T) {
 	require.ErrorIs(t, storetest.Err(os.Stat(s.Beside("restored"))), fs.ErrNotExist)
 }
 
-// This test adds lines to an archive that must not be taken for the remains of a record, so that nothing is withheld.
-func TestLinesThatAreNoRecordsWithholdNothing(t *testing.T) {
+// requireNothingWithheld requires that none of these archives seems to have the remains of a lost record, and repairs the last.
+func requireNothingWithheld(t *testing.T, s *storetest.Site, texts ...string) {
+	t.Helper()
+	last := s.Last()
+	s.Stop()
+	for i, text := range texts {
+		s.RewriteArchive(text)
+		plan, err := archive.Mend(t.Context(), archive.Sources{Archive: s.File.Name(), DryRun: true}, s.Folder)
+		require.NoError(t, err, "archive %d", i)
+		require.Equal(t, archive.Restored{From: last, To: last}, outline(plan), "archive %d", i)
+	}
+	repair(t, s, nil, archive.Repaired{Records: last, DatabaseRead: true}, "archive.jsonl store.db")
+}
+
+// published returns a site whose archive has the records 0 to 5, with that archive and its last record.
+func published(t *testing.T) (s *storetest.Site, whole string, last wire.Record) {
+	t.Helper()
+	s = storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Publish()
+	return s, s.ArchiveText(), s.AllRecords()[5]
+}
+
+func TestShortJunkAndADamagedCheckpointWithholdNothing(t *testing.T) {
+	s, whole, _ := published(t)
+	checkpoint := storetest.Swap(t, string(s.NewCheckpoint()), `"checkpoint"`, `"checkp0int"`)
+	requireNothingWithheld(t, s, whole+"damaged\n", whole+strings.Repeat("x", 96)+"\n", whole+checkpoint+"\n")
+}
+
+func TestADamagedSealWithholdsNothing(t *testing.T) {
+	s, whole, last := published(t)
+	seal := storetest.SealLine(storetest.ConsumerKey(), last, s.Snapshot(), nil)
+	with := func(old, damage string) string { return whole + storetest.Swap(t, seal, old, damage) }
+	requireNothingWithheld(t, s, with(`"seal"`, `"sea1"`), with("TAC-Seal", "TAC-Sea1"), with(`{"sequence":5`, `{"sequence":6`),
+		with(string(last.Chain.Digest()), string(target.Policy)), with(`"data"`, `"date"`),
+		whole+storetest.SealLine(s.Root, wire.Record{Sequence: 99, Chain: s.AllRecords()[3].Chain}, s.Snapshot(), nil))
+}
+
+func TestAMisnumberedOrSplitLineWithholdsNothing(t *testing.T) {
 	s := storetest.OnDisk(t)
 	s.AddHistory()
-	last := s.Last()
-	whole, checkpoint := s.ArchiveText(), string(s.NewCheckpoint())
-	seal := storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[15], s.Snapshot(), nil)
+	whole := s.ArchiveText()
 	line := storetest.Lines(whole)[15]
-	for _, text := range []string{
-		whole + "damaged\n", whole + strings.Repeat("x", 96) + "\n", whole + storetest.Swap(t, checkpoint, `"checkpoint"`, `"checkp0int"`) + "\n",
-		whole + storetest.Swap(t, seal, `"seal"`, `"sea1"`), whole + storetest.Swap(t, seal, "TAC-Seal", "TAC-Sea1"), whole + storetest.Swap(t, seal, `{"sequence":15`, `{"sequence":16`),
-		whole + storetest.Swap(t, seal, string(s.AllRecords()[15].Chain.Digest()), string(target.Policy)), whole + storetest.Swap(t, seal, `"data"`, `"date"`),
-		whole + storetest.SealLine(s.Root, wire.Record{Sequence: 99, Chain: s.AllRecords()[3].Chain}, s.Snapshot(), nil),
-		storetest.Swap(t, whole, line, storetest.Swap(t, line, `"sequence":15`, `"sequence":95`)), storetest.Swap(t, whole, line, storetest.Swap(t, line, string(s.AllRecords()[15].Chain.Digest()), string(target.Policy))),
-		storetest.Swap(t, whole, line, storetest.Swap(t, line, `"sequence":15`, `"sequence":11`)),
-		storetest.Swap(t, whole, line, line[:120]+"\n"+line[120:]+strings.Repeat("x", 200)+"\n"),
-	} {
-		s.RewriteArchive(text)
-		require.NoError(t, storetest.Err(archive.Mend(t.Context(), archive.Sources{Archive: s.File.Name(), DryRun: true}, s.Folder)))
-		repair(t, s, nil, archive.Repaired{Records: last, DatabaseRead: true}, "archive.jsonl store.db")
+	with := func(old, damage string) string {
+		return storetest.Swap(t, whole, line, storetest.Swap(t, line, old, damage))
 	}
+	requireNothingWithheld(t, s, with(`"sequence":15`, `"sequence":95`), with(string(s.AllRecords()[15].Chain.Digest()), string(target.Policy)),
+		with(`"sequence":15`, `"sequence":11`), with(line, line[:120]+"\n"+line[120:]+strings.Repeat("x", 200)+"\n"))
+}
+
+func TestCarriageReturnsAreNoDamage(t *testing.T) {
+	s, whole, _ := published(t)
 	s.RewriteArchive(strings.ReplaceAll(whole, "\n", "\r\n"))
-	repair(t, s, nil, archive.Repaired{Records: last, DatabaseRead: true}, "store.db")
+	repair(t, s, nil, archive.Repaired{Records: 5, DatabaseRead: true}, "store.db")
+}
+
+func TestRepairRefusesALineThatIsTooLongToRead(t *testing.T) {
+	s, whole, _ := published(t)
+	s.RewriteArchive(whole + strings.Repeat("x", 24<<20+1) + "\n")
+	s.Stop()
+	require.ErrorIs(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)), archive.ErrLoss)
+}
+
+func TestABackupCarriesTheReasonToWithhold(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Write(s.Path("archive.jsonl.withheld"), "a reason\n")
+	backUp(t, s)
+	require.FileExists(t, s.Beside("backup/archive.jsonl.withheld"))
+	require.Regexp(t, `^when this copy was made, .*a reason.*\n$`, s.Read(s.Beside("backup/archive.jsonl.withheld")))
+}
+
+func TestAnAcceptedLossGivesEachReasonOnALine(t *testing.T) {
+	s := storetest.OnDisk(t)
+	plan, err := archive.Restore(t.Context(), archive.Sources{Backup: backUp(t, s).Backup, AcceptLoss: true, DryRun: true}, s.Beside("none"))
+	require.NoError(t, err)
+	require.Regexp(t, `^no archive or database at hand .*\nthe observer's key \w{16} must be replaced\n$`, plan.Withheld)
 }
 
 // This test has the database end at record 13, before an intent whose line is damaged in each way.
@@ -127,7 +180,6 @@ func TestRepairRefusesToLoseAnIntentOnADamagedLastLine(t *testing.T) {
 		before + all[13] + storetest.Swap(t, all[14], `"intent"`, `"imtent"`),
 		before + strings.TrimSpace(all[13]) + "J" + all[14],
 		before + storetest.Swap(t, all[13], `"data"`, `"date"`) + storetest.Swap(t, all[14], `"data"`, `"date"`),
-		before + all[13] + strings.Repeat("x", 24<<20+1) + "\n" + all[14],
 		before + all[13] + storetest.Swap(t, all[14], `"executor"`, `"TAC-Seal-v1"`),
 	} {
 		s.RewriteArchive(text)
@@ -197,6 +249,7 @@ func TestRepairListsTheRefusedDispatchesOfAFork(t *testing.T) {
 	require.NoError(t, errors.Join(s.Intend(positions[1]), s.Dispatcher.Report(t.Context(), positions[1].Slot, wire.Failed), s.Intend(positions[0])))
 	want := archive.Repaired{Records: 10, Refused: []string{"record 9, the intent: revoked", "record 10, the result"}, DatabaseRead: true}
 	repair(t, s, nil, want, "archive.jsonl.refused store.db")
+	require.Regexp(t, `^record 9, .*\nrecord 10, .*\n$`, s.Read(s.Path("archive.jsonl.refused")))
 }
 
 func TestRepairSubmitsAgainWhatTheSegmentsOfAForkHold(t *testing.T) {

@@ -22,6 +22,9 @@ const (
 	chunkBytes = 256 << 10
 )
 
+// spareBytes bounds the room of a chunk that is kept to be used again.
+const spareBytes = 4 * chunkBytes
+
 var lineFeed = []byte("\n")
 
 // line is one line of an archive, with the work done that needs no state.
@@ -165,7 +168,7 @@ func (r *Rebuilder) consume(c *chunk) error {
 		}
 	}
 	clear(c.lines)
-	if cap(c.text) < 4*chunkBytes {
+	if cap(c.text) < spareBytes {
 		r.spare = append(r.spare, c)
 	}
 	return nil

@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
+	"testing/synctest"
+
+	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
@@ -74,4 +78,51 @@ func TestASpareChunkKeepsNoMessageAndNoLongLine(t *testing.T) {
 			t.Errorf("one has %d bytes and %d lines", len(c.text), len(c.lines))
 		}
 	}
+}
+
+// In a bubble, a chunk that is never prepared is reported at once as a deadlock.
+func TestReadingTakesEveryChunkInOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, archive := snapshots(t, chunkLines+2)
+		require.NoError(t, r.Read(t.Context(), iotest.HalfReader(archive)))
+		require.EqualValues(t, chunkLines+2, r.Head().Sequence)
+	})
+}
+
+// ending returns a rebuilder, and an archive for it of two records whose last line feed is replaced by tail.
+func ending(t *testing.T, tail string) (*Rebuilder, []byte) {
+	t.Helper()
+	r, archive := snapshots(t, 1)
+	text, err := io.ReadAll(archive)
+	require.NoError(t, err)
+	return r, append(text[:len(text)-1], tail...)
+}
+
+func TestReadTakesALastLineWithoutItsLineFeedAndSkipsBlankOnes(t *testing.T) {
+	for _, tail := range []string{"", "\n", "\r\n\n \n"} {
+		r, text := ending(t, tail)
+		require.NoError(t, r.Read(t.Context(), bytes.NewReader(text)))
+		require.EqualValues(t, 1, r.Head().Sequence)
+	}
+}
+
+func TestReadTellsACutLineFromADamagedOne(t *testing.T) {
+	for tail, problem := range map[string]string{"\n{": CutOff, "\n{\n": Altered} {
+		r, text := ending(t, tail)
+		var fault *Fault
+		require.ErrorAs(t, r.Read(t.Context(), bytes.NewReader(text)), &fault)
+		require.Equal(t, Fault{2, problem, fault.Detail}, *fault)
+		require.Contains(t, fault.Detail, "line")
+	}
+}
+
+func TestFollowLeavesALineUntilItHasItsLineFeed(t *testing.T) {
+	r, text := ending(t, "\n")
+	n, err := r.Follow(t.Context(), bytes.NewReader(text[:len(text)-1]))
+	require.NoError(t, err)
+	require.EqualValues(t, bytes.IndexByte(text, '\n')+1, n)
+	require.Zero(t, r.Head().Sequence)
+	_, err = r.Follow(t.Context(), bytes.NewReader(text[n:]))
+	require.NoError(t, err)
+	require.EqualValues(t, 1, r.Head().Sequence)
 }

@@ -36,7 +36,7 @@ func (r *Rebuilder) Sealed() int64 { return r.sealed }
 // Opening returns the size of the snapshot that the rebuilder has gone on from, in base64, or 0.
 func (r *Rebuilder) Opening() int64 { return r.opening }
 
-// takeSeal holds a seal to the records before it or, if there were none, goes on from its snapshot.
+// takeSeal compares a seal with the records before it or, if there were none, goes on from its snapshot.
 func (r *Rebuilder) takeSeal(l *line, seal *wire.Seal) error {
 	at := storage.Head{Sequence: l.record.Sequence, Chain: l.record.Chain}
 	switch {

@@ -20,11 +20,16 @@ type spill struct {
 	latest map[string]extent
 }
 
+const (
+	spillBuffer  = 128 << 10    // bytes, below which a spill needs no file
+	scratchNames = ".rebuild-*" // the pattern of that file's name, until it is removed
+)
+
 type extent struct{ offset, length int64 }
 
 func newSpill(dir string) *spill {
 	s := &spill{file: scratchFile{dir: dir}, latest: map[string]extent{}}
-	s.writer = bufio.NewWriterSize(&s.file, 128<<10)
+	s.writer = bufio.NewWriterSize(&s.file, spillBuffer)
 	return s
 }
 
@@ -43,11 +48,11 @@ type scratchFile struct {
 
 func (f *scratchFile) Write(b []byte) (n int, err error) {
 	if f.File == nil {
-		if f.File, err = os.CreateTemp(f.dir, ".rebuild-*"); err != nil {
-			return 0, err
+		if f.File, err = os.CreateTemp(f.dir, scratchNames); err != nil {
+			return n, err
 		}
 		if err := os.Remove(f.Name()); err != nil {
-			return 0, err
+			return n, err
 		}
 	}
 	return f.File.Write(b)
@@ -69,7 +74,7 @@ func (s *spill) add(e storage.Entry) error {
 
 func (s *spill) history(episode string) ([]storage.Entry, error) {
 	var entries []storage.Entry
-	for at := s.latest[episode]; at.length > 0; {
+	for at := s.latest[episode]; at != (extent{}); {
 		b := make([]byte, at.length)
 		if err := s.writer.Flush(); err != nil {
 			return nil, err

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
@@ -60,4 +62,13 @@ func TestTheSpillGivesEachEpisodeBackInOrder(t *testing.T) {
 			t.Errorf("entry %d is record %d", i, e.Sequence)
 		}
 	}
+}
+
+func TestTheSpillLeavesOutEntriesOfNoEpisode(t *testing.T) {
+	s := newSpill(t.TempDir())
+	defer s.close() //nolint:errcheck // The file has no name, and is only read after this.
+	require.NoError(t, s.add(storage.Entry{Sequence: 1, Kind: wire.KindGrants}))
+	history, err := s.history("")
+	require.NoError(t, err)
+	require.Empty(t, history)
 }
