@@ -18,7 +18,7 @@ var product = []string{
 // cannot run: a property, or [onPostgres]. It holds starts of names. On such a machine they are not run, and on any other they must be noticed.
 var noticedOnlyBy = map[string][]string{
 	onPostgres: {
-		"archive.Mend: folder.IsNode(dir) => false", "archive.comparison.same: !c.times => false", "archive.recoverer.writeNotes: !r.onServer => true",
+		"archive.Mend: folder.IsNode(dir) => false", "archive.recoverer.writeNotes: !r.onServer => true",
 		"archive.recoverer.writeArchive: r.dir (2) => r.suffix",
 		"consumer.Store.Withheld: able => false", "consumer.Store.Withheld: err = log.Withheld(ctx)", "consumer.Store.Withheld: log.Withheld(ctx)",
 		"consumer.Store.Release: able => false", "consumer.Store.Release: log.Release(ctx)", "consumer.Store.Release: err != nil (3)",

@@ -74,3 +74,9 @@ func TestAComparisonNamesTheFirstRecordThatDiffersAndWasNotPruned(t *testing.T) 
 		}
 	}
 }
+
+func TestANodesComparisonLeavesTimesOut(t *testing.T) {
+	c := comparison{log: &numbered{t: t, times: "1"}}
+	require.NoError(t, c.add(t.Context(), storage.Entry{}))
+	require.NoError(t, c.flush(t.Context()))
+}

@@ -26,7 +26,6 @@ const (
 var (
 	isURL       = regexp.MustCompile(`^postgres(ql)?://`)
 	hasPassword = regexp.MustCompile(`://[^@?]*:[^?]*@|://[^@?]*:[^=]*@|password=`)
-	hasSSLMode  = regexp.MustCompile(`[?&]sslmode=`)
 )
 
 // configure reads a URL. No error repeats a password.
@@ -35,11 +34,11 @@ func configure(url string) (*pgxpool.Config, error) {
 		return nil, errors.New("a database is named as postgres://USER@HOST/NAME, with its password in PGPASSWORD or ~/.pgpass")
 	}
 	config, err := pgxpool.ParseConfig(url)
-	if err != nil || hasSSLMode.MatchString(url) || !slices.ContainsFunc(hostsOf(config), isRemote) {
+	if err != nil || !slices.ContainsFunc(hostsOf(config), isRemote) {
 		return config, err
 	}
 	address, query, _ := strings.Cut(url, "?")
-	return pgxpool.ParseConfig(address + "?sslmode=verify-full&" + query)
+	return pgxpool.ParseConfig(address + "?sslmode=verify-full&" + query) // As in libpq, a later sslmode in the URL overrides this one.
 }
 
 // hostsOf lists a host twice if it is tried with and without TLS.

@@ -151,12 +151,13 @@ func TestACommitThatCannotBeFoundOutIsSaidToBeInDoubt(t *testing.T) {
 	tries := new(atomic.Int64)
 	l.Once(marked, postgres.LoseAnswer, postgres.LoseAsk, func() {
 		l.Judge(func([]byte) postgres.Fate {
-			tries.Add(1)
+			if tries.Add(1) > 110 { // A search without a pause or an end finds the commit.
+				return postgres.Pass
+			}
 			return postgres.LoseAsk
 		})
 	})
 	storetest.RequireError(t, add(l.own, nothing), storage.ErrUnavailable, "may have taken place")
-	require.True(t, tries.Load() <= 110, "it asked %d times without a pause", tries.Load())
 	l.endsAt(1)
 }
 
@@ -284,6 +285,7 @@ func TestACommitOfManyEntriesIsSentInBatches(t *testing.T) {
 	l := newLink(t)
 	require.EqualValues(t, 3, l.tripsOfCommit(256, 0, 0))
 	require.EqualValues(t, 4, l.tripsOfCommit(512, 0, 0))
+	require.EqualValues(t, 2, l.tripsOfCommit(255, 0, 0))
 }
 
 // This test names the proxy by an address that leads to this machine, and that is not one of loopback. The server

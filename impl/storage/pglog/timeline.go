@@ -124,7 +124,8 @@ func (s *snapshot) refusal(of standing) error {
 // started, and whether the log still has all that it saw.
 func (s *snapshot) watched(of standing) (bool, error) {
 	last, _ := s.sightings.Load(of.recorded.started)
-	if seen, ok := last.(sighting); ok && of.current.started-seen.at <= longestOutage.Microseconds() {
+	seen, _ := last.(sighting) // Without one, it has last seen the server in 1970.
+	if of.current.started-seen.at <= longestOutage.Microseconds() {
 		return s.Holds(seen.head)
 	}
 	return false, nil

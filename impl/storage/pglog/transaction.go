@@ -64,7 +64,7 @@ func (tx *transaction) begin() {
 // transact commits what work does. If the commit gets no clear answer, it finds out whether that took place.
 func (h *handle) transact(work func(*transaction) error) error {
 	tx := &transaction{writer: rand.Int64()}
-	committing := false
+	var committing bool
 	err := h.attempt(tx, func() error {
 		err := work(tx)
 		committing = err == nil
