@@ -126,7 +126,7 @@ func TestEveryOperationTakesMoreThanFitsInMemory(t *testing.T) {
 	from := backUp(t, s)
 	s.AddLargePlans()
 	s.RequireSound()
-	require.NoError(t, storetest.Err(auditText(t, s, s.ArchiveText(), s.Pins())))
+	require.NoError(t, storetest.Err(auditText(t, s.ArchiveText(), s.Pins())))
 	restore(t, s, from)
 	repair(t, s, nil, archive.Repaired{Records: s.Last(), DatabaseRead: true}, "store.db")
 }

@@ -36,7 +36,7 @@ func requireFaults(t *testing.T, s *storetest.Site, faults map[string]fault) {
 	t.Helper()
 	for name, c := range faults {
 		t.Log(name)
-		report, err := auditText(t, s, c.text, s.Pins())
+		report, err := auditText(t, c.text, s.Pins())
 		requireFault(t, err, c.at, c.problem, c.detail)
 		require.Equal(t, err, error(report.Fault), "the report's fault")
 		require.Equal(t, max(c.at-1, 0), report.Records, "the records before the fault")
@@ -137,12 +137,12 @@ func TestAuditReportsATrueArchiveHoweverItsLinesEnd(t *testing.T) {
 		Signatures: 8, Episodes: 2, Transitions: 2, Dispatches: 2, Unenforced: 1, Indeterminate: 1,
 	}
 	for _, saved := range []string{text, text[:len(text)-1], "\n" + strings.ReplaceAll(text, "\n", "\r\n \r\n")} {
-		require.Equal(t, want, storetest.Must(auditText(t, s, saved, s.Pins())), "the report")
+		require.Equal(t, want, storetest.Must(auditText(t, saved, s.Pins())), "the report")
 	}
-	require.Equal(t, want, storetest.Must(auditText(t, s, text+closing, archive.Pins{Root: s.Root.Public()})), "the report without the consumer's key")
+	require.Equal(t, want, storetest.Must(auditText(t, text+closing, archive.Pins{Root: s.Root.Public()})), "the report without the consumer's key")
 	want.Covered, want.Unchecked = s.Last(), 0
-	require.Equal(t, want, storetest.Must(auditText(t, s, text+closing, s.Pins())), "the report of an export")
-	require.EqualValues(t, 0, storetest.Must(auditText(t, s, strings.Join(storetest.Lines(text)[:8], ""), s.Pins())).Unenforced, "the count of unenforced dispatches")
+	require.Equal(t, want, storetest.Must(auditText(t, text+closing, s.Pins())), "the report of an export")
+	require.EqualValues(t, 0, storetest.Must(auditText(t, strings.Join(storetest.Lines(text)[:8], ""), s.Pins())).Unenforced, "the count of unenforced dispatches")
 }
 
 func TestAuditVerifiesCheckpoints(t *testing.T) {
@@ -157,7 +157,7 @@ func TestAuditVerifiesCheckpoints(t *testing.T) {
 	s.Episode("f", 1)
 	s.Publish()
 	pins.Checkpoint = early
-	report, err := auditText(t, s, s.ArchiveText(), pins)
+	report, err := auditText(t, s.ArchiveText(), pins)
 	require.NoError(t, err)
 	require.Equal(t, []int64{covered, s.Last() - covered}, []int64{report.Covered, report.Unchecked}, "the covered and the unchecked records")
 	for _, c := range []struct {
@@ -177,10 +177,10 @@ func TestAuditVerifiesCheckpoints(t *testing.T) {
 	} {
 		pins.Checkpoint = c.checkpoint
 		for _, closing := range []string{"", string(s.NewCheckpoint())} { // An export's own checkpoint excuses nothing.
-			requireFault(t, storetest.Err(auditText(t, s, s.ArchiveText()+closing, pins)), c.kept, c.problem, c.detail)
+			requireFault(t, storetest.Err(auditText(t, s.ArchiveText()+closing, pins)), c.kept, c.problem, c.detail)
 		}
 		if c.closing >= 0 {
-			requireFault(t, storetest.Err(auditText(t, s, s.ArchiveText()+string(c.checkpoint), s.Pins())), c.closing, c.problem, c.detail)
+			requireFault(t, storetest.Err(auditText(t, s.ArchiveText()+string(c.checkpoint), s.Pins())), c.closing, c.problem, c.detail)
 		}
 	}
 }
@@ -189,13 +189,13 @@ func TestAuditSaysWhyItCannotReadAnArchive(t *testing.T) {
 	s := storetest.InMemory(t)
 	s.AddHistory()
 	text := s.ArchiveText()
-	require.ErrorContains(t, storetest.Err(auditText(t, s, text, archive.Pins{})), "the root's public key")
-	require.ErrorContains(t, storetest.Err(auditText(t, s, text, archive.Pins{Root: s.Root.Public(), Checkpoint: []byte("x")})), "the consumer's public key")
-	require.ErrorContains(t, storetest.Err(auditText(t, s, "\x1f\x8b"+text, s.Pins())), "gzip")
-	require.ErrorContains(t, storetest.Err(auditText(t, s, "\ufeff"+text, s.Pins())), "byte order mark")
-	require.ErrorContains(t, storetest.Err(auditText(t, s, withData(t, s, 0, `"format":2`, `"format":3`), s.Pins())), "newer release")
+	require.ErrorContains(t, storetest.Err(auditText(t, text, archive.Pins{})), "the root's public key")
+	require.ErrorContains(t, storetest.Err(auditText(t, text, archive.Pins{Root: s.Root.Public(), Checkpoint: []byte("x")})), "the consumer's public key")
+	require.ErrorContains(t, storetest.Err(auditText(t, "\x1f\x8b"+text, s.Pins())), "gzip")
+	require.ErrorContains(t, storetest.Err(auditText(t, "\ufeff"+text, s.Pins())), "byte order mark")
+	require.ErrorContains(t, storetest.Err(auditText(t, withData(t, s, 0, `"format":2`, `"format":3`), s.Pins())), "newer release")
 	for _, empty := range []string{"", storetest.Lines(text)[0]} {
-		require.ErrorIs(t, storetest.Err(auditText(t, s, empty, s.Pins())), archive.ErrEmpty)
+		require.ErrorIs(t, storetest.Err(auditText(t, empty, s.Pins())), archive.ErrEmpty)
 	}
 	for _, size := range []int{5, len(text) - 5} {
 		broken := io.MultiReader(iotest.TimeoutReader(strings.NewReader(text[:size])), strings.NewReader(text[size:]))
@@ -203,7 +203,7 @@ func TestAuditSaysWhyItCannotReadAnArchive(t *testing.T) {
 	}
 	require.ErrorIs(t, storetest.Err(archive.Audit(storetest.Cancelled(), strings.NewReader(text), s.Pins())), context.Canceled)
 	old := withData(t, s, 0, `"format":2`, `"format":1`)
-	require.Equal(t, s.Last(), storetest.Must(auditText(t, s, old, s.Pins())).Records, "the records of format 1")
+	require.Equal(t, s.Last(), storetest.Must(auditText(t, old, s.Pins())).Records, "the records of format 1")
 }
 
 // This test gives the audit more than it reads ahead, with a fault at its very end.
@@ -212,8 +212,8 @@ func TestAuditFindsAFaultBeyondWhatItReadsAhead(t *testing.T) {
 	s.Episode("e", 60)
 	s.Publish()
 	text, last := s.ArchiveText(), s.Last()
-	require.Equal(t, last, storetest.Must(auditText(t, s, text, s.Pins())).Records, "the count of records")
-	requireFault(t, storetest.Err(auditText(t, s, storetest.Swap(t, text, fmt.Sprintf(`"sequence":%d,`, last), `"sequence":0,`), s.Pins())), last, misplaced, "")
+	require.Equal(t, last, storetest.Must(auditText(t, text, s.Pins())).Records, "the count of records")
+	requireFault(t, storetest.Err(auditText(t, storetest.Swap(t, text, fmt.Sprintf(`"sequence":%d,`, last), `"sequence":0,`), s.Pins())), last, misplaced, "")
 }
 
 // This test gives the audit the longest payload, one that is longer, and a line without an end.
@@ -225,14 +225,14 @@ func TestAuditLimitsPayloads(t *testing.T) {
 		all[1].Payload = make([]byte, size)
 		return string(forge.Archive(all))
 	}
-	requireFault(t, storetest.Err(auditText(t, s, withPayload(wire.MaxPayload), s.Pins())), 1, altered, "does not belong")
-	requireFault(t, storetest.Err(auditText(t, s, withPayload(wire.MaxPayload+1), s.Pins())), 1, altered, "the line is not")
+	requireFault(t, storetest.Err(auditText(t, withPayload(wire.MaxPayload), s.Pins())), 1, altered, "does not belong")
+	requireFault(t, storetest.Err(auditText(t, withPayload(wire.MaxPayload+1), s.Pins())), 1, altered, "the line is not")
 }
 
 func TestAuditLimitsLines(t *testing.T) {
 	s := storetest.InMemory(t)
 	s.Publish()
-	requireFault(t, storetest.Err(auditText(t, s, s.ArchiveText()+strings.Repeat("x", 25<<20), s.Pins())), 2, altered, "longer than any record's")
+	requireFault(t, storetest.Err(auditText(t, s.ArchiveText()+strings.Repeat("x", 25<<20), s.Pins())), 2, altered, "longer than any record's")
 }
 
 func TestAuditReadsAFileThatHasLostItsName(t *testing.T) {
@@ -271,12 +271,12 @@ func TestAuditNamesASpoiledSeal(t *testing.T) {
 		{storetest.SealLine(storetest.ConsumerKey(), last, other, nil), forged, "another state"},
 		{storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[4], snapshot, snapshot), misplaced, "a seal of record 4"},
 	} {
-		requireFault(t, storetest.Err(auditText(t, s, records+c.line, s.Pins())), 6, c.problem, c.detail)
+		requireFault(t, storetest.Err(auditText(t, records+c.line, s.Pins())), 6, c.problem, c.detail)
 	}
-	requireFault(t, storetest.Err(auditText(t, s, storetest.Swap(t, records, ":1003,", ":1004,")+honest, s.Pins())), 6, forged, "other times")
-	requireFault(t, storetest.Err(auditText(t, s, honest, s.Pins())), 0, misplaced, "without the segments")
+	requireFault(t, storetest.Err(auditText(t, storetest.Swap(t, records, ":1003,", ":1004,")+honest, s.Pins())), 6, forged, "other times")
+	requireFault(t, storetest.Err(auditText(t, honest, s.Pins())), 0, misplaced, "without the segments")
 	for covered, pins := range map[int64]archive.Pins{5: s.Pins(), 0: {Root: s.Root.Public()}} {
-		report, err := auditText(t, s, records+honest, pins)
+		report, err := auditText(t, records+honest, pins)
 		require.NoError(t, err)
 		require.Equal(t, []int64{5, covered}, []int64{report.Sealed, report.Covered}, "the sealed and the covered records")
 	}
@@ -325,7 +325,7 @@ func TestAuditTakesASnapshotInPiecesOfAnySize(t *testing.T) {
 	piece := func(b []byte) string {
 		return storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[1], snapshot, b)
 	}
-	report, err := auditText(t, s, s.ArchiveText()+piece(snapshot[:1])+piece(snapshot[1:]), s.Pins())
+	report, err := auditText(t, s.ArchiveText()+piece(snapshot[:1])+piece(snapshot[1:]), s.Pins())
 	require.NoError(t, err)
 	require.EqualValues(t, 1, report.Sealed)
 }

@@ -29,7 +29,7 @@ const (
 	cutOff    = "cut off"
 )
 
-func auditText(t *testing.T, s *storetest.Site, text string, pins archive.Pins) (archive.Report, error) {
+func auditText(t *testing.T, text string, pins archive.Pins) (archive.Report, error) {
 	t.Helper()
 	return archive.Audit(t.Context(), strings.NewReader(text), pins)
 }
@@ -96,7 +96,7 @@ func repair(t *testing.T, s *storetest.Site, root *wire.PublicKey, want archive.
 	s.Stop()
 	repaired, err := repairFolder(t.Context(), s.Folder, root)
 	require.NoError(t, err)
-	reported(t, s, repaired, want, kept)
+	reported(t, repaired, want, kept)
 	mended := s.ArchiveText()
 	s.Restart()
 	require.NoError(t, storetest.Err(archive.Check(t.Context(), s.Store)))
@@ -107,7 +107,7 @@ func repair(t *testing.T, s *storetest.Site, root *wire.PublicKey, want archive.
 
 var keptSuffix = regexp.MustCompile(`\.damaged-.*|-[A-Z2-7]{8}-.*`)
 
-func reported(t *testing.T, s *storetest.Site, repaired, want archive.Repaired, kept string) {
+func reported(t *testing.T, repaired, want archive.Repaired, kept string) {
 	t.Helper()
 	var originals []string
 	for _, path := range repaired.Kept {

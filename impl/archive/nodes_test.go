@@ -58,13 +58,13 @@ func TestTwoNodesShareOneLogAndRepairTheirArchivesFromIt(t *testing.T) {
 	require.NoError(t, os.Remove(s.Beside("copy/archive.jsonl"))) // A node may begin a new one.
 	require.Equal(t, whole, s.Read(storetest.Must(archive.Publish(t.Context(), other.(*target.Local).Store))), "its new archive")
 	s.RewriteArchive(withLine(t, s, 5, `"execute"`, `"execuTe"`))
-	reported(t, s, storetest.Must(repairFolder(t.Context(), s.Folder, nil)), archive.Repaired{Records: s.Last(), DatabaseRead: true}, "archive.jsonl")
+	reported(t, storetest.Must(repairFolder(t.Context(), s.Folder, nil)), archive.Repaired{Records: s.Last(), DatabaseRead: true}, "archive.jsonl")
 	require.Equal(t, whole, s.ArchiveText(), "the archive")
 	require.NoError(t, os.Remove(s.File.Name()))
-	reported(t, s, storetest.Must(repairFolder(t.Context(), s.Folder, nil)), archive.Repaired{Records: s.Last(), DatabaseRead: true}, "")
+	reported(t, storetest.Must(repairFolder(t.Context(), s.Folder, nil)), archive.Repaired{Records: s.Last(), DatabaseRead: true}, "")
 	require.NoError(t, postgres.Execute(t.Context(), s.URL, "UPDATE tac_log SET time = time + 1"))
 	s.RequireSound()
-	reported(t, s, storetest.Must(repairFolder(t.Context(), s.Folder, nil)), archive.Repaired{Records: s.Last(), DatabaseRead: true}, "")
+	reported(t, storetest.Must(repairFolder(t.Context(), s.Folder, nil)), archive.Repaired{Records: s.Last(), DatabaseRead: true}, "")
 	require.NoError(t, postgres.Execute(t.Context(), s.URL, "UPDATE tac_log SET payload = 'x' WHERE sequence = 3"))
 	require.ErrorContains(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)), "the database has a damaged record")
 	require.ErrorContains(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, s.URL)), "already")
@@ -130,7 +130,7 @@ func TestADatabaseThatForkedInAFailoverIsRepairedAndWithholds(t *testing.T) {
 	// The lost violation conflicts with a receipt that the database has taken since.
 	require.NoError(t, s.Run(t.Context(), other, s.Compliant("f", 1, 0)))
 	want := archive.Repaired{Records: 6, Resubmitted: 4, Refused: []string{"record 9, the receipt"}, DatabaseRead: true}
-	reported(t, s, storetest.Must(repairFolder(t.Context(), s.Folder, nil)), want, "archive.jsonl.refused archive.jsonl damaged")
+	reported(t, storetest.Must(repairFolder(t.Context(), s.Folder, nil)), want, "archive.jsonl.refused archive.jsonl damaged")
 	s.Handle = s.Another()
 	s.RequireSound()
 	node, next := other.(*target.Local), s.Compliant("f", 1, 0)[0].Command()

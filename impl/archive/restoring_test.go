@@ -354,7 +354,7 @@ func TestRestoreRepairsAMessageThatWasTakenTwice(t *testing.T) {
 	from.Checkpoint = nil
 	restored := restoreInFull(t, s, from)
 	require.Equal(t, archive.Restored{From: backedUpTo(t, from), To: s.Last(), Linked: path}, outline(restored), "what is restored")
-	reported(t, s, *restored.Repaired, archive.Repaired{Records: 6, Resubmitted: 7}, "off-disk")
+	reported(t, *restored.Repaired, archive.Repaired{Records: 6, Resubmitted: 7}, "off-disk")
 	require.Equal(t, damaged, s.Read(restored.Repaired.Kept[0]), "the archive that is kept")
 	s.RequireSound()
 	storetest.RequireRefusal(t, s.Claim(s.Compliant("e", 1, 0)[0]), dispatch.Duplicate, "done")

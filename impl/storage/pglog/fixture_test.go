@@ -39,7 +39,7 @@ func add(log storage.Log, during func()) error {
 func nothing() {}
 
 // trigger has the server run a statement for each entry.
-func trigger(t *testing.T, s *storetest.Site, url, statement string) {
+func trigger(t *testing.T, url, statement string) {
 	t.Helper()
 	require.NoError(t, postgres.Execute(t.Context(), url, "CREATE OR REPLACE FUNCTION fault() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "+statement+
 		"; RETURN NULL; END $$; CREATE OR REPLACE TRIGGER fault AFTER INSERT ON tac_log FOR EACH ROW EXECUTE FUNCTION fault()"))

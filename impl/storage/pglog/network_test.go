@@ -164,17 +164,17 @@ func TestACommitThatCannotBeFoundOutIsSaidToBeInDoubt(t *testing.T) {
 // This test stands for a wait for the standby that was cancelled. Only a second commit makes the first safe.
 func TestACommitWithAWarningIsConfirmedByAnother(t *testing.T) {
 	l := newLink(t)
-	trigger(t, l.Site, l.direct, "RAISE WARNING 'not replicated'")
+	trigger(t, l.direct, "RAISE WARNING 'not replicated'")
 	require.EqualValues(t, 4, l.trips(func() error { return add(l.own, nothing) }), "the round trips of a commit with a warning")
-	trigger(t, l.Site, l.direct, "RAISE INFO 'harmless'")
+	trigger(t, l.direct, "RAISE INFO 'harmless'")
 	require.EqualValues(t, 2, l.trips(func() error { return add(l.own, nothing) }), "the round trips of a commit with a notice")
 }
 
 func TestARefusalIsToldFromAnOutage(t *testing.T) {
 	l := newLink(t)
-	trigger(t, l.Site, l.direct, "RAISE WARNING 'nearly full'; RAISE disk_full")
+	trigger(t, l.direct, "RAISE WARNING 'nearly full'; RAISE disk_full")
 	failsPlainly(t, add(l.own, nothing), syscall.ENOSPC)
-	trigger(t, l.Site, l.direct, "RAISE division_by_zero")
+	trigger(t, l.direct, "RAISE division_by_zero")
 	require.ErrorContains(t, l.own.Update(func(tx storage.Tx) error {
 		require.NoError(t, tx.Append(storage.Entry{Sequence: 1, Index: 1, Kind: wire.KindGrants, Body: []byte(marked)}))
 		require.ErrorContains(t, storetest.Err(tx.History("e", 0)), "division_by_zero") // The entry travels with this read.
@@ -227,7 +227,7 @@ func TestAFrozenNodeLosesItsLock(t *testing.T) {
 func TestABusyNodeKeepsItsLock(t *testing.T) {
 	l := newLink(t)
 	require.NoError(t, postgres.Execute(t.Context(), l.direct, "CREATE TABLE gate ()"))
-	trigger(t, l.Site, l.direct, "LOCK gate")
+	trigger(t, l.direct, "LOCK gate")
 	gate, err := pgx.Connect(t.Context(), l.direct)
 	require.NoError(t, err)
 	defer gate.Close(t.Context())

@@ -85,7 +85,7 @@ func TestAServerThatCouldLoseACommitIsRefused(t *testing.T) {
 
 	// A setting may change under a handle, here through a trigger.
 	log := openLog(t, s, postgres.With(url, "pool_max_conns", "1"), s.Identity())
-	trigger(t, s, url, "SET synchronous_commit = off")
+	trigger(t, url, "SET synchronous_commit = off")
 	require.NoError(t, add(log, nothing))
 	require.ErrorContains(t, add(log, nothing), "synchronous_commit = off")
 }
@@ -218,33 +218,33 @@ func TestAHandleFindsItsLogInTablesThatWereMadeAgain(t *testing.T) {
 const overTheLimit = 350 * time.Millisecond
 
 // limited returns a log whose role has that time-out, and a URL without it.
-func limited(t *testing.T, timeout string) (s *storetest.Site, log storage.Log, url string) {
+func limited(t *testing.T, timeout string) (log storage.Log, url string) {
 	t.Helper()
-	s, url = storetest.WithServer(t)
+	s, url := storetest.WithServer(t)
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
-	return s, openLog(t, s, postgres.With(url, timeout, "300"), s.Identity()), url
+	return openLog(t, s, postgres.With(url, timeout, "300"), s.Identity()), url
 }
 
 func TestARolesStatementTimeOutDoesNotEndACommit(t *testing.T) {
-	s, log, url := limited(t, "statement_timeout")
-	trigger(t, s, url, fmt.Sprint("PERFORM pg_sleep(", overTheLimit.Seconds(), ")"))
+	log, url := limited(t, "statement_timeout")
+	trigger(t, url, fmt.Sprint("PERFORM pg_sleep(", overTheLimit.Seconds(), ")"))
 	require.NoError(t, add(log, nothing))
 }
 
 func TestARolesStatementTimeOutDoesNotEndARead(t *testing.T) {
-	_, log, url := limited(t, "statement_timeout")
+	log, url := limited(t, "statement_timeout")
 	require.NoError(t, postgres.Execute(t.Context(), url, fmt.Sprint(
 		"ALTER TABLE tac_log RENAME TO quick; CREATE VIEW tac_log AS SELECT * FROM quick WHERE (SELECT pg_sleep(", overTheLimit.Seconds(), ")::text) = ''")))
 	require.NoError(t, storetest.Err(log.Head(t.Context())))
 }
 
 func TestARolesTimeOutDoesNotEndAnIdleTransaction(t *testing.T) {
-	_, log, _ := limited(t, "idle_in_transaction_session_timeout")
+	log, _ := limited(t, "idle_in_transaction_session_timeout")
 	require.NoError(t, add(log, func() { time.Sleep(overTheLimit) }))
 }
 
 func TestARolesTimeOutOfAnIdleSessionDoesNoHarm(t *testing.T) {
-	_, log, _ := limited(t, "idle_session_timeout")
+	log, _ := limited(t, "idle_session_timeout")
 	time.Sleep(overTheLimit)
 	require.NoError(t, add(log, nothing))
 }
