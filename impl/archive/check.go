@@ -10,6 +10,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/folder"
 )
 
@@ -33,7 +34,7 @@ func check(ctx context.Context, s *consumer.Store, each func(storage.Entry) erro
 	if _, err := Publish(ctx, s); err != nil {
 		return err
 	}
-	a := newAuditor(Pins{Root: s.Root(), Consumer: key}, s.Dir(), s.CachedSlots()/2)
+	a := newAuditor(Pins{Root: s.Root(), Consumer: key}, s.Dir(), s.Settings(access.Key{}).CachedSlots/2)
 	defer a.Close()
 	index := newIndex(before.Sequence)
 	if err := a.compare(ctx, s.Archive(), s.Log(), !folder.IsNode(s.Dir()), func(entry storage.Entry) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/archivefile"
 	"github.com/tac/tac/internal/recovery"
 )
@@ -181,7 +182,7 @@ type records func(ctx context.Context, after, last int64, each func(wire.Record)
 // peek reads a SQLite file without opening it as a log.
 func peek(path string) records {
 	return func(ctx context.Context, after, last int64, each func(wire.Record) error) error {
-		return sqlitelog.PeekRecords(ctx, path, after, last, each)
+		return sqlitelog.PeekRecords(ctx, access.Key{}, path, after, last, each)
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
 )
@@ -173,7 +174,7 @@ func backUp(t *testing.T, s *storetest.Site) archive.Sources {
 // backedUpTo returns the number of a backup's last record.
 func backedUpTo(t *testing.T, from archive.Sources) int64 {
 	t.Helper()
-	_, head, err := sqlitelog.Peek(filepath.Join(from.Backup, "backup.db"))
+	_, head, err := sqlitelog.Peek(access.Key{}, filepath.Join(from.Backup, "backup.db"))
 	require.NoError(t, err)
 	return head.Sequence
 }

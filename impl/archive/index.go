@@ -12,6 +12,7 @@ import (
 	"github.com/tac/tac/impl/internal/packed"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 )
 
 // index is what a store should find through its indexes, which can be damaged while every record is whole.
@@ -55,7 +56,7 @@ func (x index) compare(ctx context.Context, s *consumer.Store, last int64, unset
 	}
 	for _, name := range slices.Sorted(maps.Keys(x.sums)) {
 		var entries []storage.Entry
-		err := s.Inspect(ctx, func(log storage.Snapshot) (err error) {
+		err := s.Core(access.Key{}).Inspect(ctx, func(log storage.Snapshot) (err error) {
 			if name == "" {
 				entries, err = log.Provisioning(0)
 			} else {

@@ -12,6 +12,7 @@ import (
 	"github.com/tac/tac/impl/storage/pglog"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/durable"
 	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/recovery"
@@ -100,7 +101,7 @@ func (r *recoverer) installOnServer(url string) error {
 			})
 		}
 	}
-	if err := inTurn(r.writeNotes, prepare, func() error { return pglog.Amend(url, r.identity, r.Withheld, fill) }); err != nil {
+	if err := inTurn(r.writeNotes, prepare, func() error { return pglog.Amend(access.Key{}, url, r.identity, r.Withheld, fill) }); err != nil {
 		return err
 	}
 	log, err := pglog.Open(url, r.identity)

@@ -15,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/archivefile"
 	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/recovery"
@@ -199,7 +200,7 @@ func (r *recoverer) addBackup() error {
 		return nil
 	}
 	path := filepath.Join(r.from.Backup, backupFile)
-	identity, head, err := sqlitelog.Peek(path)
+	identity, head, err := sqlitelog.Peek(access.Key{}, path)
 	if err != nil && (r.identity.Root == nil || !errors.Is(err, storage.ErrDamaged)) {
 		return fmt.Errorf("opening the backup: %w", err)
 	}

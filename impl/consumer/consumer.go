@@ -67,9 +67,6 @@ func (s *Store) Log() storage.Reader { return s.options.Log }
 // Archive returns the file to which the log is published.
 func (s *Store) Archive() storage.Archive { return s.options.Archive }
 
-// CachedSlots returns the bound of [Options.CachedSlots].
-func (s *Store) CachedSlots() int { return s.options.CachedSlots }
-
 // Settings returns the store's options, with every default but the key filled in. Only this module can call it.
 func (s *Store) Settings(access.Key) Options { return s.options }
 
@@ -155,11 +152,6 @@ func (s *Store) Records(ctx context.Context, first int64, each func(wire.Record)
 		return err
 	}
 	return s.Log().Records(ctx, first-1, head.Sequence, each)
-}
-
-// Inspect calls look with a snapshot of the log. Every other call on this handle waits meanwhile.
-func (s *Store) Inspect(ctx context.Context, look func(storage.Snapshot) error) error {
-	return s.core.Inspect(ctx, look)
 }
 
 // Checkpoint signs the end of the log with the consumer's key. Kept elsewhere, it exposes a later

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
 )
@@ -68,7 +69,7 @@ func TestAPanicFailsTheCallsThatShareItsCommit(t *testing.T) {
 				return s.CloseEpisode(t.Context(), "e") // It leads the commit, so the panic is on its goroutine.
 			})
 			inspection = queued(func() error {
-				return s.Inspect(t.Context(), func(storage.Snapshot) error { panic(storetest.ErrFault) })
+				return s.Core(access.Key{}).Inspect(t.Context(), func(storage.Snapshot) error { panic(storetest.ErrFault) })
 			})
 		})
 		s.StatusOf("e")
@@ -108,7 +109,7 @@ func TestNothingIsCommittedAfterAFailedRead(t *testing.T) {
 		s.At("View 1", func() {
 			installed = queuedPlan(t, s, "e")
 			inspected = queued(func() error {
-				return s.Inspect(t.Context(), func(storage.Snapshot) error { return storetest.ErrFault })
+				return s.Core(access.Key{}).Inspect(t.Context(), func(storage.Snapshot) error { return storetest.ErrFault })
 			})
 		})
 		require.NoError(t, storetest.Err(s.Store.Grants(t.Context())))

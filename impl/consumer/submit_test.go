@@ -11,6 +11,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
 )
@@ -159,7 +160,7 @@ func TestASeriesThatCannotBeReadHasNoEpisodes(t *testing.T) {
 func TestReadingTakesNoWriteLock(t *testing.T) {
 	s := storetest.InMemory(t)
 	s.Without(func() {
-		require.NoError(t, s.Inspect(t.Context(), func(storage.Snapshot) error { return nil }))
+		require.NoError(t, s.Core(access.Key{}).Inspect(t.Context(), func(storage.Snapshot) error { return nil }))
 		s.NewCheckpoint()
 	}, "Update")
 }

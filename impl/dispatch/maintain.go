@@ -36,7 +36,7 @@ func (d *Dispatcher) Maintain(ctx context.Context, interval time.Duration, repor
 		}
 		published, err := d.publisher.Publish(ctx)
 		if err == nil { // The store must see what was published, or it would not notice if the log lost that.
-			err = d.store.Inspect(ctx, func(storage.Snapshot) error { return nil })
+			err = d.store.Core(access.Key{}).Inspect(ctx, func(storage.Snapshot) error { return nil })
 		}
 		if err == nil && (published == previous || turn%busyTurns == 0) {
 			err = d.Seal(ctx)

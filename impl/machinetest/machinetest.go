@@ -7,6 +7,7 @@ import (
 
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/access"
 )
 
 type (
@@ -42,7 +43,8 @@ type Machine struct {
 }
 
 // New returns a machine whose log holds its genesis record.
-func New(identity storage.Identity) *Machine {
+// Only this module can call it.
+func New(_ access.Key, identity storage.Identity) *Machine {
 	m := &Machine{Log: []storage.Entry{identity.Genesis()}, digests: digests{}}
 	m.Machine = machine.New(identity, m.history, 0)
 	return m

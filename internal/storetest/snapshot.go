@@ -12,6 +12,7 @@ import (
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/target"
 )
 
@@ -44,7 +45,7 @@ func (s *Site) SnapshotAt(last int64) []byte {
 	require.NoError(s.t, err)
 	var provisioning []byte
 	rows := map[string][]byte{}
-	require.NoError(s.t, s.Inspect(s.t.Context(), func(log storage.Snapshot) error {
+	require.NoError(s.t, s.Core(access.Key{}).Inspect(s.t.Context(), func(log storage.Snapshot) error {
 		provisioning = packProvisioning(Must(log.Provisioning(0)))
 		for _, episode := range episodes {
 			fingerprint := make([]byte, 16)

@@ -12,6 +12,7 @@ import (
 	"github.com/tac/tac/impl/machinetest"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/proptest/internal/check"
 )
@@ -105,7 +106,7 @@ func (w World) Explore(ctx context.Context) (Exploration, error) {
 }
 
 func (x *explorer) start() error {
-	s := &state{pair: pair{machinetest.New(x.identity), oracle.NewConsumer(audience, x.Root.Hex())}}
+	s := &state{pair: pair{machinetest.New(access.Key{}, x.identity), oracle.NewConsumer(audience, x.Root.Hex())}}
 	for _, step := range slices.Concat(x.opening(), x.Steps) {
 		next, err := x.step(s, s.clone(), x.move(step, s.provisioned, s.machine), true)
 		if err != nil {

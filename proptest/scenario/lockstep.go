@@ -11,6 +11,7 @@ import (
 	"github.com/tac/tac/impl/machinetest"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/oracle"
 	"github.com/tac/tac/proptest/internal/check"
 )
@@ -221,12 +222,12 @@ func (p pair) compareFollower(follower *machinetest.Machine, digest machinetest.
 
 // compareRestarts does the same for a new machine, and for one that starts from a seal, which keeps only the latest provisioning.
 func (p pair) compareRestarts(identity storage.Identity, digest machinetest.Digest) error {
-	sealed := machinetest.New(identity)
+	sealed := machinetest.New(access.Key{}, identity)
 	sealed.Log = p.machine.Log
 	if err := sealed.Resume(p.machine.Head(), p.machine.Provisioning()); err != nil {
 		return check.Violated("the machine's provisioning cannot be read back: %v", err)
 	}
-	return cmp.Or(p.compareFollower(machinetest.New(identity), digest), p.compareFollower(sealed, digest))
+	return cmp.Or(p.compareFollower(machinetest.New(access.Key{}, identity), digest), p.compareFollower(sealed, digest))
 }
 
 // compareAuditor requires that a machine which is given the first of a move's records, as an audit gives it, writes them all again.

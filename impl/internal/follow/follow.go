@@ -101,7 +101,7 @@ func (f *Follower) restart(base int64) (err error) {
 }
 
 func (f *Follower) past(episode string) (entries []storage.Entry, err error) {
-	err = f.store.Inspect(context.Background(), func(log storage.Snapshot) (err error) {
+	err = f.store.Core(access.Key{}).Inspect(context.Background(), func(log storage.Snapshot) (err error) {
 		entries, err = log.History(episode, 0)
 		return err
 	})

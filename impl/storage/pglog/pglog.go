@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/access"
 )
 
 // handle is an open log. It finds its rows by its audience in every statement, since a restore may renumber the logs.
@@ -44,7 +45,8 @@ func Create(url string, identity storage.Identity, fill func(storage.Tx) error) 
 
 // Amend is an update by a recovery, after which the log takes commits again. It makes the log if the database has none.
 // Unless withheld is empty, the log reports that reason to withhold claims until it is released.
-func Amend(url string, identity storage.Identity, withheld string, fill func(storage.Tx) error) error {
+// Only this module can call it.
+func Amend(_ access.Key, url string, identity storage.Identity, withheld string, fill func(storage.Tx) error) error {
 	return write(url, identity, func(tx *transaction, _ bool) error {
 		tx.pending.and(withhold, identity.Audience, withheld)
 		return fill(tx)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/pglog"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/internal/storetest"
 )
@@ -132,7 +133,7 @@ func TestAFailoverWithholdsUnlessItWasSynchronous(t *testing.T) {
 func TestAmendExtendsALogAndWithholdsUntilARelease(t *testing.T) {
 	s, url := storetest.WithServer(t)
 	amend := func(next int64, reason string) {
-		require.NoError(t, pglog.Amend(url, s.Identity(), reason, func(tx storage.Tx) error {
+		require.NoError(t, pglog.Amend(access.Key{}, url, s.Identity(), reason, func(tx storage.Tx) error {
 			return tx.Append(storage.Entry{Sequence: next, Index: next, Body: []byte(marked)})
 		}))
 	}
@@ -156,7 +157,7 @@ func TestAmendEndsTheDoubtAfterAFailover(t *testing.T) {
 	r := newRestarting(t)
 	r.become(2, "")
 	r.requireDoubt(r.node(), "from timeline 1 to 2")
-	require.NoError(t, pglog.Amend(r.url, r.Identity(), "", func(storage.Tx) error { return nil }))
+	require.NoError(t, pglog.Amend(access.Key{}, r.url, r.Identity(), "", func(storage.Tx) error { return nil }))
 	r.requireDoubt(r.node(), "")
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/storetest"
 )
 
@@ -22,7 +23,7 @@ func TestCreateMakesAWholeLogOrNone(t *testing.T) {
 	require.Empty(t, s.List(s.Parent), "the folder")
 	require.NoError(t, sqlitelog.Create(path, identity, nil))
 	require.ErrorIs(t, sqlitelog.Create(path, identity, nil), fs.ErrExist)
-	peeked, head, err := sqlitelog.Peek(path)
+	peeked, head, err := sqlitelog.Peek(access.Key{}, path)
 	require.NoError(t, err)
 	require.Equal(t, fmt.Sprint(1, storage.Head{Chain: identity.Genesis().Chain}), fmt.Sprint(peeked.Format, head), "the format and the head")
 	require.Equal(t, []string{"log.db", "\x02\x02"}, []string{s.List(s.Parent), s.Read(path)[18:20]}, "the folder, and the file's mode of journal")
@@ -89,7 +90,7 @@ func TestPeekLeavesAKilledStoresFilesAsTheyAre(t *testing.T) {
 	killed := s.Beside("killed")
 	require.NoError(t, os.CopyFS(killed, os.DirFS(s.Folder)))
 	files := s.List(killed)
-	identity, _, err := sqlitelog.Peek(killed + "/store.db")
+	identity, _, err := sqlitelog.Peek(access.Key{}, killed+"/store.db")
 	require.NoError(t, err)
 	require.Equal(t, s.Audience, identity.Audience)
 	require.Equal(t, files, s.List(killed))

@@ -17,6 +17,7 @@ import (
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/durable"
 	"github.com/tac/tac/internal/sqlitedb"
 )
@@ -121,7 +122,8 @@ func (h *handle) start(path string) (err error) {
 
 // Peek reads the identity and the head of a log that nobody has open, such as a backup. It takes no lock,
 // and neither changes nor makes a file.
-func Peek(path string) (identity storage.Identity, head storage.Head, err error) {
+// Only this module can call it.
+func Peek(_ access.Key, path string) (identity storage.Identity, head storage.Head, err error) {
 	err = untouched(path, func(pool *sql.DB) (err error) {
 		if identity, _, err = readIdentity(pool); err == nil {
 			head, err = scanHead(pool.Query(selectHead))
@@ -132,7 +134,8 @@ func Peek(path string) (identity storage.Identity, head storage.Head, err error)
 }
 
 // PeekRecords is [storage.Reader.Records] for such a log.
-func PeekRecords(ctx context.Context, path string, after, last int64, each func(wire.Record) error) error {
+// Only this module can call it.
+func PeekRecords(ctx context.Context, _ access.Key, path string, after, last int64, each func(wire.Record) error) error {
 	return untouched(path, func(pool *sql.DB) error {
 		found, err := readVersion(pool)
 		page := selectPage

@@ -16,6 +16,7 @@ import (
 	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 )
@@ -131,7 +132,7 @@ var ErrNoCall = errors.New("there is no such call")
 func Find(ctx context.Context, s *consumer.Store, id string) (Call, error) {
 	slot := calls.SlotOf(id)
 	var entries []storage.Entry
-	if err := s.Inspect(ctx, func(log storage.Snapshot) (err error) {
+	if err := s.Core(access.Key{}).Inspect(ctx, func(log storage.Snapshot) (err error) {
 		entries, err = log.History(slot.Episode, 0)
 		return err
 	}); err != nil {

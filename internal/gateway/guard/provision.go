@@ -11,6 +11,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 )
@@ -113,7 +114,7 @@ func policyInForce(ctx context.Context, s *consumer.Store) (*policy.Policy, erro
 // policyWith reads the text that the log keeps with the latest standing plan of that digest.
 func policyWith(ctx context.Context, s *consumer.Store, digest wire.Digest) (*policy.Policy, error) {
 	var entries []storage.Entry
-	if err := s.Inspect(ctx, func(log storage.Snapshot) (err error) {
+	if err := s.Core(access.Key{}).Inspect(ctx, func(log storage.Snapshot) (err error) {
 		entries, err = log.Provisioning(0)
 		return err
 	}); err != nil {
