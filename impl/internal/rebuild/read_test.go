@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -52,6 +53,13 @@ func TestACancelledReadingStopsEarly(t *testing.T) {
 	if err := r.Read(ctx, archive); !errors.Is(err, context.Canceled) || r.Head().Sequence == n {
 		t.Errorf("it reads up to record %d, and ends in %v", r.Head().Sequence, err)
 	}
+}
+
+func TestReadingLeavesTheProcessItsCores(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	r, archive := snapshots(t, 1)
+	require.NoError(t, r.Read(t.Context(), archive))
+	require.Equal(t, 2, runtime.GOMAXPROCS(0))
 }
 
 func TestAChunkEndsAtItsSize(t *testing.T) {

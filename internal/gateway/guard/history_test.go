@@ -90,6 +90,16 @@ rules:
 	require.Equal(t, want, g.pending()[0].Rules)
 }
 
+func TestAPolicyThatWasReadOnceIsQuotedWhenTheStoreNoLongerAnswers(t *testing.T) {
+	g := supervised(t, levels+"rules: [{name: all, kind: risk, when: 'true', message: One.}]")
+	call, known := g.find(g.waits("read", "{}")), policies{}
+	want := []Rule{{Kind: "risk", Name: "all", When: "true", Message: "One."}}
+	require.Equal(t, want, known.quote(g.ctx, g.store, call).Rules)
+	ended, cancel := context.WithCancel(g.ctx)
+	cancel()
+	require.Equal(t, want, known.quote(ended, g.store, call).Rules)
+}
+
 func TestARuleIsNamedWithoutItsTextIfTheLogLacksThat(t *testing.T) {
 	w := newWorld(t, "")
 	call := Call{Policy: wire.Sum(nil), Rules: []Rule{{Kind: "norm", Name: "old"}}}
