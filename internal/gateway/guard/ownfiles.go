@@ -45,11 +45,14 @@ func within(path, folder string) bool {
 // moving matches the names of tools and keys that take a folder away, or copy it to where it can be read.
 var moving = regexp.MustCompile(`(?i)move|rename|delete|copy|link|zip|archive|^(source|src|from|old)|^(mv|rm|cp)$`)
 
-// touched returns a finding if the call names one of the files, or would move a folder that holds one.
+// tooDeep is the finding for a path that cannot be followed, and so may lead to any file.
+var tooDeep = policy.Finding{Kind: policy.Veto, Rule: "deep path", Detail: "a path leads into a folder that is too deep for its links to be followed"}
+
+// touched returns a finding if the call names one of the files, may do so unseen, or would move a folder that holds one.
 func (files ownFiles) touched(places policy.Places, call policy.Call) *policy.Finding {
 	for _, text := range call.Texts {
 		moves := text.IsPath() && (moving.MatchString(call.Tool) || moving.MatchString(text.Key))
-		readings := places.Readings(text.Value)
+		readings, deep := places.Readings(text.Value)
 		for _, own := range files {
 			names := func(path string) bool {
 				return within(path, own.path) || moves && exists(own.path) && within(own.path, path)
@@ -57,6 +60,9 @@ func (files ownFiles) touched(places policy.Places, call policy.Call) *policy.Fi
 			if strings.Contains(text.Value, own.path+"/") || slices.ContainsFunc(readings, names) {
 				return &policy.Finding{Kind: policy.Veto, Rule: policy.OwnFiles, Detail: "no call may touch the gateway's " + own.what}
 			}
+		}
+		if deep {
+			return &tooDeep
 		}
 	}
 	return nil

@@ -2,9 +2,12 @@ package guard
 
 import (
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 
 	"github.com/tac/tac/internal/gateway/policy"
 )
@@ -37,6 +40,31 @@ func TestNoCallMayNameTheGatewaysFiles(t *testing.T) {
 	} {
 		require.Equal(t, want, w.touches(own, "read", fmt.Sprintf(`{"file":"harmless","path":"../%s"}`, path)), path)
 	}
+}
+
+func TestACallIsVetoedIfItsPathLeadsThroughAFolderTooDeepToFollow(t *testing.T) {
+	g := supervised(t, levels)
+	// Each link leads 753 bytes deeper, so the sixth ends beyond any system's longest path.
+	step, short := strings.Repeat(strings.Repeat("d", 250)+"/", 3), g.mkdir("work")
+	for range 6 {
+		require.NoError(t, os.MkdirAll(short+"/"+step, 0o700))
+		require.NoError(t, os.Symlink(step, short+"/in"))
+		short += "/in"
+	}
+	require.NoError(t, os.Symlink(g.path("store/root.key"), short+"/key"))
+	for _, format := range []string{`{"path":%q}`, `{"content":%q}`} {
+		require.Equal(t, 1, strings.Count(g.refuses("read", fmt.Sprintf(format, short+"/key")), "too deep"), format)
+	}
+}
+
+func TestACallIsVetoedIfANameInItsFolderIsTooDeepToFollow(t *testing.T) {
+	g := supervised(t, levels)
+	folder := g.path("work")
+	for len(folder) < unix.PathMax-250 {
+		folder += "/" + strings.Repeat("d", 200)
+	}
+	require.NoError(t, os.MkdirAll(folder, 0o700))
+	require.Contains(t, g.refuses("read", fmt.Sprintf(`{"directory":%q,"name":%q}`, folder, strings.Repeat("n", 250))), "too deep")
 }
 
 func TestNoTextMayMentionAFileOfTheStore(t *testing.T) {

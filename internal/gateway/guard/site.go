@@ -112,6 +112,9 @@ func (s *site) setting(p *policy.Policy, server wire.Digest, call policy.Call, t
 			setting.Findings = append(setting.Findings, *finding)
 		}
 	}
+	if paths.TooDeep && !slices.Contains(setting.Findings, tooDeep) {
+		setting.Findings = append(setting.Findings, tooDeep)
+	}
 	if err := p.Mistyped(call, tool); err != nil {
 		setting.Findings = append(setting.Findings, policy.Finding{Kind: policy.Veto, Rule: "argument types", Detail: err.Error()})
 	}

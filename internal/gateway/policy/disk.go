@@ -8,12 +8,14 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
+	"unicode/utf8"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/text/unicode/norm"
 )
 
-// No system follows more links, or takes a longer path.
-const mostLinks, longestPath = 64, 4096
+// No system follows more links, or takes a longer path or name.
+const mostLinks, longestPath, longestName = 64, 4096, 255
 
 // fileSystem is what it takes to resolve a path.
 type fileSystem interface {
@@ -52,6 +54,9 @@ type route struct {
 	// readings holds the path as it is given, as it stands at each link, and as it ends.
 	readings []string
 	end      string
+	// tooDeep says that it goes on in a folder so deep that the system does not tell whether the next name is a link.
+	// A server may still get there by a short path, through links or from its working folder.
+	tooDeep bool
 }
 
 // Resolve follows the symbolic links in an absolute path, also where its end does not exist yet.
@@ -60,6 +65,7 @@ func Resolve(path string) string { return disk{host{}}.follow(path).end }
 func (d disk) follow(path string) route {
 	readings, resolved, rest := []string{filepath.Clean(path)}, "/", path
 	caseless, existing := false, "/" // existing is the part of resolved that exists
+	var tooDeep bool
 	for links := 0; rest != "" && len(resolved) < longestPath; {
 		var name string
 		if name, rest, _ = strings.Cut(rest, "/"); name == "" {
@@ -67,6 +73,9 @@ func (d disk) follow(path string) route {
 		}
 		name = d.spelt(resolved, name, &caseless)
 		next := filepath.Join(resolved, name)
+		if len(next) >= unix.PathMax && existing == resolved && utf8.RuneCountInString(name) <= longestName {
+			tooDeep = true
+		}
 		target, exists := d.look(next)
 		if target == "" || links == mostLinks {
 			if resolved = next; exists {
@@ -89,7 +98,7 @@ func (d disk) follow(path string) route {
 			readings = append(readings, existing+strings.ToLower(free))
 		}
 	}
-	return route{slices.Compact(readings), end}
+	return route{slices.Compact(readings), end, tooDeep}
 }
 
 // spelt returns the folder's own spelling of a name: in another case if the system ignores case, or in another of Unicode's

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 )
 
 // realFolder returns a new folder whose path has no links. It does not use Resolve, so that a fault there cannot make a test
@@ -63,6 +64,21 @@ func TestLinksAreNotFollowedPastTheLongestPath(t *testing.T) {
 	require.Equal(t, "/target", d.follow(detour(4095)).end)
 	require.Equal(t, "/link", d.follow(detour(4096)).end)
 	require.Contains(t, Places{files: d}.Resolve(callOn(t, detour(4096))).Paths, "/target", "a server may take out the dots first")
+}
+
+func TestANameIsTooDeepIfItCouldExistAndTheSystemCannotBeAskedAboutIt(t *testing.T) {
+	folder := "/" + strings.Repeat("d", unix.PathMax-12)
+	places := placesWith(folder)
+	for name, want := range map[string]bool{
+		"123456789": false, "1234567890": true, strings.Repeat("\u00e9", 255): true, strings.Repeat("n", 256): false, "absent/1234567890": false,
+	} {
+		_, tooDeep := places.Readings(folder + "/" + name)
+		require.Equal(t, want, tooDeep, name)
+		require.Equal(t, want, places.Resolve(callOn(t, folder+"/"+name)).TooDeep, name)
+	}
+	_, tooDeep := places.Readings(folder + "/1234567890\x00/../../short")
+	require.True(t, tooDeep, "one reading is enough")
+	require.True(t, places.Resolve(callWith(t, fmt.Sprintf(`{"paths":[%q,"/short"]}`, folder+"/1234567890"))).TooDeep, "one path is enough")
 }
 
 func TestAccentsAreReadAsTheFolderSpellsThemAndComposed(t *testing.T) {

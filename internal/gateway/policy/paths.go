@@ -28,6 +28,8 @@ type Resolved struct {
 	// Files is what a person is shown: where the readings end. It leaves out a string that is only guessed to be a path,
 	// unless there is such a file.
 	Files []string
+	// TooDeep says that a path could not be followed to its end, so that it may lead anywhere.
+	TooDeep bool
 }
 
 // Resolve reads a call's paths in every way that some server would.
@@ -43,6 +45,7 @@ func (p Places) Resolve(call Call) (r Resolved) {
 			}
 		}
 		for _, route := range routes {
+			r.TooDeep = r.TooDeep || route.tooDeep
 			if readings = append(readings, route.readings...); text.IsPath() || p.disk().has(route.end) {
 				r.Files = append(r.Files, route.end)
 			}
@@ -67,12 +70,12 @@ func distinct(paths []string) []string {
 	return slices.Compact(paths)
 }
 
-// Readings gives all that any server might take a string for, under the working folder too.
-func (p Places) Readings(text string) (readings []string) {
+// Readings gives all that any server might take a string for, under the working folder too. For tooDeep, see [Resolved].
+func (p Places) Readings(text string) (readings []string, tooDeep bool) {
 	for _, route := range p.routes(text, func(string) []string { return p.Folders() }, false) {
-		readings = append(readings, route.readings...)
+		readings, tooDeep = append(readings, route.readings...), tooDeep || route.tooDeep
 	}
-	return readings
+	return readings, tooDeep
 }
 
 // Folders lists every folder under which a relative path may be read.

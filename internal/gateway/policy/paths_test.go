@@ -113,7 +113,8 @@ func TestReadingsAlwaysIncludeTheWorkingFolder(t *testing.T) {
 		"~/x":       "/home/x /cwd/~/x /w/~/x",
 		"file:///a": "/a /cwd/file:/a /w/file:/a",
 	} {
-		require.ElementsMatch(t, strings.Fields(want), places.Readings(text), text)
+		readings, _ := places.Readings(text)
+		require.ElementsMatch(t, strings.Fields(want), readings, text)
 	}
 }
 
