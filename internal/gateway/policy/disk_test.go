@@ -76,7 +76,8 @@ func TestANameIsTooDeepIfItCouldExistAndTheSystemCannotBeAskedAboutIt(t *testing
 		require.Equal(t, want, tooDeep, name)
 		require.Equal(t, want, places.Resolve(callOn(t, folder+"/"+name)).TooDeep, name)
 	}
-	_, tooDeep := places.Readings(folder + "/1234567890\x00/../../short")
+	places.Roots = []string{folder, "/shallow"}
+	_, tooDeep := places.Readings("1234567890")
 	require.True(t, tooDeep, "one reading is enough")
 	require.True(t, places.Resolve(callWith(t, fmt.Sprintf(`{"paths":[%q,"/short"]}`, folder+"/1234567890"))).TooDeep, "one path is enough")
 }
