@@ -128,8 +128,8 @@ func (r *recoverer) addDatabase() error {
 	copied := filepath.Join(string(scratch), scratchCopy)
 	if err := inTurn(scratch.Close, // A repair that was killed may have left it.
 		func() error { return os.Mkdir(string(scratch), 0o700) },
-		func() error { return copyFile(source.Name, copied) },
-		func() error { return copyFile(source.Name+"-wal", copied+"-wal") },
+		func() error { return copyFile(source.Name, copied, syscall.EIO) },
+		func() error { return copyFile(source.Name+"-wal", copied+"-wal", nil) }, // With zeros in it, it would seem to end there.
 	); err != nil {
 		return err
 	}
@@ -158,8 +158,8 @@ type scratchFolder string
 
 func (f scratchFolder) Close() error { return os.RemoveAll(string(f)) }
 
-// copyFile copies a file, if there is one. A page that the disk cannot read is left as zeros, and so counts as damaged.
-func copyFile(from, to string) error {
+// copyFile copies a file, if there is one. A page whose read fails with tolerated is left as zeros, and so counts as damaged.
+func copyFile(from, to string, tolerated error) error {
 	file, err := os.Open(from)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -175,15 +175,15 @@ func copyFile(from, to string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(copyPages(copied, file, info.Size()), copied.Close())
+	return errors.Join(copyPages(copied, file, info.Size(), tolerated), copied.Close())
 }
 
 const pageBytes = 4096
 
-func copyPages(to io.Writer, from io.ReaderAt, size int64) error {
+func copyPages(to io.Writer, from io.ReaderAt, size int64, tolerated error) error {
 	for at := int64(0); at < size; at += pageBytes {
 		page := make([]byte, min(pageBytes, size-at))
-		if _, err := from.ReadAt(page, at); err != nil && !errors.Is(err, syscall.EIO) {
+		if _, err := from.ReadAt(page, at); err != nil && !errors.Is(err, tolerated) {
 			return err
 		}
 		if _, err := to.Write(page); err != nil {

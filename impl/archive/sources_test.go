@@ -33,9 +33,10 @@ func (d *boundedDisk) Write(p []byte) (int, error) {
 func TestOnlyAPageThatTheDiskCannotReadIsCopiedAsZeros(t *testing.T) {
 	for _, last := range []int{1, pageBytes} {
 		var copied boundedDisk
-		require.NoError(t, copyPages(&copied, badDisk{syscall.EIO}, int64(2*pageBytes+last)))
+		require.NoError(t, copyPages(&copied, badDisk{syscall.EIO}, int64(2*pageBytes+last), syscall.EIO))
 		require.Equal(t, slices.Concat(bytes.Repeat([]byte{1}, pageBytes), make([]byte, pageBytes), bytes.Repeat([]byte{3}, last)), copied.Bytes())
 	}
-	require.ErrorIs(t, copyPages(new(bytes.Buffer), badDisk{syscall.EACCES}, 2*pageBytes), syscall.EACCES)
-	require.ErrorIs(t, copyPages(new(boundedDisk), badDisk{syscall.EIO}, 4*pageBytes), syscall.ENOSPC)
+	require.ErrorIs(t, copyPages(new(bytes.Buffer), badDisk{syscall.EACCES}, 2*pageBytes, syscall.EIO), syscall.EACCES)
+	require.ErrorIs(t, copyPages(new(bytes.Buffer), badDisk{syscall.EIO}, 2*pageBytes, nil), syscall.EIO)
+	require.ErrorIs(t, copyPages(new(boundedDisk), badDisk{syscall.EIO}, 4*pageBytes, syscall.EIO), syscall.ENOSPC)
 }

@@ -91,7 +91,7 @@ func TestACleanRestartWithholdsOnlyIfAnotherHostMayHaveTakenOver(t *testing.T) {
 func TestACrashWithholdsUntilANodeThatWatchedItCommits(t *testing.T) {
 	r := newRestarting(t)
 	watching := r.node()
-	r.crash(5 * time.Minute)
+	r.crash(time.Minute)
 	down := r.node()
 	r.requireDoubt(down, "no running node")
 	r.requireDoubt(watching, "")
@@ -103,7 +103,7 @@ func TestACrashWithholdsUntilANodeThatWatchedItCommits(t *testing.T) {
 func TestANodeThatWasOutOfTouchForTooLongDoesNotVouchForACrash(t *testing.T) {
 	r := newRestarting(t)
 	log := r.node()
-	r.crash(5*time.Minute + time.Microsecond)
+	r.crash(time.Minute + time.Microsecond)
 	r.requireDoubt(log, "no running node")
 	r.restart(time.Second)
 	r.requireDoubt(log, "no running node")

@@ -17,7 +17,7 @@ import (
 //
 // A server that is started from a base backup or a snapshot keeps its timeline, and cannot tell that start from one after a
 // crash. Either empties the unlogged table tac_running, which a clean restart does not. After either, it takes a handle
-// that has watched the server all along to show that nothing is missing.
+// that has watched the server all along and misses nothing.
 
 const (
 	// currentOrigin names the cluster and the table, so that it changes when a dump is restored.
@@ -65,8 +65,9 @@ type sighting struct {
 	at   int64
 }
 
-// longestOutage is how long before a restart a handle must have seen the server, if it is to vouch for it.
-const longestOutage = 5 * time.Minute
+// longestOutage is how long before a restart a handle must have seen the server, if it is to vouch for it. It is long enough for a
+// supervisor to restart a server, and too short for a person to restore one.
+const longestOutage = time.Minute
 
 // scan reads selectStanding. It refuses a row that a newer release has written, and a server with unsafe settings.
 func (s *standing) scan(row pgx.Row) error {
@@ -99,11 +100,11 @@ func (s standing) doubt(hosts int, watched bool) string {
 		}
 	case was.synchronous && !is.synchronous:
 		return "it has stopped waiting for its synchronous standby, which must not be promoted unless it has caught up"
-	case was.started == is.started || watched:
-	case s.crashed:
-		return "it has crashed or was started from a backup, and no running node can show that it has lost nothing"
+	case was.started == is.started:
 	case !was.synchronous && hosts > 1:
 		return "it has been restarted, and another of its hosts may have been promoted meanwhile"
+	case s.crashed && !watched:
+		return "it has crashed or was started from a backup, and no running node has watched it come back"
 	}
 	return ""
 }
