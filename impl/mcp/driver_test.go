@@ -251,3 +251,29 @@ func TestAGatewayThatHasEndedLeavesItsInputAlone(t *testing.T) {
 		require.Equal(t, 1, taken(func() bool { return r.client.offer([]byte(ping + "\n")) }), "Only the read that was under way ends.")
 	})
 }
+
+func TestEachCallIsJudgedAtItsOwnTimeAndHasItsOwnLimit(t *testing.T) {
+	withRig(t, time.Second, func(t *testing.T, r *rig) {
+		for range 3 {
+			time.Sleep(5 * time.Second)
+			r.send(call)
+			require.Equal(t, []time.Time{time.Now()}, r.guard.judged.take())
+			time.Sleep(time.Second - time.Nanosecond)
+			require.Empty(t, r.client.received.take())
+			time.Sleep(time.Second)
+			require.Contains(t, r.only(&r.client.received), "the server did not answer")
+			r.server.say(answer)
+		}
+	})
+}
+
+func TestEveryLineThatIsTooLongIsRefused(t *testing.T) {
+	withLimits(t, time.Minute, len(ping), func(t *testing.T, r *rig) {
+		for range 3 {
+			r.send(call)
+			require.Contains(t, r.only(&r.client.received), `"id":1,"error":{"code":-32600,`)
+			r.send(answer)
+			require.Equal(t, answer, r.only(&r.server.received))
+		}
+	})
+}

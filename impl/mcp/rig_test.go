@@ -69,16 +69,18 @@ func (h *hold) pass() {
 type fakeGuard struct {
 	hold
 	policy      *policy.Policy
+	judged      record[time.Time]
 	settled     record[relay.Settle]
 	warnings    record[string]
 	maintenance record[string]
 }
 
-func (g *fakeGuard) Do(_ context.Context, _ time.Time, task relay.Task) relay.Ruling {
+func (g *fakeGuard) Do(_ context.Context, now time.Time, task relay.Task) relay.Ruling {
 	g.pass()
 	ruling := relay.Ruling{Policy: g.policy}
 	switch task := task.(type) {
 	case relay.Judge:
+		g.judged.add(now)
 		ruling.Permit = &relay.Permit{Level: 3, Line: task.Line}
 	case relay.Settle:
 		g.settled.add(task)

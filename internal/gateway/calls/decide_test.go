@@ -212,3 +212,68 @@ func TestCallsAreListedOldestFirst(t *testing.T) {
 	require.Equal(t, []wire.Slot{open}, slotsOf(l.In(Open)))
 	require.Empty(t, l.In(Denied))
 }
+
+func TestEachOfSeveralCallsOfOneShapeDecidesItsOwnRepeats(t *testing.T) {
+	for state, earlier := range map[State]func(*testLog, Facts) wire.Slot{
+		Denied: (*testLog).denies, Open: (*testLog).opens, Approved: (*testLog).approves, Waiting: (*testLog).defers,
+	} {
+		l := logOf(t, supervised)
+		slots := map[string]wire.Slot{}
+		for _, file := range []string{"a", "b", "c"} {
+			slots[file] = earlier(l, callOf("write", file))
+			l.ends(l.opens(callOf("write", "other")), wire.Done)
+		}
+		for range 2 {
+			for file, slot := range slots {
+				for level := 1; level <= 3; level++ {
+					decidedBy(t, l.ask(callOf("write", file), level, policy.Risk), state, slot)
+				}
+			}
+			l.Index = Decode(l.cache())
+		}
+	}
+}
+
+func TestCallsAndTrustOutlastEpisodesPoliciesAndRenewedGrants(t *testing.T) {
+	l := logOf(t, supervised)
+	other := callOf("move", "b")
+	denied, open, approved, waiting := l.denies(moveA), l.opens(other), l.approves(writeA), l.defers(writeB)
+	for episode := range int64(3) {
+		l.write(&wire.Closure{Episode: Slot(episode * EpisodeVisits).Episode})
+		plan := standingPlan(Series, supervised)
+		plan.PolicyDigest = wire.Sum([]byte{byte(episode)})
+		l.write(plan)
+		l.write(takeover(Slot((episode + 1) * EpisodeVisits).Episode))
+		l.write(usualGrants())
+		decidedBy(t, l.ask(writeA, 3), Approved, approved)
+		decidedBy(t, l.ask(writeB, 3), Waiting, waiting)
+		require.Equal(t, []string{"write in here: 1"}, l.trust())
+		require.Equal(t, 1, l.Ceiling())
+	}
+	l.write(binding(Series, 192, ResetOperation, nil))
+	l.now = l.now.Add(1000 * Lapse)
+	decidedBy(t, l.ask(moveA, 3), Denied, denied)
+	decidedBy(t, l.ask(other, 3), Open, open)
+	decidedBy(t, l.ask(writeB, 3), Waiting, waiting)
+}
+
+func TestACallWhoseApprovalHasLapsedCanBeApprovedAgain(t *testing.T) {
+	l := logOf(t, supervised)
+	for range 3 {
+		slot := l.approves(writeA)
+		decidedBy(t, l.ask(writeA, 3), Approved, slot)
+		l.now = l.now.Add(24 * time.Hour)
+		isNewVisit(t, l.ask(writeA, 3))
+	}
+}
+
+func TestShadowLiftsNoDenialAndRepeatsNoOpenCall(t *testing.T) {
+	l := logOf(t, supervised)
+	denied, open := l.denies(writeA), l.opens(writeB)
+	l.setsShadow(true)
+	l.write(takeover("mcp#1"))
+	decidedBy(t, l.ask(writeA, 3), Denied, denied)
+	decidedBy(t, l.ask(writeB, 3), Open, open)
+	l.write(standingPlan(Series, supervised))
+	require.False(t, l.Shadow, "a plan that does not mention shadow ends it")
+}

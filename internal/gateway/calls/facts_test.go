@@ -2,6 +2,8 @@ package calls
 
 import (
 	"encoding/hex"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -98,4 +100,41 @@ func TestALaterRoundHasTheSameFilesInTheSamePlaceOnly(t *testing.T) {
 	require.False(t, writeA.SameFiles(writeA.in("elsewhere")))
 	require.False(t, writeA.SameFiles(writeA.leadingTo("/etc/a", "a")))
 	require.False(t, writeA.in("").SameFiles(writeA))
+}
+
+func TestAnySharedNameAndAnyOfTheLaterFoldersMakeCallsAlike(t *testing.T) {
+	with := func(at int, odd string, others ...string) []string { return slices.Insert(others, at, odd) }
+	for i := range 3 {
+		for j := range 3 {
+			for k := range 3 {
+				later := Facts{Names: [][]string{with(j, "/work/a", "/p", "/q")}, Place: Place{Folders: with(k, "/work", "/r", "/s")}}
+				for name, alike := range map[string]bool{"/work/a": true, "a": true, "/work/A": false, "A": false, "/work": false, "/work/a/b": false, "a ": false} {
+					require.Equal(t, alike, Facts{Names: [][]string{with(i, name, "/x", "y")}}.alike(later), "%q and %v", name, later)
+				}
+			}
+		}
+	}
+}
+
+func TestEveryNameOfEveryPathCounts(t *testing.T) {
+	names := func() [][]string { return [][]string{{"/a", "/b", "/c"}, {"/d", "/e", "/f"}, {"/g", "/h", "/i"}} }
+	earlier, later := writeA, writeA
+	earlier.Names = names()
+	for path := range 3 {
+		for name := range 3 {
+			later.Names = names()
+			later.Names[path][name] = strings.ToUpper(later.Names[path][name])
+			require.True(t, earlier.alike(later), later.Names)
+			require.False(t, earlier.identical(later), later.Names)
+			require.False(t, earlier.SameFiles(later), later.Names)
+		}
+		later.Names[path] = []string{"/other"}
+		require.False(t, earlier.alike(later), later.Names)
+	}
+}
+
+func TestAnIDNamesItsSlotInEveryEpisode(t *testing.T) {
+	for _, n := range []int64{8, 10, 127, 128, 640, 65536, 1 << 40} {
+		require.Equal(t, Slot(n), SlotOf(ID(Slot(n), "4be1a0ff")), n)
+	}
 }

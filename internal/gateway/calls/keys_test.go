@@ -101,3 +101,31 @@ func TestOnlyAnApproversKeyStandsForAnApproval(t *testing.T) {
 	l := logOf(t, supervised)
 	require.Empty(t, l.Calls[l.says("agent", wire.Approve, l.defers(writeA))].Approver)
 }
+
+func TestApproversWhoLoseTheirGrantsTogetherAllLoseEveryApproval(t *testing.T) {
+	l := logOf(t, supervised)
+	for _, approver := range []string{"ann", "bob"} {
+		for _, place := range []string{"here", "there", "yonder"} {
+			l.says(approver, wire.Approve, l.defers(callOf("write", approver).in(place)))
+		}
+	}
+	l.Index = Decode(l.cache())
+	l.grants(func(g *wire.Grants) { g.Approvers = nil })
+	require.Empty(t, l.In(Approved))
+	require.Empty(t, l.trust())
+}
+
+func TestEveryFormerKeyStaysRetired(t *testing.T) {
+	l := logOf(t, supervised)
+	former := []string{"agent", "observer", "ann"}
+	for _, n := range []string{"1", "2", "3"} {
+		l.grants(func(g *wire.Grants) {
+			g.Agents[0].PublicKey, g.Observers[0].PublicKey, g.Approvers[0].PublicKey = keyOf("agent"+n).Hex(), keyOf("observer"+n).Hex(), keyOf("ann"+n).Hex()
+		})
+		l.Index = Decode(l.cache())
+		for _, name := range former {
+			require.True(t, l.Retired(keyOf(name)), name)
+		}
+		former = append(former, "agent"+n, "observer"+n, "ann"+n)
+	}
+}

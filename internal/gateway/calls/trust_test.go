@@ -108,3 +108,41 @@ func TestTheOperatorTakesBackOneToolsTrustOrAll(t *testing.T) {
 	l.write(binding(Series, 7, "reset-trust", nil))
 	require.Empty(t, l.trust())
 }
+
+func TestTrustIsTakenBackEveryTimeAndInEveryPlace(t *testing.T) {
+	others := []string{"Write in here: 1", "write_file in here: 1"}
+	for name, c := range map[string]struct {
+		event func(*testLog)
+		left  []string
+	}{
+		"denial":     {func(l *testLog) { l.denies(writeB.in("new")) }, others},
+		"withdrawal": {func(l *testLog) { l.claims(l.approves(writeB), Withdrawal+"bob") }, others},
+		"reset":      {func(l *testLog) { l.write(binding(Series, l.next, ResetOperation, []byte("write"))) }, others},
+		"denial of a replaced call": {func(l *testLog) {
+			replaced := l.defers(writeB)
+			l.defers(writeB)
+			l.says("bob", wire.Deny, replaced)
+		}, others},
+		"violation":        {func(l *testLog) { l.visits(moveA.in("new"), violation, gate.Block) }, nil},
+		"vetoed violation": {func(l *testLog) { l.visits(moveA, wire.Observation{PropertyVeto: true}, gate.Block) }, nil},
+	} {
+		l := logOf(t, supervised)
+		l.earns("ann", callOf("Write", "a"))
+		l.earns("ann", callOf("write_file", "a"))
+		for range 3 {
+			for _, place := range []string{"here", "there", "yonder"} {
+				l.earns("ann", writeA.in(place))
+			}
+			c.event(l)
+			require.Equal(t, c.left, l.trust(), name)
+		}
+	}
+}
+
+func TestAnApprovalEarnsOnceHoweverItsCallEnds(t *testing.T) {
+	l := logOf(t, supervised)
+	l.ends(l.claims(l.approves(writeA), "mcp server"), wire.Failed)
+	l.claims(l.approves(writeB), "mcp server")
+	l.approves(callOf("write", "c"))
+	require.Equal(t, []string{"write in here: 3"}, l.trust())
+}

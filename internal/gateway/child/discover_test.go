@@ -214,3 +214,24 @@ func TestAServerThatHasListedItsToolsIsEndedWithoutPatience(t *testing.T) {
 		require.ErrorIs(t, d.stdout.SetWriteDeadline(time.Time{}), io.ErrClosedPipe, "Its output is given up.")
 	})
 }
+
+func TestAServerMayAskBeforeItsGreetingAndBeforeEachOfManyPages(t *testing.T) {
+	withDiscovery(t, func(t *testing.T, d *discovery) {
+		answer := func(id, result string) {
+			for range 3 {
+				d.write(`{"jsonrpc":"2.0","id":"p","method":"ping"}`)
+				require.JSONEq(t, `{"jsonrpc":"2.0","id":"p","result":{}}`, d.read())
+			}
+			d.answer(id, result)
+		}
+		answer(d.greeting(), `{}`)
+		d.read()
+		params := `{}`
+		for _, name := range []string{"a", "b", "c"} {
+			answer(d.request("tools/list", params), `{"tools":[{"name":"`+name+`"}],"nextCursor":"`+name+`"}`)
+			params = `{"cursor":"` + name + `"}`
+		}
+		answer(d.request("tools/list", params), `{"tools":[{"name":"d"}]}`)
+		d.requireTools("a", "b", "c", "d")
+	})
+}

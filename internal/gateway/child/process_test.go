@@ -89,3 +89,10 @@ func TestDiscoverListsTheToolsOfAProcess(t *testing.T) {
 	require.Equal(t, []string{"a"}, namesOf(tools))
 	require.Equal(t, "starting\n", stderr.String())
 }
+
+func TestAProcessRunsInTheGatewaysFolderWithItsArgumentsUnexpanded(t *testing.T) {
+	dir, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	t.Chdir(dir)
+	require.Equal(t, []string{dir, "$HOME", "~", "*", " a "}, rest(t, startScript(t, nil, `pwd -P; printf '%s\n' "$@"`, "$HOME", "~", "*", " a ")))
+}

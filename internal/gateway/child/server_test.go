@@ -95,3 +95,13 @@ func TestCloseEndsARead(t *testing.T) {
 		require.ErrorIs(t, err, io.ErrClosedPipe)
 	})
 }
+
+func TestAnAnswerMayBeLongerThanAClientsLine(t *testing.T) {
+	withPeer(t, func(t *testing.T, s *Server, p *peer) {
+		const size = 17 << 20
+		go fmt.Fprintln(p.stdout, string(make([]byte, size)))
+		line, err := s.ReadLine()
+		require.NoError(t, err)
+		require.Equal(t, size, len(line))
+	})
+}

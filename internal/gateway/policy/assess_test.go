@@ -278,3 +278,82 @@ func TestASummaryLeavesOutWhatAReceiptHasNoRoomFor(t *testing.T) {
 	require.Equal(t, `norm "`+longest+`"`, Summarize([]Finding{{Norm, longest, ""}, {Veto, "short", ""}}))
 	require.Equal(t, `veto "short"`, Summarize([]Finding{{Norm, longest + "x", ""}, {Veto, "short", ""}}))
 }
+
+func TestEachResourceOfASubscriptionMeetsEveryRule(t *testing.T) {
+	p := parse(t, `rules:
+  - {name: all, kind: risk, when: 'true'}
+  - {name: uri, kind: veto, when: 'args.uri.contains("etc")'}
+  - {name: path, kind: norm, when: '"/etc/x" in paths'}
+`)
+	for _, uris := range among(`"file:///etc/x"`, `"file:///w/a"`, `"file:///w/b"`) {
+		findings := findingsOn(p, request(t, Listen, `{"notifications":{"resourceSubscriptions":[`+strings.Join(uris, ",")+`]}}`))
+		require.ElementsMatch(t, []Finding{{Risk, "all", ""}, {Veto, "uri", ""}, {Norm, "path", ""}}, findings, uris)
+	}
+}
+
+func TestARuleThatFailsOrFiresHidesNoOther(t *testing.T) {
+	for _, when := range []string{"true", "args.absent", "args.n"} {
+		for _, kinds := range among(Norm, Veto, Risk) {
+			text := "rules:\n"
+			for _, kind := range kinds {
+				text += fmt.Sprintf("- {name: %s, kind: %[1]s, when: '%s'}\n", kind, when)
+			}
+			seen, findings := parse(t, text).Assess(callWith(t, `{"n":1}`), Setting{})
+			require.Equal(t, wire.Observation{PropertyVeto: true, RequestedAutonomy: 3}, seen, text)
+			require.Len(t, findings, 3, text)
+		}
+	}
+}
+
+func TestOneNormOrVetoAmongRisksForbids(t *testing.T) {
+	for _, kind := range []string{Norm, Veto} {
+		for _, findings := range among(Finding{Kind: kind}, Finding{Kind: Risk}, Finding{Kind: Risk}) {
+			require.True(t, Forbids(findings), findings)
+		}
+	}
+}
+
+func TestAskAndARulesToolsCoverEachOfTheirEntriesAndNoNearMiss(t *testing.T) {
+	p := parse(t, `{tools: {move: 0, prompts/get: 1, copy: 3}, ask: [move, prompts/get, copy],
+		rules: [{name: r, kind: risk, tools: [move, prompts/get, copy], when: 'true'}]}`)
+	for _, call := range []Call{
+		callOf(t, "move", `{}`), callOf(t, "copy", `{}`), request(t, PromptGet, `{}`), request(t, Complete, `{"ref":{"type":"ref/prompt"},"argument":{}}`),
+	} {
+		require.Equal(t, `risk "r", risk "ask"`, fired(t, p, call), call.Tool)
+	}
+	for _, tool := range []string{"Move", "mov", "move2", "remove", "move "} {
+		require.Empty(t, fired(t, p, callOf(t, tool, `{}`)), tool)
+	}
+}
+
+func TestACrowdedCallIsDeferredWhicheverRuleReadsPaths(t *testing.T) {
+	call := callWith(t, `{}`)
+	call.crowded = true
+	for _, whens := range among(`"/etc" in paths`, "false", "level < 0") {
+		const text = "rules: [{name: a, kind: veto, when: '%s'}, {name: b, kind: norm, when: '%s'}, {name: c, kind: risk, when: '%s'}]"
+		require.Equal(t, `risk "many strings"`, fired(t, parse(t, fmt.Sprintf(text, whens[0], whens[1], whens[2])), call), whens)
+	}
+}
+
+func TestSecretMayStandAnywhereInARulesName(t *testing.T) {
+	for _, name := range []string{"secret", "Secrets-first", "no-secret-files", "topsecret"} {
+		require.True(t, Finding{Kind: Norm, Rule: name}.Secret(), name)
+		require.True(t, Finding{Kind: Veto, Rule: name, Detail: unevaluated}.Secret(), name)
+	}
+}
+
+func TestASummaryGivesBackEveryPrintableCharacter(t *testing.T) {
+	for c := ' '; c <= '~'; c++ {
+		findings := []Finding{{Norm, string(c), ""}, {Veto, "a" + string(c), ""}, {Risk, string(c) + "b", ""}}
+		require.Equal(t, findings, Recall(Summarize(findings)))
+	}
+}
+
+func TestAPolicyRemembersNothingOfEarlierCalls(t *testing.T) {
+	p := vetoing(t, `has(args.v) || has(input.v) || "/w/v" in paths`)
+	for _, call := range []Call{callWith(t, `{"v":1}`), laterRound(t, `{"path":"a"}`, `{"v":1}`), callOn(t, "v")} {
+		require.Empty(t, fired(t, p, callOn(t, "a")))
+		require.Equal(t, `veto "r"`, fired(t, p, call))
+		require.Equal(t, `veto "r"`, fired(t, p, call))
+	}
+}

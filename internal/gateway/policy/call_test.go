@@ -211,3 +211,21 @@ func TestTheSuspectsOfAnAmbiguousCallAreItsFirstHundredShortStrings(t *testing.T
 	require.Equal(t, slices.Repeat([]string{"path=a"}, 100), suspects(repeated(`"a"`, 101)))
 	require.Contains(t, suspects(`{"params":{"name":"t","arguments":{"n":1e999,"path":".env"}}}`), "path=.env")
 }
+
+func TestAnAmbiguityCountsWhereverItStands(t *testing.T) {
+	for _, odd := range []string{`1e999`, `{"k":1,"x":1,"y":1,"K":1}`, `{"k":1,"x":{"z":1},"k":1}`, `{"k":1,"k\u0000a\u0000b":1}`} {
+		for _, values := range among(odd, `{"k":1}`, `[2]`) {
+			for _, form := range []string{`{"list":[%s,%s,%s]}`, `{"a":%s,"b":%s,"c":%s}`} {
+				object := fmt.Sprintf(form, values[0], values[1], values[2])
+				require.Error(t, ParseCall(message(ToolCall, `{"name":"t","arguments":`+object+`}`)).Fault, object)
+				require.Error(t, ParseCall(message(ToolCall, `{"name":"t","inputResponses":`+object+`}`)).Fault, object)
+				require.Error(t, ParseCall(message(PromptGet, object)).Fault, object)
+			}
+		}
+	}
+}
+
+func TestAToolsArgumentsKeepKeysThatTheProtocolUsesElsewhere(t *testing.T) {
+	call := callWith(t, `{"_meta":{"path":"a"},"inputResponses":{"path":"b"},"requestState":"/c"}`)
+	require.ElementsMatch(t, []string{"path=a", "path=b", "requestState=/c"}, pairs(call.Paths))
+}

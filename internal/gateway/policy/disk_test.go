@@ -152,3 +152,19 @@ func TestWhereCaseMattersAPathIsReadOnlyInItsOwn(t *testing.T) {
 		"Makefile": "/w/Makefile", "makefile": "/w/makefile", "BOTH": "/w/BOTH", "both/New": "/w/both/New", "/New": "/New", "/2026/New": "/2026/New",
 	})
 }
+
+func TestEveryLinkOnThePathIsFollowed(t *testing.T) {
+	places := placesWith("/w/a -> one", "/w/one/b -> /two", "/two/c -> ../three/deep", "/three/deep/d -> ../../w/a/end", "/w/dots -> a/b/../x")
+	requireReadings(t, places, map[string]string{
+		"a/b/c/d": "/w/a/b/c/d /w/one/b/c/d /two/c/d /three/deep/d /w/a/end /w/one/end",
+		"a/b/..":  "/w/a /w/one /",
+	})
+	require.Equal(t, []string{"/x"}, places.Resolve(callOn(t, "dots")).Files)
+}
+
+func TestAccentsAreMatchedInEveryNameAndLookalikesAreNot(t *testing.T) {
+	requireReadings(t, placesWith("/w/e\u0301/a\u0300/o\u0302", "/w/file -> /secret"), map[string]string{
+		"\u00e9/\u00e0/\u00f4": "/w/\u00e9/\u00e0/\u00f4 /w/e\u0301/a\u0300/o\u0302",
+		"\ufb01le":             "/w/\ufb01le",
+	})
+}

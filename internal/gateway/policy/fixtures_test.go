@@ -151,3 +151,6 @@ func requireReadings(t *testing.T, places Places, readings map[string]string) {
 		require.ElementsMatch(t, strings.Fields(want), places.Resolve(callOn(t, path)).Paths, "%.200q", path)
 	}
 }
+
+// among returns three lists of three, which have the odd element first, in the middle and last.
+func among[T any](odd, a, b T) [][]T { return [][]T{{odd, a, b}, {a, odd, b}, {a, b, odd}} }

@@ -75,3 +75,36 @@ func TestAFirstPolicyHasEachRuleOnce(t *testing.T) {
 	merged := policyFile(t, string(Template(tools, true, Former{Policy: shipped}, Former{Policy: own}, Former{Policy: reworded})))
 	require.Equal(t, append(shipped.Rules, own.Rules...), merged.Rules)
 }
+
+func TestAFirstPolicyFollowsTheStrictestFormerOneWhereverThatStands(t *testing.T) {
+	tools := []Tool{toolOf(t, reader), {Name: "write"}, {Name: "delete"}}
+	strict := Former{Offered: tools, Policy: policyFile(t, `{tools: {read: 3, write: 3}, ask: [write, read], rules: [
+		{name: one, kind: veto, when: x}, {name: two, kind: norm, tools: [write, delete, read], when: x}, {name: three, kind: risk, when: x}]}`)}
+	lax := Former{Offered: tools, Policy: policyFile(t, "{shadow: true, window: 0, tools: {read: 1, write: 0, delete: 0}}")}
+	for _, follows := range among(strict, lax, lax) {
+		p := policyFile(t, string(Template(tools, true, follows...)))
+		require.Equal(t, map[string]Whole{"read": 3, "write": 3}, levelsOf(p))
+		require.Equal(t, []string{"read", "write"}, p.Ask)
+		require.False(t, p.Shadow)
+		require.Equal(t, []Rule{
+			{Name: "one", Kind: Veto, Tools: []string{}, When: "x"}, {Name: "two", Kind: Norm, Tools: []string{"write", "read"}, When: "x"},
+			{Name: "three", Kind: Risk, Tools: []string{}, When: "x"},
+		}, p.Rules[len(shippedRules()):])
+	}
+}
+
+func TestRulesThatDifferSlightlyAreAllInheritedEveryTime(t *testing.T) {
+	former := Former{Policy: policyFile(t, `rules:
+  - {name: a, kind: veto, tools: [read], when: '"x" in args'}
+  - {name: a, kind: veto, tools: [read], when: '"X" in args'}
+  - {name: a, kind: veto, tools: [read], when: '"x " in args'}
+  - {name: a, kind: veto, tools: [read], when: '"x" in args || true'}
+  - {name: a, kind: veto, tools: [read, write], when: '"x" in args'}
+  - {name: a, kind: veto, tools: [read, move], when: '"x" in args'}
+  - {name: a, kind: veto, tools: [], when: '"x" in args'}
+`)}
+	for range 3 {
+		p := policyFile(t, string(Template(named("read write move"), true, former, former)))
+		require.Equal(t, former.Rules, p.Rules[3:])
+	}
+}

@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -139,4 +141,60 @@ func TestDotsMayLeaveALinkedRootEitherWay(t *testing.T) {
 	places := placesWith("/work -> disk/project", "/disk/project")
 	places.Arguments = places.Root("/work")
 	requireReadings(t, places, map[string]string{"../x": "/x /disk/x"})
+}
+
+func TestAPlainPathKeepsEveryPrintableCharacter(t *testing.T) {
+	for c := ' '; c <= '~'; c++ {
+		name := fmt.Sprintf("x%cY%c41", c, c)
+		require.Equal(t, Resolved{Paths: []string{"/w/" + name}, Names: [][]string{{"/w/" + name, name}}, Files: []string{"/w/" + name}},
+			placesWith().Resolve(callOn(t, name)))
+	}
+}
+
+func TestAPathEndsAtItsFirstNullAndHasOnlyItsFirstTildeExpanded(t *testing.T) {
+	require.Contains(t, placesWith().Resolve(callOn(t, ".env\x00a\x00b")).Paths, "/w/.env")
+	requireReadings(t, placesWith(), map[string]string{"~/a~/~/b": "/home/a~/~/b", "~~/a": "/w/~~/a", "$HOME/a": "/w/$HOME/a"})
+}
+
+func TestALinkIsFollowedUnderWhicheverFolderHasIt(t *testing.T) {
+	for _, folders := range among("/linked", "/a", "/z") {
+		asRoots, asArguments := placesWith("/linked/x -> /secret", "/linked/~"), placesWith("/linked/x -> /secret", "/linked/~")
+		asRoots.Roots, asRoots.Arguments, asArguments.Arguments = folders, nil, folders
+		for _, places := range []Places{asRoots, asArguments} {
+			requireReadings(t, places, map[string]string{"x": "/a/x /z/x /linked/x /secret", "~/y": "/home/y /a/~/y /z/~/y /linked/~/y"})
+			require.Equal(t, []string{"/a/x", "/secret", "/z/x"}, places.Resolve(callOn(t, "x")).Files)
+			readings, _ := places.Readings("x")
+			require.ElementsMatch(t, strings.Fields("/a/x /z/x /linked/x /secret /cwd/x"), readings)
+		}
+	}
+}
+
+func TestEveryPathOfTheArgumentsAndOfAnInputIsFollowed(t *testing.T) {
+	places := placesWith("/w/link -> /secret")
+	for _, paths := range among(`"link"`, `"a"`, `"z"`) {
+		list := `{"paths":[` + strings.Join(paths, ",") + `]}`
+		for _, call := range []Call{callWith(t, list), laterRound(t, `{}`, list), request(t, PromptGet, `{"arguments":`+list+`}`)} {
+			require.Equal(t, []string{"/secret", "/w/a", "/w/link", "/w/z"}, places.Resolve(call).Paths, list)
+		}
+	}
+}
+
+func TestEachWordForAFolderHasEveryNameJoinedToIt(t *testing.T) {
+	for _, key := range strings.Fields("dir directory directories folder cwd root outDir base_folder ROOT") {
+		call := callWith(t, `{"`+key+`":"/d","names":["a","b","c"],"files":["e","f","../g"]}`)
+		require.Equal(t, strings.Fields("/d /d/a /d/b /d/c /d/e /d/f /g /w/e /w/f"), placesWith().Resolve(call).Paths, key)
+	}
+	joined := placesWith("/d/link -> /secret/deep").Resolve(callWith(t, `{"dir":"/d","file":"link/../key"}`))
+	require.Contains(t, joined.Paths, "/secret/key")
+}
+
+func TestAPathIsReadAsTheDiskIsNow(t *testing.T) {
+	dir := realFolder(t)
+	places, call := Places{Working: dir}, callOn(t, "link")
+	require.Equal(t, []string{dir + "/link"}, places.Resolve(call).Files)
+	for _, target := range []string{"a", "b", "c"} {
+		require.NoError(t, os.Symlink(target, dir+"/link"))
+		require.Equal(t, []string{dir + "/" + target}, places.Resolve(call).Files)
+		require.NoError(t, os.Remove(dir+"/link"))
+	}
 }

@@ -112,3 +112,31 @@ func TestAToolLosesLevel0WithTheWordThatEarnedIt(t *testing.T) {
 	require.Empty(t, p.Demoted(draft.With(nil)))
 	require.Empty(t, p.With(nil).Demoted(draft))
 }
+
+func TestEveryToolThatKeepsLevel0WithoutItsWordIsNamed(t *testing.T) {
+	p := parse(t, "tools: {a: 0, b: 0, c: 0}")
+	before := []Tool{readerWith(t, "read", "c"), readerWith(t, "read", "a"), readerWith(t, "read", "b")}
+	after := []Tool{{Name: "a", Annotations: before[0].Annotations}, {Name: "b", Schema: before[0].Schema}, {Name: "c"}}
+	problems := p.Pin("server", before, true).Demoted(p.Pin("server", after, true))
+	require.Len(t, problems, 3)
+	for i, tool := range after {
+		require.Contains(t, problems[i], quoted(tool.Name))
+	}
+}
+
+func TestPinningAgainKeepsNothingOfTheFormerPins(t *testing.T) {
+	read, write := toolOf(t, reader), Tool{Name: "write"}
+	first := parse(t, "tools: {read: 0, write: 3}").Pin("server", []Tool{read, write}, true)
+	second := first.Pin("other", []Tool{write}, true)
+	require.False(t, second.Pinned.Accepts(read))
+	require.Empty(t, second.Pinned.Reading)
+	require.Nil(t, second.Unaccepted("other", ToolCall, "write", write))
+	require.Nil(t, first.Unaccepted("server", ToolCall, "read", read))
+}
+
+func TestAPinCoversTheSpacesAndTheCaseOfADescription(t *testing.T) {
+	pins := parse(t, "tools: {read: 0}").Pin("server", []Tool{toolOf(t, reader)}, true).Pinned
+	for _, changed := range []string{`"A"`, `"a "`, `"\na"`, `"a\u200b"`} {
+		require.False(t, pins.Accepts(readerWith(t, `"a"`, changed)), changed)
+	}
+}

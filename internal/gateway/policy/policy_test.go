@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -203,5 +204,35 @@ func TestWhatIsNotListedNeedsLevel3OrAsAnUnsupervisedMethodNone(t *testing.T) {
 	} {
 		require.Equal(t, c.unsupervised, p.Level(c.call), "%s %s", c.call.Method, c.call.Tool)
 		require.Equal(t, c.supervised, p.With(&Pins{}).Level(c.call), "%s %s", c.call.Method, c.call.Tool)
+	}
+}
+
+func TestAFaultIsFoundWhereverItStandsInAList(t *testing.T) {
+	for _, names := range among("typo", "a", "b") {
+		list := strings.Join(names, ", ")
+		requireRefusals(t, map[string]string{
+			"{tools: {a: 0, b: 0}, ask: [" + list + "]}":                                                 `ask: "typo" is not listed`,
+			"{tools: {a: 0, b: 0}, rules: [{name: r, kind: risk, when: 'true', tools: [" + list + "]}]}": `tools: "typo" is not listed`,
+		})
+	}
+	const good = "- name: good\n  kind: risk\n  message: Careful! Really!\n  when: '! false'\n"
+	for when, cause := range map[string]string{"! has(args.x)": "must be in quotes", "arg.x": "undeclared reference"} {
+		for _, rules := range among("- name: bad\n  kind: norm\n  when: "+when+"\n", good, good) {
+			requireRefusals(t, map[string]string{"rules:\n" + strings.Join(rules, ""): cause})
+		}
+	}
+}
+
+func TestEverySettingIsSignedAndComesBackFromTheSignedText(t *testing.T) {
+	const text = "{window: 7, shadow: false, tools: {a: 1, b: 2}, ask: [a], rules: [{name: r, kind: veto, tools: [a], when: level > 0, message: m}]}"
+	for old, changed := range map[string]string{
+		"window: 7": "window: 0", "false": "true", "b: 2": "b: 0", "ask: [a]": "ask: [a, b]", "name: r": "name: R", "veto": "norm",
+		"tools: [a]": "tools: [a, b]", "> 0": "> 1", "message: m": "message: ' m'",
+	} {
+		p := parse(t, strings.Replace(text, old, changed, 1))
+		require.NotEqual(t, parse(t, text).Digest, p.Digest, changed)
+		again := parse(t, p.Text)
+		require.Equal(t, p.Digest, again.Digest, changed)
+		require.Equal(t, p.Controller(), again.Controller(), changed)
 	}
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -145,4 +146,14 @@ tools: {read: 0, other/method: 0}
 rules: [{name: r, kind: veto, tools: [read, other/method], when: has(args.x)}]
 `)
 	require.Empty(t, p.Check([]Tool{{Name: "read", Schema: []byte(`{"properties":{}}`)}}))
+}
+
+func TestCheckNamesWhatEveryRuleLacks(t *testing.T) {
+	p := parse(t, `rules: [{name: a, kind: risk, when: has(args.x)}, {name: good, kind: risk, when: has(args.path)},
+		{name: b, kind: veto, when: has(args.x)}, {name: c, kind: norm, when: has(args.pat) || has(args.paths)}]`)
+	want := slices.Concat(lacking("a", "args.x"), lacking("b", "args.x"), lacking("c", "args.pat", "args.paths"))
+	other := Tool{Name: "other", Schema: []byte(`{"properties":{}}`)}
+	for _, tools := range among(toolOf(t, reader), other, other) {
+		require.Equal(t, want, p.Check(tools))
+	}
 }

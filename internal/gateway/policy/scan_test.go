@@ -2,6 +2,7 @@ package policy
 
 import (
 	"encoding/hex"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -83,4 +84,25 @@ func TestFingerprintsAndTheOrderOfPathsAreThoseInOldLogs(t *testing.T) {
 	require.Equal(t, "d880bdd70f8190f182300602e1577a7c", hex.EncodeToString(call.Exact[:16]))
 	require.Equal(t, "a6a94dfb7cff00f5c8e9846802ad04b8", hex.EncodeToString(call.Shape[:16]))
 	require.Equal(t, "paths=c files=k.txt file=f source=e files=h.txt paths=a paths=b paths=d file=g files=i/j", strings.Join(pairs(call.Paths), " "))
+}
+
+func TestEveryCharacterOfAStringAKeyOrAToolsNameCounts(t *testing.T) {
+	exact, shape := map[Fingerprint]string{}, map[Fingerprint]string{}
+	texts := []string{"x", "\u00e9", "e\u0301", strings.Repeat("x", 5000) + "a", strings.Repeat("x", 5000) + "b"}
+	for c := ' '; c <= '~'; c++ {
+		texts = append(texts, "x"+string(c), string(c)+"xy")
+	}
+	for _, text := range texts {
+		for _, form := range []string{`{"name":%s}`, `{"name":"t","arguments":{"text":%s}}`, `{"name":"t","arguments":{%s:1}}`} {
+			params := fmt.Sprintf(form, quoted(text))
+			call := request(t, ToolCall, params)
+			require.Empty(t, exact[call.Exact], params)
+			require.Empty(t, shape[call.Shape], params)
+			exact[call.Exact], shape[call.Shape] = params, params
+		}
+	}
+}
+
+func TestNumbersCountByValueAtAnyDepth(t *testing.T) {
+	require.Equal(t, callWith(t, `{"a":[1,{"b":[2,3]}],"c":{"d":4}}`).Shape, callWith(t, `{"a":[1.0,{"b":[2e0,30e-1]}],"c":{"d":4.00}}`).Shape)
 }

@@ -119,3 +119,18 @@ func TestNamesBeyondTheLimitAreNotKept(t *testing.T) {
 	f.note(Text{Key: "name", Value: "beyond"}, false)
 	require.Equal(t, []string{"last"}, f.names[99_999:])
 }
+
+func TestOneKeyThatNamesAPathEndsTheGuessingWhereverItStands(t *testing.T) {
+	for _, members := range among(`"path":"p"`, `"a":"x"`, `"b":"y"`) {
+		require.Equal(t, []string{"path=p"}, pairs(callWith(t, "{"+strings.Join(members, ",")+"}").Paths), members)
+	}
+}
+
+func TestAStringThatOnlyResemblesProseOrAWebAddressIsGuessedToBeAPath(t *testing.T) {
+	for _, value := range []string{"httpd.conf", "https", "http:/a", "a/http://b", "ftp://host/a", "two words", "a\tb", "a\rb", " "} {
+		require.Equal(t, []string{"a=" + value}, pairs(callWith(t, `{"a":`+quoted(value)+`}`).Paths))
+	}
+	for _, key := range []string{"text_id", "contentType", "codec", "queryable"} {
+		require.True(t, Text{Key: key, Value: "/a"}.IsPath(), key)
+	}
+}

@@ -106,3 +106,30 @@ func TestNestedListsAreNotReadBelowTheirSchema(t *testing.T) {
 	call := callWith(t, fmt.Sprintf(`{"a":%s"%s"%s}`, strings.Repeat("[", 100), strings.Repeat("x", 20_000), strings.Repeat("]", 100)))
 	require.Less(t, allocated(func() { require.NoError(t, p.Mistyped(call, tool)) }), uint64(1_000_000))
 }
+
+func TestAWrongTypeIsFoundWhereverItStands(t *testing.T) {
+	const whole = `{"type":"integer"}`
+	const schema = `{"properties":{"a":` + whole + `,"b":` + whole + `,"c":` + whole + `,"list":{"items":` + whole + `},"self":{"$ref":"#"}}}`
+	p := parse(t, `rules: [{name: a, kind: risk, when: has(args.a)}, {name: b, kind: veto, when: has(args.b) || has(args.list)},
+		{name: c, kind: norm, when: has(args.c) || has(args.self)}]`)
+	for odd, fits := range map[string]bool{`"1"`: false, `-1.5`: false, `null`: false, `-3`: true, `1e3`: true} {
+		for _, v := range among(odd, "1", "2") {
+			object := fmt.Sprintf(`{"a":%s,"b":%s,"c":%s}`, v[0], v[1], v[2])
+			for _, arguments := range []string{object, `{"self":` + object + `}`, `{"list":[` + strings.Join(v, ",") + `]}`} {
+				require.Equal(t, fits, mistyping(t, p, schema, arguments) == "", arguments)
+			}
+		}
+	}
+}
+
+func TestEachOfThreeAlternativesFits(t *testing.T) {
+	const three = `[{"type":"string"},{"type":"array"},{"type":"null"}]}`
+	requireFits(t, map[string]string{`{"anyOf":` + three: `"1" null []`, `{"oneOf":` + three: `"1" null []`, `{"type":["string","array","null"]}`: `"1" null []`})
+}
+
+func TestAnyOneKeyShowsWhatAToolReads(t *testing.T) {
+	tool := toolOf(t, `{"name":"read","annotations":{"readOnlyHint":true},"inputSchema":{"properties":{"head":{},"path":{},"tail":{}}}}`)
+	for range 20 { // The keys are read in any order.
+		require.Contains(t, toolLines(Template([]Tool{tool}, true)), `"read": 0`)
+	}
+}

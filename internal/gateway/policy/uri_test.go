@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -58,4 +59,32 @@ func TestASchemeOfTheServersOwnMayNameFiles(t *testing.T) {
 		"a/b://c":             "/w/a/b:/c",
 		"a:b":                 "/w/a:b",
 	})
+}
+
+func TestEveryPrintableCharacterOfAURIIsReadAsItselfAndFromItsEscape(t *testing.T) {
+	for c := ' '; c <= '~'; c++ {
+		if c == '/' {
+			continue
+		}
+		spellings := []string{fmt.Sprintf("%%%02x", c), fmt.Sprintf("%%%02X", c)}
+		if !strings.ContainsRune(`?#\`, c) {
+			spellings = append(spellings, string(c))
+		}
+		for _, spelt := range spellings {
+			path, want := "/x"+spelt+"%79"+spelt+"z", fmt.Sprintf("/x%cy%cz", c, c)
+			require.Equal(t, []string{want}, placesWith().Root("file://"+path), path)
+			require.Subset(t, placesWith().Resolve(callOn(t, "own://host"+path)).Paths, []string{want, "/w/host" + want}, path)
+			require.Subset(t, placesWith().Resolve(callOn(t, "file://host"+path)).Paths, []string{want, "/w/host" + want}, path)
+		}
+	}
+}
+
+func TestAURIIsCutAtItsFirstMarks(t *testing.T) {
+	for uri, want := range map[string]string{
+		"file:///a?b?c": "/a", "file:///a#b#c": "/a", "file:///a#b?c": "/a", "FILE:///Mixed/Case": "/Mixed/Case",
+		"file://host/a/b/c": "/a/b/c", "file:///caf%C3%A9": "/caf\u00e9", "file:///a%2Fb": "/a/b", "file:///a\t\tb\n\nc\r\rd": "/abcd",
+	} {
+		require.Equal(t, []string{want}, placesWith().Root(uri), uri)
+	}
+	require.Contains(t, placesWith().Resolve(callOn(t, "own://host/a://b")).Paths, "/a:/b")
 }

@@ -76,3 +76,40 @@ func TestAnAnswerThatTheGatewayMustReadIsRefusedInABatch(t *testing.T) {
 	}
 	c.fromClient(batch(request("q", "ping", "{}"), done(8)))
 }
+
+func TestWhateverIsJudgedIsRefusedAnywhereInABatch(t *testing.T) {
+	c := start(t)
+	other := notification("notifications/x", "{}")
+	for _, method := range append([]string{"files/read", "Tools/Call"}, guarded...) {
+		for _, members := range among(request(1, method, `{"notifications":{"resourceSubscriptions":["a"]}}`), other, done(7)) {
+			c.client(" \t" + batch(members...)).gives(batchRefused("…", 1))
+		}
+	}
+}
+
+func TestAnIDInUseIsRefusedAnywhereInABatch(t *testing.T) {
+	c := start(t)
+	c.runs("a", write(1))
+	for _, members := range among(ping(1), done(7), done(8)) {
+		c.client(batch(members...)).gives("client gets " + batch(failure(null, rpc.InvalidRequest, notPassed+"the id 1 is that of…")))
+	}
+}
+
+func TestACancellationOrRootsCountAnywhereInABatch(t *testing.T) {
+	c := start(t)
+	for _, members := range among(cancel(1), cancel(8), cancel(9)) {
+		c.runs("a", write(1))
+		c.fromClient(batch(members...))
+		c.fromServer(done(1), staysOpen("a", "done"))
+	}
+	for _, members := range among(result(7, `{"roots":[{"uri":"a"},{"uri":"b"},{"uri":"c"}]}`), done(8), result(9, `{"roots":[]}`)) {
+		c.client(batch(members...)).gives("note roots [a b c]", "server gets "+batch(members...))
+	}
+}
+
+func TestABatchMustBeOneLineOfUTF8(t *testing.T) {
+	c := start(t)
+	for _, line := range []string{batch("\r" + ping(1)), batch(request(1, "ping", "\"\xff\"")), batch(ping(1)) + write(2)} {
+		c.client(line).gives(warned, `client gets {"jsonrpc":"2.0","id":…,"error":{"code":-32700,…`)
+	}
+}

@@ -290,3 +290,89 @@ func TestRootsThatComeWithACallAreNotedBeforeItIsJudged(t *testing.T) {
 	c.client(line).gives("note roots [file:///a file:///b]")
 	c.passes().gives("judge " + line)
 }
+
+func TestDoubtKeepsACallOpenAtEveryLevelAbove0WhateverItsMethodAndEnding(t *testing.T) {
+	for level := 1; level <= 3; level++ {
+		for _, method := range []string{"tools/call", "resources/read", "resources/subscribe", "prompts/get", "completion/complete", "files/write"} {
+			for answer, ending := range map[string]string{done(1): "done", failure(1, 1, "no"): "failed", result(1, `{"isError":true}`): "failed"} {
+				c, line := start(t), request(1, method, `{"name":"write"}`)
+				runs := func(name string) {
+					c.client(line).gives("judge " + line)
+					permit := c.permit(name)
+					permit.Level = level
+					c.rules(relay.Ruling{Permit: permit}).gives("claim " + name)
+					c.passes().gives("server gets " + line)
+				}
+				runs("a")
+				c.fromClient(cancel(1))
+				c.fromServer(answer, staysOpen("a", ending))
+				runs("b")
+				c.after(timeout).gives("client gets …TAC does not know whether this call ran…")
+				c.server(answer).gives(staysOpen("b", ending))
+				runs("c")
+				c.fromServer(answer, "settle c "+ending)
+				c.fromClient(cancel(1), "reopen c")
+			}
+		}
+	}
+}
+
+func TestACancellationFindsItsCallUnderAnySpellingOfTheID(t *testing.T) {
+	for id, spelt := range map[string]string{`0`: `-0`, `10`: `1e1`, `1.0`: `1`, `"a"`: `"\u0061"`, `"\u0041"`: `"A"`, `""`: `""`} {
+		c := start(t)
+		line, answer := `{"id":`+id+`,"method":"tools/call","params":{"name":"write"}}`, `{"jsonrpc":"2.0","id":`+spelt+`,"result":{}}`
+		cancellation := notification("notifications/cancelled", `{"reason":"late","requestId":`+spelt+`}`)
+		c.runs("a", line)
+		c.fromClient(cancellation)
+		c.fromServer(answer, staysOpen("a", "done"))
+		c.runs("b", line)
+		c.fromServer(answer, "settle b done")
+		c.fromClient(cancellation, "reopen b")
+	}
+}
+
+func TestALateCancellationOutlastsOtherAnswersAndAnyTime(t *testing.T) {
+	c := start(t)
+	for id, name := range []string{"a", "b", "c"} {
+		c.runs(name, write(id))
+		c.fromServer(done(id), "settle "+name+" done")
+	}
+	c.after(100 * timeout)
+	c.fromClient(cancel(1), "reopen b")
+	c.fromClient(cancel(0), "reopen a")
+	c.fromClient(cancel(2), "reopen c")
+}
+
+func TestDoubtOutlastsRefusalsOnAccountOfOtherCalls(t *testing.T) {
+	c := start(t)
+	names := []string{"a", "b", "c", "d"}
+	for id, name := range names {
+		c.runs(name, write(id))
+	}
+	c.isRefused(9, "c", "a", "b")
+	c.isRefused(9, "d")
+	c.isRefused(9)
+	for id, name := range names {
+		c.fromServer(done(id), staysOpen(name, "done"))
+	}
+}
+
+func TestNeitherTicksNorProgressExtendATimeLimit(t *testing.T) {
+	c := start(t)
+	for id, name := range []string{"a", "b", "c"} {
+		c.runs(name, write(9-id, `"_meta":{"progressToken":1}`))
+		c.fromServer(notification("notifications/progress", `{"progressToken":1}`))
+		c.after(timeout / 4).gives()
+	}
+	for id, name := range []string{"a", "b", "c"} {
+		c.after(timeout / 4).gives(unknown(9-id, name, "…"))
+	}
+}
+
+func TestRootsAreNotedEveryTime(t *testing.T) {
+	c := start(t)
+	for _, uri := range []string{"file:///a", "file:///b%20c+d", "file:///a"} {
+		line := result("r", `{"roots":[{"uri":"`+uri+`"}]}`)
+		c.client(line).gives("note roots ["+uri+"]", "server gets "+line)
+	}
+}

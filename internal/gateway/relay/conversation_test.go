@@ -350,3 +350,6 @@ func unknown(id int, name, why string) string {
 func staysOpen(name, ending string) string {
 	return "warn the server calls " + name + " " + ending + ", which the client may not have seen; settle it with: " + resolve(name)
 }
+
+// among returns three lists of three, which have the odd line first, in the middle and last.
+func among(odd, a, b string) [][]string { return [][]string{{odd, a, b}, {a, odd, b}, {a, b, odd}} }

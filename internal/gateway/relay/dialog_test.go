@@ -226,3 +226,50 @@ func TestACallsOwnParamsDoNotIntroduceTheClient(t *testing.T) {
 	c.client(line).gives("judge " + line + " from editor 1")
 	c.defers("w").gives(notRun(1, "w waits"))
 }
+
+func TestEachDialogHasItsOwnVerdictInAnyOrder(t *testing.T) {
+	c := startAsking(t)
+	for id := 1; id <= 3; id++ {
+		c.isHeld(id, fmt.Sprint("w", id), fmt.Sprint("tac-", id))
+	}
+	for _, id := range []int{2, 3, 1} {
+		c.client(result(fmt.Sprint("tac-", id), approve)).gives(fmt.Sprint("record approve of w", id), fmt.Sprint("judge ", write(id), " after w", id))
+		c.refuses().gives(notRun(id, "no"))
+	}
+}
+
+func TestEachDialogHasItsOwnTimeLimit(t *testing.T) {
+	c := startAsking(t)
+	for id := 1; id <= 3; id++ {
+		c.isHeld(id, fmt.Sprint("w", id), fmt.Sprint("tac-", id))
+		c.after(timeout / 4).gives()
+	}
+	for id := 1; id <= 3; id++ {
+		c.after(timeout / 4).gives(notRun(id, fmt.Sprint("w", id, " waits")))
+	}
+}
+
+func TestAHeldCallIsCancelledInABatchAndUnderAnotherSpelling(t *testing.T) {
+	for _, line := range []string{batch(cancel(1)), notification("notifications/cancelled", `{"requestId":1.0}`)} {
+		c := startAsking(t)
+		c.isHeld(1, "w", "tac-1")
+		c.fromClient(line)
+		c.client(result("tac-1", `{"action":"decline"}`)).gives("record deny of w")
+	}
+}
+
+func TestAStatelessClientThatDeclinesDenies(t *testing.T) {
+	c := start(t)
+	c.isAskedInARound(1)
+	c.client(write(2, statelessAsking, `"requestState":"tac-1"`, `"inputResponses":{"tac":{"action":"decline"}}`)).
+		gives("record deny of w", "judge "+write(2, statelessAsking)+" after w")
+}
+
+func TestAStatelessClientIsNamedByEachOfItsCalls(t *testing.T) {
+	c := start(t)
+	for _, name := range []string{"one", "two", "three"} {
+		line := write(1, `"_meta":{`+version+`,"io.modelcontextprotocol/clientInfo":{"name":"`+name+`","version":"1"}}`)
+		c.client(line).gives("judge " + line + " from " + name + " 1")
+		c.refuses().gives(notRun(1, "no"))
+	}
+}

@@ -228,3 +228,33 @@ func TestTheServerIsToldOfARequestThatCannotBeRead(t *testing.T) {
 	}
 	c.fromServer(done(1), "settle a done")
 }
+
+func TestAnIDStaysInUseAfterItsCallIsCancelledAndWhateverItsLevel(t *testing.T) {
+	for _, line := range []string{read(1), write(1), request(1, "resources/read", "{}")} {
+		c := start(t)
+		c.runs("a", line)
+		c.client(ping(1)).gives(warned, invalid(null, "the id 1 is that of…"))
+		c.fromClient(cancel(1))
+		for range 3 {
+			c.client(write(1)).gives(warned, invalid(null, "the id 1 is that of…"))
+		}
+	}
+}
+
+func TestNoJudgedRequestTakesTheIDOfAnUnjudgedOne(t *testing.T) {
+	for _, earlier := range strings.Fields("initialize tools/list resources/list tasks/get tasks/result") {
+		c := start(t)
+		c.fromClient(request(1, earlier, "{}"))
+		for _, method := range strings.Fields("tools/call resources/read prompts/get tasks/update files/read") {
+			c.client(request(1, method, "{}")).gives(warned, invalid(null, "the id 1 is that of…"))
+		}
+	}
+}
+
+func TestAMethodThatOnlyResemblesAnUnjudgedOneIsJudged(t *testing.T) {
+	c := start(t)
+	for _, method := range []string{"ping ", " ping", "files/list", "tools/List", "tasks/ge", "x/tasks/get", "logging/setlevel", "server/restart"} {
+		c.client(request(1, method, "{}")).gives("judge " + request(1, method, "{}"))
+		c.refuses().gives("client gets " + failure(1, rpc.InternalError, "TAC did not run this call: no"))
+	}
+}

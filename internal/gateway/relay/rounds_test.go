@@ -112,3 +112,37 @@ func TestCallsThatWaitForInputFailWhenTheServerEnds(t *testing.T) {
 	c.pauses("c", 3, `"arguments":{"n":3}`)
 	c.event(relay.ServerEnded{}).gives("close server", "settle a failed", "settle b failed", "settle c failed")
 }
+
+func TestCallsThatWaitForInputGoOnInAnyOrderAndForManyRounds(t *testing.T) {
+	c := start(t)
+	arguments := func(name string) string { return `"arguments":{"path":"` + name + `"}` }
+	for _, name := range []string{"a", "b", "c"} {
+		c.pauses(name, 1, arguments(name))
+	}
+	for range 3 {
+		for _, name := range []string{"b", "a", "c"} {
+			line := write(2, arguments(name), state, input)
+			c.client(line).gives("judge input of " + name + " " + line)
+			c.passes().gives("server gets " + line)
+			c.fromServer(needsInput(2, state))
+		}
+	}
+}
+
+func TestARoundIsJudgedAtLevel0AndAfterItsRootsAreNoted(t *testing.T) {
+	c := start(t)
+	c.runs("a", read(1))
+	c.fromServer(needsInput(1, state))
+	line := read(2, state, `"inputResponses":{"r":{"roots":[{"uri":"file:///a"}]}}`)
+	c.client(line).gives("note roots [file:///a]", "judge input of a "+line)
+}
+
+func TestACancellationOfTheLastRoundReopensTheCall(t *testing.T) {
+	c := start(t)
+	c.pauses("a", 1)
+	c.client(write(2, state)).gives("judge input of a " + write(2, state))
+	c.passes().gives("server gets " + write(2, state))
+	c.fromServer(done(2), "settle a done")
+	c.fromClient(cancel(2), "reopen a")
+	c.fromClient(cancel(1))
+}

@@ -248,3 +248,30 @@ func TestRootsInATasksInputAreNotedBeforeItIsJudged(t *testing.T) {
 	c.client(result("q", `{"roots":[{"uri":"file:///a"}]}`)).gives("note roots [file:///a]")
 	c.passes().gives("judge input of a …")
 }
+
+func TestTasksAndTheirQuestionsAreKeptApart(t *testing.T) {
+	c := start(t)
+	for _, name := range []string{"a", "b", "c"} {
+		c.startsTask(name, write(1), "task "+name)
+	}
+	c.fromServer(batch(asksFor("a", "task a"), asksFor("b", "task b"), asksFor("c", "task c")))
+	for _, name := range []string{"b", "a", "c"} {
+		c.client(result(name, "{}")).gives("judge input of " + name + " …")
+		c.passes().gives("server gets " + result(name, "{}"))
+		for range 3 {
+			c.client(update(2, "task "+name)).gives("judge input of " + name + " " + write(2, input))
+			c.passes().gives("server gets " + update(2, "task "+name))
+			c.fromServer(done(2))
+		}
+		c.fromClient(fetch(3, "tasks/result", "task "+name))
+		c.fromServer(done(3), "settle "+name+" done")
+	}
+}
+
+func TestATaskOfLevel0HasItsInputJudged(t *testing.T) {
+	c := start(t)
+	c.startsTask("a", read(1), "t")
+	c.client(update(2, "t")).gives("judge input of a " + read(2, input))
+	c.refuses().gives("client gets " + failure(2, rpc.InternalError, notPassed+"no"))
+	c.fromServer(finished("t"), "settle a done")
+}

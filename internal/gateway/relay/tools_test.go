@@ -310,3 +310,60 @@ func TestANewPolicyIsNotAnnouncedWhereThatHasNoUse(t *testing.T) {
 		c.after(time.Second).gives()
 	}
 }
+
+func TestTheClientHearsOfEveryNewPolicy(t *testing.T) {
+	c := startSupervised(t).initializes(editor)
+	for _, p := range []*policy.Policy{accepting(t, changed), accepting(t), c.policy} {
+		c.policy = p
+		c.isRefusedAResource()
+		c.after(time.Second).gives("client gets " + listChanged)
+		c.after(time.Second).gives()
+	}
+}
+
+// isRefusedAResource has a resource refused, by which the session learns of the policy in force.
+func (c *conversation) isRefusedAResource() {
+	c.t.Helper()
+	c.client(request(1, "resources/read", "{}")).gives("judge …")
+	c.refuses().gives("client gets " + failure(1, rpc.InternalError, "TAC did not run this call: no"))
+}
+
+func TestEveryAnnouncedChangeHasTheToolsListedAndNotedAgain(t *testing.T) {
+	c := startSupervised(t)
+	c.looksUp("")
+	for i, members := range among(listChanged, ping(8), ping(9)) {
+		tool, id := []string{changed, writer, changed}[i], fmt.Sprint("tac-", i+2)
+		c.fromServer(batch(members...))
+		c.client(write(2)).gives("server gets " + list(id, "{}"))
+		c.server(page(id, "", tool)).gives(noted(tool), "judge "+write(2)+" which "+rpc.Decode[policy.Tool]([]byte(tool)).Description)
+		c.refuses().gives(notRun(2, "no"))
+	}
+}
+
+func TestEachListingHasTenSecondsForAllItsPages(t *testing.T) {
+	c := startSupervised(t)
+	for id := 1; id < 6; id += 2 {
+		c.client(write(1)).gives("server gets " + list(fmt.Sprint("tac-", id), "{}"))
+		c.after(0).gives()
+		c.after(5 * time.Second).gives()
+		c.server(page(fmt.Sprint("tac-", id), `"nextCursor":"a+b \"c\"",`)).gives("server gets " + list(fmt.Sprint("tac-", id+1), `{"cursor":"a+b \"c\""}`))
+		c.after(5 * time.Second).gives(notRun(1, notListed))
+	}
+}
+
+func TestAToolIsHiddenWhereverItStandsAndEveryTime(t *testing.T) {
+	c := startSupervised(t)
+	for _, tools := range append(among(unlisted, reader, writer), []string{unlisted, unlisted, reader, unlisted, unlisted, writer}) {
+		c.fromClient(list(1, "{}"))
+		c.server(page(1, "", tools...)).gives("client gets "+page(1, "", reader, writer), noted(tools...))
+	}
+}
+
+func TestAListingThatTheClientBeginsAgainForgetsItsEarlierPages(t *testing.T) {
+	c := startSupervised(t)
+	c.fromClient(list(1, "{}"))
+	c.fromServer(page(1, `"nextCursor":"more",`, writer))
+	c.fromClient(list(2, "{}"))
+	c.fromServer(page(2, "", reader), noted(reader))
+	c.client(write(3)).gives("judge " + write(3))
+}

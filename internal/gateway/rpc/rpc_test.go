@@ -56,3 +56,11 @@ func TestTheLinesThatAreWritten(t *testing.T) {
 		require.Equal(t, want, string(line))
 	}
 }
+
+func TestAnErrorCarriesAnyTextAsJSONOnOneLine(t *testing.T) {
+	for c := range rune(256) {
+		line := rpc.Error(nil, rpc.InternalError, string(c))
+		require.NotContains(t, string(line), "\n")
+		require.Equal(t, string(c), rpc.Decode[struct{ Error struct{ Message string } }](line).Error.Message)
+	}
+}
