@@ -43,3 +43,7 @@ func TestARepeatedEntryIsRefused(t *testing.T) { keepsTheContractInMemory(t, "re
 func TestAnUpdateIsUnseenUntilItCommits(t *testing.T) { keepsTheContractInMemory(t, "isolation") }
 
 func TestWritersTakeTurns(t *testing.T) { keepsTheContractInMemory(t, "turns") }
+
+func TestNamesThatLookAlikeAreKeptApart(t *testing.T) { keepsTheContractInMemory(t, "lookalikes") }
+
+func TestEveryOneOfSeveralCounts(t *testing.T) { keepsTheContractInMemory(t, "repetition") }

@@ -150,3 +150,48 @@ func TestResumableFillsAgainOnlyAFolderThatHasItsMarker(t *testing.T) {
 	require.Equal(t, []string{"done"}, names(t, dir))
 	requireMode(t, 0o600, filepath.Join(dir, "done"))
 }
+
+func TestMakeFolderGoesUpAsFarAsItMustAndChangesNoFolderThatExists(t *testing.T) {
+	dir := folder(t)
+	require.NoError(t, os.Chmod(dir, 0o755))
+	require.NoError(t, errors.Join(durable.MakeFolder(dir), durable.MakeFolder(dir+"/a/b/c/d/")))
+	for _, made := range []string{"a", "a/b", "a/b/c", "a/b/c/d"} {
+		requireMode(t, 0o700, filepath.Join(dir, made))
+	}
+	requireMode(t, 0o755, dir)
+}
+
+func TestAFolderWithAnyEntryIsLeftAsItIs(t *testing.T) {
+	for _, name := range []string{".hidden", ".partial-1", "marker.old", "Marker"} {
+		dir := folder(t)
+		require.NoError(t, errors.Join(os.Chmod(dir, 0o755), os.Mkdir(filepath.Join(dir, name), 0o700)))
+		require.ErrorIs(t, durable.Folder(dir, func() error { return errFill }), fs.ErrExist)
+		if name != "Marker" { // Some file systems ignore case.
+			require.ErrorIs(t, durable.Resumable(dir, "marker", func() error { return errFill }), fs.ErrExist)
+		}
+		require.Equal(t, []string{name}, names(t, dir))
+		requireMode(t, 0o755, dir)
+	}
+}
+
+func TestEverythingThatAFillLeftIsRemoved(t *testing.T) {
+	dir := folder(t)
+	litter := func() (err error) {
+		for _, name := range []string{".hidden", "a/b/c", "marker.old", "z"} {
+			err = errors.Join(err, os.MkdirAll(filepath.Join(dir, name), 0o700))
+		}
+		return err
+	}
+	require.ErrorIs(t, durable.Folder(dir, func() error { return errors.Join(litter(), errFill) }), errFill)
+	require.Empty(t, names(t, dir))
+	require.NoError(t, errors.Join(litter(), durable.Write(filepath.Join(dir, "marker"), nil)))
+	require.NoError(t, durable.Resumable(dir, "marker", func() error { return nil }))
+	require.Equal(t, []string{"marker"}, names(t, dir))
+}
+
+func TestALinkThatLeadsNowhereIsNotWrittenThrough(t *testing.T) {
+	dir := folder(t)
+	require.NoError(t, durable.Link(dir, "link", "nowhere"))
+	require.ErrorIs(t, durable.Build(filepath.Join(dir, "link"), func(string) error { return errFill }), fs.ErrExist)
+	require.Equal(t, []string{"link"}, names(t, dir))
+}

@@ -15,7 +15,7 @@ func RequireContract(t *testing.T, name string, create storagetest.Create) {
 	t.Helper()
 	leaktest.Files(t)
 	cases := storagetest.Cases()
-	require.Len(t, cases, 13, "a new case needs a test beside each log")
+	require.Len(t, cases, 15, "a new case needs a test beside each log")
 	err := cases[slices.IndexFunc(cases, func(c storagetest.Case) bool { return c.Name == name })].Run(t.Context(), create)
 	require.NotErrorIs(t, err, storagetest.ErrBreach)
 	require.NoError(t, err)

@@ -42,3 +42,7 @@ func TestARepeatedEntryIsRefused(t *testing.T) { keepsTheContract(t, "repeats") 
 func TestAnUpdateIsUnseenUntilItCommits(t *testing.T) { keepsTheContract(t, "isolation") }
 
 func TestWritersTakeTurns(t *testing.T) { keepsTheContract(t, "turns") }
+
+func TestNamesThatLookAlikeAreKeptApart(t *testing.T) { keepsTheContract(t, "lookalikes") }
+
+func TestEveryOneOfSeveralCounts(t *testing.T) { keepsTheContract(t, "repetition") }

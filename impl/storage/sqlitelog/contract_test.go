@@ -44,3 +44,7 @@ func TestARepeatedEntryIsRefused(t *testing.T) { keepsTheContractOnSQLite(t, "re
 func TestAnUpdateIsUnseenUntilItCommits(t *testing.T) { keepsTheContractOnSQLite(t, "isolation") }
 
 func TestWritersTakeTurns(t *testing.T) { keepsTheContractOnSQLite(t, "turns") }
+
+func TestNamesThatLookAlikeAreKeptApart(t *testing.T) { keepsTheContractOnSQLite(t, "lookalikes") }
+
+func TestEveryOneOfSeveralCounts(t *testing.T) { keepsTheContractOnSQLite(t, "repetition") }

@@ -30,7 +30,7 @@ func Cases() []Case {
 	return []Case{
 		{"genesis", genesis}, {"records", records}, {"many-records", manyRecords}, {"history", history},
 		{"provisioning", provisioning}, {"tallies", tallies}, {"series-length", seriesLength},
-		{"unsettled", unsettled}, {"upkeep", upkeep},
+		{"unsettled", unsettled}, {"upkeep", upkeep}, {"lookalikes", lookalikes}, {"repetition", repetition},
 		{"abandoned", abandoned}, {"repeats", repeats}, {"isolation", isolation}, {"turns", turns},
 	}
 }

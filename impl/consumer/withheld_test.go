@@ -1,0 +1,87 @@
+package consumer_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/pglog"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
+	"github.com/tac/tac/internal/postgres"
+	"github.com/tac/tac/internal/storetest"
+	"github.com/tac/tac/target"
+)
+
+// requireReleaseNeedsEveryKeyReplaced names each of three observers in turn, between two other reasons.
+func requireReleaseNeedsEveryKeyReplaced(t *testing.T, s *storetest.Site, withhold func(reason string)) {
+	t.Helper()
+	for named := range 3 {
+		grants := s.Grants(int64(2 + 2*named))
+		for _, id := range []string{"second", "third"} {
+			observer := grants.Observers[0]
+			observer.KeyID, observer.PublicKey = id, target.NamedKey(wire.Ed25519, id).Public().Hex()
+			grants.Observers = append(grants.Observers, observer)
+		}
+		s.Install(grants)
+		withhold("one reason\n" + store.ReplaceKey(grants.Observers[named]) + "\nanother reason\n")
+		for range 2 {
+			storetest.RequireError(t, s.Release(t.Context()), consumer.ErrWithheld, fmt.Sprintf("%q", grants.Observers[named].KeyID))
+			storetest.RequireError(t, s.Withheld(t.Context()), consumer.ErrWithheld, "one reason", "another reason")
+		}
+		grants.Version++
+		grants.Observers[named].Enabled = false
+		s.Install(grants)
+		require.ErrorIs(t, s.Withheld(t.Context()), consumer.ErrWithheld)
+		for range 2 {
+			require.NoError(t, errors.Join(s.Release(t.Context()), s.Withheld(t.Context())))
+		}
+	}
+}
+
+// node opens a site's store on PostgreSQL without the seam, and returns a way to have its database withhold.
+func node(t *testing.T) (s *storetest.Site, withhold func(reason string)) {
+	t.Helper()
+	s = storetest.OnNode(t)
+	s.Stop()
+	s.Handle = &storetest.Handle{Store: storetest.Must(consumer.Open(s.Folder))}
+	s.OnStop(s.Close)
+	return s, func(reason string) {
+		require.NoError(t, pglog.Amend(access.Key{}, s.URL, s.Identity(), reason, func(storage.Tx) error { return nil }))
+	}
+}
+
+func TestAStoreIsNotReleasedWhileAnyNamedKeyIsGranted(t *testing.T) {
+	s := storetest.OnDisk(t)
+	requireReleaseNeedsEveryKeyReplaced(t, s, func(reason string) { s.Write(s.Path("archive.jsonl.withheld"), reason) })
+}
+
+func TestANodeIsNotReleasedWhileAnyNamedKeyIsGranted(t *testing.T) {
+	s, withhold := node(t)
+	requireReleaseNeedsEveryKeyReplaced(t, s, withhold)
+}
+
+func TestANodeGivesAndReleasesTheReasonsOfBothItsDatabaseAndItsFolder(t *testing.T) {
+	s, withhold := node(t)
+	withhold("the database's reason\n")
+	s.Write(s.Path("archive.jsonl.withheld"), "the folder's reason\n")
+	storetest.RequireError(t, s.Withheld(t.Context()), consumer.ErrWithheld, "the database's reason", "the folder's reason")
+	require.NoError(t, errors.Join(s.Release(t.Context()), s.Withheld(t.Context())))
+}
+
+func TestANodeThatIsBehindItsArchiveReleasesNothing(t *testing.T) {
+	s, withhold := node(t)
+	s.Revoke()
+	withhold("the database's reason\n")
+	s.Write(s.Path("archive.jsonl.withheld"), "the folder's reason\n")
+	require.NoError(t, postgres.Execute(t.Context(), s.URL, "DELETE FROM tac_log WHERE sequence > 1"))
+	again := storetest.Must(consumer.Open(s.Folder))
+	s.OnStop(again.Close)
+	require.ErrorIs(t, again.Release(t.Context()), consumer.ErrRolledBack)
+	storetest.RequireError(t, again.Withheld(t.Context()), consumer.ErrWithheld, "the database's reason", "the folder's reason")
+}
