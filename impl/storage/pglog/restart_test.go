@@ -25,7 +25,7 @@ type restarting struct {
 func newRestarting(t *testing.T) restarting {
 	t.Helper()
 	s, url := storetest.WithServer(t)
-	url, become := pretend(t, s, url)
+	url, become := pretend(t, url)
 	r := restarting{s, t, url, become}
 	r.execute(`CREATE TABLE clock AS SELECT timestamptz '2026-01-01' AS time;
 		CREATE FUNCTION pg_postmaster_start_time() RETURNS timestamptz LANGUAGE sql AS 'SELECT time FROM clock';

@@ -17,7 +17,7 @@ import (
 )
 
 // pretend returns a URL on which the server reports the timeline and the standbys that the function which it returns has set.
-func pretend(t *testing.T, s *storetest.Site, url string) (string, func(timeline int, standbys string)) {
+func pretend(t *testing.T, url string) (string, func(timeline int, standbys string)) {
 	t.Helper()
 	require.NoError(t, postgres.Execute(t.Context(), url, `CREATE TABLE pretended AS SELECT 1 AS timeline, '' AS standbys;
 		CREATE FUNCTION pg_walfile_name(pg_lsn) RETURNS text LANGUAGE sql AS $$ SELECT lpad(to_hex(timeline), 8, '0') FROM pretended $$;
@@ -106,7 +106,7 @@ func TestLogsInTheSameTablesDoNotWaitForEachOther(t *testing.T) {
 
 func TestAFailoverWithholdsUnlessItWasSynchronous(t *testing.T) {
 	s, url := storetest.WithServer(t)
-	url, become := pretend(t, s, url)
+	url, become := pretend(t, url)
 	become(1, "*")
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
 	log := openLog(t, s, url, s.Identity())
@@ -164,7 +164,7 @@ func TestAmendEndsTheDoubtAfterAFailover(t *testing.T) {
 // This test has a commit's wait for the standby end because the server no longer has one.
 func TestACommitIsInDoubtIfItsStandbyIsDropped(t *testing.T) {
 	s, url := storetest.WithServer(t)
-	url, become := pretend(t, s, url)
+	url, become := pretend(t, url)
 	become(1, "*")
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
 	log := openLog(t, s, postgres.With(url, "connect_timeout", "1"), s.Identity())
@@ -173,7 +173,7 @@ func TestACommitIsInDoubtIfItsStandbyIsDropped(t *testing.T) {
 
 func TestAStandbyIsRecordedOnceItHasConfirmedACommit(t *testing.T) {
 	s, url := storetest.WithServer(t)
-	url, become := pretend(t, s, url)
+	url, become := pretend(t, url)
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
 	log := openLog(t, s, url, s.Identity())
 	// A commit in the place that is recorded leaves the row as it is.
@@ -195,7 +195,7 @@ func TestAStandbyIsRecordedOnceItHasConfirmedACommit(t *testing.T) {
 
 func TestTablesOfAnEarlierReleaseAreMigrated(t *testing.T) {
 	s, url := storetest.WithServer(t)
-	url, become := pretend(t, s, url)
+	url, become := pretend(t, url)
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
 	require.NoError(t, postgres.Execute(t.Context(), url, "ALTER TABLE tac_stores DROP origin, DROP timeline, DROP started, DROP synchronous, DROP withheld; DROP TABLE tac_running"))
 	log := openLog(t, s, url, s.Identity())
