@@ -205,3 +205,49 @@ func TestApproverChangesNeedTheRootsKey(t *testing.T) {
 	refuses(t, 2, "approver add night absent.pub --root root.key", "absent.pub")
 	prints(t, "approver revoke operator --root root.key", `revoked "operator"`)
 }
+
+func TestApproveSearchesEachStore(t *testing.T) {
+	enter(t)
+	addEmptyStore(t, "b")
+	addEmptyStore(t, "d")
+	for _, name := range []string{"a", "c", "e"} {
+		copyGateway(t, userStore(name))
+		prints(t, "deny "+waitingCall, waitingShown, "denied "+waitingCall)
+		require.NoError(t, os.RemoveAll(userStore(name)))
+	}
+}
+
+func TestApproveDoesNotChooseAmongThreeStores(t *testing.T) {
+	newGateway(t)
+	addEmptyStore(t, "other")
+	for _, name := range []string{"three", "two"} {
+		copyGateway(t, userStore(name))
+		refuses(t, 2, "approve "+waitingCall, "name one with --store")
+	}
+}
+
+func TestDenySignsNothingWithoutAYes(t *testing.T) {
+	newGateway(t)
+	require.Equal(t, 1, answering(t, "", "deny "+waitingCall).status)
+	prints(t, "log --pending", waitingLine)
+}
+
+func TestApproveWithAKeyOfItsOwnStillAsksAndNeverUsesTheStoresKey(t *testing.T) {
+	dir := newGateway(t)
+	writeNightKey(t)
+	for _, verdict := range []string{"approve", "deny"} {
+		invoke(t, verdict+" --key night.key "+waitingCall).failed(t, 1)
+		require.Equal(t, 1, answering(t, "n", verdict+" --key "+dir+"/approver.key "+waitingCall).status)
+	}
+	prints(t, "log --pending", waitingLine)
+}
+
+func TestApproverAddTakesTheRootsKeyFromElsewhere(t *testing.T) {
+	dir := newGateway(t)
+	writeNightKey(t)
+	refuses(t, 2, "approver add night night.pub --root night.key")
+	require.NoError(t, os.Rename(dir+"/root.key", "root.key"))
+	prints(t, "approver add night night.pub --root root.key", `added "night"`)
+	require.Contains(t, read(t, dir+"/archive.jsonl"), `"approver":"night"`)
+	prints(t, "approver", `"operator"  enabled`, `"night"  enabled`)
+}

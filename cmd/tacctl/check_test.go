@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -130,4 +131,49 @@ func TestPruneKnowsAFullDiskByItsErrorOrItsFreeBlocks(t *testing.T) {
 	require.True(t, isFull(syscall.EIO, ".", diskWith(63)))
 	require.False(t, isFull(syscall.EIO, ".", diskWith(64)))
 	require.False(t, isFull(syscall.EIO, "absent", syscall.Statfs))
+}
+
+// copiesOf returns the database and the archive of a store, and the names of all that a repair has put aside.
+func copiesOf(t *testing.T, dir string) []string {
+	kept, err := filepath.Glob(dir + "/*damaged-*")
+	require.NoError(t, err)
+	return append(kept, read(t, dir+"/store.db"), read(t, dir+"/archive.jsonl"))
+}
+
+func TestCheckRepairsNothingThatFallsShortOfTheCheckpoint(t *testing.T) {
+	newRolledBackStore(t)
+	before := copiesOf(t, "copy")
+	for _, flags := range []string{" --dry-run", "", " --root root.pub", " --archive copy"} {
+		refuses(t, 1, "check --store copy --repair --checkpoint kept"+flags)
+		require.True(t, slices.Equal(before, copiesOf(t, "copy")), "%q has changed the store", flags)
+	}
+	recovers(t, "check --store copy --repair --checkpoint kept --archive store", "(kept .*\n)+repaired to record 5", agreeOn5)
+}
+
+func TestCheckThatGivesUpWhatACheckpointCoversWithholdsClaims(t *testing.T) {
+	newRolledBackStore(t)
+	got := invoke(t, "check --store copy --repair --checkpoint kept --accept-loss")
+	store, err := consumer.Open("copy")
+	require.NoError(t, err)
+	defer store.Close()
+	require.ErrorIs(t, store.Withheld(t.Context()), consumer.ErrWithheld, "%+v", got)
+}
+
+func TestCheckChangesNothingInADryRun(t *testing.T) {
+	newRolledBackStore(t)
+	for _, dir := range []string{"store", "copy"} {
+		before := copiesOf(t, dir)
+		recovers(t, "check --repair --dry-run --archive store --store "+dir, "nothing has changed; the store would be repaired to record 5")
+		require.True(t, slices.Equal(before, copiesOf(t, dir)), dir)
+	}
+}
+
+func TestCheckRepairsFromABackup(t *testing.T) {
+	s := newStore(t, "a")
+	require.NoError(t, os.CopyFS("copy", os.DirFS("store")))
+	s.play(s.Compliant("e", 1, 0))
+	prints(t, "backup --store store --out backup")
+	got := invoke(t, "check --store copy --repair --backup backup --accept-loss")
+	require.Zero(t, got.status, got.stderr)
+	require.Contains(t, output(t, "status --store copy"), "episodes: 1")
 }

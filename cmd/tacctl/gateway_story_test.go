@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -109,6 +110,7 @@ func (s site) attach(command *exec.Cmd) *session {
 	in, inErr := c.StdinPipe()
 	out, outErr := c.StdoutPipe()
 	c.in, c.stdout, c.out, c.Stderr = in, out, bufio.NewReader(out), &c.stderr
+	c.WaitDelay = 3 * time.Second // A server that outlives its gateway keeps standard error open.
 	require.NoError(s.t, errors.Join(inErr, outErr, c.Start()))
 	s.t.Cleanup(func() { _ = c.Process.Kill() })
 	return c

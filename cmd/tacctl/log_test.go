@@ -139,3 +139,49 @@ func TestLogFollowsAllStoresAtOnce(t *testing.T) {
 	require.ElementsMatch(t, []string{waitingLine + `  in "one"`, waitingLine + `  in "two"`}, before)
 	require.Empty(t, after)
 }
+
+func TestLogAppliesAllOfItsFiltersTogether(t *testing.T) {
+	newGateway(t)
+	prints(t, "log --refused --pending", waitingLine)
+	prints(t, "log --refused --since 2026-12-31T12:46:24Z")
+	prints(t, "log --pending --since 2026-12-31", waitingLine)
+	require.Empty(t, loggedCalls(t, "--refused --since 2026-12-31T12:46:24Z"))
+	require.Len(t, loggedCalls(t, "--pending"), 1)
+}
+
+func TestLogFollowsFromTheGivenTime(t *testing.T) {
+	newGateway(t)
+	before, after := follows(t, "log --follow --since 2026-12-31T12:46:24Z", func(t *testing.T) { output(t, "deny "+waitingCall) })
+	require.Equal(t, []string{openLine, doneLine}, before)
+	require.Empty(t, after)
+}
+
+func TestLogKeepsItsJSONWholeAcrossStoresAndLinksToThem(t *testing.T) {
+	dir := newGateway(t)
+	copyGateway(t, "elsewhere")
+	require.NoError(t, os.Symlink("../../elsewhere", userStore("two")))
+	calls := loggedCalls(t, "--pending")
+	require.Len(t, calls, 2)
+	require.Equal(t, dir, calls[0].Store)
+	require.NotEqual(t, dir, calls[1].Store)
+}
+
+func TestLogNamesEachStoreThatFails(t *testing.T) {
+	newGateway(t)
+	for _, name := range []string{"a", "b", "z"} {
+		addBrokenStore(t, name)
+	}
+	got := invoke(t, "log --pending")
+	got.failed(t, 1, userStore("a")+": ", userStore("b")+": ", userStore("z")+": ")
+	require.Equal(t, joined(waitingLine+`  in "one"`), got.stdout)
+}
+
+func TestLogAndApproveShowACallAsItWasWritten(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", "tools: {write: 3}")
+	const arguments = `{"a":"100%d  %%","n":9007199254740993}`
+	converse(t, "--policy policy --store "+userStore("one"), call(1, "write", arguments))
+	for _, command := range []string{"log", "log --json", "log --pending", "approve " + loggedCalls(t, "")[0].ID} {
+		require.Contains(t, output(t, command), arguments, command)
+	}
+}

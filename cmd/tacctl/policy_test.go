@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
 )
 
 const (
@@ -124,4 +126,45 @@ func TestPolicyApplyWithoutSupervisionNeedsNoTools(t *testing.T) {
 	converse(t, "--supervised=false --store store --policy policy", call(1, "read", "{}"))
 	write(t, "policy", "tools: {read: 0, write: 1}")
 	prints(t, "policy apply --store store --policy policy", "+     write: 1", "applied")
+}
+
+func TestPolicyTestFailsOnAnyOneExample(t *testing.T) {
+	enter(t)
+	write(t, "draft", "tools: {read: 0}")
+	for odd := range 3 {
+		examples := []string{"- {tool: read, expect: level 0}", "- {tool: read}", "- {tool: read, expect: level 0}"}
+		examples[odd] = "- {tool: read, expect: veto}"
+		write(t, "calls", joined(examples...))
+		got := invoke(t, "policy test --policy draft --calls calls")
+		got.failed(t, 1)
+		require.Contains(t, got.stdout, "0 of 3 calls")
+	}
+}
+
+func TestPolicyCheckAndTestSignNothing(t *testing.T) {
+	dir := newGateway(t)
+	write(t, "draft", draftPolicy)
+	files := func() string {
+		return read(t, dir+"/archive.jsonl") + read(t, dir+"/policy.yaml") + read(t, dir+"/tools.json")
+	}
+	before := files()
+	output(t, "policy check --policy draft")
+	output(t, "policy test --policy draft")
+	require.Equal(t, 1, answering(t, "n", "policy apply --policy draft").status)
+	require.Equal(t, before, files())
+}
+
+func TestPolicyShowPrintsTheVeryBytesThatWereSigned(t *testing.T) {
+	dir := newGateway(t)
+	write(t, "draft", `{tools: {read: 0}, rules: [{name: r, kind: veto, when: 'false', message: "100%d\tof é"}]}`)
+	output(t, "policy apply --policy draft")
+	require.Contains(t, read(t, dir+"/archive.jsonl"), string(wire.Sum([]byte(output(t, "policy show")))))
+}
+
+func TestPolicyApplyAcceptsTheServerThatIsGiven(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", "tools: {read: 0}")
+	converse(t, "--store store --policy policy")
+	prints(t, "policy apply --store store --policy policy -- mockserver other", `accepts another server: ["mockserver" "other"]`, "applied")
+	require.Contains(t, converse(t, "--store store --policy policy", call(1, "read", "{}")).stdout, "other server")
 }

@@ -64,11 +64,14 @@ func TestTheServiceEndsWithStatus0AtEitherSignal(t *testing.T) {
 func (s site) stops(afterwards string, event func(*session)) {
 	c := s.attach(s.command("--", "sh", "-c", `echo $$ > "$0"; mockserver; `+afterwards, s.path("pid")))
 	c.ask(call(1, "read", "{}"), ran)
-	event(c)
-	require.NoError(s.t, c.Wait(), &c.stderr)
 	var pid int
 	_, err := fmt.Sscan(s.read("pid"), &pid)
 	require.NoError(s.t, err)
+	server, err := os.FindProcess(pid)
+	require.NoError(s.t, err)
+	defer func() { _, _ = server.Kill(), server.Release() }() // A gateway that fails the test leaves it running.
+	event(c)
+	require.NoError(s.t, c.Wait(), &c.stderr)
 	require.ErrorIs(s.t, syscall.Kill(pid, 0), syscall.ESRCH, "the server lives on")
 }
 

@@ -157,3 +157,48 @@ func TestRecoveryOfANodeThatWithholdsIsAFailedCheck(t *testing.T) {
 	require.ErrorContains(t, err, "`tacctl restore` takes the nodes' archives")
 	require.Equal(t, consumer.ErrDamaged, explainRecovery(consumer.ErrDamaged))
 }
+
+func TestRestoreReadsEachOfItsArchives(t *testing.T) {
+	s := newBackup(t)
+	write(t, "short,er", read(t, "store/archive.jsonl"))
+	write(t, "short", read(t, "store/archive.jsonl"))
+	s.play(s.Compliant("f", 1, 0))
+	for _, archives := range []string{"store short short,er", "short store short,er", "short short,er store"} {
+		recovers(t, restoreNew+"--dry-run --archive "+strings.ReplaceAll(archives, " ", " --archive "),
+			"nothing has changed; the store would be restored to record 9, from a backup that ended at 1")
+	}
+}
+
+func TestRestoreMakesNoStoreThatFallsShortOfTheCheckpoint(t *testing.T) {
+	s := newBackup(t)
+	write(t, "short", read(t, "store/archive.jsonl"))
+	s.play(s.Compliant("f", 1, 0))
+	write(t, "kept", output(t, "checkpoint --store store"))
+	for _, flags := range []string{"", " --dry-run", " --repair", " --link"} {
+		refuses(t, 1, restoreNew+"--archive short --checkpoint kept"+flags)
+		require.NoFileExists(t, "new/store.db")
+	}
+}
+
+func TestRestoreLeavesAFolderThatIsInUse(t *testing.T) {
+	newBackup(t)
+	write(t, "new/file", "mine")
+	require.NotZero(t, invoke(t, restoreNew+"--archive store").status)
+	require.Equal(t, "mine", read(t, "new/file"))
+	require.NoFileExists(t, "new/store.db")
+}
+
+func TestRestoreLeavesANodeAloneInADryRunOrShortOfTheCheckpoint(t *testing.T) {
+	url := newSchema(t)
+	enterForServers(t)
+	s := createStore(t, "a")
+	require.NoError(t, os.CopyFS("node", os.DirFS("store")))
+	output(t, "migrate --store node --database "+url)
+	s.play(s.Compliant("e", 1, 0))
+	write(t, "short", read(t, "store/archive.jsonl"))
+	s.play(s.Compliant("f", 1, 0))
+	write(t, "kept", output(t, "checkpoint --store store"))
+	refuses(t, 1, "restore --store node --archive short --checkpoint kept")
+	recovers(t, "restore --store node --archive store --dry-run", "nothing has changed; the store would be restored to record 9, .*")
+	prints(t, "status --store node", "audience consumer-1, episodes: 0")
+}

@@ -46,3 +46,28 @@ func TestResolveTellsAMistypedSlotFromOneThatNeverRan(t *testing.T) {
 	refuses(t, 2, "resolve --store store e 0.0 a done", `the visit "0.0" is no whole number`)
 	refuses(t, 2, "resolve --store store e 0 a Done", "Done")
 }
+
+func TestResolveSettlesOnlyTheRoleThatIsNamed(t *testing.T) {
+	s := newStore(t, "a", "b", "c")
+	s.play(s.Compliant("e", 1, 0), 0, 1, 2)
+	states := func() (all []string) {
+		for _, d := range statusOf(t, "e").Dispatches {
+			all = append(all, d.State)
+		}
+		return all
+	}
+	prints(t, "resolve --store store e 0 b failed")
+	require.Equal(t, []string{"indeterminate", "failed", "indeterminate"}, states())
+	prints(t, "close --store store e")
+	prints(t, "resolve --store store e 0 c done")
+	require.Equal(t, []string{"indeterminate", "failed", "done"}, states())
+}
+
+func TestResolveReadsTheVisitAsADecimalNumber(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("e", 11, 0), 8, 10)
+	refuses(t, 2, "resolve --store store e 0x8 a done")
+	prints(t, "resolve --store store e 010 a done")
+	dispatches := statusOf(t, "e").Dispatches
+	require.Equal(t, []string{"indeterminate", "done"}, []string{dispatches[0].State, dispatches[1].State})
+}

@@ -182,3 +182,32 @@ func TestSignBoundsThePayload(t *testing.T) {
 	writeZeros(t, "large", 16<<20+1)
 	s.refuses("--payload large", s.Request(s.p), "large is over the limit of 16777216 bytes")
 }
+
+func TestSignDigestsEveryByteOfAFile(t *testing.T) {
+	s := newSigner(t)
+	for _, content := range []string{"", " text\r\n", "\ufeff{ }\x00"} {
+		write(t, "in/file", content)
+		request := s.Request(s.p)
+		request.PayloadDigest, request.PolicyDigest = wire.Sum([]byte(content)), wire.Sum([]byte(content))
+		payload, policy := member("payload_digest", request.PayloadDigest), member("policy_digest", request.PolicyDigest)
+		s.signs("", request, payload, `"payload_file":"file"`, policy, `"policy_file":"../in/file"`)
+		s.signs("--payload in/file", request, payload+",", "")
+	}
+}
+
+func TestSignReadsEachGrantsOwnKeyWithItsAlgorithm(t *testing.T) {
+	s := newSigner(t)
+	grants, edits := s.Grants(1), []string{}
+	grants.Approvers = nil
+	for i, algorithm := range []wire.Algorithm{wire.Ed25519, wire.MLDSA44, wire.Ed25519} {
+		name := fmt.Sprint("approver", i)
+		key := target.NamedKey(algorithm, name)
+		require.NoError(t, key.WriteFiles("in/"+name))
+		grants.Approvers = append(grants.Approvers, wire.ApproverGrant{
+			Approver: name, KeyID: name, Algorithm: algorithm, PublicKey: key.Public().Hex(), Enabled: true,
+			Subjects: []string{target.Subject}, Roles: s.Roles, Audiences: []string{s.Audience},
+		})
+		edits = append(edits, member("public_key", key.Public().Hex()), member("public_key_file", name+".pub"))
+	}
+	s.signs("", grants, append(edits, `"algorithm":"ML-DSA-44",`, "")...)
+}

@@ -161,3 +161,20 @@ func TestCheckpointIsOneLineUnderTheConsumersKey(t *testing.T) {
 	require.NoError(t, os.Remove("store/consumer.key"))
 	refuses(t, 2, "checkpoint --store store", "consumer.key")
 }
+
+func TestStoreIsPublishedEvenIfTheCommandFails(t *testing.T) {
+	submitPlan(t.Context(), t, func() error { return errFull }).failed(t, 2, errFull.Error())
+	require.Contains(t, read(t, "store/archive.jsonl"), `{"plan":`)
+}
+
+func TestStoreThatHasGoneAnotherWayIsRefusedHoweverLongItIs(t *testing.T) {
+	s := newStore(t, "a")
+	require.NoError(t, os.CopyFS("fork", os.DirFS("store")))
+	write(t, "first", output(t, "checkpoint --store store"))
+	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("f", 1, 0))))
+	output(t, "submit --store fork plan")
+	write(t, "kept", output(t, "checkpoint --store fork"))
+	s.play(s.Compliant("e", 1, 0))
+	output(t, "status --store store --checkpoint first")
+	refuses(t, 1, "status --store store --checkpoint kept")
+}

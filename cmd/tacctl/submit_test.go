@@ -86,3 +86,17 @@ func TestSubmitRefusesWrongFilesBeforeItOpensTheStore(t *testing.T) {
 	refuses(t, 2, "submit --store store request --payload absent", "open absent")
 	refuses(t, 2, "submit --store store plan --payload plan", "only a request or a receipt has a payload")
 }
+
+func TestSubmitTakesAPayloadByteForByteAndNeedsNoEmptyOne(t *testing.T) {
+	s := newStore(t, "a")
+	positions := s.Compliant("e", 2, 0)
+	positions[0].Payload, positions[1].Payload = []byte(" \x00\r\n"), nil
+	write(t, "plan", target.Sign(s.Root, s.Plan(positions)))
+	write(t, "payload", positions[0].Payload)
+	output(t, "submit --store store plan")
+	for i, flags := range []string{" --payload payload", ""} {
+		request, _ := s.Pair(positions[i])
+		write(t, "request", request)
+		prints(t, "submit --store store request"+flags, `{"outcome":"admitted"}`)
+	}
+}

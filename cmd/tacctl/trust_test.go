@@ -70,3 +70,25 @@ func TestTrustResetGoesThroughAllStores(t *testing.T) {
 	require.True(t, strings.HasPrefix(output(t, "trust reset"), "every tool starts again from no approval\n"))
 	noticesLostOutput(t, "trust reset")
 }
+
+func TestTrustPrintsEachToolAsJSON(t *testing.T) {
+	newTrust(t)
+	copyGateway(t, userStore("other"))
+	require.Regexp(t, `^\{"tool":"read".*\}\n\{"tool":"write".*\}\n$`, output(t, "trust --json"))
+}
+
+func TestTrustResetReachesEachStoreThatHasTheToolOrOnlyTheOneNamed(t *testing.T) {
+	enter(t)
+	for _, name := range []string{"a", "b", "c"} {
+		copyGateway(t, userStore(name))
+	}
+	write(t, "draft", "tools: {read: 0}")
+	output(t, "policy apply --policy draft --store "+userStore("b"))
+	const again = `"write" starts again from no approval`
+	prints(t, "trust reset write", again+`  in "a"`, again+`  in "c"`)
+	output(t, "policy apply --policy draft --store "+userStore("c"))
+	prints(t, "trust reset write", again+`  in "a"`)
+	before := read(t, userStore("a")+"/archive.jsonl")
+	prints(t, "trust reset --store "+userStore("b"), "every tool starts again from no approval")
+	require.Equal(t, before, read(t, userStore("a")+"/archive.jsonl"))
+}

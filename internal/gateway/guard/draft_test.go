@@ -1,8 +1,10 @@
 package guard
 
 import (
+	"fmt"
 	"io"
 	"io/fs"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -232,4 +234,56 @@ func TestAPolicysTextMayComeFromAnEarlierPlan(t *testing.T) {
 	text, err := PolicyInForce(g.ctx, g.store)
 	require.NoError(t, err)
 	require.Equal(t, g.plan().PolicyDigest, wire.Sum(text))
+}
+
+func TestEachOfManyPoliciesCountsAtOnceEvenAFormerOne(t *testing.T) {
+	g := supervised(t, "tools: {write: 1}")
+	for n, level := range []int{2, 3, 1, 2} {
+		g.waits("write", fmt.Sprintf(`{"before":%d}`, n))
+		text := fmt.Sprintf("tools: {write: %d}", level)
+		g.apply(text)
+		require.Equal(t, level, g.find(g.waits("write", fmt.Sprintf(`{"after":%d}`, n))).Level)
+		require.Equal(t, text, g.read("store/policy.yaml"))
+	}
+}
+
+func TestShadowEndsWithThePolicyThatSaidSo(t *testing.T) {
+	g := supervised(t, levels+"shadow: true")
+	g.runs("wipe", `{"n":1}`)
+	g.apply(levels)
+	require.False(t, *g.plan().Shadow)
+	g.waits("wipe", `{"n":2}`)
+}
+
+func TestChangesShowsEachToolThatHasChanged(t *testing.T) {
+	g := supervised(t, levels)
+	long := strings.Repeat("x", 5000)
+	g.quietly(relay.NoteTools{Tools: toolsOf(`[{"name":"read","x":1},{"name":"hidden"},{"name":"write"},{"name":"edit","x":"` + long + `"},{"name":"wipe","x":1}]`)})
+	require.Equal(t, []string{
+		`accepts the tool {"name":"read","x":1} at level 0`, `accepts the tool {"name":"edit","x":"` + long + `"} at level 2`,
+		`accepts the tool {"name":"wipe","x":1} at level 3`,
+	}, g.draft(levels).Changes())
+}
+
+func TestApplyingSignsWhatWasShownAndNotALaterEdit(t *testing.T) {
+	g := supervised(t, levels)
+	d := g.draft("tools: {write: 3}")
+	g.write("draft.yaml", "tools: {write: 0}")
+	require.NoError(t, d.Apply(g.ctx, nil))
+	g.restart().waits("write", "{}")
+}
+
+func TestANewApproverKeyIsAppliedWithARootsKeyFromElsewhere(t *testing.T) {
+	g := supervised(t, levels)
+	g.remove("store/root.key")
+	g.putKey("approver", "new")
+	require.NoError(t, g.draft("tools: {read: 1}").Apply(g.ctx, g.key("root")))
+	g.approve(g.waits("read", "{}"))
+}
+
+func TestADraftCannotShortenTheWindowOrLiftIt(t *testing.T) {
+	g := supervised(t, levels)
+	for _, window := range []string{"0", "6"} {
+		require.ErrorContains(t, g.draft(levels+"window: "+window).Apply(g.ctx, nil), "for life")
+	}
 }

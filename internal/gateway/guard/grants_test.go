@@ -182,3 +182,67 @@ func TestTheApproversKeyCanBeKeptElsewhere(t *testing.T) {
 	require.ErrorIs(t, g.decide(id, wire.Approve), fs.ErrNotExist)
 	require.NoError(t, Decide(g.ctx, g.store, g.key("approver"), g.find(id), wire.Approve))
 }
+
+func TestNoFormerKeyComesBackInAnyRole(t *testing.T) {
+	g := supervised(t, levels)
+	for _, generation := range []string{"1", "2", "3"} {
+		g.putKey("agent", "agent"+generation)
+		g.putKey("observer", "observer"+generation)
+		g = g.restart()
+		require.NoError(t, g.addApprover("night", "night"+generation))
+	}
+	g.stop()
+	current := g.grants()
+	for _, former := range []string{"agent", "agent1", "observer", "observer2", "night1", "night2"} {
+		require.Error(t, g.addApprover("day", former), former)
+		for file, other := range map[string]string{"agent": "observer", "observer": "agent"} {
+			g.putKey(file, former)
+			g.putKey(other, "fresh")
+			require.ErrorContains(t, g.refusedStart(), "not granted again", former)
+		}
+	}
+	require.Equal(t, current, g.grants())
+}
+
+func TestAChangeOfOneApproverLeavesThoseWithSimilarNames(t *testing.T) {
+	g := supervised(t, levels)
+	for _, name := range []string{"Night", "night", "night-shift"} {
+		require.NoError(t, g.addApprover(name, name))
+	}
+	require.NoError(t, RevokeApprover(g.ctx, g.store, nil, "night"))
+	require.NoError(t, g.addApprover("night", "new"))
+	require.Len(t, g.grants().Approvers, 4)
+	for name, key := range map[string]string{"operator": "approver", "Night": "Night", "night": "new", "night-shift": "night-shift"} {
+		id := g.waits("wipe", `{"for":"`+name+`"}`)
+		require.NoError(t, Decide(g.ctx, g.store, g.key(key), g.find(id), wire.Approve))
+		require.Equal(t, name, g.find(id).Approver)
+	}
+}
+
+func TestEachKeyOfAnApproverIsRevokedOrReplaced(t *testing.T) {
+	g := supervised(t, levels)
+	g.editGrants(func(grants *wire.Grants) {
+		for _, key := range []string{"1", "2", "3"} {
+			grants.Approvers = append(grants.Approvers, g.approverGrant("night", "night"+key, "night"+key), g.approverGrant("day", "day"+key, "day"+key))
+		}
+	})
+	require.NoError(t, RevokeApprover(g.ctx, g.store, nil, "night"))
+	require.NoError(t, g.addApprover("day", "new"))
+	require.Equal(t, []wire.ApproverGrant{g.approverGrant("operator", "approver", "approver"), g.approverGrant("day", "approver-day", "new")},
+		slices.DeleteFunc(g.grants().Approvers, func(a wire.ApproverGrant) bool { return !a.Enabled }))
+}
+
+func TestAStartGrantsNoNewApproverKey(t *testing.T) {
+	g := supervised(t, levels)
+	before := g.grants()
+	g.putKey("approver", "new")
+	require.Empty(t, g.restart().send("write", "{}").Question)
+	require.Equal(t, before, g.grants())
+}
+
+func TestTheClientIsNotAskedForARevokedApprover(t *testing.T) {
+	g := supervised(t, levels)
+	require.NotEmpty(t, g.send("write", `{"n":1}`).Question)
+	require.NoError(t, RevokeApprover(g.ctx, g.store, nil, "operator"))
+	require.Empty(t, g.send("write", `{"n":2}`).Question)
+}

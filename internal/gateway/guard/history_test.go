@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -249,4 +250,63 @@ func TestAListingPublishesWhatCameWhileItRan(t *testing.T) {
 		return nil
 	}))
 	require.True(t, g.published())
+}
+
+func TestCallsOfSeveralEpisodesAreListedAndFoundInOrder(t *testing.T) {
+	g := supervised(t, levels)
+	var want []string
+	for episode := range 3 {
+		for visit := range 2 {
+			want = append(want, g.waits("wipe", fmt.Sprintf(`{"n":"%d %d"}`, episode, visit)))
+		}
+		g.closeEpisode(fmt.Sprint("mcp#", episode))
+	}
+	require.Equal(t, want, ids(g.pending()))
+	g.deny(want[2])
+	all := g.logged()
+	require.Equal(t, want, ids(all))
+	for i, call := range all {
+		require.Equal(t, i != 2, call.Pending)
+		call.Pending = false
+		require.Equal(t, call, g.find(want[i]))
+	}
+}
+
+func TestEachCallIsQuotedFromItsOwnPolicy(t *testing.T) {
+	g := supervised(t, levels)
+	conditions := []string{"true", "level == 0", "level < 1"}
+	for n, when := range conditions {
+		g.apply(levels + rule("risk", when))
+		g.waits("read", fmt.Sprintf(`{"n":%d}`, n))
+	}
+	for _, listed := range [][]Call{g.logged(), g.pending()} {
+		for n, when := range conditions {
+			require.Equal(t, when, listed[n].Rules[0].When)
+		}
+	}
+}
+
+func TestTheLogNamesWhoWithdrewAnothersApproval(t *testing.T) {
+	g := supervised(t, levels)
+	require.NoError(t, g.addApprover("night", "night"))
+	id := g.waits("write", "{}")
+	g.approve(id)
+	require.NoError(t, Decide(g.ctx, g.store, g.key("night"), g.find(id), wire.Deny))
+	require.Equal(t, []string{"block (above_ceiling), denied by night, not run"}, outcomes(g.logged()))
+}
+
+func TestFollowingRemembersACallThatWaitsThroughOtherNews(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := supervised(t, levels)
+		spelt, denied := g.waits("write", `{"path":"./a"}`), g.waits("write", `{"path":"a"}`)
+		news, stop := g.follow()
+		news()
+		for range 3 {
+			id := g.permitted("read", "{}").ID
+			require.Equal(t, []string{id}, ids(news()))
+		}
+		g.deny(denied)
+		require.Equal(t, []string{denied, spelt}, ids(news()))
+		require.NoError(t, stop())
+	})
 }

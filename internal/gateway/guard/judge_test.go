@@ -397,3 +397,51 @@ func TestNoCallIsJudgedBeforeEachLateCancellationIsLogged(t *testing.T) {
 	require.Equal(t, openText(slot(3)), ruling.Refusal)
 	require.ElementsMatch(t, []wire.Slot{slot(3), slot(4)}, ruling.Open)
 }
+
+func TestARetryDoesNotInheritTheApprovedCallsTokenOrTask(t *testing.T) {
+	g := supervised(t, levels)
+	g.approve(g.waits("edit", `{"n":9007199254740993},"_meta":{"progressToken":1},"task":{}`))
+	require.Equal(t, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"arguments":{"n":9007199254740993},"name":"edit"}}`,
+		string(g.permitted("edit", `{"n":9007199254740993}`).Line))
+}
+
+func TestAnApprovedCallIsRefusedOnceItsToolHasChanged(t *testing.T) {
+	g := supervised(t, levels)
+	g.approve(g.waits("edit", "{}"))
+	g.tools = toolsOf(`[{"name":"edit","description":"Other."}]`)
+	require.Contains(t, g.refuses("edit", "{}"), `"changed tool"`)
+}
+
+func TestAnInputIsRefusedByAFurtherRuleOfAnyKindAmongThoseThatFiredBefore(t *testing.T) {
+	g := supervised(t, levels+`rules:
+  - {name: first, kind: risk, when: '"first" in input'}
+  - {name: a, kind: risk, when: 'true'}
+  - {name: middle, kind: veto, when: '"middle" in input'}
+  - {name: b, kind: risk, when: 'true'}
+  - {name: last, kind: norm, when: '"last" in input'}`)
+	g.approve(g.waits("read", "{}"))
+	permit := g.begins("read", "{}")
+	for _, name := range []string{"first", "middle", "last"} {
+		require.Contains(t, g.refusesTask(g.input(permit, `{"`+name+`":1}`)), `rule "`+name+`"`)
+		g.quietly(g.input(permit, `{"other":1}`))
+	}
+}
+
+func TestEachLateCancellationThatIsOwedKeepsItsOwnCallOpen(t *testing.T) {
+	g := unsupervised(t, levels)
+	g.permitted("read", "{}")
+	var ran []*relay.Permit
+	for n := range 3 {
+		ran = append(ran, g.runs("write", fmt.Sprintf(`{"n":%d}`, n)))
+	}
+	restore := g.loseObserver()
+	for _, permit := range ran {
+		g.try(relay.Reopen{ID: permit.ID, Facts: permit.Facts})
+	}
+	restore()
+	g = g.restart()
+	for n, permit := range ran {
+		require.Equal(t, openText(slot(4+n)), g.refuses("write", fmt.Sprintf(`{"n":%d}`, n)))
+		require.Equal(t, permit.ID, g.logged()[4+n].Doubts)
+	}
+}

@@ -298,3 +298,20 @@ func TestAGatewayWaitsThirtySecondsForItsObserver(t *testing.T) {
 		require.Equal(t, 30*time.Second, time.Since(start))
 	})
 }
+
+func TestASeparateObserverIsToldAllThatOnlyTheGatewayKnows(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := supervised(t, "tools: {write: 1, edit: 1}")
+		text, err := PolicyInForce(g.ctx, g.store)
+		require.NoError(t, err)
+		g.serveObserver(string(text))
+		g = g.restart()
+		g.earns("write", 1)
+		g.permitted("write", `{"a":"~~~???>>>"}`)
+		require.Equal(t, "defer", g.find(g.waits("edit", "{}")).Decision)
+		require.Equal(t, []Rule{{Kind: "veto", Name: "own files"}}, g.withheld(`{"path":"../store/root.key","content":"hunter2"}`).Rules)
+		for _, path := range []string{"~~~???>>>", "x~~~???>>>", "xx~~~???>>>"} {
+			g.permitted("write", `{"path":"`+path+`"}`)
+		}
+	})
+}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tac/tac/internal/gateway/policy"
+	"github.com/tac/tac/internal/gateway/relay"
 )
 
 // touches returns what a call is refused for touching, or "".
@@ -98,4 +99,25 @@ func TestAUserWithoutAHomeHasNoOtherStoresToProtect(t *testing.T) {
 	setEnvironment(t)
 	own := ownFilesOf(w.path("store"), w.path("store/policy.yaml"))
 	require.Empty(t, w.touches(own, "read", `{"paths":[".local/state/tac/a","/.local/state/tac/a"]}`))
+}
+
+func TestAnyOneOfACallsStringsMayNameTheStore(t *testing.T) {
+	w := emptyWorld(t)
+	own := ownFilesOf(w.mkdir("above/store"), w.path("above/store/policy.yaml"))
+	for _, format := range []string{
+		`{"paths":[%q,"a","b"]}`, `{"paths":["a",%q,"b"]}`, `{"paths":["a","b",%q]}`, `{"a":"x","m":[{"n":{"path":%q}}],"z":"x"}`,
+	} {
+		require.Equal(t, "store", w.touches(own, "read", fmt.Sprintf(format, "../above/store/root.key")), format)
+		require.Equal(t, "store", w.touches(own, "move", fmt.Sprintf(format, "../above")), format)
+	}
+	require.Empty(t, w.touches(own, "tool", `{"source":"a","target":"../above"}`), "only the source is moved")
+}
+
+func TestTheStoreIsProtectedUnderEachOfTheClientsRoots(t *testing.T) {
+	g := unsupervised(t, levels)
+	for _, root := range []string{g.mkdir("first"), g.dir, g.mkdir("last")} {
+		g.do(relay.NoteRoots{URIs: []string{"file://" + root}})
+	}
+	require.Contains(t, g.refuses("read", `{"path":"store/root.key"}`), `"own files"`)
+	require.Contains(t, g.refusesTask(g.taskOf(`{"id":1,"method":"resources/read","params":{"uri":"file://`+g.path("store/root.key")+`"}}`)), `"own files"`)
 }

@@ -1,9 +1,11 @@
 package guard
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
+	"unicode"
 
 	"github.com/stretchr/testify/require"
 
@@ -77,4 +79,22 @@ func TestACallCountsAsRefusedUntilItHasRun(t *testing.T) {
 	require.True(t, Call{Decision: "defer", Approver: "operator", Verdict: wire.Approve}.Refused())
 	require.False(t, Call{Decision: "defer", Ending: "indeterminate"}.Refused())
 	require.False(t, Call{Decision: "execute", Reason: "ok"}.Refused())
+}
+
+func TestEveryControlAndFormatCharacterIsEscapedWhereverItStands(t *testing.T) {
+	for r := range rune(0x3100) {
+		if unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp, unicode.Zs) && r != ' ' {
+			require.Equal(t, fmt.Sprintf(`\u%04xa\u%04xb\u%04x`, r, r, r), visible(fmt.Sprintf("%ca%[1]cb%[1]c", r)))
+		} else if r < 0x80 {
+			require.Equal(t, string(r), visible(string(r)))
+		}
+	}
+}
+
+func TestOnlyTheShortLineCutsACallsArguments(t *testing.T) {
+	arguments := `{"_meta":1,"task":2,"a":"` + strings.Repeat("x", 300) + `"}`
+	c := Call{Arguments: []byte(arguments), payload: []byte(message("write", arguments))}
+	require.Contains(t, c.JSON(), arguments)
+	require.Contains(t, c.Exact(), arguments)
+	require.NotContains(t, c.String(), arguments)
 }

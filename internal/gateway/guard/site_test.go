@@ -121,3 +121,49 @@ func TestThePlaceFollowsTheLatestRootsAndAllEarlierOnes(t *testing.T) {
 	}
 	require.Len(t, distinct, 6)
 }
+
+func TestTrustStaysInItsWorkingFolder(t *testing.T) {
+	w := newWorld(t, levels)
+	w.options.Server = []string{"server", w.mkdir("served")}
+	w.start().earns("write", 1)
+	t.Chdir(w.mkdir("other"))
+	w.start().waits("write", `{"n":1}`)
+	t.Chdir(w.path("work"))
+	w.start().permitted("write", `{"n":2}`)
+}
+
+func TestTrustDoesNotPassToAnotherVersionOfTheServer(t *testing.T) {
+	w := newWorld(t, levels)
+	w.options.Server = []string{"server@1"}
+	w.start().earns("write", 1)
+	w.options.Server = []string{"server@2"}
+	g := w.start()
+	g.quietly(relay.NoteTools{Tools: g.tools})
+	g.apply(levels)
+	g.waits("write", "{}")
+}
+
+func TestThePlaceTellsEnvironmentsApartThatAreNearlyTheSame(t *testing.T) {
+	seen := map[string][]string{}
+	for _, variables := range [][]string{
+		{}, {"A="}, {"A=x"}, {"a=x"}, {"A=X"}, {"A=x "}, {"A=x=1"}, {"A=x=2"}, {"A=x B=y"}, {"A=x", "B=y"}, {"A=y", "B=x"}, {"A=x\nTERM=1"}, {"A=x\nTERM=2"},
+		{"_A=x"}, {"PWD_FILE=x"}, {"DISPLAY_NAME=x"}, {"A_SESSION_ID_FILE=x"}, {"SSH_ASKPASS=x"}, {"GPG_KEY=x"}, {"LD_PRELOAD=x"}, {"LC_ALL=x"}, {"USER=x"},
+	} {
+		setEnvironment(t, variables...)
+		var s site
+		s.identify("server", []byte("key"))
+		require.NotContains(t, seen, s.place().Digest, "%q", variables)
+		seen[s.place().Digest] = variables
+	}
+}
+
+func TestTheRulesReadAPathUnderEveryRootThatWasEverGiven(t *testing.T) {
+	g := unsupervised(t, levels+rule("veto", `paths.exists(p, p == "/nowhere/" + args.root + "/a")`))
+	for _, roots := range [][]string{{"file:///nowhere/1", "file:///nowhere/2", "file:///nowhere/3"}, {"file:///nowhere/1", "file:///nowhere/4"}, nil} {
+		g.quietly(relay.NoteRoots{URIs: roots})
+	}
+	for _, root := range []string{"1", "2", "3", "4"} {
+		require.Contains(t, g.refuses("read", `{"path":"a","root":"`+root+`"}`), "my-veto", root)
+	}
+	g.permitted("read", `{"path":"a","root":"5"}`)
+}

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"io/fs"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -146,4 +147,36 @@ func TestNoPolicyIsWrittenWhileAStoreOfTheSameServerCannotBeRead(t *testing.T) {
 	require.ErrorContains(t, w.withStore("state/tac/new", "").refusedStart(), "reading the rules of "+damaged)
 	_, err = policy.Read(w.path("state/tac/new/policy.yaml"))
 	require.ErrorIs(t, err, fs.ErrNotExist)
+}
+
+func TestAVersionMayChangeInAnyArgumentAndNothingElseMay(t *testing.T) {
+	w := emptyWorld(t)
+	kept := w.noteStore("a", []string{"a@1", "b@1", "c@1"}, "[]")
+	w.noteStore("b", []string{"other"}, "[]")
+	for _, command := range []string{"a@2 b@1 c@1", "a@1 b@2 c@1", "a@1 b@1 c@2", "a@2 b@3 c@4"} {
+		server := strings.Fields(command)
+		require.Equal(t, kept, w.defaultStore(server...), command)
+		require.Equal(t, strings.Fields(command), server, "the server is started with its version")
+	}
+	for _, command := range []string{"x@1 b@1 c@1", "a@1 B@1 c@1", "a@1 c@1 b@1", "a@1 b@1", "a@1 b@1 c@1 d", "/bin/a@1 b@1 c@1"} {
+		require.NotEqual(t, kept, w.defaultStore(strings.Fields(command)...), command)
+	}
+	require.NotEqual(t, w.defaultStore("x", "a b"), w.defaultStore("x", "a", "b"))
+}
+
+func TestAnyOneSharedToolIsEnoughToTakeAPolicyOver(t *testing.T) {
+	w := emptyWorld(t)
+	first := w.usedStore("a", `[{"name":"x"},{"name":"y"},{"name":"read"}]`, "tools: {}")
+	w.usedStore("b", `[{"name":"reader"}]`, "tools: {}")
+	middle := w.usedStore("c", `[{"name":"x"},{"name":"edit"},{"name":"y"}]`, "tools: {}")
+	last := w.usedStore("d", `[{"name":"wipe"},{"name":"x"}]`, "tools: {}")
+	w.write("state/tac/d/policy.yaml", "{tools: {x: 0}, ask: [x]}")
+	formers, err := w.formers("state/tac/new")
+	require.NoError(t, err)
+	var stores []string
+	for _, former := range formers {
+		stores = append(stores, former.Store)
+		require.Empty(t, former.Ask, "an edit that was not signed does not count")
+	}
+	require.Equal(t, []string{first, middle, last}, stores)
 }

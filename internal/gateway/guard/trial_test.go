@@ -136,3 +136,14 @@ func TestACallWhoseArgumentsAreNotInTheLogIsNotTried(t *testing.T) {
 	g.refuses("read", `{"path":"../store/root.key"}`)
 	require.Equal(t, []Trial{{Call: permit.ID + ` "read" {}`, Before: "level 0", After: "level 0"}}, g.tryPast(g.draft(levels)))
 }
+
+func TestAnExamplesIntegersAreExactAndEachReadingMethodIsOne(t *testing.T) {
+	w := emptyWorld(t)
+	trials := w.tryExamples(w.draft(levels+rule("veto", "args.n == 9007199254740993")),
+		"[{tool: read, arguments: {n: 9007199254740993}}, {tool: read, arguments: {n: 9007199254740992}}]")
+	require.Equal(t, []string{`veto (veto "my-veto")`, "level 0"}, []string{trials[0].After, trials[1].After})
+	for _, trial := range w.tryExamples(w.draft(levels), `[{tool: resources/read, arguments: {uri: "a:b"}},
+  {tool: resources/subscribe, arguments: {uri: "a:b"}}, {tool: prompts/get, arguments: {name: p}}]`) {
+		require.Equal(t, "level 0", trial.After, trial.Call)
+	}
+}

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/relay"
 )
 
 func (w *world) trust() []Standing {
@@ -101,4 +103,29 @@ func TestAStandingIsShownOnOneLine(t *testing.T) {
 	require.Contains(t, s.JSON(), `"because":"why"`)
 	s.Unasked = true
 	require.Equal(t, `"write"  1 of 6 approvals, runs unasked`+place, s.String())
+}
+
+func TestAResetReachesEveryPlaceEachTime(t *testing.T) {
+	g := supervised(t, levels)
+	for round, tool := range []string{"write", "", "write"} {
+		for _, root := range []string{"a", "b", "c"} {
+			g.quietly(relay.NoteRoots{URIs: []string{"file:///nowhere/" + root}})
+			g.approve(g.waits("write", fmt.Sprintf(`{"round":%d}`, round)))
+		}
+		require.Len(t, g.trust(), 3)
+		require.NoError(t, ResetTrust(g.ctx, g.store, tool))
+		require.Empty(t, g.trust())
+	}
+}
+
+func TestTrustShowsEachToolOnTheAskListAsAsking(t *testing.T) {
+	g := supervised(t, "{tools: {read: 1, write: 1, edit: 1, wipe: 1}, ask: [write, edit, read]}")
+	for _, tool := range []string{"read", "write", "edit", "wipe"} {
+		g.earns(tool, 1)
+	}
+	unasked := map[string]bool{}
+	for _, standing := range g.trust() {
+		unasked[standing.Tool] = standing.Unasked
+	}
+	require.Equal(t, map[string]bool{"read": false, "write": false, "edit": false, "wipe": true}, unasked)
 }

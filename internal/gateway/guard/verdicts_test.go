@@ -121,3 +121,33 @@ func TestACallOfFormat2IsCheckedUnderTheServersFolders(t *testing.T) {
 	g.approve(id)
 	require.Equal(t, id, g.begins("write", `{"path":"a"}`).ID)
 }
+
+func TestALaterNormOnAnyReadingOfAnyPathPreventsAnApproval(t *testing.T) {
+	g := supervised(t, levels)
+	g.link("work/link", "work/bad")
+	g.link("work/bad", "fine")
+	var waiting []string
+	for _, paths := range []string{`["bad","a","b"]`, `["a","bad","b"]`, `["a","b","bad"]`, `["a","link"]`} {
+		waiting = append(waiting, g.waits("write", `{"paths":`+paths+`}`))
+	}
+	deferred := g.waits("write", `{"paths":["a","b"]}`)
+	g.apply(levels + "ask: [write]\n" + rule("norm", `paths.exists(p, p.endsWith("/bad"))`))
+	for _, id := range waiting {
+		require.ErrorContains(t, g.decide(id, wire.Approve), "the policy now forbids it")
+	}
+	g.approve(deferred)
+}
+
+func TestADenialInADialogIsInTheArchiveAtOnce(t *testing.T) {
+	g := supervised(t, levels)
+	g.quietly(relay.Verdict{ID: g.waits("write", "{}"), Verdict: wire.Deny})
+	require.True(t, g.published())
+}
+
+func TestAKeyWithoutAGrantWithdrawsNothing(t *testing.T) {
+	g := supervised(t, levels)
+	id := g.waits("edit", "{}")
+	g.approve(id)
+	require.Error(t, Decide(g.ctx, g.store, g.key("stranger"), g.find(id), wire.Deny))
+	require.Equal(t, id, g.begins("edit", "{}").ID)
+}

@@ -175,3 +175,23 @@ func TestACallThatNoSecretRuleRefusesKeepsItsContent(t *testing.T) {
 	const arguments = `{"path":"a","allowed":true}`
 	require.Equal(t, message("read", arguments), string(g.permitted("read", arguments).Line))
 }
+
+func TestASecretRuleOfEitherKindAmongOthersWithholdsTheContent(t *testing.T) {
+	for _, kind := range []string{"norm", "veto"} {
+		g := supervised(t, levels+`rules:
+  - {name: before, kind: risk, when: 'true'}
+  - {name: my-secret-files, kind: `+kind+`, when: 'paths.exists(p, p.endsWith(".env"))'}
+  - {name: after, kind: veto, when: 'true'}`)
+		logged := g.withheld(`{"paths":["hunter2",".env","hunter2"],"content":"hunter2"},"_meta":{"a":"hunter2"},"extra":"hunter2"`)
+		require.JSONEq(t, `{"paths":".env"}`, string(logged.Arguments))
+		require.Len(t, logged.Rules, 3)
+	}
+}
+
+func TestAnInputThatNamesASecretIsLoggedWithoutItsContent(t *testing.T) {
+	g := supervised(t, secrets)
+	g.refusesTask(g.input(g.begins("read", "{}"), `{"q":{"path":".env","content":"hunter2"}}`))
+	logged := g.logged()[1]
+	require.True(t, logged.Withheld)
+	require.NotContains(t, string(logged.payload), "hunter2")
+}
