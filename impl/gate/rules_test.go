@@ -69,3 +69,43 @@ func TestEvidenceIsWrittenReducedAndInDecimal(t *testing.T) {
 		require.Equal(t, want, evidence(units))
 	}
 }
+
+func TestBothTermsOfEveryFractionAreAtMost1000(t *testing.T) {
+	for term, valid := range map[string]bool{"1000": true, "1001": false, "66536": false} {
+		for _, c := range []wire.Controller{
+			{PriorWeight: term + "/7"}, {PriorWeight: "7/" + term},
+			{Beta: []string{"0/" + term, "0", "0", "0"}}, {Beta: []string{"0", "1/" + term, "1/2", "1/2"}},
+			{Beta: []string{"0", "0", "1/" + term, "1/2"}}, {Beta: []string{"0", "0", "0", "2/" + term}},
+			{Nu: []string{term + "/" + term, "1", "1", "1"}}, {Nu: []string{"1", "1", "1", "1/" + term}},
+		} {
+			for _, c.Rule = range Rules() {
+				_, err := New(c, []string{"a"})
+				require.Equal(t, valid, err == nil, "%+v: %v", c, err)
+			}
+		}
+	}
+}
+
+func TestAGateKeepsItsOwnCopyOfTheRoles(t *testing.T) {
+	roles := []string{"c", "a", "b"}
+	g, err := New(wire.Controller{Rule: "tac"}, roles)
+	require.NoError(t, err)
+	roles[0] = "changed"
+	transitions, _ := g.Apply(Ledger{}, "e", 0, make([]wire.Observation, 3))
+	require.Equal(t, []string{"c", "a", "b"}, []string{transitions[0].Role, transitions[1].Role, transitions[2].Role})
+}
+
+func TestTheLongestWindowSurvivesEncodingAndForgetsOnTime(t *testing.T) {
+	g := threeRoles(t, wire.Controller{Rule: "tac", Window: new(1000)})
+	ledger := g.Carry(Ledger{}, []int{2, 0, 1})
+	for range 999 {
+		ledger = g.Credit(ledger, 2)
+	}
+	encoded, err := ledger.MarshalBinary()
+	require.NoError(t, err)
+	require.NoError(t, ledger.UnmarshalBinary(encoded))
+	require.Equal(t, []string{"0 1/3", "0 1/3", "999 1/3"}, standings(g, ledger))
+	ledger = g.Credit(ledger, 1)
+	require.Equal(t, []string{"0 0", "1 0", "999 0"}, standings(g, ledger))
+	require.Equal(t, []string{"1 0", "1 0", "998 0"}, standings(g, g.Credit(ledger, 0)))
+}

@@ -49,7 +49,7 @@ func TestTheTimeLimitsOfAConnection(t *testing.T) {
 
 func TestLongHeadersAreRefused(t *testing.T) {
 	serve(t, Options{}, func(t *testing.T, r *running) {
-		for size, want := range map[int]int{15 << 10: 200, 24 << 10: 431} {
+		for size, want := range map[int]int{16<<10 - 64: 200, 21 << 10: 431} {
 			if got := r.connect().send(healthRequest+"X: %s\r\n\r\n", strings.Repeat("x", size)).status(); got != want {
 				t.Errorf("headers of %d bytes: %d", size, got)
 			}
@@ -133,4 +133,56 @@ func TestAConnectionThatIsSlowToCloseTakesNoRoomAndLeavesNothingBehind(t *testin
 	if len(s.places) != 0 {
 		t.Errorf("%d connections are remembered", len(s.places))
 	}
+}
+
+func TestATrickleDoesNotExtendTheTimeLimit(t *testing.T) {
+	serve(t, Options{Timeout: 90 * time.Second}, func(t *testing.T, r *running) {
+		for _, request := range []string{"POST /v1/plans", claim} {
+			start := time.Now()
+			c := r.connect().send("%s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Length: 9\r\n\r\n", request, adminToken)
+			for range 4 {
+				time.Sleep(20 * time.Second)
+				c.send("{")
+			}
+			require.Equal(t, 408, c.status())
+			require.Equal(t, 90*time.Second, time.Since(start))
+			r.expectQueued(0)
+		}
+		r.connect().closesAfter(10 * time.Second)
+	})
+}
+
+// limitFiles sets how many files the process may open, until the test ends.
+func limitFiles(t *testing.T, files uint64) {
+	var limit syscall.Rlimit
+	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	if files > limit.Max {
+		t.Skipf("not run: the process may not open %d files", files)
+	}
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &syscall.Rlimit{Cur: files, Max: limit.Max}))
+	t.Cleanup(func() { require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)) })
+}
+
+func TestAtMost4096StrangersStayOpen(t *testing.T) {
+	limitFiles(t, 10000)
+	require.Equal(t, 4096, newStrangers().limit)
+}
+
+func TestEitherTokenKeepsAConnectionOpenAndAWrongOneDoesNot(t *testing.T) {
+	limitFiles(t, 64)
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		clients := map[string]*client{}
+		for _, token := range []string{adminToken, executorToken, "wrong"} {
+			clients[token] = r.connect()
+			for _, shown := range []string{"", token, ""} {
+				clients[token].send(healthRequest+"Authorization: Bearer %s\r\n\r\n", shown).status()
+			}
+		}
+		for range 32 {
+			r.connect()
+		}
+		for token, c := range clients {
+			require.Equal(t, token == "wrong", c.isClosed(), token)
+		}
+	})
 }

@@ -82,3 +82,21 @@ func TestWithoutASoundArchiveThereIsNoClaimAndNoCheckpoint(t *testing.T) {
 		r.expect(claim, executorToken, p.Payload, 500, `"code":"diverged"`)
 	})
 }
+
+func TestMessagesAndClaimsHaveTheStatusOfAFailureAndCanBeSentAgain(t *testing.T) {
+	for _, failure := range storeFailures {
+		serve(t, Options{}, func(_ *testing.T, r *running) {
+			p := r.Compliant("e", 1, 0)[0]
+			r.decide(p)
+			for _, step := range []struct {
+				request, want string
+				body          []byte
+			}{{"POST /v1/grants", "installed", target.Sign(r.Root, r.Grants(2))}, {claim, "execute", p.Payload}, {report + "done", "done", nil}} {
+				r.database.set(failure.cause)
+				r.expect(step.request, executorToken, step.body, failure.status, "could not answer"+failure.told+";")
+				r.database.set(nil)
+				r.expect(step.request, executorToken, step.body, 200, step.want)
+			}
+		})
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
@@ -148,5 +149,69 @@ func TestABodyThatIsCutOffIsRefused(t *testing.T) {
 			}
 		}
 		r.expect("GET /v1/grants", executorToken, nil, 200, `"version":1`)
+	})
+}
+
+func TestABodyIsSmallUpTo64KiB(t *testing.T) {
+	serve(t, Options{QueueBytes: 1 << 20}, func(t *testing.T, r *running) {
+		r.stall(1<<20, "")
+		for size, want := range map[int]int{64 << 10: 100, 64<<10 + 1: 503} {
+			if _, got := r.upload(size, "a wrong token"); got != want {
+				t.Errorf("a body of %d bytes gets %d", size, got)
+			}
+		}
+		r.expectQueued(1 << 20)
+	})
+}
+
+func TestABodyHoldsItsRoomUntilItIsCommitted(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		plan, release := target.Sign(r.Root, r.Plan(r.Compliant("e", 1, 0))), make(chan struct{})
+		r.database.call(func() error {
+			<-release
+			return nil
+		})
+		c := r.connect().send("POST /v1/plans HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s", len(plan), plan)
+		r.expectQueued(len(plan))
+		if close(release); c.status() != 200 {
+			t.Error("the plan was not installed")
+		}
+		r.expectQueued(0)
+	})
+}
+
+func TestRoomIsGivenBackToWhereItCameFrom(t *testing.T) {
+	serve(t, Options{QueueBytes: 8 * smallBody}, func(t *testing.T, r *running) {
+		large := make([]byte, 2*smallBody)
+		for range 3 {
+			stranger := r.stall(8*smallBody, "")
+			if got, _ := r.do("POST /v1/requests", "", chunked(large)); got != 503 {
+				t.Errorf("a body that turns out large gets %d", got)
+			}
+			r.expect("POST /v1/requests", adminToken, large, 400, "malformed")
+			r.expect("POST /v1/requests", "", large, 503, "the queue is full")
+			r.expectQueued(8 * smallBody)
+			stranger.Close()
+			r.expectQueued(0)
+		}
+	})
+}
+
+func TestABodyThatArrivesByteByByteIsWhole(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		if got, text := r.do("POST /v1/grants", "", iotest.OneByteReader(bytes.NewReader(target.Sign(r.Root, r.Grants(2))))); got != 200 {
+			t.Errorf("got %d %s", got, text)
+		}
+	})
+}
+
+func TestAClaimWhoseBodyEndsEarlyTakesNothing(t *testing.T) {
+	serve(t, Options{}, func(_ *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		r.decide(p)
+		const head = "%s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s"
+		r.connect().send(head, claim, executorToken, len(p.Payload)+1, p.Payload).Close()
+		r.expect("GET /metrics", "", nil, 200, `route="/v1/episodes/{episode}/claim",status="400"} 1`)
+		r.expect(claim, executorToken, p.Payload, 200, "execute")
 	})
 }

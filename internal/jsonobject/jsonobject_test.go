@@ -78,3 +78,30 @@ func TestEncodeSortsTheKeysAndLeavesOutWhatHasNoValue(t *testing.T) {
 	require.Equal(t, `{"B":1.0,"a\"":null,"b":[1, "<"]}`, string(members.Encode()))
 	require.Equal(t, `{}`, string(jsonobject.Members(nil).Encode()))
 }
+
+func TestSetTextAndEncodeWriteJSONForEveryCharacter(t *testing.T) {
+	members, want := jsonobject.Members{}, map[string]string{}
+	for _, c := range append([]rune("é\u2028\U000e0001"), 0, '\a', '\v', '\n', 0x1f, 0x7f, '"', '\\', '<') {
+		text := string([]rune{c, 'x', c})
+		members.SetText(text, text)
+		want[text] = text
+		require.Equal(t, text, members.Text(text))
+	}
+	var got map[string]string
+	require.NoError(t, json.Unmarshal(members.Encode(), &got))
+	require.Equal(t, want, got)
+}
+
+func TestMembersShareNothingWithTheTextOrWithACopy(t *testing.T) {
+	text := []byte(`{"a":"1","b":"2","c":"3"}`)
+	members, err := jsonobject.Parse(text)
+	require.NoError(t, err)
+	clear(text)
+	members.Only("a", "b", "c").SetText("b", "4")
+	require.Equal(t, parse(t, `{"a":"1","b":"2","c":"3"}`), members)
+}
+
+func TestAnEmptyKeyIsRefusedTwiceToo(t *testing.T) {
+	_, err := jsonobject.Parse([]byte(`{"x":0,"":{},"y":0,"z":0,"":[],"w":0}`))
+	require.EqualError(t, err, `the key "" is given twice`)
+}

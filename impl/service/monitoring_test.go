@@ -1,0 +1,96 @@
+package service
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestHealthFollowsEachOutageAndEachRecovery(t *testing.T) {
+	serve(t, Options{}, func(_ *testing.T, r *running) {
+		for i, part := range []*fault{&r.database.fault, &r.archive.writing, &r.database.fault, &r.archive.writing} {
+			r.plan(fmt.Sprint(i))
+			part.set(errFault)
+			r.expect("GET /healthz", "", nil, 503, "")
+			r.expect("HEAD /healthz", "", nil, 503, "")
+			part.set(nil)
+			r.expect("GET /healthz", "", nil, 200, "ok")
+		}
+	})
+}
+
+func TestAnArchiveThatContradictsTheStoreIsUnhealthy(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		r.decide(r.Compliant("e", 1, 0)[0])
+		r.expect("GET /v1/checkpoint", executorToken, nil, 200, "")
+		file, err := r.archive.Lock()
+		require.NoError(t, err)
+		_, err = file.WriteAt([]byte(`"compliant":fals`), int64(strings.Index(r.published(), `"compliant":true`)))
+		require.NoError(t, err)
+		require.NoError(t, file.Close())
+		for range 3 {
+			r.expect("GET /healthz", "", nil, 503, "the archive")
+		}
+	})
+}
+
+func TestTheArchiveIsPublishedSecondAfterSecondEvenAfterAnOutage(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		time.Sleep(time.Millisecond)
+		for i := range 6 {
+			r.plan(fmt.Sprint(i))
+			if i == 3 {
+				r.archive.writing.set(errFault)
+				time.Sleep(2 * time.Second)
+				r.archive.writing.set(nil)
+			}
+			time.Sleep(time.Second)
+			require.Contains(t, r.published(), fmt.Sprintf(`"episode":"%d"`, i))
+		}
+	})
+}
+
+func TestRefusedRequestsAreCountedAndLoggedWithoutTheClientsText(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		for range 3 {
+			r.expect("GET /v1/episodes/secret?secret", "secret", nil, 401, "")
+			r.expect("GET /v1/series/secret", adminToken, nil, 404, "")
+			r.expect("secret /v1/plans", adminToken, nil, 405, "")
+			r.expect("POST /v1/episodes/secret/secret", adminToken, nil, 404, "")
+			r.expect("POST /v1/plans", "", []byte(`{"plan":{"secret":1},"signature":"00"}`), 400, "secret")
+			r.expect(report+"secret", adminToken, nil, 400, "")
+		}
+		_, metrics := r.do("GET /metrics", "", nil)
+		for _, labels := range []string{
+			`outcome="",reason="",route="/v1/episodes/{episode}",status="401"`, `outcome="",reason="",route="/v1/series/{series}",status="404"`,
+			`outcome="",reason="",route="/v1/plans",status="405"`, `outcome="",reason="",route="none",status="404"`,
+			`outcome="rejected",reason="malformed",route="/v1/plans",status="400"`,
+		} {
+			require.Contains(t, metrics, "tac_requests_total{"+labels+"} 3\n")
+		}
+		require.Len(t, r.logged("INFO"), 3*6+1)
+		require.NotContains(t, r.log.String()+metrics, "secret")
+	})
+}
+
+func TestTheLogOfAFailureHasNoPayloadOrToken(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		p.Payload = []byte("secret")
+		r.decide(p)
+		request, _ := r.Pair(p)
+		r.archive.writing.set(errFault)
+		r.expect(claim, adminToken, p.Payload, 500, "unpublished")
+		r.archive.writing.set(nil)
+		r.database.set(errFault)
+		r.expect("POST /v1/requests", adminToken, body(request, "\n", p.Payload), 500, "could not answer")
+		r.database.set(nil)
+		require.NotContains(t, r.log.String(), "secret")
+		require.NotContains(t, r.log.String(), adminToken)
+		r.expectQueued(0)
+		r.expect(claim, adminToken, p.Payload, 200, "execute")
+	})
+}
