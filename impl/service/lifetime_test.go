@@ -197,3 +197,17 @@ func TestTheServersOwnComplaintsGoToTheLog(t *testing.T) {
 		}
 	})
 }
+
+func TestAClaimThatIsUnderWayAtShutdownIsFinishedAndPublished(t *testing.T) {
+	serve(t, Options{Timeout: time.Hour}, func(t *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		r.decide(p)
+		const head = "%s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n"
+		finishing, stalled := r.connect().send(head, claim, executorToken, len(p.Payload)), r.connect().send(head, claim, adminToken, 1)
+		r.cancel()
+		time.Sleep(9 * time.Second)
+		require.Equal(t, 200, finishing.send("%s", p.Payload).status())
+		require.Contains(t, r.published(), `{"intent":`)
+		stalled.closesAfter(time.Second)
+	})
+}

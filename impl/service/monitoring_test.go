@@ -2,11 +2,15 @@ package service
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/folder"
 )
 
 func TestHealthFollowsEachOutageAndEachRecovery(t *testing.T) {
@@ -92,5 +96,22 @@ func TestTheLogOfAFailureHasNoPayloadOrToken(t *testing.T) {
 		require.NotContains(t, r.log.String(), adminToken)
 		r.expectQueued(0)
 		r.expect(claim, adminToken, p.Payload, 200, "execute")
+	})
+}
+
+func TestWhileClaimsAreWithheldOnlyTheyAndHealthAreUnavailable(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		p, note := r.Compliant("e", 1, 0)[0], folder.Archive+folder.Withheld
+		r.expect("GET /healthz", "", nil, 200, "ok")
+		r.write(note, "a record was lost\n")
+		r.decide(p)
+		for range 2 {
+			r.expect("GET /healthz", "", nil, 503, "gives out no claim")
+			r.expect(claim, adminToken, p.Payload, 503, "waits for its operator")
+		}
+		r.expect("GET /v1/episodes/e", executorToken, nil, 200, `"dispatches":[]`)
+		require.NoError(t, os.Remove(filepath.Join(r.dir, note)))
+		r.expect("GET /healthz", "", nil, 200, "ok")
+		r.expect(claim, executorToken, p.Payload, 200, "execute")
 	})
 }
