@@ -32,7 +32,7 @@ type rehearsal struct {
 	reasons map[recovery.Place]string // why a record is unsound, or was refused
 	fault   error                     // the first that the audit has found
 
-	observers []wire.ObserverGrant // all that the log has ever had
+	observers []wire.ObserverGrant // all that the log, or a record submitted again, has had
 	policy    storage.Entry        // its last standing plan
 }
 
@@ -127,6 +127,7 @@ func (r *rehearsal) redo(log *rebuild.Rebuilder) error {
 	var news error
 	r.redone = 0
 	for i, p := range r.plan.Redo {
+		r.noteObservers(strays[i])
 		before := log.Head()
 		refusal, err := log.Redo(strays[i])
 		if err != nil {
@@ -140,6 +141,17 @@ func (r *rehearsal) redo(log *rebuild.Rebuilder) error {
 		}
 	}
 	return news
+}
+
+// noteObservers notes the keys of grants that are submitted again. Even if those are refused, they may once have been in force.
+func (r *rehearsal) noteObservers(stray wire.Record) {
+	message, _ := stray.Parse() // What cannot be parsed names no key.
+	if message == nil {
+		return
+	}
+	if grants, ok := message.Body.(*wire.Grants); ok {
+		r.observers = append(r.observers, grants.Observers...)
+	}
 }
 
 var losses = map[recovery.Kind]string{

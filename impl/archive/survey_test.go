@@ -1,0 +1,35 @@
+package archive
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/recovery"
+	"github.com/tac/tac/target"
+)
+
+func TestOnlyAMessageThatMayTakeAuthorityAwayCountsAsAWithdrawal(t *testing.T) {
+	w := target.NamedWorld(wire.Ed25519, "a")
+	positions := w.Compliant("s#0", 2, 0)
+	p, violation := positions[0], positions[1]
+	violation.Observation.Compliant = false
+	for want, bodies := range map[recovery.Kind][]wire.Signable{
+		recovery.Withdrawal: {w.Grants(1), w.Series("s", 2), w.Receipt(violation), w.Approval(p, wire.Deny)},
+		recovery.Message:    {w.Plan(w.Compliant("e", 1, 0)), w.Binding("s", 0, p), w.Request(p), w.Receipt(p), w.Approval(p, wire.Approve)},
+	} {
+		for _, body := range bodies {
+			require.Equal(t, want, kindOf(wire.Record{Data: target.Sign(w.Root, body)}), body.Kind())
+		}
+	}
+	require.Equal(t, recovery.Withdrawal, kindOf(wire.Record{Data: []byte(`{"closure":{"episode":"e"}}`)}))
+}
+
+// A source can change between its survey and the rehearsal.
+func TestAStrayThatIsUnreadableOrAnEventNamesNoObserver(t *testing.T) {
+	var r rehearsal
+	r.noteObservers(wire.Record{Data: []byte(`{"grants":`)})
+	r.noteObservers(wire.Record{Data: []byte(`{"closure":{"episode":"e"}}`)})
+	require.Empty(t, r.observers)
+}
