@@ -76,3 +76,15 @@ func TestAStoreRemembersHowFarItsArchiveHasGone(t *testing.T) {
 	require.EqualValues(t, 258, folder.OwnArchive("store").(marker).Reached())
 	require.Equal(t, 16+128<<10, len(read(t, "store/store.published")), "the size with the reserve")
 }
+
+func TestTheMarkFollowsTheArchiveAndARecoveryMayLowerIt(t *testing.T) {
+	enter(t)
+	archive := folder.OwnArchive("store")
+	require.NoError(t, lockOnce(archive))
+	for _, last := range []int64{1, 1 << 20, 1 << 40} {
+		archive.(marker).Reach(last)
+		require.Equal(t, last, archive.(marker).Reached())
+	}
+	require.NoError(t, folder.MarkPublished("store", 7))
+	require.EqualValues(t, 7, archive.(marker).Reached())
+}

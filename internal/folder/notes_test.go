@@ -94,3 +94,42 @@ func TestTheLastStoreToTakeAnArchiveOwnsIt(t *testing.T) {
 	require.Regexp(t, `^[A-Z2-7]{26}\n$`, read(t, "far.owner"))
 	require.Equal(t, read(t, "far.owner"), read(t, "store/store.name"))
 }
+
+func TestAnArchiveChangesHandsEveryTimeItIsTaken(t *testing.T) {
+	enter(t)
+	stores := []string{"store", "twin", "third"}
+	for _, dir := range stores {
+		linkArchive(t, dir)
+	}
+	for _, taker := range append(stores, stores...) {
+		require.NoError(t, folder.TakeArchive(taker))
+		for _, dir := range stores {
+			require.Equal(t, dir == taker, owns(t, dir), dir)
+		}
+	}
+}
+
+func TestACopyOfAnOwnersFolderCanTakeTheArchiveFromIt(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	linkArchive(t, "twin")
+	require.NoError(t, folder.TakeArchive("store"))
+	write(t, "twin/store.name", read(t, "store/store.name"))
+	require.NoError(t, folder.TakeArchive("twin"))
+	require.False(t, owns(t, "store"))
+}
+
+func TestANoteIsKeptAtTheEndOfSeveralLinks(t *testing.T) {
+	enter(t)
+	write(t, "far", "")
+	for link, to := range map[string]string{archive: "../near", "near": "between", "between": "far"} {
+		require.NoError(t, os.Symlink(to, link))
+	}
+	require.NoError(t, folder.AddNote(archive, folder.Withheld, "one\n"))
+	require.NoError(t, folder.AddNote(archive, folder.Refused, "other\n"))
+	require.NoError(t, folder.AddNote(archive, folder.Withheld, "two\none\n one\n"))
+	require.Equal(t, "one\ntwo\n one\n", read(t, "far.withheld"))
+	require.NoError(t, folder.RemoveNote(archive, folder.Withheld))
+	require.NoFileExists(t, "far.withheld")
+	require.Equal(t, "other\n", readNote(t, folder.Refused))
+}

@@ -73,3 +73,17 @@ func TestReadRemoteNamesAFileThatItCannotUse(t *testing.T) {
 	write(t, remoteFile, strings.Replace(text, `"format": 1`, `"format": 2`, 1))
 	require.ErrorIs(t, refusal(), storage.ErrNewer)
 }
+
+func TestANodesFileKeepsEveryPrintableCharacterAndAnOldLogsFormat(t *testing.T) {
+	enter(t)
+	want, _ := node(t)
+	want.Format, want.Audience = 1, ""
+	for c := ' '; c <= '~'; c++ {
+		want.Audience += string(c)
+	}
+	require.NoError(t, folder.WriteRemote("store", database+"?a=%2F+"+want.Audience, want))
+	url, identity, err := folder.ReadRemote("store")
+	require.NoError(t, err)
+	require.Equal(t, database+"?a=%2F+"+want.Audience, url)
+	require.Equal(t, want.Genesis(), identity.Genesis())
+}

@@ -135,6 +135,20 @@ func TestDecideGivesThesePlansAndRefusals(t *testing.T) {
 		{"damaged-at-the-start", "a " + abc + "; d E0x-", recovery.Repair, "a[0]×3 astray:d"},
 		{"gap-before-an-effect", "a " + abc + "; d " + abc + " R4e-", recovery.Repair, fmt.Sprintf(unknownEffect, 4, "d")},
 		{"illegible-on-a-fork", "a " + abc + "; d E0a^ M1xa U2--", recovery.Repair, "a[0]×3 redo:d[1] lost:d[2]U astray:d withhold"},
+		{"first-floor-missed", "a " + abc + "; _odd 1x; _seal 1b; _backup 2c", recovery.Repair, "missing: the copies give the log up to record 2, and not record 1 as odd has it"},
+		{"middle-floor-missed", "a " + abc + "; _seal 1b; _odd 1x; _backup 2c", recovery.Repair, "missing: the copies give the log up to record 2, and not record 1 as odd has it"},
+		{"first-floor-stale", "a " + abc + "; _soft 3-; _seal 1b; _backup 2c", recovery.Repair, "stale: " + fmt.Sprintf(stale, 3, "soft")},
+		{"middle-floor-stale", "a " + abc + "; _seal 1b; _soft 3-; _backup 2c", recovery.Repair, "stale: " + fmt.Sprintf(stale, 3, "soft")},
+		{"current-in-the-middle", "b " + abc + "; a " + abc + "; c " + abc + "; _backup 2c", recovery.Exact, "b[0]×3"},
+		{"foreign-in-the-middle", "a " + abc + "; b E0x^; d " + abc, recovery.AcceptLoss, "foreign: b is of another store than a"},
+		{"most-floors", "a " + abc + "; d E0a^ W1xa M2yx; _one 1x; _two 2y; _three 2c", recovery.Repair, "a[0]×1 d[1]×2 redo:a[1] redo:a[2] astray:a"},
+		{"server-in-the-middle", "a " + abc + "; s E0a^ W1xa; a2 " + abc, recovery.Repair, "a[0]×1 s[1]×1 redo:a[1] redo:a2[1] redo:a[2] redo:a2[2] astray:a astray:a2"},
+		{"withdrawal-first", "a " + abc + "; d E0a^ W1xa? M2yx? M3zy?", recovery.Repair, "a[0]×3 redo:d[1] redo:d[2] redo:d[3] lost:d[1]W lost:d[2]M lost:d[3]M astray:d withhold"},
+		{"withdrawal-between", "a " + abc + "; d E0a^ M1xa? W2yx? M3zy?", recovery.Repair, "a[0]×3 redo:d[1] redo:d[2] redo:d[3] lost:d[1]M lost:d[2]W lost:d[3]M astray:d withhold"},
+		{"intent-first", "a " + abc + " I3dc!? M4ed? M5fe?", recovery.Repair, fmt.Sprintf(unknownEffect, 3, "a")},
+		{"intent-between", "a " + abc + " M3dc!? I4ed? M5fe?", recovery.Repair, fmt.Sprintf(unknownEffect, 4, "a")},
+		{"loss-before-consent", "a " + abc + " I3dc!?", recovery.Exact, fmt.Sprintf(unknownEffect, 3, "a")},
+		{"consent-unused", "a " + abc + "; d E0a^ W1xa", recovery.AcceptLoss, "a[0]×3 redo:d[1] astray:d"},
 		{"illegible-after-a-return", "a " + abc + "; d E0a^ E1x- I2cb", recovery.Repair, "a[0]×3 astray:d"},
 	} {
 		t.Run(e.name, func(t *testing.T) {
@@ -143,4 +157,25 @@ func TestDecideGivesThesePlansAndRefusals(t *testing.T) {
 			require.Equal(t, e.want, show(sources, plan, err), e.sources)
 		})
 	}
+}
+
+// An unstable sort keeps the order of a short list, so this one is long.
+func TestRecordsOfOneNumberAreSubmittedAgainInTheOrderOfTheirSources(t *testing.T) {
+	sources, _ := parse("a " + abc + strings.Repeat("; d E0a^ M1xa M2yx M3zy", 20))
+	plan, err := recovery.Decide(sources, nil, recovery.Repair)
+	require.NoError(t, err)
+	require.Len(t, plan.Redo, 60)
+	for i, place := range plan.Redo {
+		require.Equal(t, recovery.Place{Source: 1 + i%20, Index: 1 + i/20}, place)
+	}
+}
+
+func TestDecideLeavesItsArgumentsAsTheyAre(t *testing.T) {
+	const text = "d " + abc + "; a " + abc + " I3dc!?; _soft 2-; _seal 1b"
+	sources, floors := parse(text)
+	_, err := recovery.Decide(sources, floors, recovery.AcceptLoss)
+	require.NoError(t, err)
+	wantSources, wantFloors := parse(text)
+	require.Equal(t, wantSources, sources)
+	require.Equal(t, wantFloors, floors)
 }
