@@ -113,3 +113,18 @@ func TestABatchMustBeOneLineOfUTF8(t *testing.T) {
 		c.client(line).gives(warned, `client gets {"jsonrpc":"2.0","id":…,"error":{"code":-32700,…`)
 	}
 }
+
+func TestACallMayNotTakeAnIDOfABatchUntilThatIsAnswered(t *testing.T) {
+	c := start(t)
+	c.fromClient(batch(ping(1), ping(2), ping(3)))
+	c.fromServer(batch(ping(1)))
+	for id := 1; id <= 3; id++ {
+		c.client(write(id)).gives(warned, invalid(id, "the id …"))
+	}
+	c.fromClient(ping(3))
+	c.fromServer(batch(done(1), done(2)))
+	c.fromServer(done(3))
+	for i, name := range []string{"a", "b", "c"} {
+		c.runs(name, write(i+1))
+	}
+}

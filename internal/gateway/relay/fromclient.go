@@ -42,7 +42,7 @@ func (s *Session) admit(f frame, congested bool) error {
 	switch earlier := s.requests[rpc.Key(f.id)]; {
 	case f.method == "" || f.id == nil:
 		return nil
-	case earlier != nil && (earlier.work != nil || f.judged):
+	case earlier != nil && (earlier.work != nil || f.judged), s.batched[rpc.Key(f.id)] && f.judged:
 		return fmt.Errorf("the id %.80s is that of a call that has not been answered", f.id)
 	case congested:
 		return errors.New("the server is not reading")
@@ -119,6 +119,9 @@ func (s *Session) batch(e ClientLine) {
 	}
 	switch {
 	case cause == nil:
+		for _, id := range ids {
+			s.batched[rpc.Key(id)] = true
+		}
 		s.next(func() { s.noteRoots(results, func() { s.toServer(e.Text) }) })
 	case len(ids) == 0:
 		s.refuse(rpc.Skimmer{}, rpc.InvalidRequest, cause)

@@ -52,7 +52,9 @@ func (s *Session) fromServer(line []byte) {
 		s.toClient(line)
 	case isBatch(line):
 		for _, member := range rpc.Decode[[]rpc.Message](line) {
-			s.notice(member)
+			if s.notice(member); member.Method == "" {
+				delete(s.batched, rpc.Key(member.ID))
+			}
 		}
 		s.toClient(line)
 	case len(bytes.TrimSpace(line)) > 0:
@@ -104,6 +106,7 @@ func (s *Session) answer(m rpc.Message, line []byte) {
 	key := rpc.Key(m.ID)
 	q := s.requests[key]
 	delete(s.requests, key)
+	delete(s.batched, key)
 	switch {
 	case s.lookup != nil && key == s.lookup.key:
 		s.lookUpNext(m.Result)
