@@ -269,3 +269,12 @@ func TestMigrateTakesALogOfFormat1(t *testing.T) {
 	require.NoError(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, url)))
 	require.NoError(t, storetest.Must(consumer.Open(s.Folder)).Close())
 }
+
+func TestNobodyCanOpenAStoreUntilItsMigrationHasEnded(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	s.CreateStore()
+	s.Stop()
+	ctx, asked := keptOut(t, s)
+	require.NoError(t, storetest.Err(archive.Migrate(ctx, s.Folder, url)))
+	require.Positive(t, asked.Load())
+}

@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/archive"
@@ -16,6 +18,7 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/recovery"
 	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/internal/storetest"
@@ -410,4 +413,27 @@ func TestRepairChangesNothingWhenItCannotBegin(t *testing.T) {
 	require.ErrorIs(t, irreparable(t.Context(), t, s, s.Root.Public()), storage.ErrNewer)
 	require.NoError(t, os.Remove(s.Path("consumer.pub")))
 	storetest.RequireError(t, irreparable(t.Context(), t, s, nil), fs.ErrNotExist, "consumer.pub")
+}
+
+// keptOut returns a context that, whenever it is asked, requires that the store cannot be opened, and the count of those times.
+func keptOut(t *testing.T, s *storetest.Site) (context.Context, *atomic.Int64) {
+	t.Helper()
+	asked := new(atomic.Int64)
+	return polled{t.Context(), func() {
+		asked.Add(1)
+		lock, err := folder.Share(s.Folder)
+		if !assert.Error(t, err, "the store can be opened meanwhile") {
+			assert.NoError(t, lock.Close())
+		}
+	}}, asked
+}
+
+func TestNobodyCanOpenAStoreUntilItsRepairHasEnded(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Publish()
+	s.Stop()
+	ctx, asked := keptOut(t, s)
+	require.NoError(t, storetest.Err(repairFolder(ctx, s.Folder, nil)))
+	require.Positive(t, asked.Load())
+	s.Restart()
 }

@@ -48,7 +48,7 @@ var faults = []fault{
 	{name: "other-prefix", of: signed, truth: unsigned, before: func(d *draft) { d.prefix = wire.KindCheckpoint.Prefix() }},
 	{name: "cut-signature", of: signed, truth: unsigned, after: func(e []byte) []byte { return append(e[:len(e)-4], `"}`...) }},
 	{name: "flipped-signature", of: signed, truth: unsigned, after: flipDigit},
-	{name: "altered", of: evidence, truth: unsigned, after: replace(`"domain":"`, `"domain":"altered `)},
+	{name: "altered", of: evidence, truth: unsigned, after: alterDomain},
 
 	{name: "white-space", of: signed, truth: malformed, after: pad(1)},
 	{name: "key-twice", of: slotted, truth: malformed, after: replace(`"role":`, `"role":"z","role":`)},
@@ -137,6 +137,16 @@ func flipDigit(envelope []byte) []byte {
 
 func replace(old, with string) func([]byte) []byte {
 	return func(envelope []byte) []byte { return bytes.Replace(envelope, []byte(old), []byte(with), 1) }
+}
+
+// alterDomain changes the domain's first character. It keeps the length, so an empty or overlong domain stays malformed, and no other becomes so.
+func alterDomain(envelope []byte) []byte {
+	if _, domain, _ := bytes.Cut(envelope, []byte(`"domain":"`)); bytes.HasPrefix(domain, []byte("~")) {
+		domain[0] = '!'
+	} else if len(domain) > 0 && domain[0] != '"' {
+		domain[0] = '~'
+	}
+	return envelope
 }
 
 // pad puts spaces before the body's first key. The signature still covers the canonical body.

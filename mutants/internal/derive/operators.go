@@ -70,7 +70,7 @@ func (w *walker) moveBoundary(e ast.Expr) {
 	}
 }
 
-// leaveOrReplace drops a statement, and puts in its place what was written for it.
+// leaveOrReplace drops a statement, puts in its place what was written for it, and makes a deferred call at once.
 func (w *walker) leaveOrReplace(s ast.Stmt, parent ast.Node) {
 	before, after := "", ""
 	switch parent.(type) {
@@ -84,6 +84,11 @@ func (w *walker) leaveOrReplace(s ast.Stmt, parent ast.Node) {
 	if w.canDrop(s) {
 		id := w.add(Statement, s, w.name(w.source(s), "dropped"), "")
 		w.wrap(s, fmt.Sprintf("%sif !_m.On(%d) { ", before, id), " }"+after)
+	}
+	if deferred, ok := s.(*ast.DeferStmt); ok {
+		call := w.source(deferred.Call)
+		id := w.add(Statement, s, w.name(w.source(s), "at once"), call)
+		w.wrap(s, fmt.Sprintf("if _m.On(%d) { %s } else { ", id, call), " }")
 	}
 }
 
