@@ -16,6 +16,7 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
 )
@@ -219,4 +220,15 @@ func TestMakeRoomSealsEverythingIntoTheOtherFolder(t *testing.T) {
 	require.Equal(t, strings.Join(s.Segments(), " "), s.List(s.Beside("cold")), "the other folder")
 	require.Len(t, storetest.Lines(s.ArchiveText()), 1, "the count of lines in the file")
 	s.RequireSound()
+}
+
+func TestNoRepairCanBeginWhileRoomIsMade(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Publish()
+	s.Stop()
+	var refusals []error
+	watch := polled{t.Context(), func() { refusals = append(refusals, storetest.Err(folder.Own(s.Folder))) }}
+	require.NoError(t, storetest.Err(archive.MakeRoom(watch, s.Folder, s.Beside("cold"))))
+	require.NotEmpty(t, refusals)
+	require.NotContains(t, refusals, nil)
 }

@@ -65,7 +65,9 @@ func TestACallIsVetoedIfANameInItsFolderIsTooDeepToFollow(t *testing.T) {
 		folder += "/" + strings.Repeat("d", 200)
 	}
 	require.NoError(t, os.MkdirAll(folder, 0o700))
-	require.Contains(t, g.refuses("read", fmt.Sprintf(`{"directory":%q,"name":%q}`, folder, strings.Repeat("n", 250))), "too deep")
+	refusal := g.refuses("read", fmt.Sprintf(`{"directory":%q,"name":%q}`, folder, strings.Repeat("n", 250)))
+	require.Contains(t, refusal, `veto rule "deep path"`)
+	require.Contains(t, refusal, "too deep")
 }
 
 func TestNoTextMayMentionAFileOfTheStore(t *testing.T) {

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -340,4 +342,17 @@ func TestARelativeStoreIsFoundFromTheWorkingFolder(t *testing.T) {
 	entries, err := os.ReadDir(".")
 	require.NoError(t, err)
 	require.Empty(t, entries)
+}
+
+func TestAGatewayKeepsItsFolderLockedWhileItSetsItUp(t *testing.T) {
+	w := emptyWorld(t)
+	g, err := Open(w.ctx, Options{Store: w.path("store"), Server: []string{"server"}}, io.Discard, func() ([]policy.Tool, error) {
+		dir, err := os.Open(w.path("store"))
+		require.NoError(t, err)
+		defer dir.Close()
+		require.ErrorIs(t, syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+		return nil, io.ErrUnexpectedEOF
+	})
+	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+	require.Nil(t, g)
 }

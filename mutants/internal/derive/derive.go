@@ -25,7 +25,7 @@ const (
 	Arithmetic Operator = "arithmetic" // - for +, and the like
 	Condition  Operator = "condition"  // an operand forced true or false
 	Boundary   Operator = "boundary"   // < for <=, and the like
-	Statement  Operator = "statement"  // a statement dropped, or a deferred call made at once
+	Statement  Operator = "statement"  // a statement dropped, or a deferred Close made at once
 	Loop       Operator = "loop"       // a loop ended after its first turn
 	Field      Operator = "field"      // a field left out of a literal
 	Neighbour  Operator = "neighbour"  // a value swapped for another of its type

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 )
 
 // force makes an operand of a condition true, and false.
@@ -70,7 +71,7 @@ func (w *walker) moveBoundary(e ast.Expr) {
 	}
 }
 
-// leaveOrReplace drops a statement, puts in its place what was written for it, and makes a deferred call at once.
+// leaveOrReplace drops a statement, puts in its place what was written for it, and makes a deferred Close at once.
 func (w *walker) leaveOrReplace(s ast.Stmt, parent ast.Node) {
 	before, after := "", ""
 	switch parent.(type) {
@@ -85,7 +86,7 @@ func (w *walker) leaveOrReplace(s ast.Stmt, parent ast.Node) {
 		id := w.add(Statement, s, w.name(w.source(s), "dropped"), "")
 		w.wrap(s, fmt.Sprintf("%sif !_m.On(%d) { ", before, id), " }"+after)
 	}
-	if deferred, ok := s.(*ast.DeferStmt); ok {
+	if deferred, ok := s.(*ast.DeferStmt); ok && strings.HasSuffix(w.callee(deferred.Call), ").Close") {
 		call := w.source(deferred.Call)
 		id := w.add(Statement, s, w.name(w.source(s), "at once"), call)
 		w.wrap(s, fmt.Sprintf("if _m.On(%d) { %s } else { ", id, call), " }")
