@@ -251,3 +251,16 @@ func TestApproverAddTakesTheRootsKeyFromElsewhere(t *testing.T) {
 	require.Contains(t, read(t, dir+"/archive.jsonl"), `"approver":"night"`)
 	prints(t, "approver", `"operator"  enabled`, `"night"  enabled`)
 }
+
+func TestApproveAndDenyReachTheLastOfManyStores(t *testing.T) {
+	enter(t)
+	for _, name := range strings.Split("abcdefghi", "") {
+		addEmptyStore(t, name)
+	}
+	for _, verdict := range []string{"approve", "deny"} {
+		copyGateway(t, userStore("z"))
+		output(t, verdict+" "+waitingCall)
+		require.Equal(t, "operator "+verdict, verdictOn(t, userStore("z")))
+		require.NoError(t, os.RemoveAll(userStore("z")))
+	}
+}

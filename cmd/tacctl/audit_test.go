@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/archive"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/target"
 )
 
 const (
@@ -113,5 +116,29 @@ func TestAuditTellsUnreadableInputFromAFailedCheck(t *testing.T) {
 		refuses(t, 2, "audit --root absent.pub store/archive.jsonl"+format, "absent.pub")
 		refuses(t, 2, auditRoot+"--consumer absent.pub store/archive.jsonl"+format, "absent.pub")
 		refuses(t, 2, auditPinned+"--checkpoint absent store/archive.jsonl"+format, "open absent")
+	}
+}
+
+func TestAuditFailsIfItsCheckpointCoversNoRecord(t *testing.T) {
+	enter(t)
+	writeRoot(t)
+	output(t, "init --store store --root root.pub --audience consumer-1")
+	write(t, "none", output(t, "checkpoint --store store"))
+	s := plainStore{target.NamedWorld(wire.Ed25519, "a"), t}
+	s.with(func(ctx context.Context, l *target.Local) error {
+		return target.Submit(ctx, l, target.Sign(s.Root, s.Grants(1)), nil)
+	})
+	write(t, "one", output(t, "checkpoint --store store"))
+	for _, format := range []string{"", "--json "} {
+		refuses(t, 1, auditPinned+format+"--checkpoint none store/archive.jsonl", "covers no record")
+	}
+	require.EqualValues(t, 1, reportOf(t, output(t, auditPinned+"--json --checkpoint one store/archive.jsonl")).Covered)
+}
+
+func TestExportKeepsTheWholeName(t *testing.T) {
+	newEvidence(t)
+	for _, name := range []string{"whole.2027", "whole.2027.jsonl", ".Whole"} {
+		prints(t, "export --store store --out "+name)
+		require.EqualValues(t, 5, reportOf(t, output(t, auditPinned+"--json "+name)).Covered, name)
 	}
 }

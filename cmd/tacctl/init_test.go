@@ -112,3 +112,12 @@ func TestMigrateChecksTheStoreFirst(t *testing.T) {
 	refuses(t, 1, "migrate --store store --database no-url", "rolled back", "tacctl check --repair")
 	require.FileExists(t, "store/store.db")
 }
+
+func TestKeygenKeepsTheWholeName(t *testing.T) {
+	enter(t)
+	for _, name := range []string{"agent", "agent.2027", "a.b.c", "b.key", "c.pub", ".hidden", "d.", "Upper"} {
+		prints(t, "keygen --algorithm Ed25519 --out "+name)
+		require.FileExists(t, name+".key")
+		require.FileExists(t, name+".pub")
+	}
+}

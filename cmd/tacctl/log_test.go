@@ -185,3 +185,15 @@ func TestLogAndApproveShowACallAsItWasWritten(t *testing.T) {
 		require.Contains(t, output(t, command), arguments, command)
 	}
 }
+
+func TestLogListsAndFollowsEachOfManyStores(t *testing.T) {
+	enter(t)
+	var want []string
+	for _, name := range strings.Split("abcdefghijklmnopq", "") {
+		copyGateway(t, userStore(name))
+		want = append(want, waitingLine+`  in "`+name+`"`)
+	}
+	prints(t, "log --pending", want...)
+	before, _ := follows(t, "log --follow --pending", func(*testing.T) {})
+	require.ElementsMatch(t, want, before)
+}

@@ -232,3 +232,41 @@ func TestNoRepairCanBeginWhileRoomIsMade(t *testing.T) {
 	require.NotEmpty(t, refusals)
 	require.NotContains(t, refusals, nil)
 }
+
+// replacesStrayCopies requires that no record is lost to a file in the other folder that only has a segment's name.
+func replacesStrayCopies(t *testing.T, move func(s *storetest.Site, to string) error) {
+	t.Helper()
+	s := storetest.OnDisk(t)
+	cold := s.Beside("cold")
+	require.NoError(t, os.Mkdir(cold, 0o700))
+	want := map[string]string{}
+	for i, spoil := range []func(string) string{
+		func(string) string { return "" },
+		func(text string) string { return text[:len(text)/2] },
+		func(text string) string { return strings.Repeat("x", len(text)) },
+		func(text string) string { return text + "more" },
+	} {
+		s.Episode(fmt.Sprint("e", i), 1)
+		s.Seal()
+		name := s.Segments()[i]
+		want[name] = s.Read(filepath.Join(s.File.Name()+storage.SegmentsSuffix, name))
+		s.Write(filepath.Join(cold, name), spoil(want[name]))
+	}
+	require.NoError(t, move(s, cold))
+	for name, text := range want {
+		require.Equal(t, text, s.Read(filepath.Join(cold, name)), name)
+	}
+	s.RequireSound()
+}
+
+func TestPruneReplacesABadCopyInTheOtherFolder(t *testing.T) {
+	replacesStrayCopies(t, func(s *storetest.Site, to string) error {
+		return storetest.Err(archive.Prune(t.Context(), s.Store, to))
+	})
+}
+
+func TestMakeRoomReplacesABadCopyInTheOtherFolder(t *testing.T) {
+	replacesStrayCopies(t, func(s *storetest.Site, to string) error {
+		return storetest.Err(archive.MakeRoom(t.Context(), s.Folder, to))
+	})
+}
