@@ -50,3 +50,24 @@ func TestAnApprovalUnderAPlanIsCreditedToItsOwnEpisodeWhateverOthersAreCalled(t 
 	b.deliver(1)
 	require.Equal(t, "#0", b.approve())
 }
+
+func TestAnApprovalIsCreditedToTheLatestEpisodeWhateverItsSeriesIsCalled(t *testing.T) {
+	for _, name := range []string{"team#a", "s#1", "#", "s#", "7"} {
+		b := newBench(t, 100)
+		b.regrant(func(*wire.Grants) {})
+		series := b.world.Series(name, 1)
+		series.Controller.Earn = "approved"
+		b.install(series)
+		for number := range int64(3) {
+			b.positions = b.world.Compliant(wire.EpisodeName(name, number), 1, 3)
+			for _, p := range b.positions {
+				b.submit(b.prepare(b.world.Ingress, b.world.Binding(name, number, p), nil), "installed")
+			}
+			b.deliverAll()
+		}
+		for number := range int64(3) {
+			b.positions = b.world.Compliant(wire.EpisodeName(name, number), 1, 3)
+			require.Equal(t, name+"#2", b.approve())
+		}
+	}
+}

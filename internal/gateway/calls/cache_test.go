@@ -66,3 +66,22 @@ func TestACacheOfAnotherReleaseGivesANewIndex(t *testing.T) {
 	require.Equal(t, New(), of("TAC calls 0", body))
 	require.Equal(t, New(), of(cacheVersion, []byte("another encoding")))
 }
+
+func TestADenialAfterACacheWasReadStopsTheCallWhateverItsStateWas(t *testing.T) {
+	for _, state := range []State{Waiting, Approved, Replaced} {
+		l := logOf(t, supervised)
+		slot := l.defers(writeA)
+		if state == Approved {
+			l.says("ann", wire.Approve, slot)
+		}
+		if state == Replaced {
+			l.defers(writeA)
+		}
+		before := l.Index
+		l.Index = Decode(l.cache())
+		require.Equal(t, before, l.Index)
+		require.Equal(t, state, l.stateOf(slot))
+		l.says("ann", wire.Deny, slot)
+		decidedBy(t, l.ask(writeA, 3), Denied, slot)
+	}
+}

@@ -445,3 +445,20 @@ func TestEachLateCancellationThatIsOwedKeepsItsOwnCallOpen(t *testing.T) {
 		require.Equal(t, permit.ID, g.logged()[4+n].Doubts)
 	}
 }
+
+func TestAnInputIsRefusedByARuleThatFiresInPlaceOfOthers(t *testing.T) {
+	g := supervised(t, levels+`rules:
+  - {name: a, kind: risk, when: 'size(input) == 0'}
+  - {name: b, kind: risk, when: 'size(input) == 0 || "b" in input'}
+  - {name: risk, kind: risk, when: '"risk" in input'}
+  - {name: veto, kind: veto, when: '"veto" in input'}
+  - {name: norm, kind: norm, when: '"norm" in input'}`)
+	g.approve(g.waits("read", "{}"))
+	permit := g.begins("read", "{}")
+	g.quietly(g.input(permit, `{"b":1}`))
+	g.quietly(g.input(permit, `{"other":1}`))
+	for _, name := range []string{"risk", "veto", "norm"} {
+		require.Contains(t, g.refusesTask(g.input(permit, `{"`+name+`":1}`)), `rule "`+name+`"`)
+		require.Contains(t, g.refusesTask(g.input(permit, `{"b":1,"`+name+`":1}`)), `rule "`+name+`"`)
+	}
+}

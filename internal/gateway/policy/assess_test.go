@@ -357,3 +357,29 @@ func TestAPolicyRemembersNothingOfEarlierCalls(t *testing.T) {
 		require.Equal(t, `veto "r"`, fired(t, p, call))
 	}
 }
+
+func TestTheRulesAfterOneThatUsedUpTheTimeStillFire(t *testing.T) {
+	env, err := environment()
+	require.NoError(t, err)
+	env, err = env.Extend(cel.Function("slow", cel.Overload("slow_dyn", []*cel.Type{cel.DynType}, cel.BoolType, cel.UnaryBinding(func(ref.Val) ref.Val {
+		time.Sleep(time.Second)
+		return types.False
+	}))))
+	require.NoError(t, err)
+	const loop = "args.turns.exists(turn, slow(turn))"
+	p := &Policy{Ask: []string{"t"}, Rules: []Rule{
+		{Name: "slow", Kind: Risk, When: loop},
+		{Name: "n", Kind: Norm, When: "has(args.turns)"},
+		{Name: "v", Kind: Veto, When: "true"},
+		{Name: "also slow", Kind: Veto, When: loop},
+	}}
+	for i := range p.Rules {
+		require.NoError(t, p.Rules[i].compile(env, p))
+	}
+	synctest.Test(t, func(t *testing.T) {
+		seen, findings := p.Assess(callOf(t, "t", `{"turns":`+repeated("0", 400)+`}`), Setting{})
+		require.Equal(t, `risk "slow", norm "n", veto "v", veto "also slow", risk "ask"`, Summarize(findings))
+		require.False(t, seen.Compliant)
+		require.True(t, seen.PropertyVeto)
+	})
+}
