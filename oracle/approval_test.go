@@ -3,8 +3,6 @@ package oracle
 import (
 	"slices"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 var (
@@ -174,7 +172,7 @@ func TestAnApprovedCommandRunsAtMostOnce(t *testing.T) {
 	w.regrant(disableApprover)
 	w.refuses("indeterminate", command(first))
 	w.refuses("revoked", command(first, transactional))
-	require.NoError(t, w.Finish(first, "done"))
+	must(t, w.Finish(first, "done"))
 	w.changed(true)
 	w.refuses("duplicate", command(first))
 	equal(t, "execution", w.Execution(first), Execution{
@@ -196,7 +194,7 @@ func TestEarningByApprovalCountsOnlyViolations(t *testing.T) {
 		{Controller{Rule: "team", Earn: "approved"}, Evidence{"0", "1/2"}, Evidence{"0", "1/2"}},
 	} {
 		e, err := Run("e", configOf(t, c.controller), []string{"a", "b"}, visits)
-		require.NoError(t, err)
+		must(t, err)
 		equal(t, c.controller.Rule, e.Ledger(), map[string]Evidence{"a": c.a, "b": c.b})
 	}
 }

@@ -1,10 +1,6 @@
 package oracle
 
-import (
-	"testing"
-
-	"github.com/stretchr/testify/require"
-)
+import "testing"
 
 func command(s Slot, edits ...func(*Command)) Command {
 	return edited(Command{Slot: s, Operation: "add", Resource: "counter", PayloadDigest: "payload", Sink: "sink"}, edits...)
@@ -45,7 +41,7 @@ func TestDispatchOrder(t *testing.T) {
 	w.regrant(disableAgent)
 	w.refuses("indeterminate", command(first))
 	equal(t, "an unknown ending is refused", w.Resolve(first, "maybe") != nil, true)
-	require.NoError(t, w.Resolve(first, "failed"))
+	must(t, w.Resolve(first, "failed"))
 	w.changed(true)
 	equal(t, "final", w.Finish(first, "done"), ErrFinal)
 	w.refuses("duplicate", command(first))
@@ -61,7 +57,7 @@ func TestTransactionalSinkIsAskedAgain(t *testing.T) {
 	w.refuses("revoked", command(first, transactional))
 	w.regrant()
 	w.permits(command(first, transactional), true)
-	require.NoError(t, w.Finish(first, "done"))
+	must(t, w.Finish(first, "done"))
 	w.changed(true)
 	w.refuses("duplicate", command(first, transactional))
 }

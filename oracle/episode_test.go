@@ -4,25 +4,23 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 func episodeOf(t *testing.T, c Controller, visits int, roles ...string) *Episode {
 	t.Helper()
 	e, err := NewEpisode("e", configOf(t, c), roles, visits)
-	require.NoError(t, err)
+	must(t, err)
 	return e
 }
 
 func TestFrontier(t *testing.T) {
 	e := episodeOf(t, Controller{Rule: "tac"}, 3, "b", "a")
-	require.NoError(t, e.Observe(1, "a", good))
-	require.NoError(t, e.Observe(1, "b", good))
+	must(t, e.Observe(1, "a", good))
+	must(t, e.Observe(1, "b", good))
 	equal(t, "missing", e.Missing(), []string{"b", "a"})
-	require.NoError(t, e.Observe(0, "a", bad))
+	must(t, e.Observe(0, "a", bad))
 	equal(t, "frontier with an incomplete visit", e.Frontier(), 0)
-	require.NoError(t, e.Observe(0, "b", good))
+	must(t, e.Observe(0, "b", good))
 	equal(t, "frontier with the waiting visit", e.Frontier(), 2)
 	equal(t, "last transition", e.Transitions()[3], Transition{
 		Episode: "e", Visit: 1, Role: "a", R: "0", S: "1", Belief: "0", Disbelief: "1/3", Uncertainty: "2/3",
@@ -51,11 +49,11 @@ func TestArrivalOrderDoesNotMatter(t *testing.T) {
 		}
 		controller := Controller{Rule: "tac", Window: 5}
 		ordered, err := Run("e", configOf(t, controller), roles, visits)
-		require.NoError(t, err)
+		must(t, err)
 		shuffled := episodeOf(t, controller, len(visits), roles...)
 		for _, n := range random.Perm(len(visits) * count) {
 			visit, role := n/count, roles[n%count]
-			require.NoError(t, shuffled.Observe(visit, role, visits[visit][role]))
+			must(t, shuffled.Observe(visit, role, visits[visit][role]))
 		}
 		equal(t, "transitions", shuffled.Transitions(), ordered.Transitions())
 		equal(t, "missing at the end", shuffled.Missing(), []string{})
@@ -102,7 +100,7 @@ func TestTakeoverCarriesViolations(t *testing.T) {
 			{"a": bad, "b": bad, "c": good},   // waiting, carried without r
 		} {
 			for role, o := range visit {
-				require.NoError(t, e.Observe(number, role, o))
+				must(t, e.Observe(number, role, o))
 			}
 		}
 		_, err := e.Takeover("next", 1)
@@ -110,7 +108,7 @@ func TestTakeoverCarriesViolations(t *testing.T) {
 		e.Close()
 		own := e.Ledger()
 		next, err := e.Takeover("next", 1)
-		require.NoError(t, err)
+		must(t, err)
 		equal(t, c.controller.Rule, next.Ledger(), map[string]Evidence{"a": c.a, "b": c.b, "c": c.c})
 		equal(t, "the predecessor's ledger", e.Ledger(), own)
 		_, err = e.Takeover("other", 1)
@@ -129,10 +127,10 @@ func TestWindowCrossesEpisodes(t *testing.T) {
 	for _, o := range observations {
 		if e.Finished() {
 			next, err := e.Takeover("e", 64)
-			require.NoError(t, err)
+			must(t, err)
 			e = next
 		}
-		require.NoError(t, e.Observe(e.Frontier(), "a", o))
+		must(t, e.Observe(e.Frontier(), "a", o))
 		levels = append(levels, e.Transitions()[e.Frontier()-1].Ceiling)
 	}
 	equal(t, "ceilings", levels, ceilings(t, controller, observations...))

@@ -5,14 +5,19 @@ import (
 	"reflect"
 	"slices"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 var (
 	good = Observation{Compliant: true, RiskBelowThreshold: true}
 	bad  = Observation{RiskBelowThreshold: true}
 )
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
@@ -24,7 +29,7 @@ func equal[T any](t *testing.T, what string, got, want T) {
 func configOf(t *testing.T, c Controller) Config {
 	t.Helper()
 	config, err := NewConfig(c)
-	require.NoError(t, err)
+	must(t, err)
 	return config
 }
 
@@ -36,7 +41,7 @@ func ceilings(t *testing.T, c Controller, observations ...Observation) []int {
 		visits = append(visits, Visit{"a": o})
 	}
 	e, err := Run("e", configOf(t, c), []string{"a"}, visits)
-	require.NoError(t, err)
+	must(t, err)
 	var levels []int
 	for _, transition := range e.Transitions() {
 		levels = append(levels, transition.Ceiling)
@@ -117,7 +122,7 @@ func TestUpdateRules(t *testing.T) {
 		"team":    {"a": {"1", "1/3"}, "b": {"1", "1/3"}, "c": {"2", "1/3"}},
 	} {
 		e, err := Run("e", configOf(t, Controller{Rule: rule}), []string{"a", "b", "c"}, visits)
-		require.NoError(t, err)
+		must(t, err)
 		equal(t, rule, e.Ledger(), want)
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 // TestImportsStandardLibraryOnly reads every file, tests and other platforms' files included. A path is the standard
@@ -20,10 +18,10 @@ func TestImportsStandardLibraryOnly(t *testing.T) {
 	}
 	for _, file := range files {
 		parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, parser.ImportsOnly)
-		require.NoError(t, err)
+		must(t, err)
 		for _, spec := range parsed.Imports {
 			path, err := strconv.Unquote(spec.Path.Value)
-			require.NoError(t, err)
+			must(t, err)
 			if first, _, _ := strings.Cut(path, "/"); strings.Contains(first, ".") || path == "C" {
 				t.Errorf("%s imports %s, which is outside the standard library", file, path)
 			}

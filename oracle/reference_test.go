@@ -8,8 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 // openReference opens a file of reference data that others computed, in the folder that TAC_SHARED names.
@@ -20,14 +18,14 @@ func openReference(t *testing.T, name string) *os.File {
 		t.Skip("TAC_SHARED is not set")
 	}
 	file, err := os.Open(filepath.Join(folder, name))
-	require.NoError(t, err)
+	must(t, err)
 	t.Cleanup(func() { file.Close() })
 	return file
 }
 
 func TestCorpusReasonCounts(t *testing.T) {
 	text, err := gzip.NewReader(openReference(t, "corpus/tau-bench.jsonl.gz"))
-	require.NoError(t, err)
+	must(t, err)
 	type row struct {
 		Episode, Visit int
 		Role           string
@@ -36,7 +34,7 @@ func TestCorpusReasonCounts(t *testing.T) {
 	var rows []row
 	for decoder := json.NewDecoder(text); decoder.More(); {
 		var r row
-		require.NoError(t, decoder.Decode(&r))
+		must(t, decoder.Decode(&r))
 		rows = append(rows, r)
 	}
 	for rule, want := range map[string]map[string]int{
@@ -50,7 +48,7 @@ func TestCorpusReasonCounts(t *testing.T) {
 			if episodes[r.Episode] == nil {
 				episodes[r.Episode] = episodeOf(t, Controller{Rule: rule}, 8, "monitoring", "scoring", "access", "response")
 			}
-			require.NoError(t, episodes[r.Episode].Observe(r.Visit, r.Role, r.Observation))
+			must(t, episodes[r.Episode].Observe(r.Visit, r.Role, r.Observation))
 		}
 		reasons := map[string]int{}
 		for _, e := range episodes {
@@ -68,7 +66,7 @@ func TestExchangeVectors(t *testing.T) {
 		Messages            []struct{ Envelope, Payload, Outcome string }
 		Transitions         []Transition
 	}
-	require.NoError(t, json.NewDecoder(openReference(t, "vectors/exchange.json")).Decode(&exchanges))
+	must(t, json.NewDecoder(openReference(t, "vectors/exchange.json")).Decode(&exchanges))
 	equal(t, "exchanges", len(exchanges), 4)
 	for _, exchange := range exchanges {
 		c := NewConsumer(exchange.Audience, "root")
@@ -90,7 +88,7 @@ func submitHonest(t *testing.T, c *Consumer, envelope, payload string) Answer {
 		Request *Request
 		Receipt *Receipt
 	}
-	require.NoError(t, json.Unmarshal([]byte(envelope), &m))
+	must(t, json.Unmarshal([]byte(envelope), &m))
 	digest := sha512.Sum384([]byte(payload))
 	env := Envelope{PayloadDigest: hex.EncodeToString(digest[:])}
 	switch {
