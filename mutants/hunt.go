@@ -309,10 +309,11 @@ func changedBy(q *quarry, runs []*baseline) []*baseline {
 
 // likeliest orders the runs that a mutant would change, and keeps as many as it is to get. First come
 // those that noticed mutants of the same function. After them the properties take turns, each as often
-// as it has been of use in the package, and each with its cheapest runs first.
+// as it has been of use in the package, and each with its cheapest runs first. Cost is counted in turns and not
+// in time, so that an excused mutant meets the same cases on every machine.
 func (h *hunt) likeliest(q *quarry, runs []*baseline) []*baseline {
 	runs = changedBy(q, runs)
-	slices.SortStableFunc(runs, func(a, b *baseline) int { return cmp.Compare(a.Took, b.Took) })
+	slices.SortStableFunc(runs, func(a, b *baseline) int { return cmp.Compare(a.Turns, b.Turns) })
 	rank, turn := map[*baseline]float64{}, map[string]int{}
 	h.mu.Lock()
 	for _, run := range runs {
