@@ -310,7 +310,7 @@ func changedBy(q *quarry, runs []*baseline) []*baseline {
 // likeliest orders the runs that a mutant would change, and keeps as many as it is to get. First come
 // those that noticed mutants of the same function. After them the properties take turns, each as often
 // as it has been of use in the package, and each with its cheapest runs first. Cost is counted in turns and not
-// in time, so that an excused mutant meets the same cases on every machine.
+// in time, so that the speed of a machine does not choose the cases that an excused mutant meets.
 func (h *hunt) likeliest(q *quarry, runs []*baseline) []*baseline {
 	runs = changedBy(q, runs)
 	slices.SortStableFunc(runs, func(a, b *baseline) int { return cmp.Compare(a.Turns, b.Turns) })

@@ -105,7 +105,7 @@ func replayAttacks(ctx context.Context, mutants []mutant, options Options) ([]At
 }
 
 func (m mutant) try(ctx context.Context, options Options) Attack {
-	attack := Attack{ID: m.ID, Expected: options.Expected[m.Job().Mutant]}
+	attack := Attack{ID: m.ID, Expected: options.Expected[m.ID]}
 	options.Progress("bridge: attack " + attack.ID)
 	script, err := m.attack()
 	if err == nil {
