@@ -70,15 +70,15 @@ func finishedEpisodes(ctx context.Context, s *consumer.Store) (names []string, e
 }
 
 // seal seals all that the store holds, and returns the last record that is sealed now.
-func seal(ctx context.Context, s *consumer.Store) (base int64, err error) {
+func seal(ctx context.Context, s *consumer.Store) (int64, error) {
 	publisher := archivefile.NewPublisher(s.Log(), s.Archive())
 	published, err := publisher.Publish(ctx)
 	if err != nil {
-		return base, err
+		return 0, err
 	}
 	follower := follow.New(s)
 	if err := errors.Join(follower.Seal(ctx, published.Head.Sequence, 0), follower.Close()); err != nil {
-		return base, err
+		return 0, err
 	}
 	published, err = publisher.Publish(ctx)
 	return published.Base, err
@@ -87,16 +87,16 @@ func seal(ctx context.Context, s *consumer.Store) (base int64, err error) {
 func moveSegments(archive storage.Archive, to string) (moved int, err error) {
 	segments, listErr := archivefile.Segments(archive)
 	if err := errors.Join(listErr, durable.MakeFolder(to)); err != nil {
-		return moved, err
+		return 0, err
 	}
 	from, to := folder.RealPath(archive.Name())+storage.SegmentsSuffix, folder.RealPath(to)
 	if sameFolder(from, to) {
-		return moved, fmt.Errorf("the segments are in %s already: name another folder", from)
+		return 0, fmt.Errorf("the segments are in %s already: name another folder", from)
 	}
 	for _, segment := range segments {
 		if !isLink(filepath.Join(from, segment.Name)) {
 			if err := move(from, segment.Name, filepath.Join(to, segment.Name)); err != nil {
-				return moved, err
+				return 0, err
 			}
 			moved++
 		}

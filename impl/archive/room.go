@@ -25,35 +25,36 @@ const workFolders = ".partial-*"
 // is at hand and has its checksum, it moves them into the folder to. Then it publishes and seals a copy of the archive's
 // file there, and puts the few lines that are left in the file's place. It drops nothing from the database, and holds the
 // archive's lock throughout, so that nobody takes the room first.
-func MakeRoom(ctx context.Context, dir, to string) (moved int, err error) {
+func MakeRoom(ctx context.Context, dir, to string) (int, error) {
 	key, err := wire.ReadPrivateKey(filepath.Join(dir, folder.PrivateKey))
 	if err != nil {
-		return moved, err
+		return 0, err
 	}
 	shared, err := folder.Share(dir)
 	if err != nil {
-		return moved, err
+		return 0, err
 	}
 	defer shared.Close()
 	archive := storage.ArchiveFile(filepath.Join(dir, folder.Archive))
 	if _, err := os.Stat(archive.Name()); err != nil {
-		return moved, err
+		return 0, err
 	}
 	file, err := archive.Lock()
 	if err != nil {
-		return moved, err
+		return 0, err
 	}
 	defer file.Close()
 	if err := readSegments(archive); err != nil {
-		return moved, err
+		return 0, err
 	}
 	folder.FreeReserve(dir)
-	if moved, err = moveSegments(archive, to); err != nil {
-		return moved, err
+	moved, err := moveSegments(archive, to)
+	if err != nil {
+		return 0, err
 	}
 	work, err := os.MkdirTemp(to, workFolders)
 	if err != nil {
-		return moved, err
+		return 0, err
 	}
 	defer os.RemoveAll(work)
 	copied := &detour{Archive: archive, file: storage.ArchiveFile(filepath.Join(work, scratchCopy)), to: folder.RealPath(to)}

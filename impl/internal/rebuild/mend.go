@@ -40,7 +40,7 @@ func (r *Rebuilder) Redo(record wire.Record) (refusal string, err error) {
 	}
 	outcome, err := r.apply(l)
 	if err != nil {
-		return refusal, err
+		return "", err
 	}
 	cause, ok := errors.AsType[*machine.Refusal](outcome.refusal)
 	dispatched := ok && (cause.Code == machine.Duplicate || cause.Code == machine.Indeterminate) || errors.Is(outcome.refusal, machine.ErrSettled)

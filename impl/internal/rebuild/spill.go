@@ -49,10 +49,10 @@ type scratchFile struct {
 func (f *scratchFile) Write(b []byte) (n int, err error) {
 	if f.File == nil {
 		if f.File, err = os.CreateTemp(f.dir, scratchNames); err != nil {
-			return n, err
+			return 0, err
 		}
 		if err := os.Remove(f.Name()); err != nil {
-			return n, err
+			return 0, err
 		}
 	}
 	return f.File.Write(b)

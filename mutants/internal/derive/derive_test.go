@@ -99,6 +99,22 @@ func TestOnlyCallsWhoseErrorNeedsHandlingAreMadeToFail(t *testing.T) {
 	}
 }
 
+func TestAZeroIsMutatedUnlessItStandsBesideAnError(t *testing.T) {
+	for body, mutated := range map[string]bool{
+		`return 0, fmt.Errorf("%w", err)`:                false,
+		"if err != nil { return 0, err }; return n, nil": false,
+		"return 0, err": true,
+		"return 0, nil": true,
+		"if err == nil { return 0, err }; return n, nil":                           true,
+		"if err != nil { err = nil; return 0, err }; return n, nil":                true,
+		"if err != nil { return n, err } else { return 0, err }":                   true,
+		"if err != nil { return 0, func() error { return nil }() }; return n, nil": true,
+	} {
+		program, _ := load(t, func(text string) string { return text + "func added(n int, err error) (int, error) { " + body + " }" })
+		require.Equal(t, mutated, slices.Contains(names(program), "toy.added: 0 => 1"), body)
+	}
+}
+
 func TestNamesOutlastAnEditElsewhere(t *testing.T) {
 	before, _ := load(t, strings.Clone)
 	after, _ := load(t, func(text string) string {

@@ -19,7 +19,7 @@ var prose = regexp.MustCompile(`\pL\s+\pL`)
 // changeLiteral gives another value to a constant expression that has a literal in it.
 func (w *walker) changeLiteral(e ast.Expr, stack []ast.Node) {
 	given := w.TypesInfo.Types[e]
-	if given.Value == nil || !hasLiteral(e) || w.mustBeConstant(e, stack) {
+	if given.Value == nil || !hasLiteral(e) || w.mustBeConstant(e, stack) || isZero(given) && w.isBesideError(stack) {
 		return
 	}
 	basic, isBasic := types.Default(given.Type).Underlying().(*types.Basic)
@@ -78,6 +78,24 @@ func (w *walker) mustBeConstant(e ast.Expr, stack []ast.Node) bool {
 		declaration, ok := n.(*ast.GenDecl)
 		return ok && declaration.Tok == token.CONST
 	})
+}
+
+// isBesideError reports whether the innermost node of stack returns an error that cannot be nil. By Go's convention,
+// nobody reads the zero values beside such an error.
+func (w *walker) isBesideError(stack []ast.Node) bool {
+	returned, ok := stack[len(stack)-1].(*ast.ReturnStmt)
+	if !ok {
+		return false
+	}
+	last := returned.Results[len(returned.Results)-1]
+	if w.TypesInfo.TypeOf(last) != types.Universe.Lookup("error").Type() {
+		return false
+	}
+	if call, ok := last.(*ast.CallExpr); ok {
+		return slices.Contains(wording, w.callee(call))
+	}
+	check, ok := stack[max(len(stack)-3, 0)].(*ast.IfStmt)
+	return ok && check.Body.List[0] == returned && w.source(check.Cond) == w.source(last)+" != nil"
 }
 
 // changeArithmetic replaces an operator on integers, and exchanges += and -=.
