@@ -1022,6 +1022,14 @@
     pglog.standing.doubt: s.crashed => false
   property: impl/storage/pglog/TestACrashWithholdsUntilANodeThatWatchedItCommits
 
+- id: loss-reported
+  area: recovery
+  clause: R9
+  summary: A node finds that the database has lost records, and the other nodes go on giving out claims.
+  mutant: |
+    pglog.handle.ReportLoss: row.justPromoted() => true
+  property: impl/archive/TestANodeThatFindsRecordsLostStopsTheClaimsOfTheOthers
+
 - id: published-remembered
   area: recovery
   clause: R1

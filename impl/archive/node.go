@@ -61,6 +61,8 @@ func (r *recoverer) addServer(url string) error {
 	doubted := errors.Is(withheld, pglog.ErrFailover)
 	if withheld != nil && !errors.Is(withheld, storage.ErrWithheld) {
 		return withheld
+	} else if withheld != nil && !doubted {
+		r.withhold("claims were withheld before a recovery, which cannot know that no archive was left out\n")
 	}
 	head, err := log.Head(r.ctx)
 	if err == nil && doubted {
@@ -114,38 +116,38 @@ func (r *recoverer) installOnServer(url string) error {
 
 // Migrate moves the SQLite store in dir, which nobody may have open, to the PostgreSQL database at url. The
 // chain goes on, and dir becomes a node. It returns the last record. One that is cut short can be run again.
-func Migrate(ctx context.Context, dir, url string) (last int64, err error) {
+func Migrate(ctx context.Context, dir, url string) (int64, error) {
 	if folder.IsNode(dir) {
-		return last, fmt.Errorf("the store in %s is on PostgreSQL already", dir)
+		return 0, fmt.Errorf("the store in %s is on PostgreSQL already", dir)
 	}
 	lock, err := folder.Own(dir)
 	if err != nil {
-		return last, err
+		return 0, err
 	}
 	defer lock.Close()
 	database := filepath.Join(dir, folder.Database)
 	log, err := sqlitelog.Open(database)
 	if err != nil {
-		return last, fmt.Errorf("opening %s: %w", database, err)
+		return 0, fmt.Errorf("opening %s: %w", database, err)
 	}
 	s, err := consumer.OpenWith(dir, consumer.Options{Log: log})
 	if err != nil {
-		return last, err
+		return 0, err
 	}
-	last, err = Check(ctx, s)
+	last, err := Check(ctx, s)
 	if err := errors.Join(err, s.Close()); err != nil {
-		return last, err
+		return 0, err
 	}
 	r, err := newRecoverer(ctx, Sources{Archive: s.Archive().Name()}, dir, dir)
 	if err != nil {
-		return last, err
+		return 0, err
 	}
 	defer r.close()
 	if err := r.planOnServer(url, log.Identity()); err != nil {
-		return last, err
+		return 0, err
 	}
 	if r.plan.Last != last {
-		return last, fmt.Errorf("%w: the server has this store up to record %d, and %s only to %d", consumer.ErrRolledBack, r.plan.Last, dir, last)
+		return 0, fmt.Errorf("%w: the server has this store up to record %d, and %s only to %d", consumer.ErrRolledBack, r.plan.Last, dir, last)
 	}
 	return last, inTurn(
 		func() error { return r.installOnServer(url) },

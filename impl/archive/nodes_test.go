@@ -114,6 +114,25 @@ func TestAnIntentLostInAFailoverIsRolledForward(t *testing.T) {
 	storetest.RequireRefusal(t, s.Claim(positions[0]), dispatch.Indeterminate)
 }
 
+// This test puts an older copy in the database's place, which the server cannot tell. The other node has never seen the intent.
+func TestANodeThatFindsRecordsLostStopsTheClaimsOfTheOthers(t *testing.T) {
+	s := storetest.OnNode(t)
+	other, p := copyNode(t, s), s.Episode("e", 1)[0]
+	claim := func() error { return storetest.Err(other.Claim(t.Context(), p.Command(), "executor")) }
+	require.NoError(t, s.Claim(p))
+	loseAfter(t, s, 5)
+	restarted := storetest.Must(consumer.Open(s.Folder))
+	s.OnStop(restarted.Close)
+	require.ErrorIs(t, storetest.Err(archive.Publish(t.Context(), restarted)), consumer.ErrRolledBack)
+	require.ErrorIs(t, claim(), consumer.ErrWithheld)
+	require.ErrorContains(t, claim(), s.File.Name())
+	require.ErrorIs(t, restarted.Release(t.Context()), consumer.ErrRolledBack)
+	require.Contains(t, storetest.Must(archive.Mend(t.Context(), archive.Sources{}, s.Folder)).Withheld, "withheld before")
+	require.ErrorIs(t, restarted.Withheld(t.Context()), consumer.ErrWithheld)
+	require.NoError(t, other.(*target.Local).Release(t.Context()))
+	storetest.RequireRefusal(t, claim(), dispatch.Indeterminate)
+}
+
 // This test lets a node that has not seen the lost commits go on.
 func TestADatabaseThatForkedInAFailoverIsRepairedAndWithholds(t *testing.T) {
 	s := storetest.OnNode(t)

@@ -98,6 +98,9 @@ type Withholder interface {
 	// Withheld returns an error that wraps [ErrWithheld] if the store must give out no claim.
 	Withheld(ctx context.Context) error
 
+	// ReportLoss tells the log that one of its archives has records which it lacks, so that no other handle gives out a claim.
+	ReportLoss(ctx context.Context, archive string) error
+
 	// Release records the operator's word that nothing is left to find.
 	Release(ctx context.Context) error
 }

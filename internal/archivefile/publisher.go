@@ -84,6 +84,9 @@ func (p *Publisher) locked(ctx context.Context, finish func(storage.File) error)
 		}
 		err = errors.Join(err, file.Close())
 	}
+	if shared, ok := p.log.(storage.Withholder); ok && errors.Is(err, storage.ErrRolledBack) {
+		err = errors.Join(err, shared.ReportLoss(ctx, p.archive.Name()))
+	}
 	if err != nil {
 		return Mark{}, fmt.Errorf("publishing to %s: %w", p.archive.Name(), err)
 	}

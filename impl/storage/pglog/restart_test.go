@@ -155,3 +155,31 @@ func TestANodeVouchesForACrashByWhenItLastSawTheServer(t *testing.T) {
 	r.crash(time.Hour + time.Minute)
 	r.requireDoubt(log, "")
 }
+
+func TestAReportedLossWithholdsAtEveryNodeUnlessAFailoverExplainsIt(t *testing.T) {
+	r := newRestarting(t)
+	withheldAfterReport := func() error {
+		require.NoError(t, r.node().(storage.Withholder).ReportLoss(t.Context(), "node/archive\n"))
+		other := r.node().(storage.Withholder)
+		return other.Withheld(t.Context())
+	}
+	storetest.RequireError(t, withheldAfterReport(), storage.ErrWithheld, `"node/archive\n"`)
+	require.NoError(t, r.node().(storage.Withholder).Release(t.Context()))
+
+	r.become(1, "*")
+	require.NoError(t, add(r.node(), nothing))
+	r.restart(time.Second)
+	r.become(2, "")
+	require.NoError(t, withheldAfterReport(), "before the first commit after a synchronous failover")
+	require.NoError(t, add(r.node(), nothing))
+	require.NoError(t, withheldAfterReport(), "after that commit")
+	r.restart(time.Second)
+	require.NoError(t, add(r.node(), nothing))
+	require.ErrorIs(t, withheldAfterReport(), storage.ErrWithheld, "after a later restart")
+}
+
+func TestTablesWithoutTheColumnForPromotionsAreMigrated(t *testing.T) {
+	r := newRestarting(t)
+	r.execute("ALTER TABLE tac_stores DROP promoted")
+	r.requireDoubt(r.node(), "")
+}

@@ -24,11 +24,11 @@ END $$`
 
 // upgrade adds what a [standing] needs to the tables of an earlier release, which ignores them.
 const upgrade = `DO $$ BEGIN
-IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'tac_stores'::regclass AND attname = 'withheld') AND to_regclass('tac_running') IS NOT NULL
+IF EXISTS (SELECT FROM pg_attribute WHERE attrelid = 'tac_stores'::regclass AND attname = 'promoted') AND to_regclass('tac_running') IS NOT NULL
 	THEN RETURN; END IF;
 ALTER TABLE tac_stores ADD IF NOT EXISTS origin text NOT NULL DEFAULT '', ADD IF NOT EXISTS timeline bigint NOT NULL DEFAULT 0,
 	ADD IF NOT EXISTS started bigint NOT NULL DEFAULT 0, ADD IF NOT EXISTS synchronous boolean NOT NULL DEFAULT false,
-	ADD IF NOT EXISTS withheld text NOT NULL DEFAULT '';
+	ADD IF NOT EXISTS withheld text NOT NULL DEFAULT '', ADD IF NOT EXISTS promoted bigint NOT NULL DEFAULT 0;
 CREATE UNLOGGED TABLE IF NOT EXISTS tac_running (audience text PRIMARY KEY);
 END $$`
 

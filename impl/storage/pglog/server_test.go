@@ -197,7 +197,7 @@ func TestTablesOfAnEarlierReleaseAreMigrated(t *testing.T) {
 	s, url := storetest.WithServer(t)
 	url, become := pretend(t, url)
 	require.NoError(t, pglog.Create(url, s.Identity(), nil))
-	require.NoError(t, postgres.Execute(t.Context(), url, "ALTER TABLE tac_stores DROP origin, DROP timeline, DROP started, DROP synchronous, DROP withheld; DROP TABLE tac_running"))
+	require.NoError(t, postgres.Execute(t.Context(), url, "ALTER TABLE tac_stores DROP origin, DROP timeline, DROP started, DROP synchronous, DROP withheld, DROP promoted; DROP TABLE tac_running"))
 	log := openLog(t, s, url, s.Identity())
 	become(2, "")
 	require.ErrorIs(t, add(log, nothing), pglog.ErrFailover)

@@ -27,12 +27,13 @@ const (
 	// A setting of synchronous_commit with which a commit does not wait is refused.
 	currentlySynchronous = "current_setting('synchronous_standby_names') <> ''"
 
-	selectStanding = "SELECT id, version, withheld, origin, timeline, started, synchronous, NOT EXISTS (SELECT FROM tac_running WHERE audience = $1), " +
+	selectStanding = "SELECT id, version, withheld, origin, timeline, started, synchronous, promoted, NOT EXISTS (SELECT FROM tac_running WHERE audience = $1), " +
 		currentOrigin + ", " + currentTimeline + ", " + currentStart + ", " + currentlySynchronous + ", (" + selectUnsafe + ") FROM tac_stores WHERE audience = $1"
 	// requireSynchronous fails with a code of the class that stands for an operator's intervention.
 	requireSynchronous = "DO $$ BEGIN IF NOT " + currentlySynchronous +
 		" THEN RAISE 'the server has stopped waiting for its synchronous standby' USING ERRCODE = '57000'; END IF; END $$"
 	adoptServer     = "UPDATE tac_stores SET origin = " + currentOrigin + ", timeline = " + currentTimeline + ", synchronous = false WHERE audience = $1"
+	markPromoted    = "UPDATE tac_stores SET promoted = " + currentStart + " WHERE audience = $1"
 	adoptProcess    = "UPDATE tac_stores SET started = " + currentStart + " WHERE audience = $1"
 	markRunning     = "INSERT INTO tac_running VALUES ($1) ON CONFLICT DO NOTHING"
 	markSynchronous = "UPDATE tac_stores SET synchronous = true WHERE audience = $1 AND timeline = " + currentTimeline + " AND " + currentlySynchronous
@@ -56,7 +57,8 @@ type standing struct {
 	id                int32
 	withheld          string
 	recorded, current place
-	crashed           bool // the server has been through crash recovery since the last commit
+	promoted          int64 // when the process started that the last synchronous failover led to
+	crashed           bool  // the server has been through crash recovery since the last commit
 }
 
 // sighting is the log's head as a handle last saw it under one process of the server, and the server's time then.
@@ -73,8 +75,8 @@ const longestOutage = time.Minute
 func (s *standing) scan(row pgx.Row) error {
 	var found int
 	var unsafe string
-	if err := row.Scan(&s.id, &found, &s.withheld, &s.recorded.origin, &s.recorded.timeline, &s.recorded.started, &s.recorded.synchronous, &s.crashed,
-		&s.current.origin, &s.current.timeline, &s.current.started, &s.current.synchronous, &unsafe); err != nil {
+	if err := row.Scan(&s.id, &found, &s.withheld, &s.recorded.origin, &s.recorded.timeline, &s.recorded.started, &s.recorded.synchronous,
+		&s.promoted, &s.crashed, &s.current.origin, &s.current.timeline, &s.current.started, &s.current.synchronous, &unsafe); err != nil {
 		return err
 	}
 	if found > version {
@@ -141,6 +143,21 @@ func (h *handle) Withheld(ctx context.Context) error {
 	return err
 }
 
+// justPromoted reports whether a failover has led to the server's present process. After a synchronous one, an archive may
+// have a commit that was read but never answered, which is no loss. After any other, the log takes no commit anyway.
+func (s standing) justPromoted() bool {
+	return s.recorded.timeline != s.current.timeline || s.promoted == s.current.started
+}
+
+func (h *handle) ReportLoss(ctx context.Context, archive string) error {
+	var row standing
+	if err := h.send(ctx, statement(selectStanding, h.identity.Audience).onRow(row.scan)); err != nil || row.justPromoted() {
+		return err
+	}
+	reason := fmt.Sprintf("a node has found that the database lacks records of its archive %q\n", archive)
+	return h.send(ctx, statement(withhold, h.identity.Audience, reason))
+}
+
 func (h *handle) Release(context.Context) error {
 	return h.commit(func(tx *transaction) error {
 		err := tx.lock()
@@ -158,6 +175,7 @@ func (tx *transaction) resume() error {
 	err := tx.refusal(tx.standing)
 	if tx.recorded.timeline != tx.current.timeline {
 		tx.adopt()
+		tx.pending.and(markPromoted, tx.identity.Audience)
 	} else if tx.recorded.started != tx.current.started || tx.crashed {
 		tx.adoptProcess()
 	}
