@@ -24,8 +24,6 @@ const (
 	backupFile = "backup.db"
 	// linkFile holds the path of the store's archive, if the store had only a link to it.
 	linkFile = "archive.link"
-	// policyFile is a gateway's policy.
-	policyFile = "policy.yaml"
 )
 
 // Backup copies a store that may be in use, with its keys, its tokens and a gateway's policy, into a new or empty folder.
@@ -75,13 +73,8 @@ func appendTo(tx storage.Tx) func(storage.Entry) error {
 	}
 }
 
-// gatewayFiles are those that a gateway may keep in its store's folder.
-var gatewayFiles = []string{
-	"root.key", "root.pub", "agent.key", "agent.pub", "ingress.key", "ingress.pub", "observer.key", "observer.pub",
-	"approver.key", "approver.pub", policyFile, "tools.json",
-}
-
 func copySecrets(from, to string) error {
+	gatewayFiles := folder.GatewayFiles()
 	for _, name := range append([]string{folder.PrivateKey, folder.PublicKey, folder.AdminToken, folder.ExecutorToken}, gatewayFiles...) {
 		content, err := os.ReadFile(filepath.Join(from, name))
 		if errors.Is(err, fs.ErrNotExist) && slices.Contains(gatewayFiles, name) {

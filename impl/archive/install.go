@@ -66,10 +66,10 @@ func (r *recoverer) installInFolder() error {
 
 // writePolicy replaces a gateway's policy file if another policy has been signed since the backup.
 func (r *recoverer) writePolicy() error {
-	if !folder.Exists(r.path(policyFile)) || len(r.policy.Payload) == 0 || r.policy.Sequence <= r.From {
+	if !folder.Exists(r.path(folder.Policy)) || len(r.policy.Payload) == 0 || r.policy.Sequence <= r.From {
 		return nil
 	}
-	return durable.Replace(r.path(policyFile), copyOf(bytes.NewReader(r.policy.Payload)))
+	return durable.Replace(r.path(folder.Policy), copyOf(bytes.NewReader(r.policy.Payload)))
 }
 
 // writeNotes is step 1. The record that the store is known to have published may be among those that are given up.

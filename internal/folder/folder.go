@@ -22,6 +22,26 @@ const (
 	lockFile      = "store.lock"
 )
 
+// The files that a gateway adds. The name of a key stands for two files, which end in ".key" and ".pub".
+const (
+	Policy = "policy.yaml"
+	Tools  = "tools.json"
+
+	RootKey     = "root"
+	IngressKey  = "ingress"
+	AgentKey    = "agent" // This name and the next two are also the keys' ids.
+	ObserverKey = "observer"
+	ApproverKey = "approver"
+)
+
+// GatewayFiles lists those files of a gateway that the log cannot replace. A store may lack any of them.
+func GatewayFiles() (names []string) {
+	for _, key := range []string{RootKey, AgentKey, IngressKey, ObserverKey, ApproverKey} {
+		names = append(names, key+".key", key+".pub")
+	}
+	return append(names, Policy, Tools)
+}
+
 // Share marks the store as in use until the file is closed. It fails during a repair.
 func Share(dir string) (*os.File, error) { return lock(dir, syscall.LOCK_SH, "is being repaired") }
 

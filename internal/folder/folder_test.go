@@ -103,3 +103,10 @@ func TestANameExistsUnlessItIsKnownNotTo(t *testing.T) {
 		require.Equal(t, want, folder.Exists(path), path)
 	}
 }
+
+func TestAGatewaysFilesAreItsKeysItsPolicyAndItsTools(t *testing.T) {
+	require.ElementsMatch(t, []string{
+		"root.key", "root.pub", "agent.key", "agent.pub", "ingress.key", "ingress.pub", "observer.key", "observer.pub",
+		"approver.key", "approver.pub", "policy.yaml", "tools.json",
+	}, folder.GatewayFiles())
+}

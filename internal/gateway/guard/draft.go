@@ -14,6 +14,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/child"
 	"github.com/tac/tac/internal/gateway/policy"
@@ -36,7 +37,7 @@ type Draft struct {
 func ReadDraft(ctx context.Context, s *consumer.Store, file string, server []string, diagnostics io.Writer) (d *Draft, err error) {
 	d = &Draft{store: s, site: &site{Places: here(server)}}
 	if s != nil {
-		file = cmp.Or(file, filepath.Join(s.Dir(), policyFile))
+		file = cmp.Or(file, filepath.Join(s.Dir(), folder.Policy))
 	}
 	if d.draft, err = policy.Read(file); err != nil {
 		return nil, err
@@ -110,7 +111,7 @@ func (d *Draft) Changes() (changes []string) {
 		return changes
 	}
 	if d.approver != nil {
-		changes = append(changes, fmt.Sprintf("grants the new %s.key to the approver %s, and revokes the former key", approverKey, firstApprover))
+		changes = append(changes, fmt.Sprintf("grants the new %s.key to the approver %s, and revokes the former key", folder.ApproverKey, firstApprover))
 	}
 	if d.draft.Pinned.Server != d.inForce.Pinned.Server {
 		changes = append(changes, visible(fmt.Sprintf("accepts another server: %q", d.offering.Server)))
@@ -153,7 +154,7 @@ func (d *Draft) Apply(ctx context.Context, root *wire.PrivateKey) (err error) {
 // replaceOwnFile copies the draft over the store's policy file, so that nobody signs the former policy again by
 // mistake. A file that has edits of its own is left alone.
 func (d *Draft) replaceOwnFile() error {
-	own := filepath.Join(d.store.Dir(), policyFile)
+	own := filepath.Join(d.store.Dir(), folder.Policy)
 	former, _ := policy.Read(own) // One that cannot be read is not the former policy.
 	if former == nil || d.inForce == nil || former.With(nil).Digest != d.inForce.With(nil).Digest {
 		return nil

@@ -18,19 +18,11 @@ import (
 	"github.com/tac/tac/internal/gateway/child"
 )
 
-// The files that a gateway adds to its store's folder. A key pair's two files end in ".key" and ".pub".
 const (
-	policyFile = "policy.yaml"
-	toolsFile  = "tools.json"
-	cacheFile  = "calls.cache"
+	// cacheFile is the cache of a [book], in the store's folder.
+	cacheFile = "calls.cache"
 	// partialFile is the pattern for the name of a cache that is being written.
 	partialFile = ".partial-*"
-
-	rootKey     = "root"
-	ingressKey  = "ingress"
-	agentKey    = "agent" // This name and the next two are also the keys' ids.
-	observerKey = "observer"
-	approverKey = "approver"
 )
 
 // lockPause is how long a gateway waits before it tries its folder's lock again.
@@ -63,7 +55,7 @@ func openStore(dir string) (*consumer.Store, error) {
 		return s, err
 	}
 	building, built := filepath.Join(dir, ".building"), filepath.Join(dir, ".built")
-	if !exists(built) {
+	if !folder.Exists(built) {
 		if err := errors.Join(os.RemoveAll(building), durable.Folder(dir, func() error { return build(building, built) })); err != nil {
 			return nil, fmt.Errorf("the first run needs a new or empty folder (a policy of your own goes elsewhere, named by --policy): %w", err)
 		}
@@ -95,7 +87,7 @@ func build(building, built string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.Close(), root.WriteFiles(filepath.Join(building, rootKey))); err != nil {
+	if err := errors.Join(s.Close(), root.WriteFiles(filepath.Join(building, folder.RootKey))); err != nil {
 		return err
 	}
 	return os.Rename(building, built)

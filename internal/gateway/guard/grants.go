@@ -8,6 +8,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/rpc"
 )
@@ -40,28 +41,28 @@ func (g *Guard) grant(ctx context.Context, observer *wire.PublicKey) error {
 		subjects, roles, audiences := []string{subject}, []string{calls.Role}, []string{grants.Audience}
 		if grants.Version == 0 {
 			grants.Agents = []wire.AgentGrant{{
-				Agent: calls.Role, KeyID: agentKey, Enabled: true, MaxAutonomy: 3,
+				Agent: calls.Role, KeyID: folder.AgentKey, Enabled: true, MaxAutonomy: 3,
 				Subjects: subjects, Roles: roles, Audiences: audiences, Operations: []string{operation}, Resources: []string{resource},
 			}}
 			grants.Observers = []wire.ObserverGrant{{
-				Issuer: issuer, KeyID: observerKey, Enabled: true,
+				Issuer: issuer, KeyID: folder.ObserverKey, Enabled: true,
 				Subjects: subjects, Roles: roles, Audiences: audiences, EvidenceTypes: []string{evidenceType},
 			}}
 		}
 		for i := range grants.Agents {
-			if a := &grants.Agents[i]; a.KeyID == agentKey && a.Enabled && a.PublicKey != agent.Hex() {
+			if a := &grants.Agents[i]; a.KeyID == folder.AgentKey && a.Enabled && a.PublicKey != agent.Hex() {
 				a.Algorithm, a.PublicKey, err = agent.Algorithm(), agent.Hex(), errors.Join(err, g.book.checkFresh(agent, "the agent's"))
 			}
 		}
 		for i := range grants.Observers {
-			if o := &grants.Observers[i]; o.KeyID == observerKey && o.Enabled && o.PublicKey != observer.Hex() {
+			if o := &grants.Observers[i]; o.KeyID == folder.ObserverKey && o.Enabled && o.PublicKey != observer.Hex() {
 				o.Algorithm, o.PublicKey, err = observer.Algorithm(), observer.Hex(), errors.Join(err, g.book.checkFresh(observer, "the observer's"))
 			}
 		}
 		if err != nil || g.book.Policy != "" || !g.policy.Supervised() || len(grants.Approvers) > 0 {
 			return err
 		}
-		key, err := ownKey(g.store, approverKey)
+		key, err := ownKey(g.store, folder.ApproverKey)
 		if err == nil {
 			setApprover(grants, firstApprover, key.Public())
 		}
@@ -78,7 +79,7 @@ func (b *book) checkFresh(key *wire.PublicKey, whose string) error {
 
 // setApprover makes a key the only one of an approver.
 func setApprover(grants *wire.Grants, name string, key *wire.PublicKey) {
-	keyID := approverKey
+	keyID := folder.ApproverKey
 	if name != firstApprover {
 		keyID += "-" + name
 	}
@@ -118,7 +119,7 @@ func RevokeApprover(ctx context.Context, s *consumer.Store, root *wire.PrivateKe
 // approverOf returns a key with its grant, which must be enabled. A nil key stands for approver.key in the store's folder.
 func approverOf(ctx context.Context, s *consumer.Store, key *wire.PrivateKey) (_ *wire.PrivateKey, grant wire.ApproverGrant, err error) {
 	if key == nil {
-		if key, err = readKey(s, approverKey); err != nil {
+		if key, err = readKey(s, folder.ApproverKey); err != nil {
 			return nil, grant, fmt.Errorf("the approver's key is not in the store's folder: %w", err)
 		}
 	}
@@ -135,7 +136,7 @@ func approverOf(ctx context.Context, s *consumer.Store, key *wire.PrivateKey) (_
 
 // newApproverKey returns the key in the store's folder if the operator has put it there in place of the one that is granted.
 func (b *book) newApproverKey(ctx context.Context) (*wire.PublicKey, error) {
-	key, _ := readKey(b.store, approverKey) // It may be kept elsewhere.
+	key, _ := readKey(b.store, folder.ApproverKey) // It may be kept elsewhere.
 	grants, err := b.store.Grants(ctx)
 	if key == nil || err != nil || b.Retired(key.Public()) {
 		return nil, err

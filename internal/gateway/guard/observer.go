@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/rpc"
@@ -56,7 +57,7 @@ func assess(key *wire.PrivateKey, p *policy.Policy, q question) (assessment, err
 	}
 	observation, findings := p.Assess(q.call, q.setting)
 	receipt, err := wire.Sign(key, &wire.Receipt{
-		Audience: request.Audience, Episode: request.Episode, Visit: request.Visit, Role: calls.Role, Issuer: issuer, KeyID: observerKey,
+		Audience: request.Audience, Episode: request.Episode, Visit: request.Visit, Role: calls.Role, Issuer: issuer, KeyID: folder.ObserverKey,
 		Subject: subject, Domain: domain, PolicyDigest: p.Digest, PayloadDigest: wire.Sum(q.payload),
 		Observation: observation, Findings: policy.Summarize(findings),
 		DecisionClass: decisionClass, EvidenceType: evidenceType, VerifierVersion: verifierVersion,

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/rpc"
@@ -32,7 +33,7 @@ func newOffering(server []string) offering {
 
 // readOffering returns the zero offering if no gateway has noted one, or if its file is damaged.
 func readOffering(dir string) (o offering) {
-	text, _ := os.ReadFile(filepath.Join(dir, toolsFile)) // No text is no JSON.
+	text, _ := os.ReadFile(filepath.Join(dir, folder.Tools)) // No text is no JSON.
 	if json.Unmarshal(text, &o) != nil {
 		return offering{}
 	}
@@ -41,7 +42,7 @@ func readOffering(dir string) (o offering) {
 
 func (o *offering) save(dir string, tools []policy.Tool) error {
 	o.Tools = tools
-	return replaceFile(filepath.Join(dir, toolsFile), rpc.Encode(o))
+	return replaceFile(filepath.Join(dir, folder.Tools), rpc.Encode(o))
 }
 
 func replaceFile(path string, text []byte) error {

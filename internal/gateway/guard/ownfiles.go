@@ -2,7 +2,6 @@ package guard
 
 import (
 	"log"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -55,7 +54,7 @@ func (files ownFiles) touched(places policy.Places, call policy.Call) *policy.Fi
 		readings, deep := places.Readings(text.Value)
 		for _, own := range files {
 			names := func(path string) bool {
-				return within(path, own.path) || moves && exists(own.path) && within(own.path, path)
+				return within(path, own.path) || moves && folder.Exists(own.path) && within(own.path, path)
 			}
 			if strings.Contains(text.Value, own.path+"/") || slices.ContainsFunc(readings, names) {
 				return &policy.Finding{Kind: policy.Veto, Rule: policy.OwnFiles, Detail: "no call may touch the gateway's " + own.what}
@@ -66,9 +65,4 @@ func (files ownFiles) touched(places policy.Places, call policy.Call) *policy.Fi
 		}
 	}
 	return nil
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/access"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 )
@@ -31,7 +32,7 @@ func rootOr(s *consumer.Store, given *wire.PrivateKey) (*wire.PrivateKey, error)
 	if given != nil {
 		return given, nil
 	}
-	root, err := readKey(s, rootKey)
+	root, err := readKey(s, folder.RootKey)
 	if err != nil {
 		return nil, fmt.Errorf("the first call, new keys and a changed policy need the root's key, in the store's folder or through a command's --root: %w", err)
 	}

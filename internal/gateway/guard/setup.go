@@ -11,6 +11,7 @@ import (
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/durable"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/relay"
@@ -46,8 +47,8 @@ func Open(ctx context.Context, options Options, diagnostics io.Writer, list func
 	}
 	g := &Guard{logger: log.New(diagnostics, "tacctl mcp: ", 0), store: store, dispatcher: dispatch.New(store), offering: newOffering(options.Server)}
 	g.site = &site{Places: g.offering.Places, own: ownFilesOf(options.Store, options.Policy)}
-	for _, folder := range g.site.Arguments {
-		g.site.own.warn(g.logger, folder, "which the server is given")
+	for _, given := range g.site.Arguments {
+		g.site.own.warn(g.logger, given, "which the server is given")
 	}
 	if err := g.open(ctx, options, list); err != nil {
 		_ = g.release() // Whatever keeps it from publishing is the error at hand.
@@ -56,7 +57,7 @@ func Open(ctx context.Context, options Options, diagnostics io.Writer, list func
 	return g, nil
 }
 
-func (o Options) ownPolicy() bool { return o.Policy == filepath.Join(o.Store, policyFile) }
+func (o Options) ownPolicy() bool { return o.Policy == filepath.Join(o.Store, folder.Policy) }
 
 func (g *Guard) open(ctx context.Context, options Options, list func() ([]policy.Tool, error)) (err error) {
 	if err := g.dispatcher.Publish(ctx); err != nil {
@@ -90,10 +91,10 @@ func (g *Guard) open(ctx context.Context, options Options, list func() ([]policy
 
 // openKeys reads or makes the gateway's keys, and returns the observer's.
 func (g *Guard) openKeys(options Options) (observer *wire.PublicKey, err error) {
-	if g.agent, err = ownKey(g.store, agentKey); err != nil {
+	if g.agent, err = ownKey(g.store, folder.AgentKey); err != nil {
 		return nil, err
 	}
-	if g.ingress, err = ownKey(g.store, ingressKey); err != nil {
+	if g.ingress, err = ownKey(g.store, folder.IngressKey); err != nil {
 		return nil, err
 	}
 	secret, err := g.ingress.PEM()
@@ -104,7 +105,7 @@ func (g *Guard) openKeys(options Options) (observer *wire.PublicKey, err error) 
 		g.observe = remoteObserver(options.ObserverURL)
 		return options.ObserverKey, nil
 	}
-	key, err := ownKey(g.store, observerKey)
+	key, err := ownKey(g.store, folder.ObserverKey)
 	if err != nil {
 		return nil, err
 	}
@@ -146,7 +147,7 @@ func (g *Guard) firstPolicy(ctx context.Context, options Options, list func() ([
 	}
 	// An unsupervised store signs no policy before its first call. Until then, its grants show its mode.
 	supervised := options.Supervised || len(grants.Approvers) > 0 || grants.Version == 0 && !options.Unsupervised
-	missing := options.ownPolicy() && !exists(options.Policy)
+	missing := options.ownPolicy() && !folder.Exists(options.Policy)
 	if missing || supervised {
 		tools, err := list()
 		if err != nil {

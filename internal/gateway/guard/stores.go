@@ -41,8 +41,11 @@ func Stores() (parent string, stores []string, err error) {
 	return parent, stores, err
 }
 
+// holdsStore is also true of a folder that cannot be searched, so that a store in it is not silently passed over.
 func holdsStore(dir string) bool {
-	return slices.ContainsFunc([]string{folder.Database, folder.Remote, folder.Archive}, func(name string) bool { return exists(filepath.Join(dir, name)) })
+	return slices.ContainsFunc([]string{folder.Database, folder.Remote, folder.Archive}, func(name string) bool {
+		return folder.Exists(filepath.Join(dir, name))
+	})
 }
 
 // locate fills in the store and the policy. A client's configuration goes through no shell, so it expands ~ too.
@@ -54,7 +57,7 @@ func (o *Options) locate() (err error) {
 		}
 	}
 	store, storeErr := filepath.Abs(places.Expand(o.Store))
-	file, fileErr := filepath.Abs(cmp.Or(places.Expand(o.Policy), filepath.Join(store, policyFile)))
+	file, fileErr := filepath.Abs(cmp.Or(places.Expand(o.Policy), filepath.Join(store, folder.Policy)))
 	o.Store, o.Policy = store, file
 	return errors.Join(storeErr, fileErr)
 }

@@ -34,6 +34,7 @@ func TestStoresListsEachFolderThatHoldsAStoreOrWhatIsLeftOfOne(t *testing.T) {
 		w.write("state/tac/"+file, "")
 	}
 	w.link("state/tac/link", "state/tac/a")
+	w.link("state/tac/gone", "nowhere")
 	_, stores, err := Stores()
 	require.NoError(t, err)
 	require.Equal(t, []string{w.path("state/tac/a"), w.path("state/tac/b"), w.path("state/tac/c"), w.path("state/tac/link")}, stores)
@@ -179,4 +180,14 @@ func TestAnyOneSharedToolIsEnoughToTakeAPolicyOver(t *testing.T) {
 		require.Empty(t, former.Ask, "an edit that was not signed does not count")
 	}
 	require.Equal(t, []string{first, middle, last}, stores)
+}
+
+func TestAFolderThatCannotBeSearchedMayHoldAStoreAndStopsNoOther(t *testing.T) {
+	w := emptyWorld(t)
+	w.mkdir("state/tac")
+	w.link("state/tac/loop", "state/tac/loop")
+	_, stores, err := Stores()
+	require.NoError(t, err)
+	require.Equal(t, []string{w.path("state/tac/loop")}, stores)
+	w.withStore("state/tac/new", "").start()
 }

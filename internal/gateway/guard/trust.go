@@ -8,6 +8,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/rpc"
@@ -95,7 +96,7 @@ func ResetTrust(ctx context.Context, s *consumer.Store, tool string) error {
 		if tool != "" && p.Tools[tool] == nil && !slices.ContainsFunc(b.Standings(), func(s *calls.Standing) bool { return s.Tool == tool }) {
 			return ErrNoTool
 		}
-		ingress, err := readKey(s, ingressKey)
+		ingress, err := readKey(s, folder.IngressKey)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/relay"
@@ -80,7 +81,7 @@ func (g *Guard) visit(ctx context.Context, e examined) (*relay.Permit, error) {
 	b := g.book.binding(operation, g.policy.Level(e.call), q.payload)
 	slot, binding := b.Slot(), make(chan []byte, 1)
 	request := &wire.Request{
-		Audience: b.Audience, Episode: slot.Episode, Visit: slot.Visit, Role: slot.Role, Agent: b.Agent, KeyID: agentKey, Client: e.Client,
+		Audience: b.Audience, Episode: slot.Episode, Visit: slot.Visit, Role: slot.Role, Agent: b.Agent, KeyID: folder.AgentKey, Client: e.Client,
 		Subject: subject, Domain: domain, PolicyDigest: g.policy.Digest,
 		Operation: operation, Resource: resource, RequestedAutonomy: b.RequestedAutonomy, PayloadDigest: b.PayloadDigest,
 	}
