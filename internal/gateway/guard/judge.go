@@ -25,6 +25,8 @@ type examined struct {
 	facts    calls.Facts
 	setting  policy.Setting
 	findings []policy.Finding
+	// approved is the payload of the approved call, if this is its retry.
+	approved []byte
 }
 
 func (g *Guard) examine(caller relay.Caller, call policy.Call, line []byte) examined {
@@ -54,14 +56,20 @@ func (g *Guard) judge(ctx context.Context, now time.Time, t relay.Judge) (ruling
 	}
 	err = g.inNextSlot(ctx, func() (err error) {
 		e := g.examine(t.Caller, t.Call, t.Line)
-		decision := g.book.Decide(calls.Question{Facts: e.facts, Level: g.policy.Level(e.call), Findings: e.findings, Now: now})
+		decision := g.decide(e, now)
+		if earlier := decision.Earlier; earlier != nil && earlier[0].State == calls.Approved {
+			if e, err = g.asApproved(ctx, e, earlier[0]); err != nil {
+				return err
+			}
+			decision = g.decide(e, now)
+		}
 		if t.Waited != "" && !decision.Continues(t.Waited) {
 			ruling.Refusal = explainReturn(t.Waited, g.book.Waits(calls.SlotOf(t.Waited)), e.findings)
 			return nil
 		}
 		if decision.Earlier != nil {
-			ruling, err = g.recall(ctx, e, decision.Earlier)
-			return err
+			ruling = g.recall(e, decision.Earlier)
+			return nil
 		}
 		e.setting.Unearned = decision.Unearned
 		visit, err := g.visit(ctx, e)
@@ -71,6 +79,25 @@ func (g *Guard) judge(ctx context.Context, now time.Time, t relay.Judge) (ruling
 		return err
 	})
 	return ruling, err
+}
+
+func (g *Guard) decide(e examined, now time.Time) calls.Decision {
+	return g.book.Decide(calls.Question{Facts: e.facts, Level: g.policy.Level(e.call), Findings: e.findings, Now: now})
+}
+
+// asApproved examines what the server would get for a retry: the call that was approved, under the retry's id. The two may
+// have different inputs, so what the rules say of the retry does not hold for it.
+func (g *Guard) asApproved(ctx context.Context, retry examined, c *calls.Call) (examined, error) {
+	record, err := recordWith(ctx, g.store, c.Sequence, c.Digest)
+	if err != nil {
+		return examined{}, err
+	}
+	call := policy.ParseCall(calls.Line(record.Payload))
+	params := maps.Clone(call.Params)
+	params["_meta"], params["task"] = retry.call.Params["_meta"], retry.call.Params["task"]
+	e := g.examine(retry.Caller, call, rpc.Request(rpc.Decode[jsonobject.Members](retry.line)["id"], call.Method, params.Encode()))
+	e.approved = record.Payload
+	return e, nil
 }
 
 // rule says what follows from a new visit.
@@ -100,26 +127,17 @@ func (g *Guard) rule(ctx context.Context, e examined, visit *relay.Permit) (rela
 }
 
 // recall answers a call that earlier ones decide.
-func (g *Guard) recall(ctx context.Context, e examined, earlier []*calls.Call) (relay.Ruling, error) {
+func (g *Guard) recall(e examined, earlier []*calls.Call) relay.Ruling {
 	c := earlier[0]
 	if c.State == calls.Waiting {
-		return relay.Ruling{Refusal: explainWait(c.ID(), e.findings), Waits: c.ID()}, nil
+		return relay.Ruling{Refusal: explainWait(c.ID(), e.findings), Waits: c.ID()}
 	}
 	if c.State != calls.Approved {
-		return stoppedBy(earlier), nil
+		return stoppedBy(earlier)
 	}
-	record, err := recordWith(ctx, g.store, c.Sequence, c.Digest)
-	if err != nil {
-		return relay.Ruling{}, err
-	}
-	// The server gets the call that was approved, under the retry's id.
-	approved := policy.ParseCall(calls.Line(record.Payload))
-	params := maps.Clone(approved.Params)
-	params["_meta"], params["task"] = e.call.Params["_meta"], e.call.Params["task"]
 	return relay.Ruling{Permit: &relay.Permit{
-		Slot: c.Slot, ID: c.ID(), Facts: e.facts, Level: g.policy.Level(approved), Payload: record.Payload, Call: approved, Findings: e.findings,
-		Line: rpc.Request(rpc.Decode[jsonobject.Members](e.line)["id"], approved.Method, params.Encode()),
-	}}, nil
+		Slot: c.Slot, ID: c.ID(), Facts: e.facts, Level: g.policy.Level(e.call), Payload: e.approved, Line: e.line, Call: e.call, Findings: e.findings,
+	}}
 }
 
 // claim commits and archives a call's intent, and then looks once more for what another gateway has done meanwhile (C11).
