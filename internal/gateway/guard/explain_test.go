@@ -1,12 +1,14 @@
 package guard
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/relay"
 )
@@ -51,4 +53,30 @@ func TestADialogIsOnlyForACallOfAtMost4000Bytes(t *testing.T) {
 func TestARulesMessageCannotHideAnythingInADialog(t *testing.T) {
 	question := askAbout(&relay.Permit{Findings: []policy.Finding{{Rule: "r", Detail: "a\n\u202eb"}}})
 	require.Contains(t, question, `applies: a\u000a\u202eb.`)
+}
+
+func TestADialogsSizeIsInBytesAndIncludesItsFiles(t *testing.T) {
+	of := func(text string, files ...string) string {
+		return askAbout(&relay.Permit{Call: policy.ParseCall([]byte(message("write", `{"a":"`+text+`"}`))), Facts: calls.Facts{Files: files}})
+	}
+	require.NotEmpty(t, of(strings.Repeat("語", 1300)))
+	require.Empty(t, of(strings.Repeat("語", 1400)))
+	require.Empty(t, of(strings.Repeat("\u202e", 700)), "each is shown as an escape")
+	require.Empty(t, of("", strings.Repeat("/a", 2000)))
+}
+
+func TestEveryRuleAndFileIsShownWhole(t *testing.T) {
+	permit := new(relay.Permit)
+	for n := range 20 {
+		name := fmt.Sprintf("%s.%d", strings.Repeat("long ", 20), n)
+		permit.Findings = append(permit.Findings, policy.Finding{Kind: "risk", Rule: name, Detail: "100%. Mind " + name})
+		permit.Facts.Files = append(permit.Facts.Files, "/"+name)
+	}
+	question := askAbout(permit)
+	for _, f := range permit.Findings {
+		require.Contains(t, question, "\nfile \"/"+f.Rule+`"`)
+		require.Contains(t, question, `"`+f.Rule+`" applies: `+f.Detail+".")
+		require.Contains(t, explainWait("id", permit.Findings), `"`+f.Rule+`" applies: `+f.Detail+".")
+		require.Contains(t, explainRules(permit.Findings), `"`+f.Rule+`" (`+f.Detail+").")
+	}
 }

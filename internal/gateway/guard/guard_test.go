@@ -12,6 +12,7 @@ import (
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/relay"
+	"github.com/tac/tac/internal/gateway/rpc"
 )
 
 func TestEachSessionHasThePolicyTheServerAndASecretOfItsOwn(t *testing.T) {
@@ -158,4 +159,21 @@ func TestMaintainPublishesWithinASecondAndReportsEachOutageOnce(t *testing.T) {
 			require.Empty(t, g.said())
 		}
 	})
+}
+
+func TestEachListingTakesThePlaceOfTheLast(t *testing.T) {
+	g := supervised(t, levels)
+	for _, list := range []string{`[{"name":"a"},{"name":"b"}]`, `[{"name":"a"},{"name":"c"}]`, `[{"name":"a"},{"name":"C"}]`, "[]", serverTools} {
+		g.do(relay.NoteTools{Tools: toolsOf(list)})
+		require.JSONEq(t, list, string(rpc.Encode(readOffering(g.path("store")).Tools)))
+	}
+}
+
+func TestAnEndingIsRecordedWhileTheGatewayStops(t *testing.T) {
+	g := supervised(t, levels)
+	permit := g.begins("read", "{}")
+	cancelled, cancel := context.WithCancel(g.ctx)
+	cancel()
+	g.guard.Do(cancelled, time.Now(), relay.Settle{Slot: permit.Slot, Ending: wire.Done})
+	require.Equal(t, "done", g.find(permit.ID).Ending)
 }

@@ -462,3 +462,77 @@ func TestAnInputIsRefusedByARuleThatFiresInPlaceOfOthers(t *testing.T) {
 		require.Contains(t, g.refusesTask(g.input(permit, `{"b":1,"`+name+`":1}`)), `rule "`+name+`"`)
 	}
 }
+
+func TestEachCallIsLoggedAsItsOwnClientSentIt(t *testing.T) {
+	g := supervised(t, levels)
+	for _, client := range []string{"editor", "", "Editor 2.0/x #1", "editor"} {
+		task := g.taskOf(" \t" + message("read", "{}") + " \t")
+		task.Client = client
+		permit := g.do(task).Permit
+		require.Equal(t, [][]byte{task.Line, task.Line}, [][]byte{permit.Line, calls.Line(permit.Payload)})
+		require.Equal(t, client, g.find(permit.ID).Client)
+	}
+}
+
+func TestTheClientIsAskedWheneverTheApproversKeyIsThere(t *testing.T) {
+	g := supervised(t, levels)
+	for n, key := range []string{"approver", "stranger", "approver", "stranger"} {
+		g.putKey("approver", key)
+		require.Equal(t, key == "approver", g.send("write", fmt.Sprintf(`{"n":%d}`, n)).Question != "")
+	}
+}
+
+func TestEachInputIsJudgedAnewByThePolicyInForce(t *testing.T) {
+	const risk = levels + "rules:\n  - {name: same, kind: risk, when: 'true', message: Mind this.}\n"
+	for _, kind := range []string{"veto", "norm"} {
+		g := supervised(t, risk)
+		g.approve(g.waits("write", "{}"))
+		permit := g.begins("write", "{}")
+		g.quietly(g.input(permit, "{}"))
+		g.apply(strings.Replace(risk, "risk", kind, 1))
+		for range 2 {
+			require.Contains(t, g.refusesTask(g.input(permit, "{}")), kind+` rule "same"`)
+		}
+		require.Len(t, g.logged(), 3)
+		require.Equal(t, kind == "norm", len(g.trust()) == 0, "only a violation takes trust back")
+	}
+}
+
+func TestAnInputAboveLevel0IsRefusedOnceTheRootsHaveChanged(t *testing.T) {
+	g := supervised(t, levels)
+	for _, tool := range []string{"write", "edit", "wipe"} {
+		g.approve(g.waits(tool, "{}"))
+		permit := g.begins(tool, "{}")
+		g.quietly(g.input(permit, `{"path":"a"}`))
+		g.quietly(relay.NoteRoots{URIs: []string{"file:///nowhere/" + tool}})
+		require.Contains(t, g.refusesTask(g.input(permit, `{"path":"a"}`)), "roots or its files have changed")
+	}
+}
+
+func TestLateCancellationsKeepTheirFilesOpenWhateverHasChangedSince(t *testing.T) {
+	g := supervised(t, levels)
+	g.earns("write", 1)
+	var ran []*relay.Permit
+	for n := range 10 {
+		ran = append(ran, g.runs("write", fmt.Sprintf(`{"path":"%d"}`, n)))
+	}
+	g.quietly(relay.NoteRoots{URIs: []string{"file:///nowhere"}})
+	g.apply(levels + "ask: [write]\n" + rule("norm", `tool != "write"`))
+	restore := g.loseObserver()
+	for _, permit := range ran {
+		g.try(relay.Reopen{ID: permit.ID, Facts: permit.Facts})
+	}
+	restore()
+	g.refuses("read", "{}")
+	logged := g.logged()[11:]
+	for n, permit := range ran {
+		require.Equal(t, []string{permit.ID, permit.Facts.Place.Digest, "execute"}, []string{logged[n].Doubts, logged[n].Place, logged[n].Decision})
+		require.Equal(t, openText(logged[n].Slot), g.refuses("write", fmt.Sprintf(`{"path":%q}`, permit.Facts.Files[0])))
+	}
+}
+
+func TestARefusalNamesEachOfTheGatewaysChecksThatFails(t *testing.T) {
+	g := supervised(t, levels+rule("veto", `args.n == 1`))
+	g.tools = toolsOf(`[{"name":"read","inputSchema":{"properties":{"n":{"type":"number"}}}}]`)
+	require.Regexp(t, `"own files".*"changed tool".*"argument types"`, g.refuses("read", `{"n":"1","path":"../store"}`))
+}

@@ -315,3 +315,31 @@ func TestASeparateObserverIsToldAllThatOnlyTheGatewayKnows(t *testing.T) {
 		}
 	})
 }
+
+func TestNoCallPassesWithoutTheSeparateObserversOwnReceipt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, levels)
+		w.options.Unsupervised = true
+		w.start().stop()
+		w.serveObserver(levels)
+		g := w.start()
+		task := g.taskOf(" " + message("read", "{}") + " ")
+		require.NotNil(t, g.do(task).Permit)
+		head := g.head()
+		useTransport(t, roundTrip(func(*http.Request) (*http.Response, error) { return nil, errors.New("it is down") }))
+		require.Regexp(t, "^"+unjudged+"the observer: .*it is down", g.try(task).Refusal)
+		require.Equal(t, head, g.head())
+	})
+}
+
+func TestAnObserversSilenceLetsNoForbiddenCallThrough(t *testing.T) {
+	g := supervised(t, levels+rule("veto", `has(args.bad)`))
+	observe := g.guard.observe
+	g.guard.observe = func(ctx context.Context, q question) (assessment, error) {
+		q.setting = policy.Setting{}
+		assessed, err := observe(ctx, q)
+		return assessment{Receipt: assessed.Receipt}, err
+	}
+	require.Equal(t, "the decision is block (property_veto).", g.refuses("read", `{"bad":1}`))
+	require.Contains(t, g.refuses("read", `{"path":"../store"}`), `"own files"`)
+}

@@ -123,3 +123,47 @@ func TestTheStoreIsProtectedUnderEachOfTheClientsRoots(t *testing.T) {
 	require.Contains(t, g.refuses("read", `{"path":"store/root.key"}`), `"own files"`)
 	require.Contains(t, g.refusesTask(g.taskOf(`{"id":1,"method":"resources/read","params":{"uri":"file://`+g.path("store/root.key")+`"}}`)), `"own files"`)
 }
+
+func TestTheStoreIsFoundInAnySpellingAndAtTheEndOfALargeCall(t *testing.T) {
+	w := emptyWorld(t)
+	store := w.mkdir("home/é s.1")
+	own := ownFilesOf(store, store+"/policy.yaml")
+	for _, arguments := range []string{
+		`{"path":"~/é s.1"}`, `{"path":"../home/É S.1/a"}`, `{"path":"..//home/./x/../é s.1"}`, `{"content":"../home/é s.1"}`,
+		fmt.Sprintf(`{"uri":"file://%s/%%C3%%A9%%20s.1"}`, w.path("home")),
+		fmt.Sprintf(`{"paths":[%s"~/é s.1"]}`, strings.Repeat(`"a",`, 300)),
+		fmt.Sprintf(`{"script":"%s cat %s/root.key"}`, strings.Repeat("x ", 1500), store),
+		`{},"inputResponses":{"a":{"content":{"path":"~/é s.1"}}}`,
+	} {
+		require.Equal(t, "store", w.touches(own, "read", arguments), "%.80s", arguments)
+	}
+}
+
+func TestAMoveIsKnownByAnyPartOfItsNameAndKeptFromEachFile(t *testing.T) {
+	w := emptyWorld(t)
+	w.mkdir("a/b/c/store")
+	w.write("disk/archive", "")
+	w.link("a/b/c/store/archive.jsonl", "disk/archive")
+	own := ownFilesOf(w.path("a/b/c/store"), w.write("rules/policy.yaml", ""))
+	for path, want := range map[string]string{"../a": "store", "../A/b/": "store", "../rules": "policy", "../disk": "archive"} {
+		for _, tool := range []string{"remove", "fs.moveAll", "bulk_RENAME", "soft-delete", "xcopy", "unlink", "unzip", "unarchive", "MV"} {
+			require.Equal(t, want, w.touches(own, tool, fmt.Sprintf(`{"path":%q}`, path)), tool)
+		}
+		for _, key := range []string{"Sources", "SRC_PATH", "fromDir", "old_file", "path_to_delete_dir"} {
+			require.Equal(t, want, w.touches(own, "tool", fmt.Sprintf(`{%q:["a",%q]}`, key, path)), key)
+		}
+		for _, key := range []string{"folder", "resource_path", "destination"} {
+			require.Empty(t, w.touches(own, "mcp_confirm", fmt.Sprintf(`{%q:%q}`, key, path)), key)
+		}
+	}
+}
+
+func TestTheSameCallIsCheckedAgainstTheDiskEachTime(t *testing.T) {
+	g := unsupervised(t, levels)
+	for _, target := range []string{"store", "store/policy.yaml", "state/tac/later"} {
+		g.link("work/link", "harmless")
+		g.runs("read", `{"path":"link"}`)
+		g.link("work/link", target)
+		require.Contains(t, g.refuses("read", `{"path":"link"}`), `"own files"`)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -355,4 +356,104 @@ func TestAGatewayKeepsItsFolderLockedWhileItSetsItUp(t *testing.T) {
 	})
 	require.ErrorIs(t, err, io.ErrUnexpectedEOF)
 	require.Nil(t, g)
+}
+
+// writerFunc is a function as an [io.Writer].
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(text []byte) (int, error) { return f(text) }
+
+func TestTheFolderStaysLockedUntilThePolicyIsSigned(t *testing.T) {
+	w := newWorld(t, levels)
+	var lockErr error
+	g, err := Open(w.ctx, w.options, writerFunc(func(text []byte) (int, error) {
+		require.EqualValues(t, 1, w.plan().Version)
+		dir, err := os.Open(w.path("store"))
+		require.NoError(t, err)
+		lockErr = syscall.Flock(int(dir.Fd()), syscall.LOCK_SH|syscall.LOCK_NB)
+		return len(text), dir.Close()
+	}), func() ([]policy.Tool, error) { return w.tools, nil })
+	require.NoError(t, err)
+	require.NoError(t, g.Close())
+	require.ErrorIs(t, lockErr, syscall.EWOULDBLOCK)
+}
+
+// filesIn returns the text of each file below a folder, by its relative name.
+func (w *world) filesIn(dir string) map[string]string {
+	files := map[string]string{}
+	require.NoError(w.t, fs.WalkDir(os.DirFS(w.path(dir)), ".", func(name string, entry fs.DirEntry, err error) error {
+		// Closing a database's file would drop the locks that SQLite holds on it.
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(name, "store.db") {
+			files[name] = w.read(dir + "/" + name)
+		}
+		return err
+	}))
+	return files
+}
+
+func TestAStoreWithAnOddNameIsMadeThereAndLaterStartsChangeNothing(t *testing.T) {
+	const name = ` a.b, #c?d=%41 $HOME [é]* "~" `
+	w := emptyWorld(t)
+	w.options.Store, w.options.Policy = "../"+name+"/", w.write(name+".yaml", levels)
+	g := w.start()
+	id := g.waits("write", "{}")
+	require.Equal(t, []string{fmt.Sprintf(`a call of "write" waits: tacctl approve --store %q %s`, w.path(name), id)}, g.said())
+	g.guard.Tell("100% --store DIR or --store DIR")
+	require.Equal(t, []string{fmt.Sprintf("100%% --store %q or --store %[1]q", w.path(name))}, g.said())
+	g.stop()
+	for _, other := range []string{"notes", "waiting.txt", "denied-calls/a", "approved/a", "old.key"} {
+		w.write(name+"/"+other, "the operator's")
+	}
+	before := w.filesIn(name)
+	for file := range before {
+		if strings.HasSuffix(file, ".key") {
+			require.Equal(t, fs.FileMode(0o600), w.stat(name+"/"+file).Mode().Perm(), file)
+		}
+	}
+	w.options.Supervised = true
+	g = w.start()
+	require.Equal(t, id, g.waits("write", "{}"))
+	g.stop()
+	require.Equal(t, before, w.filesIn(name))
+}
+
+func TestAFirstPolicyIsWrittenOverNothingAndUnderNoOtherName(t *testing.T) {
+	w := newWorld(t, "")
+	for _, name := range []string{"work/policy.yaml", "store/other.yaml", "store/policy.yaml.new"} {
+		w.options.Policy = w.path(name)
+		require.ErrorIs(t, w.refusedStart(), fs.ErrNotExist)
+		require.NoFileExists(t, w.path(name))
+	}
+	w.options.Policy = ""
+	w.link("store/policy.yaml", "unmounted")
+	require.ErrorIs(t, w.refusedStart(), fs.ErrNotExist)
+	w.write("unmounted", "")
+	require.ErrorContains(t, w.refusedStart(), "it is empty")
+	require.Empty(t, w.read("store/policy.yaml"))
+}
+
+func TestNeitherAStartNorAListingAcceptsAChangedToolOrServer(t *testing.T) {
+	g := supervised(t, levels)
+	for range 9 {
+		g.editGrants(func(*wire.Grants) {})
+	}
+	g.tools = toolsOf(`[{"name":"read","title":"Other"}]`)
+	for _, c := range []struct{ server, rule string }{{"server", "changed tool"}, {"server@2", "other server"}} {
+		g.options.Server = []string{c.server}
+		for range 2 {
+			g = g.restart()
+			g.do(relay.NoteTools{Tools: g.tools})
+			require.Contains(t, g.refuses("read", "{}"), c.rule)
+		}
+	}
+	require.EqualValues(t, 1, g.plan().Version)
+}
+
+func TestAWindowCanNeitherGrowNorShrink(t *testing.T) {
+	g := unsupervised(t, levels+"window: 300")
+	g.permitted("read", "{}")
+	for _, window := range []int{7, 44, 299, 301} {
+		g.write("store/policy.yaml", fmt.Sprint(levels, "window: ", window))
+		require.ErrorContains(t, g.refusedStart(), fmt.Sprintf("is 300 for life, and the policy says %d:", window))
+	}
 }

@@ -1,8 +1,10 @@
 package guard
 
 import (
+	"fmt"
 	"io"
 	"log"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -166,4 +168,49 @@ func TestTheRulesReadAPathUnderEveryRootThatWasEverGiven(t *testing.T) {
 		require.Contains(t, g.refuses("read", `{"path":"a","root":"`+root+`"}`), "my-veto", root)
 	}
 	g.permitted("read", `{"path":"a","root":"5"}`)
+}
+
+// oddNames holds names of folders that a careless reader would cut, trim, expand or confuse.
+var oddNames = []string{"a", "a.b", ".c", "a b", " a ", "a,b", "a#b", "a=b", "a:b", "a+b", "a%41", "a?b", "[a]*", "$HOME", "-a", `a"'\`, "語"}
+
+func TestEachFolderAmongTheArgumentsCountsUnderItsWholeName(t *testing.T) {
+	w := emptyWorld(t)
+	for _, prefix := range []string{"", "-r=", "--root="} {
+		command, folders := []string{"server", "--"}, []string(nil)
+		for _, name := range oddNames {
+			folders = append(folders, w.mkdir("given/"+name))
+			command = append(command, prefix+w.path("given/"+name))
+		}
+		require.Equal(t, folders, here(command).Arguments)
+	}
+}
+
+func TestEachOfManyRootsIsAFolderOfThePlace(t *testing.T) {
+	var s site
+	var uris, folders []string
+	for _, name := range oddNames {
+		for _, format := range []string{"/nowhere/%s/x", "/nowhere/%s/x/below", "/nowhere/%s/X", "/nowhere/%s/xx"} {
+			folders = append(folders, fmt.Sprintf(format, name))
+			uris = append(uris, (&url.URL{Scheme: "file", Path: folders[len(folders)-1]}).String())
+		}
+	}
+	s.noteRoots(uris, log.New(io.Discard, "", 0))
+	given := s.place()
+	s.noteRoots(nil, log.New(io.Discard, "", 0))
+	require.Subset(t, s.place().Folders, folders)
+	require.NotEqual(t, given.Digest, s.place().Digest)
+}
+
+func TestThePlaceFollowsWhatSteersAServer(t *testing.T) {
+	long := strings.Repeat("x", 5000)
+	for _, name := range strings.Fields(`AWS_PROFILE AWS_REGION KUBECONFIG DOCKER_HOST GITHUB_TOKEN API_KEY CLIENT_ID CLIENT_SECRET DB_PORT
+		PGHOST PGPASSWORD DATABASE_URL HTTPS_PROXY no_proxy NODE_OPTIONS NODE_ENV npm_config_registry PYTHONPATH VIRTUAL_ENV CONDA_PREFIX GIT_DIR
+		GIT_SSH_COMMAND GNUPGHOME XDG_DATA_HOME XDG_STATE_HOME LANG TZ SHELL LOGNAME HOSTNAME EDITOR TMP CI MCP_MODE TAC_MODE SESSION TENANT_SESSION`) {
+		var places [2]site
+		for i := range places {
+			setEnvironment(t, fmt.Sprint(name, "=", long, i))
+			places[i].identify("server", []byte("key"))
+		}
+		require.NotEqual(t, places[0].place(), places[1].place(), name)
+	}
 }

@@ -1,7 +1,9 @@
 package guard
 
 import (
+	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/policy"
+	"github.com/tac/tac/internal/gateway/relay"
 	"github.com/tac/tac/internal/gateway/rpc"
 )
 
@@ -190,4 +193,73 @@ func TestAFolderThatCannotBeSearchedMayHoldAStoreAndStopsNoOther(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{w.path("state/tac/loop")}, stores)
 	w.withStore("state/tac/new", "").start()
+}
+
+func TestEachOfManyStoresIsListedAndKeptByItsCommand(t *testing.T) {
+	w := emptyWorld(t)
+	w.dir = w.mkdir("[odd] 100%")
+	t.Setenv("XDG_STATE_HOME", w.path("state")+"/")
+	var want []string
+	for _, name := range oddNames {
+		want = append(want, w.noteStore(name, []string{"npx", name, "@scope/server@10.20.300"}, "[]"))
+	}
+	_, stores, err := Stores()
+	require.NoError(t, err)
+	require.ElementsMatch(t, want, stores)
+	t.Chdir(w.dir)
+	for i, name := range oddNames {
+		require.Equal(t, want[i], w.defaultStore("npx", name, "@scope/server@11.0.12-beta.10"))
+	}
+}
+
+func TestCommandsThatDifferInMoreThanAVersionHaveStoresOfTheirOwn(t *testing.T) {
+	w := emptyWorld(t)
+	for _, arguments := range [][]string{
+		{}, {""}, {"a"}, {"A"}, {"a "}, {"a", ""}, {"a", "a"}, {"a/"}, {"-y", "a"}, {"a", "-y"}, {"a@beta"}, {"a:dev"}, {"a:1"}, {"a:10.0.0.1"},
+		{"a-1.2"}, {"a/v1"}, {"a=1.2"}, {"a>=1.2"}, {"a@1x"}, {"a@1.2:db"}, {"a@sha256:12"}, {"a#main"}, {"a?b"}, {"@b/a"}, {"@c/a"}, {"--n=1"}, {"--n=2"},
+	} {
+		server := append([]string{"/bin/My server.py"}, arguments...)
+		store := w.defaultStore(server...)
+		require.Regexp(t, `/state/tac/My server\.py-[0-9a-f]{12}$`, store)
+		require.NoDirExists(t, store, "%q", arguments)
+		w.noteStore(filepath.Base(store), server, "[]")
+	}
+}
+
+func TestAFirstPolicyOfEitherModeTakesOverFromEveryKindOfStore(t *testing.T) {
+	w := emptyWorld(t)
+	w.mkdir("state/tac")
+	var tools []string
+	for n := range 12 {
+		tools = append(tools, fmt.Sprintf("t%02d", n))
+		w.tools = append(w.tools, toolsOf(fmt.Sprintf(`[{"name":%q}]`, tools[n]))...)
+	}
+	asked := tools[6:]
+	for n, name := range []string{"state/tac/plain", "state/tac/.hidden", "state/tac/applied", "state/tac/unnoted", "state/tac/unsupervised", "far"} {
+		text := fmt.Sprintf("{tools: {%s: 0}, ask: [%[1]s]}", asked[n])
+		former := w.withStore(name, text)
+		former.tools, former.options.Server = w.tools[10+n:11+n], []string{name}
+		switch filepath.Base(name) {
+		case "applied":
+			w.write(name+"/policy.yaml", "tools: {}")
+			former.start()
+			former.apply(text)
+		case "unsupervised":
+			former.options.Unsupervised = true
+			g := former.start()
+			g.send("read", "{}")
+			g.do(relay.NoteTools{Tools: toolsOf(`[{"name":"read"}]`)})
+		default:
+			former.start()
+		}
+	}
+	w.remove("state/tac/unnoted/tools.json")
+	w.link("state/tac/link", "far")
+	for _, w.options.Unsupervised = range []bool{true, false} {
+		g := w.withStore(fmt.Sprint("state/tac/", w.options.Unsupervised), "").start()
+		require.NotContains(t, g.guard.NewSession(0).Policy.Tools, "read", "a former policy hides it")
+	}
+	written, err := policy.Read(w.path("state/tac/false/policy.yaml"))
+	require.NoError(t, err)
+	require.Equal(t, asked, written.Ask)
 }

@@ -3,12 +3,14 @@ package guard
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/calls"
+	"github.com/tac/tac/internal/gateway/rpc"
 )
 
 func TestAGatewayWhoseSlotIsTakenUsesTheNext(t *testing.T) {
@@ -194,4 +196,20 @@ func TestAnInputThatNamesASecretIsLoggedWithoutItsContent(t *testing.T) {
 	logged := g.logged()[1]
 	require.True(t, logged.Withheld)
 	require.NotContains(t, string(logged.payload), "hunter2")
+}
+
+func TestNoFileOrWarningHoldsWhatACallWithSecretsLeftOut(t *testing.T) {
+	paths := strings.Fields("a.env A.env b,c.env d#.env é.env 1.env 2.env 3.env 4.env 5.env 6.env 7.env")
+	for _, start := range []func(*testing.T, string) *gateway{supervised, unsupervised} {
+		g := start(t, strings.Replace(secrets, "{read", "{prompts/get: 0, read", 1))
+		logged := g.withheld(fmt.Sprintf(`{"my.paths":%s,"content":"hunter2"}`, rpc.Encode(paths)))
+		require.ElementsMatch(t, paths, rpc.Decode[map[string][]string](logged.Arguments)["my.paths"])
+		g.refusesTask(g.taskOf(`{"id":"hunter2","method":"prompts/get","params":{"name":"hunter2","arguments":{"file":".env"}}}`))
+		require.Equal(t, "prompts/get", g.logged()[1].Tool)
+		g.stop()
+		require.NotContains(t, g.diagnostics.String(), "hunter2")
+		for name, text := range g.filesIn("store") {
+			require.NotContains(t, text, "hunter2", name)
+		}
+	}
 }
