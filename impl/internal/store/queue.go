@@ -27,6 +27,7 @@ type queue struct {
 	leading bool
 	closed  bool
 	active  sync.WaitGroup
+	closing sync.Once
 }
 
 // fullBatch is the size past which a commit leaves some callers waiting, at most half of them. The
@@ -92,16 +93,13 @@ func (s *Store) lead() {
 	err = s.transact(batch)
 }
 
-// Close waits for the operations under way and closes the log.
-func (s *Store) Close() error {
+// Close waits for the operations under way and closes the log. No call of it returns before the log is closed.
+func (s *Store) Close() (err error) {
 	q := &s.queue
 	q.mu.Lock()
-	already := q.closed
 	q.closed = true
 	q.mu.Unlock()
-	if already {
-		return nil
-	}
 	q.active.Wait()
-	return s.log.Close()
+	q.closing.Do(func() { err = s.log.Close() })
+	return err
 }
