@@ -245,3 +245,37 @@ func TestStatusTellsOfEveryRoleAndEveryOpenDispatch(t *testing.T) {
 		require.Equal(t, evidence, status.Ledger[role].R+" "+status.Ledger[role].S, role)
 	}
 }
+
+func TestALongBatchIsOneCommitAndEveryListHasAllOfIt(t *testing.T) {
+	s := storetest.InMemory(t)
+	var messages []consumer.Message
+	for i := range 1030 {
+		messages = append(messages, planOf(s, fmt.Sprint(i)))
+	}
+	s.FailAt("Update 2")
+	require.Len(t, storetest.Must(s.SubmitAll(t.Context(), messages...)), len(messages))
+	require.Len(t, storetest.Must(s.Episodes(t.Context())), len(messages))
+	records := s.AllRecords()[2:]
+	require.Len(t, records, len(messages))
+	for i, record := range records {
+		require.Equal(t, messages[i].Envelope, record.Data)
+	}
+}
+
+func TestABatchGoesOnAfterARepeatAndStopsAtAConflict(t *testing.T) {
+	s := storetest.InMemory(t)
+	p := s.Compliant("e", 1, 0)[0]
+	request, receipt := s.Pair(p)
+	p.Observation.Compliant = false
+	_, conflicting := s.Pair(p)
+	messages := []consumer.Message{planOf(s, "e")}
+	for _, envelope := range [][]byte{request, request, receipt, conflicting} {
+		messages = append(messages, consumer.Message{Envelope: envelope, Payload: p.Payload})
+	}
+	var outcomes []wire.Outcome
+	for _, answer := range storetest.Must(s.SubmitAll(t.Context(), append(messages, planOf(s, "f"), consumer.Message{})...)) {
+		outcomes = append(outcomes, answer.Outcome)
+	}
+	require.Equal(t, []wire.Outcome{wire.Installed, wire.Admitted, wire.Duplicate, wire.Accepted, wire.ConflictingDuplicate}, outcomes)
+	require.Len(t, storetest.Must(s.Episodes(t.Context())), 1)
+}

@@ -263,3 +263,19 @@ func TestAnOpenStoreDoesNotTakeAPruneForARollback(t *testing.T) {
 	require.NoError(t, s.Log().(storage.Upkeep).Prune(t.Context(), s.Last(), []string{"e"}))
 	require.Equal(t, s.StatusOf("e"), storetest.Must(behind.Status(t.Context(), "e")))
 }
+
+func TestEachOptionTakesThePlaceOfItsOwnFilesAlone(t *testing.T) {
+	s := storetest.OnDisk(t)
+	open := func(options consumer.Options) *consumer.Store {
+		opened := storetest.Must(consumer.OpenWith(s.Folder, options))
+		s.OnStop(opened.Close)
+		return opened
+	}
+	checkpoint, keyed := s.NewCheckpoint(), open(consumer.Options{Key: s.Ingress})
+	require.ErrorContains(t, keyed.CheckCheckpoint(t.Context(), checkpoint), "not signed")
+	require.NoError(t, keyed.CheckCheckpoint(t.Context(), storetest.Must(keyed.Checkpoint(t.Context()))))
+	require.Equal(t, s.File.Name(), keyed.Archive().Name())
+	require.Zero(t, storetest.Must(open(consumer.Options{Log: storage.NewMemoryLog(s.Identity())}).Grants(t.Context())).Version)
+	require.NoError(t, os.Remove(s.Path("consumer.key")))
+	require.NoError(t, open(consumer.Options{}).CheckCheckpoint(t.Context(), checkpoint), "The public key is enough.")
+}

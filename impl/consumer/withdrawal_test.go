@@ -1,7 +1,12 @@
 package consumer_test
 
 import (
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -80,4 +85,37 @@ func TestAWithdrawalThatTheLogLosesGetsNoAnswer(t *testing.T) {
 func TestAPlanARequestAndACompliantReceiptNeedNoArchive(t *testing.T) {
 	s := storetest.InMemory(t)
 	s.Without(func() { s.Episode("e", 1) }, "Lock")
+}
+
+func TestEveryViolationAndEveryVersionOfAStandingPlanIsArchivedBeforeItsAnswer(t *testing.T) {
+	s := storetest.InMemory(t)
+	for version, shadow := range []bool{false, true} {
+		positions := s.Compliant(fmt.Sprint("e", version), 4, 3*version)
+		plan, series := s.Plan(positions), s.Series("s", 1)
+		plan.Shadow, series.Shadow, series.Version = &shadow, &shadow, int64(1+version)
+		s.Install(series)
+		s.RequirePublished()
+		s.Install(plan)
+		for i, p := range slices.Backward(positions) { // Only the last to come completes a visit that can be applied.
+			p.Observation.Compliant, p.Observation.RiskBelowThreshold = false, i%2 == 0
+			require.NoError(t, s.Deliver(t.Context(), s, p))
+			s.RequirePublished()
+		}
+	}
+}
+
+func TestNoFailureOfTheArchiveLetsAWithdrawalBeAnswered(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Episode("e", 1)
+	for _, failure := range []error{consumer.ErrBusy, consumer.ErrUnavailable, consumer.ErrDamaged, fs.ErrNotExist, fs.ErrPermission, syscall.ENOSPC, context.Canceled} {
+		s.Trap("Lock 1", func() error { return failure })
+		answers, err := s.SubmitAll(t.Context(), consumer.Message{Envelope: target.Sign(s.Root, s.Grants(2))})
+		require.ErrorIs(t, err, failure)
+		require.Empty(t, answers)
+		s.Trap("Lock 1", func() error { return failure })
+		require.ErrorIs(t, s.CloseEpisode(t.Context(), "e"), failure)
+	}
+	s.Write(s.Path("archive.jsonl.withheld"), "a reason\n")
+	s.Install(s.Grants(3))
+	s.RequirePublished()
 }

@@ -85,3 +85,30 @@ func TestANodeThatIsBehindItsArchiveReleasesNothing(t *testing.T) {
 	require.ErrorIs(t, again.Release(t.Context()), consumer.ErrRolledBack)
 	storetest.RequireError(t, again.Withheld(t.Context()), consumer.ErrWithheld, "the database's reason", "the folder's reason")
 }
+
+func TestOnlyAnotherPublicKeyReplacesEachOfSeveralNamedOnes(t *testing.T) {
+	s := storetest.InMemory(t)
+	grants, reason := s.Grants(1), ""
+	template := grants.Observers[0]
+	grants.Observers = nil
+	for i := range 9 {
+		template.KeyID, template.PublicKey = fmt.Sprint("old", i), target.NamedKey(wire.Ed25519, fmt.Sprint("old", i)).Public().Hex()
+		reason += store.ReplaceKey(template) + "\n"
+		template.KeyID, template.Issuer = fmt.Sprint("renamed", i), "renamed"
+		grants.Observers = append(grants.Observers, template)
+	}
+	s.Write(s.Path("archive.jsonl.withheld"), reason)
+	for i := range grants.Observers {
+		grants.Version++
+		s.Install(grants)
+		storetest.RequireError(t, s.Release(t.Context()), consumer.ErrWithheld, fmt.Sprint(`"renamed`, i))
+		if observer := &grants.Observers[i]; i%2 == 0 {
+			observer.Enabled = false
+		} else {
+			observer.KeyID, observer.PublicKey = fmt.Sprint("old", i), target.NamedKey(wire.Ed25519, fmt.Sprint("new", i)).Public().Hex()
+		}
+	}
+	grants.Version++
+	s.Install(grants)
+	require.NoError(t, errors.Join(s.Release(t.Context()), s.Withheld(t.Context())))
+}

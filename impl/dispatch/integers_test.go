@@ -3,6 +3,8 @@ package dispatch_test
 import (
 	"fmt"
 	"math"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -120,4 +122,51 @@ func TestIntegersReadDecimalNumbersOfSixtyFourBits(t *testing.T) {
 	value, err := sink.Value(t.Context(), "A")
 	require.Error(t, err)
 	require.Zero(t, value)
+}
+
+func TestIntegersKeepEveryEffectAndTellAwkwardNamesApartAfterAMove(t *testing.T) {
+	s := storetest.New(t)
+	names := []string{"a", "a ", " a", "A", "a%", "a_", "ab", "a/b", "a'", "a#0", "1", "01", "1.0", strings.Repeat("x", 255), strings.Repeat("x", 256)}
+	initial := map[string]int64{}
+	for i, name := range names {
+		initial[name] = int64(100 * i)
+	}
+	sink := integers(t, s, initial)
+	var effects []dispatch.Effect
+	var want []dispatch.Command
+	for _, episode := range names {
+		for _, role := range names {
+			effect := integerEffect(63, "add", role, 1)
+			effect.Slot.Episode, effect.Slot.Role = episode, role
+			effect.Payload = fmt.Appendf(nil, " %s\n", effect.Payload)
+			require.NoError(t, sink.Apply(t.Context(), effect))
+			effects, want = append(effects, effect), append(want, effect.Command)
+		}
+	}
+	s.Stop()
+	path := s.Beside("moved ?mode=ro#%41.db")
+	require.NoError(t, os.Rename(s.Beside("sink.db"), path))
+	moved := storetest.Must(dispatch.OpenIntegers(path, map[string]int64{"a": 7}))
+	s.OnStop(moved.Close)
+	require.Equal(t, sink.Name(), moved.Name())
+	require.NotEqual(t, sink.Name(), integers(t, s, nil).Name(), "A new file in the old place is another sink.")
+	for _, effect := range effects {
+		require.ErrorIs(t, moved.Apply(t.Context(), effect), dispatch.ErrApplied)
+	}
+	require.Equal(t, want, storetest.Must(moved.Applied(t.Context())))
+	for name, value := range initial {
+		require.Equal(t, value+int64(len(names)), storetest.Must(moved.Value(t.Context(), name)), name)
+	}
+}
+
+func TestIntegersWhoseWriteFailsAreIndeterminateAndCanBeAskedAgain(t *testing.T) {
+	s := storetest.New(t)
+	sink, effect := integers(t, s, map[string]int64{"a": 1}), integerEffect(0, "add", "a", 1)
+	for _, event := range []string{"INSERT ON effects", "UPDATE ON resources"} {
+		s.Execute(s.Beside("sink.db"), "CREATE TRIGGER fault AFTER "+event+" BEGIN SELECT RAISE(FAIL, 'a fault'); END")
+		require.ErrorIs(t, sink.Apply(t.Context(), effect), dispatch.ErrIndeterminate)
+		s.Execute(s.Beside("sink.db"), "DROP TRIGGER fault")
+	}
+	require.NoError(t, sink.Apply(t.Context(), effect))
+	require.EqualValues(t, 2, storetest.Must(sink.Value(t.Context(), "a")))
 }

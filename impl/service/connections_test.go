@@ -186,3 +186,23 @@ func TestEitherTokenKeepsAConnectionOpenAndAWrongOneDoesNot(t *testing.T) {
 		}
 	})
 }
+
+func TestBeginningOrEndingARequestKeepsAStrangerLongerAndATokenCountsFromItsHeaders(t *testing.T) {
+	limitFiles(t, 64)
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		known, ending, beginning, silent := r.stall(2, executorToken), r.stall(2, ""), r.connect(), r.connect()
+		beginning.send("POST /v1/plans HTTP/1.1\r\nHost: x\r\nContent-Length: 2\r\n\r\n")
+		ending.send("}").status()
+		for range 32 - 3 {
+			r.connect()
+		}
+		order := []*client{silent, beginning, ending}
+		for closed := range len(order) + 1 {
+			for i, c := range order {
+				require.Equal(t, i < closed, c.isClosed(), "connection %d, after %d too many", i, closed)
+			}
+			r.connect()
+		}
+		require.False(t, known.isClosed())
+	})
+}

@@ -56,3 +56,32 @@ func TestARequestWithoutItsTokenChangesNothing(t *testing.T) {
 		r.expect("GET /v1/episodes/e", executorToken, nil, 200, `"closed":false,"requests":1,"receipts":1,"indeterminate":1`)
 	})
 }
+
+func TestALongTokenIsComparedWhole(t *testing.T) {
+	prepare(t, 0, func(_ *testing.T, r *running) {
+		token := strings.Repeat("a long, #long token", 20)
+		r.write("admin.token", token+"1\n")
+		r.write("executor.token", token+"2\n")
+		r.start(Options{})
+		for end, status := range map[string]int{"1": 404, "2": 401, "": 401} {
+			r.expect("POST /v1/episodes/e/close", token+end, nil, status, "")
+		}
+		r.expect("GET /v1/grants", token+"2", nil, 200, "")
+		r.expect("GET /v1/grants", token+"3", nil, 401, "")
+	})
+}
+
+func TestNoOtherHeaderGivesAccessOrNamesThePeerAndWrongTokensLockNobodyOut(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		c := r.connect()
+		const request = "GET /v1/grants HTTP/1.1\r\nHost: localhost\r\nX-Forwarded-For: 127.0.0.1\r\nX-Real-IP: 127.0.0.1\r\n%s%s\r\n\r\n"
+		for range 25 {
+			for _, header := range []string{"Proxy-Authorization: Bearer ", "Cookie: token=", "X-Api-Key: ", "Authorization: Token ", "Authorization: Bearer x"} {
+				require.Equal(t, 401, c.send(request, header, adminToken).status(), header)
+			}
+		}
+		require.Equal(t, 200, c.send(request, "Authorization: Bearer ", adminToken).status())
+		require.Len(t, r.logged("INFO"), 25*5+1)
+		require.NotContains(t, r.log.String(), "127.0.0.1")
+	})
+}
