@@ -47,6 +47,7 @@ are kept under other names.`,
 			if err := repairStore(cmd, flags, store); err != nil || flags.DryRun {
 				return err
 			}
+			store.checkpoint = "" // The repair has reached it, or has said what it gave up.
 			return check()
 		},
 	}
