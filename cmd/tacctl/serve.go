@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"errors"
 	"log/slog"
 
 	"github.com/spf13/cobra"
@@ -28,7 +30,10 @@ func serveCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return service.Serve(cmd.Context(), s, listener, options)
+				if err := service.Serve(cmd.Context(), s, listener, options); !errors.Is(err, context.Canceled) {
+					return err
+				}
+				return nil // The signal came while the service was starting.
 			})
 		},
 	}
