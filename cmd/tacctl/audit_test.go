@@ -65,6 +65,11 @@ func TestAuditPrintsEachCountInItsPlace(t *testing.T) {
 	}, describeAudit(report))
 	report.Covered, report.Unchecked, report.Unenforced, report.Indeterminate = 20, 0, 0, 1
 	require.Equal(t, lines{"indeterminate dispatches: 1", "a checkpoint covers every record"}, describeAudit(report)[2:])
+	report.Covered, report.Unchecked, report.Unenforced, report.Indeterminate = 11, 9, 4, 3
+	require.Equal(t, lines{
+		"unenforced dispatches, under a shadow plan: 4", "indeterminate dispatches: 3",
+		"records 12 to 20 are unchecked for order and completeness: no checkpoint under a pinned consumer key covers them",
+	}, describeAudit(report)[2:])
 }
 
 func TestAuditFailsOnABrokenArchive(t *testing.T) {
@@ -124,6 +129,7 @@ func TestAuditFailsIfItsCheckpointCoversNoRecord(t *testing.T) {
 	writeRoot(t)
 	output(t, "init --store store --root root.pub --audience consumer-1")
 	write(t, "none", output(t, "checkpoint --store store"))
+	refuses(t, 1, auditPinned+"--checkpoint none store/archive.jsonl", "nothing was checked")
 	s := plainStore{target.NamedWorld(wire.Ed25519, "a"), t}
 	s.with(func(ctx context.Context, l *target.Local) error {
 		return target.Submit(ctx, l, target.Sign(s.Root, s.Grants(1)), nil)
@@ -140,5 +146,42 @@ func TestExportKeepsTheWholeName(t *testing.T) {
 	for _, name := range []string{"whole.2027", "whole.2027.jsonl", ".Whole"} {
 		prints(t, "export --store store --out "+name)
 		require.EqualValues(t, 5, reportOf(t, output(t, auditPinned+"--json "+name)).Covered, name)
+	}
+}
+
+func TestAuditTrustsNoKeyThatLiesBesideTheArchive(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("e", 1, 0), 0)
+	prints(t, "export --store store --out store/export")
+	write(t, "kept", output(t, "checkpoint --store store"))
+	write(t, "consumer.pub", read(t, "store/consumer.pub"))
+	for _, name := range []string{"store/archive.jsonl", "store/export"} {
+		prints(t, auditRoot+name, "audit passed: 6 records of consumer-1", "signatures: 4, episodes: 1, decisions: 1, dispatches: 1",
+			"indeterminate dispatches: 1", "records 1 to 6 are unchecked for order and completeness: no checkpoint under a pinned consumer key covers them")
+		refuses(t, 2, auditRoot+"--checkpoint kept "+name, "only under the consumer's public key")
+	}
+}
+
+func TestAuditHoldsEveryKindOfArchiveToTheCheckpoint(t *testing.T) {
+	newFork(t)
+	write(t, "kept", output(t, "checkpoint --store fork"))
+	prints(t, "export --store store --out export")
+	output(t, "prune --store store --to cold")
+	for _, name := range []string{"export", "store/archive.jsonl"} {
+		output(t, auditPinned+name)
+		got := invoke(t, auditPinned+"--checkpoint kept "+name)
+		got.failed(t, 1)
+		require.Regexp(t, "^audit FAILED: .*\n$", got.stdout)
+	}
+}
+
+func TestAuditFailsOnAnExportThatIsCutOrAddedTo(t *testing.T) {
+	newEvidence(t)
+	whole := read(t, "whole")
+	for _, text := range []string{strings.Join(strings.SplitAfter(whole, "\n")[:5], ""), whole[:len(whole)-10], whole + "{}\n", whole + whole} {
+		write(t, "changed", text)
+		got := invoke(t, auditPinned+"changed")
+		got.failed(t, 1)
+		require.NotContains(t, got.stdout, "passed")
 	}
 }

@@ -153,6 +153,10 @@ func TestCheckRepairsNothingThatFallsShortOfTheCheckpoint(t *testing.T) {
 func TestCheckThatGivesUpWhatACheckpointCoversWithholdsClaims(t *testing.T) {
 	newRolledBackStore(t)
 	got := invoke(t, "check --store copy --repair --checkpoint kept --accept-loss")
+	require.Zero(t, got.status, got.stderr)
+	require.Regexp(t, "\nclaims wait for .*not record 5 as the checkpoint has it(?s:.*) agree on 1 records\n$", got.stdout)
+	require.NotContains(t, got.stderr, "rolled back")
+	refuses(t, 1, "check --store copy --checkpoint kept", "rolled back")
 	store, err := consumer.Open("copy")
 	require.NoError(t, err)
 	defer store.Close()
@@ -176,4 +180,56 @@ func TestCheckRepairsFromABackup(t *testing.T) {
 	got := invoke(t, "check --store copy --repair --backup backup --accept-loss")
 	require.Zero(t, got.status, got.stderr)
 	require.Contains(t, output(t, "status --store copy"), "episodes: 1")
+}
+
+func TestCheckThatJoinsTheForkOfACheckpointSaysThatItNoLongerHolds(t *testing.T) {
+	newFork(t)
+	prints(t, "backup --store store --out later")
+	write(t, "kept", output(t, "checkpoint --store fork"))
+	const sources = " --repair --backup later --archive fork --checkpoint kept"
+	const taken = "later records taken again: 1; refused: 0; a checkpoint beyond record 5 no longer holds"
+	recovers(t, "restore --dry-run --store new --archive store"+sources, taken, ".* restored to record 6, .*")
+	recovers(t, "check --store store"+sources, taken, "(kept .*\n)+repaired to record 6", ".* agree on 6 records")
+}
+
+func TestCheckAndAllThatMakeItFindAnEarlyRecordAltered(t *testing.T) {
+	newEvidence(t)
+	sound := read(t, "store/archive.jsonl")
+	for range 2 {
+		write(t, "store/archive.jsonl", strings.Replace(sound, `"max_autonomy":3`, `"max_autonomy":2`, 1))
+		for _, command := range []string{"check", "export --out out", "backup --out backup", "prune --to cold"} {
+			refuses(t, 1, command+" --store store", "record 1")
+		}
+		require.NoFileExists(t, "out")
+		recovers(t, "check --store store --repair", "(kept .*\n)+repaired to record 5", agreeOn5)
+		require.Equal(t, sound, read(t, "store/archive.jsonl"))
+	}
+}
+
+func TestCheckRepairsANodesArchive(t *testing.T) {
+	s := newNodeBehind(t)
+	s.play(s.Compliant("f", 1, 0))
+	write(t, "kept", output(t, "checkpoint --store store"))
+	write(t, "node/archive.jsonl", strings.Replace(read(t, "node/archive.jsonl"), `"max_autonomy":3`, `"max_autonomy":2`, 1))
+	refuses(t, 1, "check --store node")
+	recovers(t, "check --store node --repair", "(kept .*\n)+repaired to record 1", ".* agree on 1 records")
+	got := invoke(t, "check --store node --repair --checkpoint kept --accept-loss")
+	require.Zero(t, got.status, got.stderr)
+	require.Contains(t, got.stdout, "claims wait for")
+}
+
+func TestPruneOnAFullDiskStillRequiresTheCheckpoint(t *testing.T) {
+	newRolledBackStore(t)
+	_, err := prune(t.Context(), storeFlags{dir: "copy", checkpoint: "kept"}, "cold", diskWith(0))
+	require.ErrorIs(t, err, consumer.ErrRolledBack)
+}
+
+func TestPruneGoesOnWhereItLeftOff(t *testing.T) {
+	s := newStore(t, "a")
+	for i, to := range []string{"cold", "cold", "other/cold"} {
+		s.play(s.Compliant(fmt.Sprint("e", i), 1, 0))
+		require.Regexp(t, fmt.Sprintf("^sealed to record %d; segments moved: [1-9]", 5+4*i), output(t, "prune --store store --to "+to))
+		require.EqualValues(t, 5+4*i, reportOf(t, output(t, auditPinned+"--json store/archive.jsonl")).Covered)
+	}
+	require.NotEmpty(t, namesIn(t, "other/cold"))
 }

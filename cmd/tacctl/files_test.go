@@ -2,6 +2,8 @@ package main
 
 import (
 	"bytes"
+	"os"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -40,5 +42,30 @@ func TestReadingAnEnvelopeAllowsAKilobyteOfBlankSpace(t *testing.T) {
 		envelope, err := readEnvelope("file")
 		require.NoError(t, err)
 		require.Equal(t, want, len(envelope))
+	}
+}
+
+// A shell hands over a pipe for <(command), which has no size, and gives its bytes once and in parts.
+func TestReadingTakesAllOfAPipe(t *testing.T) {
+	enter(t)
+	require.NoError(t, syscall.Mkfifo("pipe", 0o600))
+	content := bytes.Repeat([]byte("line\n."), 50_000)
+	for _, readAll := range []func(string) ([]byte, error){readEnvelope, func(path string) ([]byte, error) { return readWithin(path, len(content)) }} {
+		written := make(chan error, 1)
+		go func() { written <- os.WriteFile("pipe", content, 0o600) }()
+		got, err := readAll("pipe")
+		require.NoError(t, err)
+		require.True(t, bytes.Equal(content, got))
+		require.NoError(t, <-written)
+	}
+}
+
+func TestReadingAnEnvelopeLeavesAllElseForTheParser(t *testing.T) {
+	enter(t)
+	for _, text := range []string{"\ufeff{}", "{}\n{}", "{\r\n}", "\u00a0{}\u0085", "\f{}\x00", "# note\n{}", `"{}"`, "{\xff}"} {
+		write(t, "file", text+"\n")
+		envelope, err := readEnvelope("file")
+		require.NoError(t, err)
+		require.Equal(t, text, string(envelope))
 	}
 }

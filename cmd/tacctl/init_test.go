@@ -2,7 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,8 +17,12 @@ import (
 
 func TestKeygenWritesAPairThatOnlyItsOwnerCanRead(t *testing.T) {
 	enter(t)
-	for flags, algorithm := range map[string]wire.Algorithm{"": wire.MLDSA44, " --algorithm Ed25519": wire.Ed25519} {
-		name := "of-" + string(algorithm)
+	cases, seen := map[string]wire.Algorithm{"": wire.MLDSA44}, map[string]bool{}
+	for _, algorithm := range wire.Algorithms() {
+		cases[" --algorithm "+string(algorithm)] = algorithm
+	}
+	for flags, algorithm := range cases {
+		name := fmt.Sprint("key", len(seen))
 		prints(t, "keygen --out "+name+flags)
 		private, privateErr := wire.ReadPrivateKey(name + ".key")
 		public, publicErr := wire.ReadPublicKey(name + ".pub")
@@ -25,6 +31,8 @@ func TestKeygenWritesAPairThatOnlyItsOwnerCanRead(t *testing.T) {
 		require.Equal(t, algorithm, private.Algorithm())
 		require.Equal(t, public.Hex(), private.Public().Hex())
 		require.Equal(t, os.FileMode(0o600), info.Mode())
+		require.False(t, seen[public.Hex()], "a key is made twice")
+		seen[public.Hex()] = true
 	}
 }
 
@@ -36,7 +44,7 @@ func TestKeygenOverwritesNothing(t *testing.T) {
 	refuses(t, 2, "keygen --algorithm Ed25519 --out b", "b.pub")
 	require.Equal(t, "minemine", read(t, "a.key")+read(t, "b.pub"))
 	refuses(t, 2, "keygen --algorithm ed25519 --out c", "ed25519")
-	require.NoFileExists(t, "c.key")
+	require.Equal(t, []string{"a.key", "b.pub"}, namesIn(t, "."))
 }
 
 func writeRoot(t *testing.T) {
@@ -94,6 +102,7 @@ func TestInitKeepsTheLogOnPostgreSQL(t *testing.T) {
 	writeRoot(t)
 	prints(t, "init --store node --root root.pub --audience demo --database "+url, "demo")
 	require.NoFileExists(t, "node/store.db")
+	require.NotEmpty(t, read(t, "node/archive.jsonl"))
 	prints(t, "status --store node", "audience demo, episodes: 0")
 }
 
@@ -120,4 +129,31 @@ func TestKeygenKeepsTheWholeName(t *testing.T) {
 		require.FileExists(t, name+".key")
 		require.FileExists(t, name+".pub")
 	}
+}
+
+func TestInitTakesAnEmptyFolderButNeverAStore(t *testing.T) {
+	enter(t)
+	writeRoot(t)
+	require.NoError(t, os.Mkdir("store", 0o700))
+	const command = "init --store store --root root.pub"
+	audience := strings.TrimSpace(output(t, command))
+	before := copiesOf(t, "store")
+	refuses(t, 2, command)
+	refuses(t, 2, command+" --audience "+audience)
+	require.True(t, slices.Equal(before, copiesOf(t, "store")))
+	require.NoError(t, os.RemoveAll("store"))
+	require.NotEqual(t, joined(audience), output(t, command))
+}
+
+func TestInitAndMigrateRefuseAPassword(t *testing.T) {
+	url := newSchema(t) + "&password=hidden"
+	enterForServers(t)
+	createStore(t, "a")
+	for _, command := range []string{"init --store node --root root.pub", "migrate --store store"} {
+		got := invoke(t, command+" --database "+url)
+		got.failed(t, 2, "password")
+		require.NotContains(t, got.stderr, "hidden")
+	}
+	require.NoFileExists(t, "node/database.json")
+	require.NoFileExists(t, "store/database.json")
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/exit"
 	"github.com/tac/tac/target"
 )
@@ -92,12 +94,7 @@ func TestRestoreOfABackupAloneWithholdsClaimsUntilRelease(t *testing.T) {
 }
 
 func TestRestoreJoinsAForkOnlyWithRepair(t *testing.T) {
-	s := newStore(t, "a")
-	require.NoError(t, os.CopyFS("fork", os.DirFS("store")))
-	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("f", 1, 0))))
-	output(t, "submit --store fork plan")
-	prints(t, "backup --store store --out backup")
-	s.play(s.Compliant("e", 1, 0))
+	newFork(t)
 	refuses(t, 1, restoreNew+"--archive store --archive fork", "--repair submits those records again")
 	recovers(t, restoreNew+"--archive store --archive fork --repair",
 		"later records taken again: .*", "restored to record 6, from a backup that ended at 1")
@@ -123,12 +120,7 @@ func TestRestoreAndRepairNoticeLostOutput(t *testing.T) {
 }
 
 func TestRestoreRollsANodeOnPostgreSQLForward(t *testing.T) {
-	url := newSchema(t)
-	enterForServers(t)
-	s := createStore(t, "a")
-	require.NoError(t, os.CopyFS("node", os.DirFS("store")))
-	output(t, "migrate --store node --database "+url)
-	s.play(s.Compliant("e", 1, 0))
+	newNodeBehind(t)
 	recovers(t, "restore --store node --archive store", "restored to record 5, from a database that ended at 1")
 }
 
@@ -189,16 +181,151 @@ func TestRestoreLeavesAFolderThatIsInUse(t *testing.T) {
 }
 
 func TestRestoreLeavesANodeAloneInADryRunOrShortOfTheCheckpoint(t *testing.T) {
-	url := newSchema(t)
-	enterForServers(t)
-	s := createStore(t, "a")
-	require.NoError(t, os.CopyFS("node", os.DirFS("store")))
-	output(t, "migrate --store node --database "+url)
-	s.play(s.Compliant("e", 1, 0))
+	s := newNodeBehind(t)
 	write(t, "short", read(t, "store/archive.jsonl"))
 	s.play(s.Compliant("f", 1, 0))
 	write(t, "kept", output(t, "checkpoint --store store"))
 	refuses(t, 1, "restore --store node --archive short --checkpoint kept")
 	recovers(t, "restore --store node --archive store --dry-run", "nothing has changed; the store would be restored to record 9, .*")
 	prints(t, "status --store node", "audience consumer-1, episodes: 0")
+}
+
+// newFork makes what newBackup does, and the store "fork", which has another record 2 and ends there.
+func newFork(t *testing.T) {
+	s := newStore(t, "a")
+	require.NoError(t, os.CopyFS("fork", os.DirFS("store")))
+	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("f", 1, 0))))
+	output(t, "submit --store fork plan")
+	prints(t, "backup --store store --out backup")
+	s.play(s.Compliant("e", 1, 0))
+}
+
+// newNodeBehind makes a store of five records, and "node" on PostgreSQL, which has the first.
+func newNodeBehind(t *testing.T) plainStore {
+	url := newSchema(t)
+	enterForServers(t)
+	s := createStore(t, "a")
+	prints(t, "backup --store store --out backup")
+	require.NoError(t, os.CopyFS("node", os.DirFS("store")))
+	output(t, "migrate --store node --database "+url)
+	s.play(s.Compliant("e", 1, 0))
+	return s
+}
+
+func TestRestoreTakesNoFlagForAnothersConsent(t *testing.T) {
+	newFork(t)
+	prints(t, "export --store store --out export")
+	write(t, "kept", output(t, "checkpoint --store store"))
+	for needed, sources := range map[string]string{
+		"--trust-export": "--archive export", "--repair": "--archive store --archive fork", "--accept-loss": "",
+	} {
+		for _, flag := range []string{"--trust-export", "--repair", "--link", "--dry-run", "--root root.pub", "--checkpoint kept", "--accept-loss=false"} {
+			if flag != needed {
+				refuses(t, 1, restoreNew+sources+" "+flag, needed)
+			}
+		}
+	}
+	refuses(t, 1, "check --store fork --repair --archive export", "--trust-export")
+	require.NoFileExists(t, "new/store.db")
+	prints(t, "check --store store", agreeOn5)
+}
+
+func TestRestoreOfANodeNeedsTheSameConsent(t *testing.T) {
+	s := newNodeBehind(t)
+	prints(t, "export --store store --out export")
+	refuses(t, 1, "restore --store node --archive export", "--trust-export")
+	recovers(t, "restore --store node --archive export --trust-export --backup backup --dry-run", ".* record 5, from a database that ended at 1")
+	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("f", 1, 0))))
+	output(t, "submit --store node plan")
+	refuses(t, 1, "restore --store node --archive store", "--repair")
+	recovers(t, "restore --store node --archive store --repair", "later records taken again: 3; .*", "(kept .*\n)*restored to record 6, from a database that ended at 2")
+}
+
+func TestRestoreLeavesAStoreOnSQLiteAlone(t *testing.T) {
+	newRolledBackStore(t)
+	prints(t, "backup --store copy --out backup")
+	before := copiesOf(t, "copy")
+	for _, flags := range []string{"", " --repair", " --backup backup", " --backup backup --repair", " --backup backup --accept-loss"} {
+		refuses(t, 2, "restore --store copy --archive store"+flags)
+		require.True(t, slices.Equal(before, copiesOf(t, "copy")), flags)
+	}
+}
+
+func TestRecoveryFindsTheLongestArchiveAtEveryPlaceInTheList(t *testing.T) {
+	newRolledBackStore(t)
+	prints(t, "backup --store copy --out backup")
+	var short []string
+	for i := range 9 {
+		write(t, fmt.Sprint(i, "/archive.jsonl"), read(t, "copy/archive.jsonl"))
+		short = append(short, fmt.Sprint(" --archive ", i, "/archive.jsonl"))
+	}
+	for i := range len(short) + 1 {
+		with := func(archive string) string {
+			return strings.Join(slices.Insert(slices.Clone(short), i, " --archive "+archive), "")
+		}
+		command := []string{restoreNew + "--dry-run", "check --store copy --repair --dry-run"}[i%2]
+		recovers(t, command+with("store/archive.jsonl"), "nothing has changed; .* to record 5.*")
+		refuses(t, 2, command+with("absent"), "absent")
+	}
+}
+
+func TestRestoreWithLinkPublishesToTheArchiveThatIsNamedFirst(t *testing.T) {
+	newBackup(t)
+	sound := read(t, "store/archive.jsonl")
+	write(t, "z", sound)
+	write(t, "a", sound)
+	recovers(t, restoreNew+"--link --archive z --archive a", "(kept .*\n)*restored to record 5, .*")
+	prints(t, "close --store new e")
+	require.Equal(t, sound, read(t, "a"))
+	require.Greater(t, len(read(t, "z")), len(sound))
+}
+
+func TestRecoveryPrintsEveryRefusalAndFileInOrder(t *testing.T) {
+	r := archive.Restored{Plan: "100%s\n", Withheld: "100%d\n", Repaired: &archive.Repaired{Records: 7, Resubmitted: 3}}
+	var refused, kept []string
+	for i := range 150 {
+		text := fmt.Sprint(75-i/2, strings.Repeat(" %s", 50))
+		r.Repaired.Refused, r.Repaired.Kept = append(r.Repaired.Refused, text), append(r.Repaired.Kept, "dir/"+text)
+		refused, kept = append(refused, "refused "+text), append(kept, "kept dir/"+text)
+	}
+	for dryRun, result := range map[bool]string{false: "done", true: "nothing has changed; the store would be done"} {
+		var stdout stream
+		cmd := new(cobra.Command)
+		cmd.SetOut(&stdout)
+		require.NoError(t, printRecovery(cmd, archive.Sources{DryRun: dryRun}, r, "done"))
+		require.Equal(t, joined("100%s", "later records taken again: 3; refused: 150; a checkpoint beyond record 7 no longer holds")+
+			joined(refused...)+joined(kept...)+joined(result, "claims wait for `tacctl release`: 100%d"), stdout.String())
+	}
+}
+
+func TestReleaseIsTheOnlyCommandThatEndsWithholding(t *testing.T) {
+	s := newBackup(t)
+	recovers(t, restoreNew+"--archive store", "restored .*")
+	write(t, "grants", target.Sign(s.Root, s.Grants(2)))
+	for _, command := range []string{
+		"submit grants", "close e", "status", "checkpoint", "export --out export", "backup --out later", "check --repair",
+		"check --repair --backup later", "prune --to cold", "serve --listen 127.0.0.1:0",
+	} {
+		got := invoke(t, command+" --store store")
+		require.Zero(t, got.status, "%s: %s", command, got.stderr)
+	}
+	require.Regexp(t, "^released; until now, claims are withheld.*restored into", output(t, "release --store store"))
+	output(t, "check --store store")
+}
+
+func TestRecoveryAcceptsNoLossUnderAnotherRootOrAForgedCheckpoint(t *testing.T) {
+	s := newBackup(t)
+	message, err := wire.Parse([]byte(strings.TrimSpace(output(t, "checkpoint --store store"))))
+	require.NoError(t, err)
+	write(t, "forged", target.Sign(s.Root, message.Body.(*wire.Checkpoint)))
+	before := copiesOf(t, "store")
+	for _, command := range []string{restoreNew + "--archive store", "check --store store --repair"} {
+		for _, flag := range []string{"--root store/consumer.pub", "--checkpoint forged"} {
+			got := invoke(t, command+" --accept-loss "+flag)
+			require.NotZero(t, got.status, "%s %s", command, flag)
+			require.Empty(t, got.stdout)
+		}
+	}
+	require.True(t, slices.Equal(before, copiesOf(t, "store")))
+	require.NoFileExists(t, "new/store.db")
 }

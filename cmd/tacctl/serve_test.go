@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"context"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"io"
@@ -14,6 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/target"
 )
 
 // serving runs a server's command, calls use with its URL, and then interrupts it. It must end with status 0.
@@ -103,11 +107,24 @@ func TestServeSpeaksTLS(t *testing.T) {
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)
-	write(t, "cert", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}))
+	write(t, "cert", bytes.Repeat(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), 2))
 	write(t, "key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
 	serving(t, "serve --store store --tls-cert cert --tls-key key", func(url string) {
 		require.Regexp(t, "^https:", url)
 		require.Equal(t, http.StatusOK, get(t, lender.Client(), url+"/healthz", ""))
+		address := strings.TrimPrefix(url, "https://")
+		require.Equal(t, http.StatusBadRequest, get(t, http.DefaultClient, "http://"+address+"/healthz", ""))
+		config := lender.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
+		for version, taken := range map[uint16]bool{tls.VersionTLS11: false, tls.VersionTLS12: true, tls.VersionTLS13: true} {
+			config.MinVersion, config.MaxVersion = version, version
+			connection, err := tls.Dial("tcp", address, config)
+			require.Equal(t, taken, err == nil, "%s: %v", tls.VersionName(version), err)
+			if taken {
+				chain := connection.ConnectionState().PeerCertificates
+				require.NoError(t, connection.Close())
+				require.Len(t, chain, 2)
+			}
+		}
 	})
 }
 
@@ -119,6 +136,9 @@ func TestServeWarnsBeyondLoopbackUnlessItHasTLS(t *testing.T) {
 		url, stderr string
 	}{
 		{net.IPv6loopback, false, "http://[::1]:1", ""}, {net.IPv4zero, false, "http://0.0.0.0:1", warning}, {net.IPv4zero, true, "https://0.0.0.0:1", ""},
+		{net.IPv4(127, 1, 2, 3), false, "http://127.1.2.3:1", ""}, {net.IPv6unspecified, false, "http://[::]:1", warning},
+		{net.IPv4(10, 0, 0, 1), false, "http://10.0.0.1:1", warning}, {net.IPv4(192, 0, 2, 1), false, "http://192.0.2.1:1", warning},
+		{net.ParseIP("fe80::1"), false, "http://[fe80::1]:1", warning},
 	} {
 		var stdout, stderr stream
 		cmd := new(cobra.Command)
@@ -139,4 +159,39 @@ func TestObserveNeedsItsKeyItsPolicyAndItsAddress(t *testing.T) {
 	refuses(t, 2, "observe --listen 127.0.0.1 --key root.key --policy policy.yaml", "missing port")
 	invoke(t, observe+"--key root.key --policy absent.yaml").failed(t, 2, "absent.yaml")
 	require.Regexp(t, `^listening on http://127\.0\.0\.1:\d+\n$`, output(t, observe+"--key root.key --policy policy.yaml"))
+}
+
+func TestServeEndsWithStatus0AtASignalRightAfterItsAddress(t *testing.T) {
+	newStore(t, "a")
+	require.Regexp(t, `^listening on http://127\.0\.0\.1:\d+\n$`, output(t, "serve --store store --listen 127.0.0.1:0"))
+}
+
+func TestServeListensOnIPv6(t *testing.T) {
+	probe, err := net.Listen("tcp", "[::1]:0")
+	if err != nil {
+		t.Skip("not run:", err)
+	}
+	require.NoError(t, probe.Close())
+	newStore(t, "a")
+	got := invoke(t, "serve --store store --listen [::1]:0")
+	require.Regexp(t, `^listening on http://\[::1\]:[1-9]\d*\n$`, got.stdout, got.stderr)
+	require.NotContains(t, got.stderr, "warning")
+}
+
+func TestServeSharesItsStoreWithEveryCommandButARepair(t *testing.T) {
+	enterForServers(t)
+	s := createStore(t, "a")
+	s.play(s.Compliant("e", 1, 0), 0)
+	write(t, "grants", target.Sign(s.Root, s.Grants(2)))
+	serving(t, "serve --store store", func(url string) {
+		for _, command := range []string{
+			"submit grants", "resolve e 0 a done", "close e", "status", "checkpoint", "export --out export", "backup --out backup", "check",
+			"check --repair", "prune --to cold", "release",
+		} {
+			output(t, command+" --store store")
+		}
+		serving(t, "serve --store store", func(string) {})
+		refuses(t, 2, "check --store store --repair --backup backup")
+		require.Equal(t, http.StatusOK, get(t, http.DefaultClient, url+"/healthz", ""))
+	})
 }

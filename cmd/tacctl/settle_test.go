@@ -8,6 +8,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/target"
 )
 
 func statusOf(t *testing.T, episode string) (status consumer.Status) {
@@ -70,4 +71,30 @@ func TestResolveReadsTheVisitAsADecimalNumber(t *testing.T) {
 	prints(t, "resolve --store store e 010 a done")
 	dispatches := statusOf(t, "e").Dispatches
 	require.Equal(t, []string{"indeterminate", "done"}, []string{dispatches[0].State, dispatches[1].State})
+}
+
+func TestResolveTakesNoOtherEndingAndNoSlotThatWasNotClaimed(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("e", 2, 0), 0)
+	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("f", 2, 0))))
+	output(t, "submit --store store plan")
+	before := read(t, "store/archive.jsonl")
+	for _, ending := range []string{"''", "d", "fail", "FAILED", "done,failed", "ok", "indeterminate"} {
+		refuses(t, 2, "resolve --store store e 0 a "+ending)
+	}
+	for _, slot := range []string{"e '' a", "e 4294967296 a", "e 0,1 a", "e 0 ''", "'' 0 a"} {
+		refuses(t, 2, "resolve --store store "+slot+" done")
+	}
+	refuses(t, 2, "close --store store ''")
+	refuses(t, 2, "status --store store ''")
+	refuses(t, 1, "resolve --store store e 1 a failed", "not been dispatched")
+	refuses(t, 1, "resolve --store store f 1 a done", "not been dispatched")
+	require.Equal(t, before, read(t, "store/archive.jsonl"))
+}
+
+func TestResolveReachesTheLastVisitOfTheLongestPlan(t *testing.T) {
+	s := newStore(t, "a")
+	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("e", 64, 0))))
+	output(t, "submit --store store plan")
+	refuses(t, 1, "resolve --store store e 63 a done", "not been dispatched")
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -59,6 +60,13 @@ func (s signer) refuses(flags string, body wire.Signable, cause string, edits ..
 	s.t.Helper()
 	s.writeBody(body, edits...)
 	refuses(s.t, 2, fmt.Sprint("sign ", body.Kind(), " --key k.key in/body.json ", flags), "tacctl: in/body.json: ", cause)
+}
+
+// wholeBody is a body with every field that signing fills in.
+func wholeBody(t *testing.T, body wire.Signable) []byte {
+	message, err := wire.Parse(target.Sign(target.NamedKey(wire.Ed25519, "any"), body))
+	require.NoError(t, err)
+	return wire.Encode(message.Body)
 }
 
 func member[T ~string](name string, value T) string { return fmt.Sprintf("%q:%q", name, value) }
@@ -185,7 +193,7 @@ func TestSignBoundsThePayload(t *testing.T) {
 
 func TestSignDigestsEveryByteOfAFile(t *testing.T) {
 	s := newSigner(t)
-	for _, content := range []string{"", " text\r\n", "\ufeff{ }\x00"} {
+	for _, content := range []string{"", " text\r\n", "\ufeff{ }\x00", strings.Repeat("long", 1<<19)} {
 		write(t, "in/file", content)
 		request := s.Request(s.p)
 		request.PayloadDigest, request.PolicyDigest = wire.Sum([]byte(content)), wire.Sum([]byte(content))
@@ -210,4 +218,88 @@ func TestSignReadsEachGrantsOwnKeyWithItsAlgorithm(t *testing.T) {
 		edits = append(edits, member("public_key", key.Public().Hex()), member("public_key_file", name+".pub"))
 	}
 	s.signs("", grants, append(edits, `"algorithm":"ML-DSA-44",`, "")...)
+}
+
+func TestSignReadsEachProposalsOwnFile(t *testing.T) {
+	s := newSigner(t)
+	roles := []string{"a", "payload_file", "schema", "signature", "z.b"}
+	positions := target.NamedWorld(wire.Ed25519, roles...).Compliant("e", 64, 0)
+	names := []string{"f", "d/f", "e/f", "f.json", "f ", " f", "F2", "$HOME", "~/f", "f#1", "f,g", "%66", "*", "-", `d\f`, "é"}
+	var edits []string
+	for i := range positions {
+		name := names[i%len(names)]
+		positions[i].Payload = []byte(fmt.Sprintf("%02d", i%len(names)))
+		if i < len(names) {
+			write(t, "in/"+name, positions[i].Payload)
+			write(t, name, "not beside the body")
+			edits = append(edits, member("payload_digest", wire.Sum(positions[i].Payload)), member("payload_file", name))
+		}
+	}
+	plan := target.NamedWorld(wire.Ed25519, roles...).Plan(positions)
+	s.signs("", plan, edits...)
+	for _, name := range []string{"f", "f#1", "é"} {
+		require.NoError(t, os.Rename("in/"+name, "aside"))
+		s.refuses("", plan, "payload_file: open in/"+name, edits...)
+		require.NoError(t, os.Rename("aside", "in/"+name))
+	}
+}
+
+func TestSignChangesNoTextAndNoNumber(t *testing.T) {
+	s := newSigner(t)
+	for _, text := range []string{"${HOME}", "100%s", "a // b /* c */", `back\slash"`, "a  b", "payload_file", "x,}", "a:1:b", "signature"} {
+		p := s.p
+		p.Slot.Episode, p.Slot.Role = text, strings.ReplaceAll(text, ":", ".")
+		for _, body := range []wire.Signable{s.Request(p), s.Receipt(p)} {
+			var fields map[string]json.RawMessage
+			require.NoError(t, json.Unmarshal(wholeBody(t, body), &fields))
+			delete(fields, "event_id")
+			indented, err := json.MarshalIndent(fields, "", "\t")
+			require.NoError(t, err)
+			write(t, "body", indented)
+			prints(t, fmt.Sprint("sign ", body.Kind(), " --key k.key body"), string(target.Sign(s.Root, body)))
+		}
+	}
+	for _, number := range []string{"1.0", "1e0", "1.5", "null"} {
+		s.refuses("", s.Grants(1), "grants.version", `"version":1`, `"version":`+number)
+	}
+	s.refuses("", s.Request(s.p), "request.role", `"role":"a"`, `"role":["a"]`)
+	s.refuses("", s.Request(s.p), "request._comment: no such field", `"role":"a"`, `"role":"a","_comment":""`)
+}
+
+func TestSignChecksWhatEachKindSaysOfItself(t *testing.T) {
+	s := newSigner(t)
+	const audience = `"audience":"consumer-1"`
+	for _, body := range []wire.Signable{
+		s.Grants(1), s.plan(), s.Series("s", 4), s.Binding("s", 0, s.p), s.Request(s.p), s.Receipt(s.p), s.Approval(s.p, wire.Deny),
+	} {
+		write(t, "whole", wholeBody(t, body))
+		prints(t, fmt.Sprint("sign ", body.Kind(), " --key k.key whole"), string(target.Sign(s.Root, body)))
+		for _, field := range []string{"schema", "algorithm", "payload_binding", "event_id"} {
+			s.refuses("", body, fmt.Sprint(body.Kind(), ".", field), audience, audience+","+member(field, ""))
+		}
+	}
+}
+
+func TestSignTakesTheAlgorithmOfItsKey(t *testing.T) {
+	s := newSigner(t)
+	for _, algorithm := range wire.Algorithms() {
+		key := target.NamedKey(algorithm, "other")
+		require.NoError(t, key.WriteFiles(string(algorithm)))
+		for _, body := range []wire.Signable{s.Request(s.p), s.Receipt(s.p), s.Approval(s.p, wire.Deny)} {
+			s.writeBody(body)
+			envelope := strings.TrimSpace(output(t, fmt.Sprint("sign ", body.Kind(), " --key ", algorithm, ".key in/body.json")))
+			message, err := wire.Parse([]byte(envelope))
+			require.NoError(t, err)
+			require.True(t, message.Verify(key.Public()))
+			require.Contains(t, envelope, member("algorithm", algorithm))
+		}
+		series := s.Series("s", 4)
+		series.IngressKey, series.IngressAlgorithm = key.Public().Hex(), algorithm
+		s.signs("", series, member("ingress_algorithm", algorithm)+","+member("ingress_key", series.IngressKey), member("ingress_key_file", "../"+algorithm+".pub"))
+	}
+}
+
+func TestSignTakesALayoutThatIsLargerThanItsEnvelopeMayBe(t *testing.T) {
+	s := newSigner(t)
+	s.signs("", s.Request(s.p), `"role":`, strings.Repeat(" ", 2<<20)+`"role":`)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -105,4 +106,46 @@ func TestStatusNamesTheReceiptsThatAVisitLacks(t *testing.T) {
 		})
 		require.Equal(t, slices.Concat(c.notes, lines{"\nROLE\tR\tS\tCEILING", "a\t\t\t0", "b\t\t\t0", "c\t\t\t0"}), text[1:], "%+v", c)
 	}
+}
+
+func TestStatusLeavesOutNothingOfALongListAndKeepsItsOrder(t *testing.T) {
+	var episodes []consumer.Summary
+	var status consumer.Status
+	var listed, roles, visits lines
+	for i := range 1100 {
+		name := fmt.Sprint(2000-i, strings.Repeat("%s", 60))
+		episodes = append(episodes, consumer.Summary{Episode: name, Frontier: i, Closed: i%2 == 0})
+		listed.addf("%s\t%d\t0\t0\t0\t%t", name, i, i%2 == 0)
+		if i < 11 {
+			status.Roles = append(status.Roles, name)
+			roles.addf("%s\t\t\t0", name)
+		}
+		role, state := status.Roles[i%11], []string{"done", "failed", "indeterminate"}[i%3]
+		status.Transitions = append(status.Transitions, wire.Transition{Visit: i / 11, Role: role, R: "1234567/1000", S: "1/3", Decision: "block", Reason: "property_veto"})
+		status.Dispatches = append(status.Dispatches, consumer.Dispatch{Visit: i / 11, Role: role, Sink: name, State: state, Resolved: i%5 == 0})
+		visits.addf("%d\t%s\t1234567/1000\t1/3\t0\tblock\t%s (%s)\tproperty_veto: the observer vetoed it", i/11, role, state, name)
+	}
+	slices.Reverse(status.Dispatches)
+	status.Missing, status.Shadow, status.Closed, status.Requests = status.Roles, true, true, 1
+	require.Equal(t, listed, describeEpisodes("", episodes)[2:])
+	require.Equal(t, slices.Concat(lines{
+		"its plan says shadow: decisions are not enforced", "it is closed", "visit 0 lacks the receipt of: " + strings.Join(status.Roles, ", "),
+		"\nROLE\tR\tS\tCEILING",
+	}, roles, lines{"\nVISIT\tROLE\tR\tS\tCEILING\tDECISION\tDISPATCH\tWHY"}, visits), describeStatus(status)[1:])
+}
+
+func TestStatusListsEveryEpisodeAlsoAfterAPrune(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("finished", 1, 0))
+	s.with(func(ctx context.Context, l *target.Local) (err error) {
+		for i := range 110 {
+			err = errors.Join(err, target.Submit(ctx, l, target.Sign(s.Root, s.Plan(s.Compliant(fmt.Sprint("e", i), 1, 0))), nil))
+		}
+		return err
+	})
+	text, encoded := output(t, "status --store store"), output(t, "status --store store --json")
+	require.Equal(t, 3+111, strings.Count(text, "\n"))
+	require.Equal(t, 111, strings.Count(encoded, `"episode"`))
+	output(t, "prune --store store --to cold")
+	require.Equal(t, text+encoded, output(t, "status --store store")+output(t, "status --store store --json"))
 }

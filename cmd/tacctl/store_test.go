@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -36,9 +38,11 @@ func newRolledBackStore(t *testing.T) {
 func TestStoreIsRefusedIfItIsBehindACheckpoint(t *testing.T) {
 	newRolledBackStore(t)
 	prints(t, "status --store copy", "audience consumer-1, episodes: 0")
-	for _, command := range slices.Concat(writingCommands, []string{"status", "check"}) {
+	before := copiesOf(t, "copy")
+	for _, command := range slices.Concat(writingCommands, []string{"status", "status --json", "status e", "check"}) {
 		refuses(t, 1, command+" --store copy --checkpoint kept", "rolled back")
 	}
+	require.True(t, slices.Equal(before, copiesOf(t, "copy")))
 	require.NoFileExists(t, "out")
 }
 
@@ -46,6 +50,11 @@ func TestStoreIsNotWrittenIfItIsBehindItsArchive(t *testing.T) {
 	newRolledBackStore(t)
 	for _, command := range writingCommands {
 		refuses(t, 1, command+" --store store", "rolled back", "tacctl check --repair")
+	}
+	prints(t, "status --store store", "audience consumer-1, episodes: 0")
+	write(t, "first", output(t, "checkpoint --store copy"))
+	for _, command := range writingCommands {
+		refuses(t, 1, command+" --store store --checkpoint first", "rolled back")
 	}
 	require.NoFileExists(t, "out")
 }
@@ -144,9 +153,12 @@ func TestStoreThatNeverHadAnArchiveGetsOneWithANote(t *testing.T) {
 
 func TestExportOverwritesNothing(t *testing.T) {
 	newStore(t, "a")
-	write(t, "out", "mine")
-	refuses(t, 2, "export --store store --out out", "exists")
-	require.Equal(t, "mine", read(t, "out"))
+	prints(t, "export --store store --out out")
+	for _, content := range []string{read(t, "out"), "mine", ""} {
+		write(t, "out", content)
+		refuses(t, 2, "export --store store --out out", "exists")
+		require.Equal(t, content, read(t, "out"))
+	}
 }
 
 func TestCheckpointIsOneLineUnderTheConsumersKey(t *testing.T) {
@@ -177,4 +189,61 @@ func TestStoreThatHasGoneAnotherWayIsRefusedHoweverLongItIs(t *testing.T) {
 	s.play(s.Compliant("e", 1, 0))
 	output(t, "status --store store --checkpoint first")
 	refuses(t, 1, "status --store store --checkpoint kept")
+}
+
+func TestStoreOnPostgreSQLIsHeldToItsCheckpointAndItsArchive(t *testing.T) {
+	newNodeBehind(t)
+	write(t, "kept", output(t, "checkpoint --store store"))
+	refuses(t, 1, "status --store node --checkpoint kept", "rolled back")
+	write(t, "node/archive.jsonl", read(t, "store/archive.jsonl"))
+	refuses(t, 1, "checkpoint --store node", "rolled back")
+}
+
+func TestStoreIsPublishedByEachCommandThatAddsARecord(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("e", 1, 0), 0)
+	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("f", 1, 0))))
+	for i, command := range []string{"submit plan", "resolve e 0 a failed", "close f"} {
+		output(t, command+" --store store")
+		require.Equal(t, 8+i, strings.Count(read(t, "store/archive.jsonl"), "\n"), command)
+	}
+}
+
+func TestStoreWhoseArchiveIsGoneBeginsNoOther(t *testing.T) {
+	newStore(t, "a")
+	require.NoError(t, os.Remove("store/archive.jsonl"))
+	for _, command := range append([]string{"check"}, writingCommands...) {
+		refuses(t, 1, command+" --store store", "is missing")
+	}
+	require.NoFileExists(t, "store/archive.jsonl")
+}
+
+func TestStoreCommandsThatAreInterruptedClaimNoSuccess(t *testing.T) {
+	newBackup(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	for _, command := range []string{
+		"close --store store e", "export --store store --out out", "backup --store store --out later", "prune --store store --to cold",
+		"check --store store", auditRoot + "store/archive.jsonl", restoreNew + "--archive store",
+	} {
+		got := invokeWith(ctx, command, nil, new(stream))
+		got.failed(t, 2, "canceled")
+		require.Empty(t, got.stdout, command)
+	}
+}
+
+func TestStoreCommandsNoticeEveryWayToLoseTheirOutput(t *testing.T) {
+	newBackup(t)
+	loses := func(command string, cause error) {
+		invokeWith(t.Context(), command, nil, &stream{before: func(string) error { return cause }}).failed(t, 2, cause.Error())
+	}
+	for _, cause := range []error{syscall.EPIPE, syscall.ENOSPC, io.ErrClosedPipe, os.ErrClosed, io.EOF} {
+		for _, command := range []string{"checkpoint", "status", "status --json"} {
+			loses(command+" --store store", cause)
+		}
+	}
+	loses(restoreNew+"--archive store", errFull)
+	for _, command := range []string{"status e", "release", "release", "prune --to cold", "check --repair --backup backup"} {
+		loses(command+" --store store", errFull)
+	}
 }

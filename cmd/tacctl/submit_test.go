@@ -80,11 +80,16 @@ func TestSubmitLeavesALargePayloadForTheStoreToReject(t *testing.T) {
 
 func TestSubmitRefusesWrongFilesBeforeItOpensTheStore(t *testing.T) {
 	enter(t)
-	write(t, "plan", `{"plan":{}}`)
 	write(t, "request", `{"request":{}}`)
 	refuses(t, 2, "submit --store store absent", "open absent")
 	refuses(t, 2, "submit --store store request --payload absent", "open absent")
-	refuses(t, 2, "submit --store store plan --payload plan", "only a request or a receipt has a payload")
+	write(t, "empty", "")
+	for _, kind := range []string{"grants", "plan", "series", "binding", "approval"} {
+		write(t, kind, `{"`+kind+`":{}}`)
+		for _, payload := range []string{"request", "empty"} {
+			refuses(t, 2, "submit --store store "+kind+" --payload "+payload, "only a request or a receipt has a payload")
+		}
+	}
 }
 
 func TestSubmitTakesAPayloadByteForByteAndNeedsNoEmptyOne(t *testing.T) {
@@ -99,4 +104,38 @@ func TestSubmitTakesAPayloadByteForByteAndNeedsNoEmptyOne(t *testing.T) {
 		write(t, "request", request)
 		prints(t, "submit --store store request"+flags, `{"outcome":"admitted"}`)
 	}
+}
+
+func TestSubmitTakesEveryKindTwice(t *testing.T) {
+	s, p := newMessages(t)
+	write(t, "grants", target.Sign(s.Root, s.Grants(2)))
+	write(t, "series", target.Sign(s.Root, s.Series("s", 4)))
+	write(t, "binding", target.Sign(s.Ingress, s.Binding("s", 0, s.Compliant("s#0", 1, 0)[0])))
+	for _, args := range []string{"grants", "series", "binding", "request --payload payload", "receipt --payload payload"} {
+		require.NotContains(t, output(t, "submit --store store "+args), "duplicate")
+		prints(t, "submit --store store "+args, `{"outcome":"duplicate"}`)
+	}
+	write(t, "approval", target.Sign(s.Agents["a"], s.Approval(p, wire.Deny)))
+	write(t, "older", target.Sign(s.Root, s.Grants(1)))
+	write(t, "checkpoint", output(t, "checkpoint --store store"))
+	write(t, "empty", "\n")
+	for _, name := range []string{"approval", "older", "checkpoint", "empty"} {
+		got := invoke(t, "submit --store store "+name)
+		got.failed(t, 1, name+": rejected")
+		require.Contains(t, got.stdout, `"outcome":"rejected"`)
+	}
+}
+
+func TestSubmitAndSignTakeAPayloadOfTheLargestSizeAndNoByteMore(t *testing.T) {
+	s := newStore(t, "a")
+	positions := s.Compliant("e", 1, 0)
+	positions[0].Payload = make([]byte, wire.MaxPayload)
+	request := s.Request(positions[0])
+	require.NoError(t, s.Agents["a"].WriteFiles("agent"))
+	write(t, "body", wholeBody(t, request))
+	writeZeros(t, "largest", wire.MaxPayload)
+	writeZeros(t, "larger", wire.MaxPayload+1)
+	write(t, "request", output(t, "sign request --key agent.key --payload largest body"))
+	rejects(t, "request --payload larger", wire.TooLarge, "")
+	require.NotContains(t, invoke(t, "submit --store store request --payload largest").stdout, wire.TooLarge)
 }

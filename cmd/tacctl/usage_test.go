@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/require"
 )
 
@@ -108,6 +109,34 @@ func TestUsageCountsTheArguments(t *testing.T) {
 	}
 	for _, command := range []string{"check draft.yaml", "test draft.yaml -- server", "apply draft.yaml other"} {
 		messages["policy "+command] = `"draft.yaml" is not understood: a policy goes after --policy, and a server's command after --`
+	}
+	misused(t, messages)
+}
+
+func TestUsageRefusesAnEmptyValueForEveryFlagOfEveryCommand(t *testing.T) {
+	messages := map[string]string{}
+	for _, cmd := range allCommands(newRoot())[1:] {
+		var args []string
+		for len(args) < 4 && cmd.ValidateArgs(args) != nil {
+			args = append(args, "absent")
+		}
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if strings.HasPrefix(f.Value.Type(), "string") {
+				command := strings.TrimPrefix(cmd.CommandPath(), "tacctl ") + " --" + f.Name + "= " + strings.Join(args, " ")
+				messages[command] = "--" + f.Name + " is given an empty value"
+			}
+		})
+	}
+	require.Greater(t, len(messages), 50)
+	misused(t, messages)
+}
+
+func TestUsageRefusesAnUnknownFlagOfEveryCommand(t *testing.T) {
+	messages := map[string]string{}
+	for _, cmd := range allCommands(newRoot()) {
+		for _, unknown := range []string{"--check", "--Store", "--dry_run", "--force"} {
+			messages[strings.TrimPrefix(cmd.CommandPath(), "tacctl")+" "+unknown] = "unknown flag: " + unknown
+		}
 	}
 	misused(t, messages)
 }

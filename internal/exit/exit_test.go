@@ -1,9 +1,14 @@
 package exit
 
 import (
+	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"io"
+	"io/fs"
+	"os/exec"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -21,4 +26,15 @@ func TestStatusIsOneOnlyForAFailedCheck(t *testing.T) {
 func TestFailKeepsTheCause(t *testing.T) {
 	require.ErrorIs(t, Fail(io.EOF), io.EOF)
 	require.EqualError(t, Fail(io.EOF), "EOF")
+}
+
+func TestStatusDoesNotDependOnTheCause(t *testing.T) {
+	for _, cause := range []error{
+		context.Canceled, context.DeadlineExceeded, fs.ErrNotExist, fs.ErrPermission, syscall.EPIPE, io.ErrClosedPipe, flag.ErrHelp,
+		&fs.PathError{Err: syscall.EIO}, &exec.ExitError{}, errors.New(""),
+	} {
+		require.Equal(t, 2, Status(cause), "%#v", cause)
+		require.Equal(t, 1, Status(Fail(cause)), "%#v", cause)
+		require.Equal(t, 1, Status(errors.Join(fmt.Errorf("%w", errors.Join(Fail(Fail(cause)), cause)), cause)), "%#v", cause)
+	}
 }

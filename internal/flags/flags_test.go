@@ -32,3 +32,18 @@ func TestAnEmptyValueIsRefusedByItsFlagsName(t *testing.T) {
 		require.EqualError(t, check(t, args), "--"+name+" is given an empty value", args)
 	}
 }
+
+func TestOnlyTheEmptyValueIsRefusedWhereverItsFlagIsDeclared(t *testing.T) {
+	for _, value := range []string{"", " ", "0", "false", "-", ",", "a,,b", `""`, "[]"} {
+		for _, name := range []string{"inherited", "preset", "repeated"} {
+			root := &cobra.Command{Use: "root", PersistentPreRunE: RefuseEmpty, SilenceErrors: true, SilenceUsage: true}
+			below := &cobra.Command{Use: "below", Run: func(*cobra.Command, []string) {}}
+			root.AddCommand(below)
+			root.PersistentFlags().String("inherited", "", "")
+			below.Flags().String("preset", "default", "")
+			below.Flags().StringArray("repeated", nil, "")
+			root.SetArgs([]string{"below", "--repeated=a", "--" + name, value, "--repeated=b"})
+			require.Equal(t, value == "", root.Execute() != nil, "--%s %q", name, value)
+		}
+	}
+}
