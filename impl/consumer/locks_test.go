@@ -11,6 +11,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/folder"
+	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
 )
@@ -56,5 +57,41 @@ func TestTheSameWithdrawalFromARivalIsArchivedBeforeItsAnswerToo(t *testing.T) {
 			})
 			require.NoError(t, withdraw(s.Handle))
 		}
+	}
+}
+
+// slowDisk is an archive that has something happen when it is first locked.
+type slowDisk struct {
+	storage.Archive
+	happen func()
+}
+
+func (d *slowDisk) Lock() (storage.File, error) {
+	if happen := d.happen; happen != nil {
+		d.happen = nil
+		happen()
+	}
+	return d.Archive.Lock()
+}
+
+func TestAWithdrawalDoesNotLeaveItsPublicationToOneThatIsUnderWay(t *testing.T) {
+	s := storetest.InMemory(t)
+	disk := &slowDisk{Archive: s.File}
+	opened := storetest.Must(consumer.OpenWith(s.Folder, consumer.Options{Log: s.Options.Log, Archive: disk}))
+	s.OnStop(opened.Close)
+	for version := range int64(2) { // The second caller sends the same grants, and then newer ones.
+		first, second := target.Sign(s.Root, s.Grants(2+version)), target.Sign(s.Root, s.Grants(2+2*version))
+		var result func() error
+		var archived string
+		disk.happen = func() {
+			result = storetest.Meanwhile(func() error {
+				_, err := opened.Submit(t.Context(), second, nil)
+				archived = string(storetest.Must(seam.Read(s.File)))
+				return err
+			})
+		}
+		require.NoError(t, target.Submit(t.Context(), opened, first, nil))
+		require.NoError(t, result())
+		require.Contains(t, archived, string(second))
 	}
 }

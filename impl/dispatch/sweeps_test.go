@@ -198,3 +198,41 @@ func TestALargePayloadIsCopiedAndComparedToItsLastByte(t *testing.T) {
 	s.At("View 1", func() { clear(c.Payload) })
 	require.True(t, bytes.Equal(p.Payload, storetest.Must(s.Dispatcher.Claim(t.Context(), c, "executor")).Payload))
 }
+
+func TestAFailureSaysNothingOfARivalsTryWithTheSameSinkWheneverThatBegan(t *testing.T) {
+	s := storetest.InMemory(t)
+	rival := s.Another()
+	for _, moment := range []string{"View 1", "Lock 1", "Open 1", "Update 1"} {
+		p := s.Episode(moment, 1)[0]
+		s.At(moment, func() {
+			_, err := rival.Dispatcher.Dispatch(t.Context(), p.Command(), &scripted{t, []error{dispatch.ErrIndeterminate}})
+			require.ErrorIs(t, err, dispatch.ErrIndeterminate)
+		})
+		require.ErrorIs(t, transact(t, s, p, storetest.ErrFault), dispatch.ErrIndeterminate, moment)
+		require.Equal(t, consumer.Indeterminate, state(t, s, p), moment)
+	}
+}
+
+func TestWithholdingStopsADispatchAtWhateverMomentItBegins(t *testing.T) {
+	s := storetest.InMemory(t)
+	for moment, want := range map[string]string{
+		"View 1": "not dispatched", "Lock 1": "not dispatched", "Open 1": "not dispatched",
+		"Update 1": "failed", "Answer 1": "failed", "Sync 1": "failed", "Unlock 2": "failed",
+	} {
+		p := s.Episode(moment, 1)[0]
+		s.At(moment, func() { s.Write(s.Path("archive.jsonl.withheld"), "a reason\n") })
+		require.ErrorContains(t, s.Claim(p), "a reason", moment)
+		require.Equal(t, want, state(t, s, p), moment)
+		require.NoError(t, s.Release(t.Context()))
+	}
+}
+
+func TestANoteThatCannotBeReadStopsEveryDispatch(t *testing.T) {
+	s := storetest.InMemory(t)
+	p := s.Episode("e", 1)[0]
+	require.NoError(t, os.Mkdir(s.Path("archive.jsonl.withheld"), 0o700))
+	for _, way := range ways(t, s, never(t)) {
+		require.ErrorIs(t, way(p.Command()), syscall.EISDIR)
+	}
+	require.Equal(t, "not dispatched", state(t, s, p))
+}

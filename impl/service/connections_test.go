@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/internal/storetest"
 )
 
 const healthRequest = "GET /healthz HTTP/1.1\r\nHost: x\r\n"
@@ -205,4 +207,21 @@ func TestBeginningOrEndingARequestKeepsAStrangerLongerAndATokenCountsFromItsHead
 		}
 		require.False(t, known.isClosed())
 	})
+}
+
+func TestEachChangeToTheStrangersWaitsForTheirLock(t *testing.T) {
+	s, conn := newStrangers(), new(net.TCPConn)
+	request := new(http.Request).WithContext(s.arrive(t.Context(), conn))
+	for _, change := range []func(){
+		func() { s.vouch(request) }, func() { s.arrive(t.Context(), conn) }, func() { s.follow(conn, http.StateClosed) },
+	} {
+		s.mu.Lock()
+		before := s.order.Len()
+		result := storetest.Meanwhile(func() error { change(); return nil })
+		during := s.order.Len()
+		s.mu.Unlock()
+		require.NoError(t, result())
+		require.Equal(t, before, during)
+		require.NotEqual(t, before, s.order.Len())
+	}
 }
