@@ -154,6 +154,30 @@ func TestCheckPassesAStoreThatIsInUse(t *testing.T) {
 	}
 }
 
+// This test lets another handle write after the archive has been audited.
+func TestCopiesAndPrunesOfAStoreInUseEndWhereTheirCheckDid(t *testing.T) {
+	s := storetest.OnDisk(t)
+	positions, own := s.Episode("e", 3), s.Handle
+	s.Handle = s.Another()
+	meanwhile := func(moment string, p target.Position) (last int64) {
+		own.At(moment, func() { require.NoError(t, s.Dispatch(p)) })
+		return s.Last()
+	}
+	last := meanwhile("View 1", positions[0])
+	require.NoError(t, archive.Export(t.Context(), own.Store, s.Beside("export")))
+	require.Equal(t, last, storetest.Must(auditText(t, s.Read(s.Beside("export")), s.Pins())).Covered)
+
+	last = meanwhile("View 1", positions[1])
+	require.NoError(t, archive.Backup(t.Context(), own.Store, s.Beside("backup")))
+	require.Equal(t, last, backedUpTo(t, archive.Sources{Backup: s.Beside("backup")}))
+
+	last = meanwhile("Unsettled 1", positions[2])
+	require.Equal(t, last, storetest.Must(archive.Prune(t.Context(), own.Store, s.Beside("cold"))).Sealed)
+	require.Len(t, s.StatusOf("e").Dispatches, 3)
+	require.NoError(t, s.Records(t.Context(), last, func(wire.Record) error { return nil }), "what no segment has")
+	s.RequireSound()
+}
+
 // This test has more bytes than the check compares at once, and damages the records on both sides of that edge.
 func TestCheckComparesEveryRecordOfALargeLog(t *testing.T) {
 	s := storetest.OnDisk(t)

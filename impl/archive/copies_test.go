@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"bytes"
 	"context"
 	"strings"
 	"testing"
@@ -64,6 +65,20 @@ func TestEachDamagedLineCountsAsTheRecordsThatItMayHaveBeen(t *testing.T) {
 		require.Equal(t, want, numbersOf(t, func(each func(wire.Record) error) error {
 			return newSurvey(t.Context(), nil).readLines(strings.NewReader(lines), new(text), each)
 		}), lines)
+	}
+}
+
+func TestALineWithTheLongestPayloadIsRead(t *testing.T) {
+	line := archivefile.AppendLine(nil, wire.Record{Sequence: 7, Data: []byte(`{"closure":{"episode":"e"}}`), Payload: make([]byte, wire.MaxPayload)})
+	require.Equal(t, []int64{7}, numbersOf(t, func(each func(wire.Record) error) error {
+		return newSurvey(t.Context(), nil).readLines(bytes.NewReader(line), new(text), each)
+	}))
+}
+
+func TestTheRowAfterAnyNumberOfPrunedOnesIsFound(t *testing.T) {
+	for pruned := range int64(70) {
+		file := rows(t, "."+strings.Repeat("p", int(pruned))+".p.")
+		require.Equal(t, []int64{0, pruned + 1, pruned + 3}, numbersOf(t, newSurvey(t.Context(), nil).readAround(file, archivefile.Start)))
 	}
 }
 

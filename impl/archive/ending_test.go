@@ -31,7 +31,8 @@ func TestAnOverwrittenEndIsNotTakenForTheEndOfTheLog(t *testing.T) {
 	for _, text := range []string{
 		overwritten(backedUp+40, len(whole), "\x00"), overwritten(backedUp+40, len(whole), "\x7f"),
 		overwritten(backedUp-20, len(whole)-20, "\x00"), overwritten(backedUp-20, len(whole)-20, "x"), overwritten(backedUp-20, len(whole)-1, "x"),
-		whole[:backedUp] + strings.Repeat("\x00", 97),
+		whole[:backedUp] + strings.Repeat("\x00", 97), whole[:backedUp] + strings.Repeat("\xff", 97), whole[:backedUp] + strings.Repeat("é", 49),
+		whole[:backedUp] + strings.Repeat("x", 1<<17) + "\x00", whole[:backedUp] + "\x00" + strings.Repeat("x", 1<<17),
 	} {
 		s.RewriteArchive(text)
 		require.ErrorIs(t, unrestorable(t, s, from), archive.ErrLoss)

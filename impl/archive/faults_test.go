@@ -3,6 +3,7 @@ package archive_test
 import (
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -85,11 +86,14 @@ func TestAuditNamesARecordThatDoesNotFitTheChain(t *testing.T) {
 	s := storetest.InMemory(t)
 	s.AddHistory()
 	requireFaults(t, s, map[string]fault{
-		"other number":  {withLine(t, s, 3, `:3,`, `:4,`), 3, misplaced, "record 4 stands"},
-		"other data":    {withLine(t, s, 5, `"execute"`, `"block"`), 5, altered, "the chain"},
-		"other payload": {withLine(t, s, 3, `"payload":"e`, `"payload":"f`), 3, altered, "SHA-384"},
-		"stray payload": {withLine(t, s, 2, `","data"`, `","payload":"AAAA","data"`), 2, altered, "does not belong"},
-		"cut line":      {s.ArchiveText()[:len(s.ArchiveText())-5], 15, cutOff, "middle of its line"},
+		"other number":    {withLine(t, s, 3, `:3,`, `:4,`), 3, misplaced, "record 4 stands"},
+		"other data":      {withLine(t, s, 5, `"execute"`, `"block"`), 5, altered, "the chain"},
+		"other payload":   {withLine(t, s, 3, `"payload":"e`, `"payload":"f`), 3, altered, "SHA-384"},
+		"stray payload":   {withLine(t, s, 2, `","data"`, `","payload":"AAAA","data"`), 2, altered, "does not belong"},
+		"no payload":      {withLine(t, s, 3, `"payload":"`+base64.StdEncoding.EncodeToString(s.AllRecords()[3].Payload)+`",`, ""), 3, altered, "SHA-384"},
+		"event's payload": {withLine(t, s, 5, `","data"`, `","payload":"AAAA","data"`), 5, altered, "does not belong"},
+		"event's number":  {withLine(t, s, 5, `:5,`, `:4,`), 5, misplaced, "record 4 stands"},
+		"cut line":        {s.ArchiveText()[:len(s.ArchiveText())-5], 15, cutOff, "middle of its line"},
 	})
 }
 
@@ -124,7 +128,11 @@ func TestAuditNamesWhatIsWrongAfterTheLastRecord(t *testing.T) {
 	s.AddHistory()
 	requireFaults(t, s, map[string]fault{
 		"line after the end": {s.ArchiveText() + string(s.NewCheckpoint()) + "\n" + storetest.Lines(s.ArchiveText())[0], 16, misplaced, "follows the closing checkpoint"},
-		"bad checkpoint":     {s.ArchiveText() + `{"checkpoint":{}}` + "\n", 16, altered, "an envelope ends"},
+		"two checkpoints":    {s.ArchiveText() + strings.Repeat(string(s.NewCheckpoint())+"\n", 2), 16, misplaced, "follows the closing checkpoint"},
+		"seal after the end": {s.ArchiveText() + string(s.NewCheckpoint()) + "\n" + storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[15], s.Snapshot(), nil),
+			16, misplaced, "follows the closing checkpoint"},
+		"cut line after the end": {s.ArchiveText() + string(s.NewCheckpoint()) + "\n{", 16, misplaced, "follows the closing checkpoint"},
+		"bad checkpoint":         {s.ArchiveText() + `{"checkpoint":{}}` + "\n", 16, altered, "an envelope ends"},
 	})
 }
 
@@ -166,6 +174,7 @@ func TestAuditVerifiesCheckpoints(t *testing.T) {
 		problem, detail string
 	}{
 		{[]byte("{"), 0, -1, forged, "the checkpoint is malformed"},
+		{[]byte{}, 0, -1, forged, "the checkpoint is malformed"},
 		{target.Sign(s.Root, s.Grants(1)), 0, -1, forged, "no checkpoint"},
 		{bytes.Replace(early, []byte(`"sequence":5`), []byte(`"sequence":4`), 1), 0, 9, forged, "not signed by this consumer's key"},
 		{sign(func(c *wire.Checkpoint) { c.Audience = "other" }), 0, 9, forged, "another store"},

@@ -294,6 +294,25 @@ func TestRestoreRunsAgainOnlyInTheFolderOfAKilledRestore(t *testing.T) {
 	require.Empty(t, storetest.Must(archive.Restore(t.Context(), from, s.Folder+"+")).Withheld, "the reason to withhold")
 }
 
+func TestARestoreThatRunsAgainKeepsEveryOtherReasonToWithhold(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from := backUp(t, s)
+	s.Write(s.Path("archive.jsonl.withheld"), "a reason\n")
+	for _, name := range []string{"new2", "new"} {
+		require.NoError(t, storetest.Err(archive.Restore(t.Context(), from, s.Beside(name))))
+	}
+	require.NoError(t, os.Rename(s.Beside("new/store.db"), s.Beside("new/store.db.restored")))
+	require.Regexp(t, `^a reason\n.*/new2".*\n$`, storetest.Must(archive.Restore(t.Context(), from, s.Beside("new"))).Withheld)
+}
+
+func TestARootKeyThatIsGivenOutranksThatOfTheCopies(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from := backUp(t, s)
+	from.Root, from.AcceptLoss = s.Ingress.Public(), true
+	storetest.RequireError(t, unrestorable(t, s, from), archive.ErrNoRoot, "another root key")
+	storetest.RequireError(t, irreparable(t.Context(), t, s, from.Root), archive.ErrNoRoot, "another root key")
+}
+
 func TestRestoreTakesABackupOfTheFirstRelease(t *testing.T) {
 	s := storetest.OnDisk(t)
 	s.Episode("e", 1)

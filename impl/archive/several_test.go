@@ -15,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/internal/follow"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/storetest"
@@ -134,14 +135,14 @@ func TestRestoreNoticesAChangeOfAnyArchive(t *testing.T) {
 	s := storetest.OnDisk(t)
 	backup, short := backUp(t, s), s.ArchiveText()
 	s.Revoke()
-	for at := range 3 {
-		from, paths := naming(s, backup, short, at, short)
+	for at, changed := range []string{s.ArchiveText(), short + "{", short + "\n"} {
+		from, paths := naming(s, backup, short, at, short+`{"`) // The file grows by a record, or its last line gets shorter.
 		polls, dry := 0, from
 		dry.DryRun = true
 		require.NoError(t, storetest.Err(archive.Restore(polled{t.Context(), func() { polls++ }}, dry, s.Beside("new"))))
 		_, err := archive.Restore(polled{t.Context(), func() {
 			if polls--; polls == 0 { // The plan is made.
-				s.Write(paths[at], s.ArchiveText())
+				s.Write(paths[at], changed)
 			}
 		}}, from, s.Beside("new"))
 		require.ErrorContains(t, err, "has changed")
@@ -179,6 +180,8 @@ func requireCheckpointReached(t *testing.T, s *storetest.Site) {
 		storetest.RequireError(t, run(), archive.ErrLoss, "the checkpoint")
 		from.Checkpoint = edited(s.Root, func(*wire.Checkpoint) {})
 		require.ErrorContains(t, run(), "not signed by this consumer's key")
+		from.Checkpoint = []byte{}
+		require.ErrorContains(t, run(), "the checkpoint is malformed")
 	}
 }
 
@@ -497,4 +500,56 @@ func TestAFailedDispatchIsNotCountedAsIndeterminate(t *testing.T) {
 	s.RequireSound()
 	report := storetest.Must(auditText(t, s.ArchiveText(), s.Pins()))
 	require.Equal(t, []int64{4, 2}, []int64{report.Dispatches, report.Indeterminate})
+}
+
+func TestEachNamedStoreGivesItsSegmentsAndHowFarItPublished(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from, short := backUp(t, s), s.ArchiveText()
+	require.NoError(t, s.Claim(s.Episode("e", 1)[0]))
+	s.Seal()
+	var stores []string
+	for i := range 9 {
+		stores = append(stores, s.Beside(fmt.Sprint("node", i)))
+		require.NoError(t, os.Mkdir(stores[i], 0o700))
+		s.Write(stores[i]+"/archive.jsonl", short)
+		s.Write(stores[i]+"/store.published", publishedUpTo(1))
+	}
+	from.Archive, from.Others = stores[0], stores[1:]
+	for _, dir := range stores {
+		s.Write(dir+"/store.published", publishedUpTo(6))
+		storetest.RequireError(t, storetest.Err(dryRun(t, s, from)), archive.ErrLoss, dir+"/store.published")
+		s.Write(dir+"/store.published", publishedUpTo(1))
+		segments := dir + "/archive.jsonl" + storage.SegmentsSuffix
+		require.NoError(t, os.Symlink(s.File.Name()+storage.SegmentsSuffix, segments))
+		storetest.RequireError(t, storetest.Err(dryRun(t, s, from)), archive.ErrLoss, "record 6 of the segment")
+		s.Write(dir+"/archive.jsonl", s.ArchiveText())
+		require.Equal(t, archive.Restored{From: 1, To: 6}, outline(storetest.Must(dryRun(t, s, from))))
+		s.Write(dir+"/archive.jsonl", short)
+		require.NoError(t, os.Remove(segments))
+	}
+}
+
+func TestEachOfManySegmentsIsCheckedMovedAndRestored(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from := backUp(t, s)
+	for i := range 11 {
+		s.Install(s.Plan(s.Compliant(fmt.Sprint(i), 1, 0)))
+		require.NoError(t, s.CloseEpisode(t.Context(), fmt.Sprint(i)))
+		follower := follow.New(s.Store)
+		require.NoError(t, errors.Join(follower.Seal(t.Context(), s.Last(), 0), follower.Close()))
+	}
+	whole := string(forge.Archive(s.AllRecords()))
+	require.Equal(t, archive.Pruned{Sealed: s.Last(), Segments: 11, Episodes: 11}, storetest.Must(archive.Prune(t.Context(), s.Store, s.Beside("cold"))))
+	for _, name := range s.Segments() {
+		path := s.Beside("cold/" + name)
+		sound := s.Read(path)
+		s.Write(path, sound[:len(sound)/4])
+		storetest.RequireError(t, storetest.Err(archive.Check(t.Context(), s.Store)), storage.ErrDamaged, name)
+		require.ErrorIs(t, storetest.Err(archive.MakeRoom(t.Context(), s.Folder, s.Beside("cold"))), storage.ErrDamaged)
+		s.Write(path, sound)
+	}
+	require.NoError(t, os.RemoveAll(s.File.Name()+storage.SegmentsSuffix))
+	from.Others = []string{s.Beside("cold")}
+	restore(t, s, from)
+	require.Equal(t, whole, s.ArchiveText())
 }

@@ -1,6 +1,7 @@
 package archive
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -24,6 +25,19 @@ func TestOnlyAMessageThatMayTakeAuthorityAwayCountsAsAWithdrawal(t *testing.T) {
 		}
 	}
 	require.Equal(t, recovery.Withdrawal, kindOf(wire.Record{Data: []byte(`{"closure":{"episode":"e"}}`)}))
+}
+
+func TestEveryIntentAndEndingIsAsGraveWhateverItsSink(t *testing.T) {
+	for _, first := range []bool{false, true} {
+		for _, second := range []bool{false, true} {
+			intent := fmt.Appendf(nil, `{"intent":{"enforced":%t,"episode":"e","role":"a","sink":"sink","transactional":%t,"visit":0}}`, first, second)
+			require.Equal(t, recovery.Intent, kindOf(wire.Record{Data: intent}), "%s", intent)
+		}
+		for ending, want := range map[wire.Ending]recovery.Kind{wire.Done: recovery.Effect, wire.Failed: recovery.Intent} {
+			result := fmt.Appendf(nil, `{"result":{"ending":%q,"episode":"e","resolved":%t,"role":"a","visit":0}}`, ending, first)
+			require.Equal(t, want, kindOf(wire.Record{Data: result}), "%s", result)
+		}
+	}
 }
 
 // A source can change between its survey and the rehearsal.
