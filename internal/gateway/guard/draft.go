@@ -24,8 +24,9 @@ import (
 // Draft is a policy file that an operator wants to check, try or put in force.
 type Draft struct {
 	store          *consumer.Store
-	file           string
+	text           []byte         // the file's bytes, which are read only once
 	draft, inForce *policy.Policy // inForce is nil without a store, or where its log lacks the text
+	version        int64          // of the standing plan that the draft was compared with
 	otherWindow    error
 	offering       offering
 	site           *site
@@ -39,10 +40,12 @@ func ReadDraft(ctx context.Context, s *consumer.Store, file string, server []str
 	if s != nil {
 		file = cmp.Or(file, filepath.Join(s.Dir(), folder.Policy))
 	}
-	if d.draft, err = policy.Read(file); err != nil {
+	if d.text, err = os.ReadFile(file); err != nil {
 		return nil, err
 	}
-	d.file = file
+	if d.draft, err = policy.Parse(d.text); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
 	switch {
 	case len(server) > 0:
 		d.offering = newOffering(server)
@@ -64,7 +67,7 @@ func ReadDraft(ctx context.Context, s *consumer.Store, file string, server []str
 	if err := errors.Join(dirErr, pathErr, err); err != nil {
 		return nil, err
 	}
-	d.otherWindow = checkWindow(series, d.draft)
+	d.version, d.otherWindow = series.Version, checkWindow(series, d.draft)
 	if d.inForce, err = policyWith(ctx, s, series.PolicyDigest); series.Controller.Earn != "approved" {
 		d.draft = d.draft.With(nil)
 		return d, nil //nolint:nilerr // a store of format 1 has no text, and needs none
@@ -133,17 +136,21 @@ func (d *Draft) Apply(ctx context.Context, root *wire.PrivateKey) (err error) {
 	if d.draft.Supervised() && d.offering.Digest == "" {
 		return ErrNoTools
 	}
-	if d.approver != nil {
-		if err := AddApprover(ctx, d.store, root, firstApprover, d.approver); err != nil {
-			return err
-		}
-	}
 	plan, err := nextPlan(ctx, d.store, d.draft, nil)
 	switch {
-	case plan == nil:
+	case err != nil:
 		return err
+	case plan == nil:
 	case plan.Version == 1:
 		return errors.New("the store has had no call, so its gateway will take the file as it is")
+	case plan.Version != d.version+1:
+		return errors.New("a policy was signed after this one had been compared with the store's, so nothing was signed now: apply it again")
+	}
+	if d.approver != nil {
+		err = AddApprover(ctx, d.store, root, firstApprover, d.approver)
+	}
+	if err != nil || plan == nil {
+		return err
 	}
 	if err := signPlan(ctx, d.store, root, plan, d.draft); err != nil {
 		return err
@@ -159,11 +166,7 @@ func (d *Draft) replaceOwnFile() error {
 	if former == nil || d.inForce == nil || former.With(nil).Digest != d.inForce.With(nil).Digest {
 		return nil
 	}
-	text, err := os.ReadFile(d.file)
-	if err != nil {
-		return err
-	}
-	return replaceFile(own, text)
+	return replaceFile(own, d.text)
 }
 
 // PolicyInForce returns the text that the root has signed, from the store's log.
