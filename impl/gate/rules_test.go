@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -108,4 +109,20 @@ func TestTheLongestWindowSurvivesEncodingAndForgetsOnTime(t *testing.T) {
 	ledger = g.Credit(ledger, 1)
 	require.Equal(t, []string{"0 0", "1 0", "999 0"}, standings(g, ledger))
 	require.Equal(t, []string{"1 0", "1 0", "998 0"}, standings(g, g.Credit(ledger, 0)))
+}
+
+func TestEveryTermAndEveryWindowIsTakenAsWritten(t *testing.T) {
+	for n := 1; n <= 1000; n++ {
+		text, want := fmt.Sprint(n, "/1000"), fraction{uint64(n), 1000}
+		g := threeRoles(t, wire.Controller{
+			Rule: "tac", Window: &n, PriorWeight: fmt.Sprint(n, "/", 1001-n),
+			Beta: []string{"0", "0", "0", fmt.Sprint(n-1, "/", n)}, Nu: []string{"1", "1", text, text},
+		})
+		require.Equal(t, n, g.window)
+		for _, pair := range [][2]fraction{
+			{g.prior, {uint64(n), uint64(1001 - n)}}, {g.beta[3], {uint64(n - 1), uint64(n)}}, {g.nu[2], want}, {g.nu[3], want},
+		} {
+			require.Equal(t, pair[1].String(), pair[0].String())
+		}
+	}
 }

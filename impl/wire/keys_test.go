@@ -136,3 +136,46 @@ func TestKeyFilesWithOpenSSL(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyFileIsReadAnewEachTimeAndOnlyItsFirstBlockCounts(t *testing.T) {
+	path := fileWith(t, nil)
+	for _, names := range [][]string{{"a", "b"}, {"b", "a"}, {"c", "b"}} {
+		var private, public []byte
+		for _, name := range names {
+			key := target.NamedKey(wire.Ed25519, name)
+			block, err := key.PEM()
+			require.NoError(t, err)
+			private = append(private, block...)
+			block, err = key.Public().PEM()
+			require.NoError(t, err)
+			public = append(public, block...)
+		}
+		want := target.NamedKey(wire.Ed25519, names[0]).Public().Hex()
+		require.NoError(t, os.WriteFile(path, private, 0o600))
+		key, err := wire.ReadPrivateKey(path)
+		require.NoError(t, err)
+		require.Equal(t, want, key.Public().Hex())
+		require.NoError(t, os.WriteFile(path, public, 0o600))
+		read, err := wire.ReadPublicKey(path)
+		require.NoError(t, err)
+		require.Equal(t, want, read.Hex())
+
+		require.NoError(t, os.WriteFile(path, append(public, private...), 0o600))
+		_, err = wire.ReadPrivateKey(path)
+		require.ErrorContains(t, err, `holds a PEM "PUBLIC KEY"`)
+	}
+}
+
+func TestKeyFilesTakeTheirNameAsItIsAndAreNeverWrittenTwice(t *testing.T) {
+	dir := t.TempDir()
+	for i, name := range []string{"k", "k.key.key", "k.pub.pub", "k.pem", "k ", " k", "k.", "$k", "~", "%s", "k*"} {
+		key, path := target.NamedKey(wire.Algorithms()[i%4], name), filepath.Join(dir, name)
+		require.NoError(t, key.WriteFiles(path))
+		require.ErrorIs(t, key.WriteFiles(path), os.ErrExist)
+		private, err := wire.ReadPrivateKey(path + ".key")
+		require.NoError(t, err)
+		public, err := wire.ReadPublicKey(path + ".pub")
+		require.NoError(t, err)
+		require.Equal(t, []wire.Digest{key.Public().Digest(), key.Public().Digest()}, []wire.Digest{private.Public().Digest(), public.Digest()})
+	}
+}

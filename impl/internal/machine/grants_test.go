@@ -1,6 +1,7 @@
 package machine_test
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"testing"
@@ -70,11 +71,7 @@ func TestEveryMemberOfAGrantsListCounts(t *testing.T) {
 	for place := range 4 {
 		b := newBench(t, 100)
 		b.regrant(func(g *wire.Grants) {
-			a, o, p := &g.Agents[0], &g.Observers[0], &g.Approvers[0]
-			for _, list := range []*[]string{
-				&a.Subjects, &a.Roles, &a.Audiences, &a.Operations, &a.Resources,
-				&o.Subjects, &o.Roles, &o.Audiences, &o.EvidenceTypes, &p.Subjects, &p.Roles, &p.Audiences,
-			} {
+			for _, list := range listsOf(&g.Agents[0], &g.Observers[0], &g.Approvers[0]) {
 				*list = slices.Insert([]string{"~", "!", "}"}, place, *list...)
 			}
 		})
@@ -170,5 +167,81 @@ func TestEveryHeldEpisodeCatchesUpAfterEachResume(t *testing.T) {
 				require.Equal(t, b.viewOf(name), got)
 			}
 		}
+	}
+}
+
+func TestASignatureThatWasVerifiedVouchesForNoOtherBodyOrKey(t *testing.T) {
+	b := newBench(t, 100)
+	b.regrant(func(*wire.Grants) {})
+	b.install(b.world.Series("s", 1))
+	b.open(0, 1)
+	b.deliverAll()
+	b.judge(b.positions[0], wire.Approve, "accepted")
+	signed := slices.DeleteFunc(slices.Clone(b.log), func(e storage.Entry) bool { return e.Signature == nil })
+	for _, entry := range signed {
+		forged := []storage.Entry{entry, entry}
+		forged[0].Body = bytes.Replace(entry.Body, []byte(b.world.Audience), []byte("other"), 1)
+		forged[1].Signature = slices.Clone(entry.Signature)
+		forged[1].Signature[40] ^= 1
+		for _, f := range forged {
+			message, err := f.Record().Parse()
+			require.NoError(t, err)
+			b.submit(b.PrepareRecord(message, f.Record()), "bad_signature")
+		}
+	}
+
+	p := b.positions[0]
+	prepared := []*machine.Input{
+		b.prepare(b.world.Observer, b.world.Receipt(p), p.Payload),
+		b.prepare(approver(), b.world.Approval(p, wire.Approve), nil),
+		b.prepare(b.world.Ingress, b.world.Binding("s", 0, p), nil),
+	}
+	for _, want := range []string{"duplicate", "bad_signature", "duplicate"} {
+		series := b.world.Series("s", 1)
+		series.Version = b.Head().Sequence
+		b.regrant(func(g *wire.Grants) {
+			if want == "bad_signature" {
+				for _, key := range []*string{&g.Observers[0].PublicKey, &g.Approvers[0].PublicKey, &series.IngressKey} {
+					*key = target.NewKey(wire.Ed25519).Public().Hex()
+				}
+			}
+		})
+		b.install(series)
+		for _, in := range prepared {
+			b.submit(in, want)
+		}
+	}
+}
+
+func TestEachKeyOfASnapshotHasItsOwnAlgorithmAndEpoch(t *testing.T) {
+	b := newBench(t, 100)
+	for round := range 4 {
+		key := func(place int, name string) *wire.PrivateKey {
+			return target.NamedKey(wire.Algorithms()[(round+place)%4], name)
+		}
+		judge := key(3, "judge")
+		b.world.Agents["a"], b.world.Observer, b.world.Ingress = key(0, "agent"), key(1, "watcher"), key(2, "ingress")
+		b.regrant(func(g *wire.Grants) {
+			g.Approvers[0].Algorithm, g.Approvers[0].PublicKey = judge.Algorithm(), judge.Public().Hex()
+			g.Agents[0].KeyEpoch, g.Observers[0].KeyEpoch, g.Approvers[0].KeyEpoch = 63, 62, 61
+		})
+		series := b.world.Series("s", 1)
+		series.Version = int64(1 + round)
+		b.install(series)
+		b.reload()
+		b.open(int64(round), 1)
+		p := b.positions[0]
+		request, receipt, approval := b.world.Request(p), b.world.Receipt(p), b.world.Approval(p, wire.Approve)
+		for _, behind := range []int{32, 16, 1, 0} {
+			request.KeyEpoch, receipt.KeyEpoch, approval.KeyEpoch = 63-behind, 62-behind, 61-behind
+			want := []string{"admitted", "accepted", "not_approvable"}
+			if behind > 0 {
+				want = slices.Repeat([]string{"key_mismatch"}, 3)
+			}
+			b.submit(b.prepare(b.world.Agents["a"], request, p.Payload), want[0])
+			b.submit(b.prepare(b.world.Observer, receipt, p.Payload), want[1])
+			b.submit(b.prepare(judge, approval, nil), want[2])
+		}
+		b.close(p.Episode)
 	}
 }
