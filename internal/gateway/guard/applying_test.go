@@ -178,3 +178,11 @@ func TestADraftThatIsNamedRelativelyIsReadFromTheWorkingFolderAndGuarded(t *test
 	require.Equal(t, "tools: {read: 2}", g.read("store/policy.yaml"))
 	require.Equal(t, "tools: {read: 2}", g.read("work/policy.yaml"))
 }
+
+func TestADraftThatIsRefusedGrantsNoNewApproverKey(t *testing.T) {
+	g := supervised(t, levels)
+	g.putKey("approver", "new")
+	head := g.head()
+	require.ErrorContains(t, g.draft(levels+"window: 9").Apply(g.ctx, nil), "for life")
+	require.Equal(t, head, g.head())
+}
