@@ -1135,6 +1135,14 @@
     guard.book.checkApprovable: policy.Forbids(findings) => false
   property: gateway-rules
 
+- id: deep-path
+  area: gateway
+  clause: C5
+  summary: A link in a folder that is too deep to look into leads to a file that no check has seen.
+  mutant: |
+    policy.disk.follow: tooDeep = true => dropped
+  property: internal/gateway/guard/TestACallIsVetoedIfItsPathLeadsThroughAFolderTooDeepToFollow
+
 - id: approval-place
   area: gateway
   clause: C6
