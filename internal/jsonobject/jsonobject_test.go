@@ -2,6 +2,10 @@ package jsonobject_test
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -104,4 +108,26 @@ func TestMembersShareNothingWithTheTextOrWithACopy(t *testing.T) {
 func TestAnEmptyKeyIsRefusedTwiceToo(t *testing.T) {
 	_, err := jsonobject.Parse([]byte(`{"x":0,"":{},"y":0,"z":0,"":[],"w":0}`))
 	require.EqualError(t, err, `the key "" is given twice`)
+}
+
+func TestALargeObjectIsReadAndWrittenWhole(t *testing.T) {
+	long := strings.Repeat("x", 70_000)
+	want := jsonobject.Members{long + "a": []byte(`"` + long + `"`), long + "b": []byte(strings.Repeat("[", 300) + strings.Repeat("]", 300))}
+	for i := range 1100 {
+		want.SetText(strconv.Itoa(i), "")
+	}
+	text := string(want.Encode())
+	members := parse(t, text)
+	require.Equal(t, want, members)
+	require.Equal(t, long, members.Text(long+"a"))
+	require.Equal(t, want, members.Only(slices.Collect(maps.Keys(want))...))
+	for _, key := range []string{"0", "999", long + "b"} {
+		_, err := jsonobject.Parse([]byte(text[:len(text)-1] + `,"` + key + `":0}`))
+		require.Error(t, err, "%.10s", key)
+	}
+}
+
+func TestEmptyValuesAreKept(t *testing.T) {
+	const text = `{"":"","a":null,"b":{},"c":[],"d":0,"e":false}`
+	require.Equal(t, text, string(parse(t, text).Only("", "a", "b", "c", "d", "e").Encode()))
 }

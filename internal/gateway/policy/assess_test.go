@@ -144,14 +144,21 @@ func TestAnErrorQuotesLittleOfTheCall(t *testing.T) {
 	require.Equal(t, []Finding{{Veto, "r", "it could not be evaluated: no such key: " + strings.Repeat("x", 187)}}, findings)
 }
 
-func TestARuleThatIsStillLoopingAfterTwoSecondsFires(t *testing.T) {
+// withFunction returns the rules' environment with one more function, which takes any value and gives true or false.
+func withFunction(t *testing.T, name string, f func(ref.Val) ref.Val) *cel.Env {
+	t.Helper()
 	env, err := environment()
 	require.NoError(t, err)
-	env, err = env.Extend(cel.Function("slow", cel.Overload("slow_dyn", []*cel.Type{cel.DynType}, cel.BoolType, cel.UnaryBinding(func(ref.Val) ref.Val {
+	env, err = env.Extend(cel.Function(name, cel.Overload(name+"_dyn", []*cel.Type{cel.DynType}, cel.BoolType, cel.UnaryBinding(f))))
+	require.NoError(t, err)
+	return env
+}
+
+func TestARuleThatIsStillLoopingAfterTwoSecondsFires(t *testing.T) {
+	env := withFunction(t, "slow", func(ref.Val) ref.Val {
 		time.Sleep(7 * time.Millisecond)
 		return types.False
-	}))))
-	require.NoError(t, err)
+	})
 	p := &Policy{Rules: []Rule{{Name: "r", Kind: Veto, When: "args.turns.exists(turn, slow(turn))"}}}
 	require.NoError(t, p.Rules[0].compile(env, p))
 	synctest.Test(t, func(t *testing.T) {
@@ -359,13 +366,10 @@ func TestAPolicyRemembersNothingOfEarlierCalls(t *testing.T) {
 }
 
 func TestTheRulesAfterOneThatUsedUpTheTimeStillFire(t *testing.T) {
-	env, err := environment()
-	require.NoError(t, err)
-	env, err = env.Extend(cel.Function("slow", cel.Overload("slow_dyn", []*cel.Type{cel.DynType}, cel.BoolType, cel.UnaryBinding(func(ref.Val) ref.Val {
+	env := withFunction(t, "slow", func(ref.Val) ref.Val {
 		time.Sleep(time.Second)
 		return types.False
-	}))))
-	require.NoError(t, err)
+	})
 	const loop = "args.turns.exists(turn, slow(turn))"
 	p := &Policy{Ask: []string{"t"}, Rules: []Rule{
 		{Name: "slow", Kind: Risk, When: loop},
@@ -382,4 +386,76 @@ func TestTheRulesAfterOneThatUsedUpTheTimeStillFire(t *testing.T) {
 		require.False(t, seen.Compliant)
 		require.True(t, seen.PropertyVeto)
 	})
+}
+
+func TestTheRulesJudgeAlikeWhateverTheLevelTheModeAndTheRound(t *testing.T) {
+	const rules = `ask: [x/y], rules: [{name: n, kind: norm, when: 'level == %d'}, {name: v, kind: veto, when: args.absent}, {name: r, kind: risk, when: 'true'}]}`
+	calls := []Call{
+		callOf(t, "x/y", `{}`), request(t, "x/y", `{"task":{}}`),
+		request(t, ToolCall, `{"name":"x/y","inputResponses":{},"requestState":"s"}`), request(t, ToolCall, `{"name":"x/y","task":{},"_meta":{"progressToken":1}}`),
+	}
+	for level := range 4 {
+		for _, mode := range []string{"window: 0", "shadow: true", "pinned: {server: s}"} {
+			p := parse(t, fmt.Sprintf("{%s, tools: {x/y: %d}, "+rules, mode, level, level))
+			for _, call := range calls {
+				for _, setting := range []Setting{{}, {Unearned: true}, {Withheld: true}, {Findings: []Finding{{Veto, OwnFiles, ""}, {Norm, "other", ""}}}} {
+					seen, findings := p.Assess(call, setting)
+					require.Equal(t, wire.Observation{PropertyVeto: true, RequestedAutonomy: level}, seen)
+					require.Equal(t, `norm "n", veto "v", risk "r", risk "ask"`, Summarize(findings[len(setting.Findings):]), "%s %v", mode, setting)
+				}
+			}
+			seen, _ := p.Assess(calls[0], Setting{Withheld: true, Findings: []Finding{{Risk, "a", ""}, {Veto, "b", ""}}})
+			require.Equal(t, wire.Observation{Compliant: true, PropertyVeto: true, RequestedAutonomy: level}, seen)
+			require.Equal(t, "a b path", typeChecked(t, parse(t, fmt.Sprintf("{%s, tools: {t: %d}, rules: [{name: r, kind: risk, when: size(args) > 0}]}", mode, level))))
+		}
+	}
+}
+
+func TestARuleSeesValuesAsTheyAreWritten(t *testing.T) {
+	const arguments = `{ "s":" A\u0000é\r\n", "empty":"", "json":"{}", "digits":"1", "f":0.1, "big":1e300, "deep":[{"n":-9007199254740993}], "_meta":null }`
+	requireTrue(t, callWith(t, arguments), fmt.Sprint("length == ", len(arguments)),
+		`args.s == " A\u0000é\r\n" && args.empty == "" && args.json == "{}" && args.digits == "1" && size(args) == 8 && has(args._meta)`,
+		`args.f == 0.1 && args.big == 1e300 && string(args.deep[0].n) == "-9007199254740993"`,
+		`clean("a/../../B\\c ") == "../B\\c " && clean("") == "." && clean("~/%2e") == "~/%2e"`)
+	requireTrue(t, request(t, PromptGet, `{"task":1,"cursor":2,"_other":3,"inputResponses":{"path":"é"}}`),
+		`size(args) == 3 && input.path == "é" && "/w/é" in paths && length == 32 + 13`)
+}
+
+func TestAllRulesAndResourcesShareTheTwoSeconds(t *testing.T) {
+	env := withFunction(t, "slow", func(ref.Val) ref.Val {
+		time.Sleep(30 * time.Millisecond)
+		return types.False
+	})
+	loop := repeated("0", 20) + ".exists(turn, slow(turn))"
+	p := &Policy{Rules: []Rule{{Name: "a", Kind: Veto, When: loop}, {Name: "b", Kind: Veto, When: loop}}}
+	for i := range p.Rules {
+		require.NoError(t, p.Rules[i].compile(env, p))
+	}
+	synctest.Test(t, func(t *testing.T) {
+		require.Equal(t, `veto "b"`, Summarize(findingsOn(p, request(t, Listen, `{"notifications":{"resourceSubscriptions":["a","b"]}}`))))
+		require.Empty(t, findingsOn(p, callWith(t, `{}`)), "the next call has its own time")
+	})
+}
+
+func TestARuleSeesAllOfACompletionAndEveryEntryOfASubscription(t *testing.T) {
+	for kind, tool := range map[string]string{"ref/prompt": PromptGet, "ref/resource": ResourceRead, "REF/PROMPT": ResourceRead, "ref/prompts": ResourceRead} {
+		call := request(t, Complete, `{"ref":{"type":"`+kind+`","name":"n","uri":"u"},"argument":{"name":"A.b ","value":[1]}}`)
+		requireTrue(t, call, `tool == "`+tool+`" && args == {"name":"n", "uri":"u", "arguments":{"A.b ":[1]}}`)
+	}
+	for _, odd := range []string{`""`, `null`, `7`, `{"uri":"a"}`, `"https://host/a"`} {
+		call := request(t, Listen, `{"notifications":{"resourceSubscriptions":[`+odd+`]}}`)
+		require.True(t, call.Subscribes(), odd)
+		requireTrue(t, call, "args.uri == "+odd)
+	}
+}
+
+func TestACallThatIsJudgedMeanwhileChangesNoAssessment(t *testing.T) {
+	p := &Policy{Rules: []Rule{{Name: "r", Kind: Veto, When: `meanwhile(tool) && has(args.v) && "/w/v" in paths`}, {Name: "s", Kind: Risk, When: `tool == "t"`}}}
+	env := withFunction(t, "meanwhile", func(tool ref.Val) ref.Val {
+		return types.Bool(tool != types.String("t") || len(findingsOn(p, callOf(t, "other", `{}`))) == 0)
+	})
+	for i := range p.Rules {
+		require.NoError(t, p.Rules[i].compile(env, p))
+	}
+	require.Equal(t, `veto "r", risk "s"`, fired(t, p, callWith(t, `{"v":"v"}`)))
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -167,4 +168,53 @@ func TestAccentsAreMatchedInEveryNameAndLookalikesAreNot(t *testing.T) {
 		"\u00e9/\u00e0/\u00f4": "/w/\u00e9/\u00e0/\u00f4 /w/e\u0301/a\u0300/o\u0302",
 		"\ufb01le":             "/w/\ufb01le",
 	})
+}
+
+func TestPathsEndWhereTheSystemSaysTheyDo(t *testing.T) {
+	dir, random := realFolder(t), rand.New(rand.NewPCG(1, 2))
+	require.NoError(t, os.MkdirAll(dir+"/a/.b/c d", 0o700))
+	for link, target := range map[string]string{
+		"self": ".", "in": "a/.b/", "a/up": "..", "a/.b/far": dir + "/a", "a/.b/c d/~": "../far/up/in", "a/ x ": ".b/c d", "a/.b/self": "../ x ",
+	} {
+		require.NoError(t, os.Symlink(target, dir+"/"+link))
+	}
+	for range 60 {
+		path, end := dir, dir
+		for range 9 {
+			names := append(host{}.list(end), ".", "")
+			if end != dir {
+				names = append(names, "..")
+			}
+			path += "/" + names[random.IntN(len(names))]
+			var err error
+			end, err = filepath.EvalSymlinks(path)
+			require.NoError(t, err)
+		}
+		require.Equal(t, end+"/new", Resolve(path+"/new"), path)
+		require.Contains(t, Places{}.Resolve(callOn(t, path)).Paths, end, path)
+	}
+}
+
+func TestAnyEntryOfALargeFolderIsFoundByItsOtherAccents(t *testing.T) {
+	dir := realFolder(t)
+	for _, name := range numbered("/%d", 300) {
+		require.NoError(t, os.Symlink("x", dir+name))
+	}
+	require.NoError(t, os.Mkdir(dir+"/z-e\u0301", 0o700))
+	for _, name := range []string{".e\u0301", "ze\u0301", "z-e\u0301/a"} {
+		require.NoError(t, os.Symlink(dir+"/secret", dir+"/"+name))
+		require.Contains(t, Places{}.Resolve(callOn(t, dir+"/"+strings.Replace(name, "e\u0301", "\u00e9", 1))).Paths, dir+"/secret", name)
+	}
+}
+
+func TestAPathIsTooDeepWhereverItStandsAndHoweverItGoesOn(t *testing.T) {
+	folder := "/" + strings.Repeat("d", unix.PathMax-12)
+	places := placesWith(folder, "/w/link -> "+folder)
+	for _, call := range []Call{
+		callOn(t, "link/1234567890"), callOn(t, "link/1234567890/../../w/a"), callOn(t, "file:///w/link/1234567890"),
+		callWith(t, `{"a":"link/1234567890"}`), callWith(t, `{"dir":"link","names":["a","1234567890","z"]}`),
+		laterRound(t, `{"path":"a"}`, `{"paths":["link/1234567890","z"]}`),
+	} {
+		require.True(t, places.Resolve(call).TooDeep, "%s", call.Arguments)
+	}
 }

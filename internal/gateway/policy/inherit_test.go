@@ -86,6 +86,7 @@ func TestAFirstPolicyFollowsTheStrictestFormerOneWhereverThatStands(t *testing.T
 		require.Equal(t, map[string]Whole{"read": 3, "write": 3}, levelsOf(p))
 		require.Equal(t, []string{"read", "write"}, p.Ask)
 		require.False(t, p.Shadow)
+		require.Equal(t, Whole(DefaultWindow), *p.Window)
 		require.Equal(t, []Rule{
 			{Name: "one", Kind: Veto, Tools: []string{}, When: "x"}, {Name: "two", Kind: Norm, Tools: []string{"write", "read"}, When: "x"},
 			{Name: "three", Kind: Risk, Tools: []string{}, When: "x"},

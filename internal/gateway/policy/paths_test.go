@@ -198,3 +198,31 @@ func TestAPathIsReadAsTheDiskIsNow(t *testing.T) {
 		require.NoError(t, os.Remove(dir+"/link"))
 	}
 }
+
+func TestEverySpellingOfAPathLeadsThroughItsLinksWhereverItStands(t *testing.T) {
+	places := placesWith("/home/link -> /secret", "/w/link -> /secret")
+	for _, path := range []string{
+		"link", "~/link", "\t~/link\r\n", "\u00a0link\u3000", " link\x00x", "file:///w/%6cink", "file:///w/link%00x", "file://u@host:1/w/link?q", "file://~/link",
+		"git+ssh://host/w/link", "A.b-1://host/w/link#f", "own://link", "https://host/w/link", "./x/../link/.",
+	} {
+		q := quoted(path)
+		for _, call := range []Call{
+			callOn(t, path), laterRound(t, `{}`, `{"a":{"content":{"path":`+q+`}}}`), request(t, PromptGet, `{"arguments":{"file":`+q+`}}`),
+			request(t, Complete, `{"ref":{"type":"ref/prompt"},"argument":{"name":"file","value":`+q+`}}`),
+			request(t, Complete, `{"ref":{},"argument":{"name":"a","value":""},"context":{"arguments":{"file":`+q+`}}}`),
+		} {
+			require.Contains(t, places.Resolve(call).Paths, "/secret", "%q in %s", path, call.Arguments)
+		}
+		readings, _ := places.Readings(path)
+		require.Contains(t, readings, "/secret", "%q", path)
+	}
+}
+
+func TestANameIsJoinedToEverySpellingOfItsFolder(t *testing.T) {
+	for folder, want := range map[string]string{"~": "/home/id", "file:///%61": "/a/id", "link/..": "/other/id", ".": "/w/id", "/": "/id"} {
+		resolved := placesWith("/w/link -> /other/deep").Resolve(callWith(t, `{"dir":`+quoted(folder)+`,"name":"id"}`))
+		require.Contains(t, resolved.Paths, want, folder)
+		require.Contains(t, resolved.Files, want, folder)
+		require.Contains(t, resolved.Names[0], want, folder)
+	}
+}

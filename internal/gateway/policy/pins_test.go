@@ -140,3 +140,23 @@ func TestAPinCoversTheSpacesAndTheCaseOfADescription(t *testing.T) {
 		require.False(t, pins.Accepts(readerWith(t, `"a"`, changed)), changed)
 	}
 }
+
+func TestAPinCoversEveryPartOfALargeDefinitionInAnyMode(t *testing.T) {
+	long := strings.Repeat("x", 70_000)
+	definition := `{"name":"t","description":"` + long + `1","icons":[{"src":"/2"}],"execution":{"a":3},"annotations":{"title":"4"},
+		"inputSchema":{"$schema":"5","required":["a","b"],"properties":{"path":{"description":"6","default":"/7","examples":[8]}}}}`
+	p := parse(t, "{shadow: true, tools: {t: 0}}").Pin("server", []Tool{toolOf(t, definition)}, true)
+	require.Nil(t, p.Unaccepted("server", ToolCall, "t", toolOf(t, definition)))
+	changes := map[string]string{`"a","b"`: `"b","a"`, `"icons"`: `"more":null,"icons"`}
+	for _, digit := range strings.Fields("1 2 3 4 5 6 7 8") {
+		changes[digit] = "9"
+	}
+	for old, changed := range changes {
+		require.NotNil(t, p.Unaccepted("server", ToolCall, "t", toolOf(t, strings.Replace(definition, old, changed, 1))), old)
+	}
+}
+
+func TestAToolCannotComeDownToLevel0WithoutItsWord(t *testing.T) {
+	p := parse(t, "tools: {read: 2}").Pin("server", []Tool{toolOf(t, reader)}, true)
+	require.Len(t, p.Demoted(parse(t, "{shadow: true, tools: {read: 0}, ask: [read]}").Pin("other", named("read"), true)), 1)
+}

@@ -1,11 +1,13 @@
 package policy
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
@@ -38,6 +40,8 @@ func TestAFileThatIsNotOnePolicyIsRefused(t *testing.T) {
 		"rules: []\nrules: []":             "already defined",
 		"shadow: false\n---\nrules: []":    "second YAML document",
 		"shadow: false\n---\nrules: [":     "second YAML document",
+		"rules: []\n---\n---\nask: []":     "second YAML document",
+		"pinned: {tool: {}}":               "field tool not found",
 	})
 }
 
@@ -175,11 +179,12 @@ func TestTheSignedTextHoldsTheAskListAndThePins(t *testing.T) {
 
 func TestTheControllerFollowsTheWindowAndTheMode(t *testing.T) {
 	for text, want := range map[string]wire.Controller{
-		"rules: []":           {Rule: "tac", Window: new(7)},
-		"window: 0":           {Rule: "tac"},
-		"window: 1":           {Rule: "tac", Window: new(1)},
-		"window: 1000":        {Rule: "tac", Window: new(1000)},
-		"pinned: {server: s}": {Rule: "tac", Window: new(7), Earn: "approved"},
+		"rules: []":                             {Rule: "tac", Window: new(7)},
+		"window: 0":                             {Rule: "tac"},
+		"window: 1":                             {Rule: "tac", Window: new(1)},
+		"window: 1000":                          {Rule: "tac", Window: new(1000)},
+		"{shadow: true, window: 6, pinned: {}}": {Rule: "tac", Window: new(6), Earn: "approved"},
+		"pinned: {server: s}":                   {Rule: "tac", Window: new(7), Earn: "approved"},
 	} {
 		require.Equal(t, want, parse(t, text).Controller(), text)
 	}
@@ -201,6 +206,9 @@ func TestWhatIsNotListedNeedsLevel3OrAsAnUnsupervisedMethodNone(t *testing.T) {
 		{request(t, PromptGet, `{"name":"read"}`), 1, 1},
 		{request(t, ResourceRead, `{}`), 0, 3},
 		{request(t, Doubt, `{}`), 0, 0},
+		{request(t, Complete, `{"ref":{"type":"ref/prompt"},"argument":{}}`), 1, 1},
+		{request(t, Listen, `{}`), 0, 3},
+		{request(t, "Tools/Call", `{"name":"read"}`), 0, 3},
 	} {
 		require.Equal(t, c.unsupervised, p.Level(c.call), "%s %s", c.call.Method, c.call.Tool)
 		require.Equal(t, c.supervised, p.With(&Pins{}).Level(c.call), "%s %s", c.call.Method, c.call.Tool)
@@ -234,5 +242,19 @@ func TestEverySettingIsSignedAndComesBackFromTheSignedText(t *testing.T) {
 		again := parse(t, p.Text)
 		require.Equal(t, p.Digest, again.Digest, changed)
 		require.Equal(t, p.Controller(), again.Controller(), changed)
+	}
+}
+
+func TestReadGivesWhatTheFileSaysNow(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "policy.yaml")
+	require.NoError(t, os.Symlink(file, file+".link"))
+	for _, level := range []int{0, 3, 1} {
+		require.NoError(t, os.WriteFile(file, fmt.Appendf(nil, "tools: {b: &level %d, a: *level}", level), 0o600))
+		require.NoError(t, os.Chtimes(file, time.Unix(1, 0), time.Unix(1, 0)))
+		for _, name := range []string{file, file + ".link"} {
+			p, err := Read(name)
+			require.NoError(t, err)
+			require.Equal(t, level, p.Level(callOf(t, "a", `{}`)))
+		}
 	}
 }

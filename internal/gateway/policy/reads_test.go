@@ -157,3 +157,24 @@ func TestCheckNamesWhatEveryRuleLacks(t *testing.T) {
 		require.Equal(t, want, p.Check(tools))
 	}
 }
+
+func TestAnArgumentIsReadInEveryKindOfExpression(t *testing.T) {
+	for _, when := range []string{
+		`(true ? args.a : args.b) == 1`, `false && args.a || args.b`, `{args.a: args.b}.size() > 0`, `[[args.a], [args.b]] == []`,
+		`args.a.startsWith(args.b)`, `clean(args.a) == string(args.b)`, `[1].exists(x, [2].all(y, args.a == args.b))`,
+		`args.a.filter(x, x == args.b).map(x, x) == []`, `!has(args.a.x.y) || -args.b[0] > 1`, `input[args.a] in args.b`,
+	} {
+		require.Equal(t, "a b", typeChecked(t, vetoing(t, when)), when)
+	}
+	requireTypeChecked(t, map[string]string{
+		`[args].exists(x, x.a)`: "a b path", `paths[0] == args.a`: "a path", `[1].all(x, size(paths) > x)`: "path",
+		`args.a.all(paths, paths == 1)`: "a", `tool == "paths args.a"`: "",
+	})
+}
+
+func TestARuleThatReadsPathsHasEveryKeyForPathsChecked(t *testing.T) {
+	p := vetoing(t, onlyDocs)
+	for _, key := range strings.Fields("paths fileName DIR source destination cwd output my_target") {
+		require.NotEmpty(t, mistyping(t, p, `{"properties":{"`+key+`":{"type":"string"}}}`, `{"`+key+`":[]}`), key)
+	}
+}

@@ -147,3 +147,34 @@ func TestTheFirstPolicyEnforcesAndAsksForNothingElse(t *testing.T) {
 	require.Empty(t, p.Ask)
 	require.Empty(t, fired(t, p, callWith(t, `{}`)))
 }
+
+func TestEachFormOfAKeyForPathsShowsWhatAToolReads(t *testing.T) {
+	shows := func(key string) bool { return readerWith(t, "path", key).onlyReadsPaths() }
+	for _, first := range strings.Fields("abs absolute rel relative full root base repo project source src target input") {
+		for _, gap := range []string{"", "_", "-"} {
+			require.True(t, shows(first+gap+"path"), first+gap)
+		}
+	}
+	for _, word := range strings.Fields("file dir directory folder") {
+		for _, ending := range strings.Fields("s Path _path -paths Name _names -name _path_name") {
+			require.True(t, shows(word+ending), word+ending)
+		}
+	}
+	for _, key := range strings.Fields("uri cwd root src dest glob pattern location filetype file.path url_path key_path api_path output_file a.path path2") {
+		require.False(t, shows(key), key)
+	}
+}
+
+func TestNeitherANameNorAnotherHintLowersALevel(t *testing.T) {
+	for _, hints := range []string{`{}`, `{"idempotentHint":true,"openWorldHint":false}`, `{"readOnlyHint":1,"destructiveHint":null}`, `{"readOnlyHint":false,"destructiveHint":"false"}`} {
+		for _, name := range strings.Fields("read_file get_file list_files search") {
+			tool := toolOf(t, `{"name":"`+name+`","readOnlyHint":true,"annotations":`+hints+`,"inputSchema":{"properties":{"path":{}}}}`)
+			for _, supervised := range []bool{true, false} {
+				require.Contains(t, toolLines(Template([]Tool{tool}, supervised)), quoted(name)+": 3", hints)
+			}
+		}
+	}
+	for _, schema := range []string{`{}`, `{"properties":{}}`, `{"required":["path"]}`, `{"properties":{"a":{"properties":{"path":{}}}}}`} {
+		require.Contains(t, toolLines(Template([]Tool{readerWith(t, `{"properties":{"path":{"maxLength":10}}}`, schema)}, true)), `"read": 1`, schema)
+	}
+}

@@ -134,3 +134,42 @@ func TestAStringThatOnlyResemblesProseOrAWebAddressIsGuessedToBeAPath(t *testing
 		require.True(t, Text{Key: key, Value: "/a"}.IsPath(), key)
 	}
 }
+
+func TestOtherCommonKeysNeitherNameAPathNorHideOne(t *testing.T) {
+	for _, key := range strings.Fields(`data value values input args argument command cmd url uri href link location name id key label note
+		summary subject line glob regex filter expression sql template format type mode from to old new ref repo project workspace`) {
+		require.True(t, Text{Key: key, Value: "/a"}.IsPath(), key)
+		require.ElementsMatch(t, []string{key + "=a", "z=b"}, pairs(callWith(t, `{"`+key+`":"a","z":"b"}`).Paths))
+	}
+}
+
+func TestAPathIsFoundBelowAKeyForProse(t *testing.T) {
+	for _, key := range []string{"content", "body", "query", "_meta", ""} {
+		call := callWith(t, `{"`+key+`":[{"path":"a","to":"/b","files":{".env":"x","c.d":{"e":null}}}]}`)
+		require.ElementsMatch(t, []string{"path=a", "to=/b", "files=.env", "files=c.d"}, pairs(call.Paths), key)
+	}
+}
+
+func TestTextsHoldLongStringsSeveralLinesAndWebAddresses(t *testing.T) {
+	long := strings.Repeat("x", 70_000)
+	values := []string{long + "/a", long + "/b", "two\nlines/a", "https://host/a", "a/b", "A/b", "a/b ", "a//b", "~"}
+	var list []string
+	var want []Text
+	for _, value := range values {
+		list, want = append(list, quoted(value)), append(want, Text{Key: "text", Value: value})
+	}
+	require.Equal(t, want, callWith(t, `{"text":[`+strings.Join(list, ",")+`]}`).Texts)
+	require.True(t, Text{Key: "path", Value: long}.IsPath())
+	require.False(t, Text{Key: "to", Value: "/" + strings.Repeat("é", 2048)}.IsPath(), "the limit is in bytes")
+}
+
+func TestAPathInALaterInputDoesNotEndTheGuessing(t *testing.T) {
+	require.Equal(t, []string{"a=x"}, pairs(laterRound(t, `{"a":"x"}`, `{"path":"p"}`).Paths))
+	require.Equal(t, []string{"a=x"}, pairs(callWith(t, `{"a":"x","path":null,"files":[],"dir":1}`).Paths))
+}
+
+func TestThePathsOfALaterInputCountTowardsTheLimit(t *testing.T) {
+	arguments := fmt.Sprintf(`{"dirs":%s,"names":%s}`, repeated(`"d"`, 100), repeated(`"n"`, 999))
+	laterRound(t, arguments, `{}`)
+	require.Error(t, ParseCall(message(ToolCall, `{"name":"t","arguments":`+arguments+`,"inputResponses":{"path":"a"}}`)).Fault)
+}

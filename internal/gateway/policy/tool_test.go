@@ -133,3 +133,23 @@ func TestAnyOneKeyShowsWhatAToolReads(t *testing.T) {
 		require.Contains(t, toolLines(Template([]Tool{tool}, true)), `"read": 0`)
 	}
 }
+
+func TestNoOtherKeywordOfASchemaWidensItsType(t *testing.T) {
+	for _, keyword := range []string{
+		`"nullable":true`, `"default":null`, `"enum":["1",1]`, `"format":"int64"`, `"additionalProperties":true`, `"deprecated":true`, `"$ref":"#/absent"`,
+	} {
+		requireFits(t, map[string]string{`{"type":"string",` + keyword + `}`: `"1"`})
+	}
+	requireFits(t, map[string]string{
+		`{"anyOf":[{"type":"null"}],"oneOf":[{"type":"null"}]}`:                 "null",
+		`{"anyOf":[{"$ref":"#/$defs/text"},{"$ref":"#/$defs/text"}]}`:           `"1"`,
+		`{"$ref":"#/properties/a/x/Y.z","x":{"Y.z":{"type":"array"},"y.z":{}}}`: "[]",
+	})
+}
+
+func TestOnlyAWholeNumberIsAnInteger(t *testing.T) {
+	p := vetoing(t, "has(args.a)")
+	for value, fits := range map[string]bool{"1e30": true, "18446744073709551615": true, "-0": true, "1.0000000001": false, "1e-30": false, "16777217.5": false, `""`: false} {
+		require.Equal(t, fits, mistyping(t, p, `{"properties":{"a":{"type":"integer"}}}`, `{"a":`+value+`}`) == "", value)
+	}
+}
