@@ -3,6 +3,7 @@ package relay_test
 import (
 	"testing"
 
+	"github.com/tac/tac/internal/gateway/relay"
 	"github.com/tac/tac/internal/gateway/rpc"
 )
 
@@ -119,7 +120,7 @@ func TestACallMayNotTakeAnIDOfABatchUntilThatIsAnswered(t *testing.T) {
 	c.fromClient(batch(ping(1), ping(2), ping(3)))
 	c.fromServer(batch(ping(1)))
 	for id := 1; id <= 3; id++ {
-		c.client(write(id)).gives(warned, invalid(id, "the id …"))
+		c.client(write(id)).gives(warned, invalid(null, "the id …"))
 	}
 	c.fromClient(ping(3))
 	c.fromServer(batch(done(1), done(2)))
@@ -127,4 +128,29 @@ func TestACallMayNotTakeAnIDOfABatchUntilThatIsAnswered(t *testing.T) {
 	for i, name := range []string{"a", "b", "c"} {
 		c.runs(name, write(i+1))
 	}
+}
+
+func TestAServerThatDiesLeavesEachRequestOfABatchAnswered(t *testing.T) {
+	c := start(t)
+	c.fromClient(batch(ping(1), ping(2), ping(3)))
+	c.fromServer(batch(done(2)))
+	const why = "TAC has no answer: " + serverEnded
+	c.event(relay.ServerEnded{}).
+		gives("close server", "client gets "+failure(1, rpc.InternalError, why), "client gets "+failure(3, rpc.InternalError, why))
+}
+
+func TestAnAnswerInABatchEndsNoCall(t *testing.T) {
+	c := start(t)
+	c.runs("a", write(1))
+	c.fromClient(ping(2))
+	c.fromServer(batch(done(1), done(2)))
+	c.runs("b", write(2))
+	c.after(timeout).gives(unknown(1, "a", "…"), unknown(2, "b", "…"))
+}
+
+func TestAFetchInABatchEndsNoTask(t *testing.T) {
+	c := start(t)
+	c.startsTask("a", write(1), "t")
+	c.fromClient(batch(fetch(2, "tasks/result", "t"), cancel(2)))
+	c.fromServer(done(2))
 }

@@ -65,6 +65,16 @@ func (s *Session) elicit(f frame, r Ruling) {
 	s.toClient(rpc.Request(id, "elicitation/create", params))
 }
 
+// holding returns the dialog that holds the call with that id, or nil.
+func (s *Session) holding(key string) *dialog {
+	for _, d := range s.dialogs {
+		if d.held != nil && rpc.Key(d.held.id) == key {
+			return d
+		}
+	}
+	return nil
+}
+
 // release gives a call that was held its refusal.
 func (s *Session) release(d *dialog) {
 	if d.held != nil {

@@ -156,8 +156,37 @@ func TestAHeldCallThatIsCancelledDoesNotRunOnItsApproval(t *testing.T) {
 func TestAHeldCallWhoseIDWasTakenMeanwhileDoesNotRun(t *testing.T) {
 	c := startAsking(t)
 	c.isHeld(1, "w", "tac-1")
+	c.fromClient(cancel(1))
 	c.runs("a", read(1))
-	c.client(result("tac-1", approve)).gives("record approve of w", warned, invalid(null, "the id 1 is that of…"))
+	c.client(result("tac-1", approve)).gives("record approve of w")
+}
+
+func TestAHeldCallKeepsItsID(t *testing.T) {
+	c := startAsking(t)
+	for id := 1; id <= 9; id++ {
+		c.isHeld(id, fmt.Sprint("w", id), fmt.Sprint("tac-", id))
+	}
+	for id := 1; id <= 9; id++ {
+		inUse := failure(null, rpc.InvalidRequest, notPassed+"the id … is that of a call that has not been answered")
+		for _, line := range []string{read(id), write(id), ping(id), fmt.Sprintf(`{"id":%d.0,"method":"ping"}`, id)} {
+			c.client(line).gives(warned, "client gets "+inUse)
+		}
+		c.client(batch(ping(id))).gives("client gets " + batch(inUse))
+		c.client(write(id, `"n":NaN`)).gives(warned, "client gets "+failure(null, rpc.ParseError, "…"))
+		c.fromClient(request(fmt.Sprint(id), "ping", "{}"))
+		c.fromClient(done(id)) // The server numbers its own requests.
+	}
+	c.client(result("tac-1", approve)).gives("record approve of w1", "judge "+write(1)+" after w1")
+	c.permits("a").gives("claim a")
+	c.passes().gives("server gets " + write(1))
+}
+
+func TestAHeldCallThatIsRefusedGivesUpItsID(t *testing.T) {
+	c := startAsking(t)
+	c.isHeld(1, "w", "tac-1")
+	c.after(timeout).gives(notRun(1, "w waits"))
+	c.runs("a", read(1))
+	c.client(result("tac-1", approve)).gives("record approve of w")
 }
 
 func (c *conversation) isAskedInARound(id int) {

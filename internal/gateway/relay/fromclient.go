@@ -39,10 +39,10 @@ func (s *Session) fromClient(e ClientLine) {
 
 // admit says why a request cannot be taken now, or returns nil.
 func (s *Session) admit(f frame, congested bool) error {
-	switch earlier := s.requests[rpc.Key(f.id)]; {
+	switch key := rpc.Key(f.id); {
 	case f.method == "" || f.id == nil:
 		return nil
-	case earlier != nil && (earlier.work != nil || f.judged), s.batched[rpc.Key(f.id)] && f.judged:
+	case s.callHas(key), f.judged && s.requests[key] != nil:
 		return fmt.Errorf("the id %.80s is that of a call that has not been answered", f.id)
 	case congested:
 		return errors.New("the server is not reading")
@@ -50,6 +50,12 @@ func (s *Session) admit(f frame, congested bool) error {
 		return errors.New(ending)
 	}
 	return nil
+}
+
+// callHas reports whether an id is that of a call which is with the server, or is held for a dialog.
+func (s *Session) callHas(key string) bool {
+	q := s.requests[key]
+	return q != nil && q.work != nil || s.holding(key) != nil
 }
 
 const ending = "the gateway is ending"
@@ -93,7 +99,7 @@ func (s *Session) refuse(line rpc.Skimmer, code int, cause error) {
 // refusal returns the error for a request that is not passed on. It leaves out an id that is still in use, since the client
 // would take the error for the answer to the earlier request.
 func (s *Session) refusal(id json.RawMessage, code int, cause error) []byte {
-	if s.requests[rpc.Key(id)] != nil {
+	if key := rpc.Key(id); s.requests[key] != nil || s.holding(key) != nil {
 		id = nil
 	}
 	return rpc.Error(id, code, notPassed+cause.Error())
@@ -120,7 +126,7 @@ func (s *Session) batch(e ClientLine) {
 	switch {
 	case cause == nil:
 		for _, id := range ids {
-			s.batched[rpc.Key(id)] = true
+			s.requests[rpc.Key(id)] = &request{frame: frame{id: id}} // Without a method, its answer passes unread.
 		}
 		s.next(func() { s.noteRoots(results, func() { s.toServer(e.Text) }) })
 	case len(ids) == 0:

@@ -52,8 +52,10 @@ func (s *Session) fromServer(line []byte) {
 		s.toClient(line)
 	case isBatch(line):
 		for _, member := range rpc.Decode[[]rpc.Message](line) {
-			if s.notice(member); member.Method == "" {
-				delete(s.batched, rpc.Key(member.ID))
+			s.notice(member)
+			// A call was sent alone, so no member of a batch counts as its answer.
+			if key := rpc.Key(member.ID); member.Method == "" && !s.callHas(key) {
+				delete(s.requests, key)
 			}
 		}
 		s.toClient(line)
@@ -106,7 +108,6 @@ func (s *Session) answer(m rpc.Message, line []byte) {
 	key := rpc.Key(m.ID)
 	q := s.requests[key]
 	delete(s.requests, key)
-	delete(s.batched, key)
 	switch {
 	case s.lookup != nil && key == s.lookup.key:
 		s.lookUpNext(m.Result)

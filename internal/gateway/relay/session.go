@@ -52,7 +52,6 @@ type Session struct {
 	announced wire.Digest // the policy under which the client last heard of the tools
 
 	requests map[string]*request // those that the server has not answered, by the keys of their ids
-	batched  map[string]bool     // the same for the members of batches, of which nothing else is kept
 	paused   map[policy.Fingerprint]round
 	tasks    map[string]*work
 	asked    map[string]*work // the server's requests that belong to a task, by the keys of their ids
@@ -78,7 +77,7 @@ type turn struct {
 // New returns a session that has seen no line yet.
 func New(config Config) *Session {
 	return &Session{
-		Config: config, announced: config.Policy.Digest, dialogs: map[string]*dialog{}, requests: map[string]*request{}, batched: map[string]bool{},
+		Config: config, announced: config.Policy.Digest, dialogs: map[string]*dialog{}, requests: map[string]*request{},
 		paused: map[policy.Fingerprint]round{}, tasks: map[string]*work{}, asked: map[string]*work{},
 	}
 }

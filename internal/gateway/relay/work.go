@@ -43,7 +43,13 @@ func (s *Session) forward(f frame, w *work) {
 
 // works lists the calls that this session has sent and may yet record a result of.
 func (s *Session) works() []*work {
-	works := slices.AppendSeq(slices.Collect(maps.Values(s.tasks)), maps.Values(s.answered.byKey))
+	works := slices.Collect(maps.Values(s.tasks))
+	for _, paused := range s.paused {
+		works = append(works, paused.work)
+	}
+	for _, a := range s.answered.order { // It also has those whose ids the client has used again.
+		works = append(works, a.work)
+	}
 	for _, q := range s.requests {
 		if q.work != nil {
 			works = append(works, q.work)
@@ -55,10 +61,8 @@ func (s *Session) works() []*work {
 // cancel notes that the client no longer waits for a request.
 func (s *Session) cancel(f frame) {
 	key := rpc.Key(rpc.Decode[jsonobject.Members](f.params)["requestId"])
-	for _, d := range s.dialogs {
-		if d.held != nil && rpc.Key(d.held.id) == key {
-			d.held = nil
-		}
+	if d := s.holding(key); d != nil {
+		d.held = nil
 	}
 	w := s.answered.byKey[key]
 	if q := s.requests[key]; q != nil {
