@@ -2,7 +2,12 @@ package mcp
 
 import (
 	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -95,10 +100,16 @@ func TestACallIsGivenUpSoonAfterItsTimeLimit(t *testing.T) {
 
 func TestARequestIsRefusedWhileTheServerIsBehind(t *testing.T) {
 	withRig(t, time.Minute, func(t *testing.T, r *rig) {
-		close(r.server.behind)
-		r.send(ping)
-		require.Contains(t, r.only(&r.client.received), "the server is not reading")
-		require.Empty(t, r.server.received.take())
+		for range 3 {
+			r.server.behind.Store(true)
+			r.send(ping)
+			require.Contains(t, r.only(&r.client.received), "the server is not reading")
+			require.Contains(t, r.only(&r.guard.warnings), "the server is not reading")
+			require.Empty(t, r.server.received.take())
+			r.server.behind.Store(false)
+			r.send(ping)
+			require.Equal(t, ping, r.only(&r.server.received))
+		}
 	})
 }
 
@@ -275,5 +286,105 @@ func TestEveryLineThatIsTooLongIsRefused(t *testing.T) {
 			r.send(answer)
 			require.Equal(t, answer, r.only(&r.server.received))
 		}
+	})
+}
+
+// streamErrors are the ways in which a pipe, a socket or a file fails.
+var streamErrors = []error{
+	syscall.EPIPE, syscall.EAGAIN, syscall.EINTR, syscall.ECONNRESET, syscall.EIO, syscall.ENOSPC,
+	io.ErrShortWrite, io.ErrUnexpectedEOF, io.ErrClosedPipe, os.ErrClosed, os.ErrDeadlineExceeded, context.Canceled,
+}
+
+func TestAnAnswerIsNotDeliveredWhateverErrorItsWriteHas(t *testing.T) {
+	for _, fault := range append(streamErrors, io.EOF) {
+		withRig(t, time.Minute, func(t *testing.T, r *rig) {
+			r.send(call)
+			r.client.failures <- fault
+			r.server.say(answer)
+			require.Empty(t, r.client.received.take(), fault)
+			require.Empty(t, r.guard.settled.take(), fault)
+		})
+	}
+}
+
+func TestEveryErrorInReadingEndsTheGateway(t *testing.T) {
+	for _, fault := range streamErrors {
+		withRig(t, time.Minute, func(t *testing.T, r *rig) {
+			require.True(t, r.client.offer([]byte(call)))
+			r.client.input.CloseWithError(fault)
+			require.Empty(t, r.server.received.take(), "A line that was cut short is not passed on.")
+			r.server.end()
+			require.ErrorIs(t, r.result(), fault)
+		})
+		withRig(t, time.Minute, func(t *testing.T, r *rig) {
+			require.True(t, r.server.offer(reading{line: []byte(notice), err: fault}))
+			require.ErrorIs(t, r.result(), errEnded)
+			require.Empty(t, r.client.received.take())
+		})
+	}
+}
+
+func TestOnlyAStopLimitsTheWaitForTheGuardTheClientAndTheServersEnd(t *testing.T) {
+	const long = 90 * time.Second
+	withRig(t, time.Hour, func(t *testing.T, r *rig) {
+		rule, read := r.guard.shut(), r.client.shut()
+		defer rule()
+		defer read()
+		r.send(call)
+		r.client.input.Close()
+		time.Sleep(long)
+		rule()
+		_, limited := r.guard.contexts.take()[0].Deadline()
+		require.False(t, limited)
+		time.Sleep(long)
+		r.server.say(answer)
+		time.Sleep(long)
+		require.Empty(t, r.guard.settled.take())
+		read()
+		require.Equal(t, answer+"\n", r.only(&r.client.received))
+		require.Len(t, r.guard.settled.take(), 1)
+		time.Sleep(long)
+		require.False(t, r.ended())
+		r.server.end()
+		require.NoError(t, r.result())
+	})
+}
+
+func TestAStopEndsTheContextOfTheGuardsWork(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		r.send(call)
+		ctx := r.guard.contexts.take()[0]
+		r.cancel()
+		require.Error(t, ctx.Err())
+	})
+}
+
+func TestManyLinesOfAnyLengthPassAsTheyAreToASlowClient(t *testing.T) {
+	withRig(t, time.Minute, func(t *testing.T, r *rig) {
+		read := r.client.shut()
+		defer read()
+		lines := []string{notice + strings.Repeat(" ", 200_000), notice, notice}
+		for i := range 300 {
+			lines = append(lines, fmt.Sprintf(" {\"jsonrpc\":\"2.0\",\"method\":\"notifications/%%s<%d>\"}\t\r", i))
+		}
+		text := strings.Join(lines, "\n")
+		r.send(text)
+		require.Equal(t, lines, r.server.received.take())
+		for _, line := range lines {
+			r.server.say(line)
+		}
+		read()
+		require.Equal(t, text+"\n", strings.Join(r.client.received.take(), ""))
+	})
+}
+
+func TestAServerThatNeverPausesDoesNotPutOffATimeLimit(t *testing.T) {
+	withRig(t, time.Second, func(t *testing.T, r *rig) {
+		r.send(call)
+		for range 15 {
+			time.Sleep(100 * time.Millisecond)
+			r.server.say(notice)
+		}
+		require.Contains(t, strings.Join(r.client.received.take(), ""), "the server did not answer within 1s")
 	})
 }

@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"bytes"
+	"encoding/json"
 	"io"
 	"io/fs"
 	"net/http"
@@ -129,6 +130,7 @@ func TestAFirstRunIsSupervisedAndWritesAPolicyForTheServersTools(t *testing.T) {
 	out, diagnostics, err := run(t, strings.NewReader(echoCall), mcp.Options{Server: echoServer})
 	require.NoError(t, err)
 	require.Contains(t, out, "waits for a person")
+	require.True(t, json.Valid([]byte(out)), "The client gets one message and nothing else.")
 	require.Equal(t, 2, strings.Count(diagnostics, "the server starts"))
 	policies, err := filepath.Glob(filepath.Join(dir, "state", "tac", "*", "policy.yaml"))
 	require.NoError(t, err)
@@ -172,12 +174,14 @@ func TestAServerThatCannotStartIsAnErrorAndTheStoreIsClosed(t *testing.T) {
 
 func TestTheErrorForAServerThatDiesHasItsStatus(t *testing.T) {
 	options := unsupervised(t)
-	options.Server = []string{"sh", "-c", "exit 3"}
 	in, open := io.Pipe()
 	defer open.Close()
-	_, _, err := run(t, in, options)
-	require.ErrorIs(t, err, child.ErrEnded)
-	require.EqualError(t, err, "the server ended (exit status 3)")
+	for _, status := range []string{"3", "0"} {
+		options.Server = []string{"sh", "-c", "exit " + status}
+		_, _, err := run(t, in, options)
+		require.ErrorIs(t, err, child.ErrEnded)
+		require.EqualError(t, err, "the server ended (exit status "+status+")")
+	}
 }
 
 func TestTheServerHasTheGivenTimeForACall(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -73,14 +74,16 @@ type fakeGuard struct {
 	settled     record[relay.Settle]
 	warnings    record[string]
 	maintenance record[string]
+	contexts    record[context.Context] // of the calls that were judged
 }
 
-func (g *fakeGuard) Do(_ context.Context, now time.Time, task relay.Task) relay.Ruling {
+func (g *fakeGuard) Do(ctx context.Context, now time.Time, task relay.Task) relay.Ruling {
 	g.pass()
 	ruling := relay.Ruling{Policy: g.policy}
 	switch task := task.(type) {
 	case relay.Judge:
 		g.judged.add(now)
+		g.contexts.add(ctx)
 		ruling.Permit = &relay.Permit{Level: 3, Line: task.Line}
 	case relay.Settle:
 		g.settled.add(task)
@@ -109,14 +112,14 @@ type fakeServer struct {
 	end      func()
 	ended    chan struct{}
 	drained  bool
-	behind   chan struct{} // is closed if it is
+	behind   atomic.Bool
 	received record[string]
 	fate     record[string]
 }
 
 func (s *fakeServer) Send(line []byte) { s.received.add(string(line)) }
 
-func (s *fakeServer) Behind() bool { return isClosed(s.behind) }
+func (s *fakeServer) Behind() bool { return s.behind.Load() }
 
 func (s *fakeServer) ReadLine() ([]byte, error) {
 	if s.drained {
@@ -226,7 +229,7 @@ func withLimits(t *testing.T, timeout time.Duration, maxLine int, test func(*tes
 			t: t, cancel: cancel, done: make(chan struct{}),
 			client: &fakeClient{input: input, failures: make(chan error, 1)},
 			guard:  &fakeGuard{policy: new(policy.Policy)},
-			server: &fakeServer{t: t, output: make(chan reading), ended: make(chan struct{}), behind: make(chan struct{})},
+			server: &fakeServer{t: t, output: make(chan reading), ended: make(chan struct{})},
 		}
 		r.server.end = sync.OnceFunc(func() { close(r.server.ended) })
 		session := relay.New(relay.Config{Policy: r.guard.policy, Timeout: timeout})

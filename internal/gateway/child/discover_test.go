@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -233,5 +234,38 @@ func TestAServerMayAskBeforeItsGreetingAndBeforeEachOfManyPages(t *testing.T) {
 		}
 		answer(d.request("tools/list", params), `{"tools":[{"name":"d"}]}`)
 		d.requireTools("a", "b", "c", "d")
+	})
+}
+
+func TestAllPagesShareThe45SecondsAndThoseThatCameCount(t *testing.T) {
+	withDiscovery(t, func(_ *testing.T, d *discovery) {
+		id := d.handshake()
+		time.Sleep(30 * time.Second)
+		d.answer(id, `{"tools":[{"name":"a"}],"nextCursor":"a"}`)
+		d.request("tools/list", `{"cursor":"a"}`)
+		time.Sleep(15 * time.Second)
+		d.requireTools("a")
+	})
+}
+
+func TestEveryOneOfManyPagesIsAskedForAlikeAndKeptWhole(t *testing.T) {
+	withDiscovery(t, func(t *testing.T, d *discovery) {
+		d.write(`{"jsonrpc":"2.0","id":` + d.greeting() + `,"error":{"code":-32022,"message":"another version"}}`)
+		var want []policy.Tool
+		params := `{"_meta":` + requestMeta + `}`
+		for i := range 120 {
+			id, tools := d.request("tools/list", params), `[]`
+			if i%2 == 1 {
+				tools = fmt.Sprintf(`[{"name":"Tool.%d ","description":"d","inputSchema":{},"annotations":{"readOnlyHint":true}}]`, 120-i)
+			}
+			want = append(want, rpc.Decode[[]policy.Tool]([]byte(tools))...)
+			d.write("")
+			d.write(`{"jsonrpc":"2.0","id":null,"error":{"code":-32700,"message":"what?"}}`)
+			d.answer(strings.Replace(id, "t", `\u0074`, 1), fmt.Sprintf(`{"tools":%s,"nextCursor":"%d"}`, tools, i))
+			params = fmt.Sprintf(`{"_meta":%s,"cursor":"%d"}`, requestMeta, i)
+		}
+		d.refuse(d.request("tools/list", params))
+		d.requireTools(namesOf(want)...)
+		require.Equal(t, want, d.tools)
 	})
 }

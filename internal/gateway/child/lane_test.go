@@ -10,15 +10,16 @@ import (
 func TestALaneWritesInOrderAndHoldsUpNobodyWhoAdds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var lane Lane
-		begun, finish := make(chan int, 3), make(chan struct{})
+		const writes = 1100
+		begun, finish := make(chan int, writes), make(chan struct{})
 		defer close(finish)
-		for i := range 3 {
-			lane.Add(1, func() {
+		for i := range writes {
+			lane.Add(i%3*1000, func() {
 				begun <- i
 				<-finish
 			})
 		}
-		for i := range 3 {
+		for i := range writes {
 			synctest.Wait()
 			require.Len(t, begun, 1)
 			require.Equal(t, i, <-begun)

@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"io"
 	"io/fs"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -95,4 +98,38 @@ func TestAProcessRunsInTheGatewaysFolderWithItsArgumentsUnexpanded(t *testing.T)
 	require.NoError(t, err)
 	t.Chdir(dir)
 	require.Equal(t, []string{dir, "$HOME", "~", "*", " a "}, rest(t, startScript(t, nil, `pwd -P; printf '%s\n' "$@"`, "$HOME", "~", "*", " a ")))
+}
+
+func TestAProcessGetsTheWholeEnvironmentAndNoMore(t *testing.T) {
+	for _, name := range []string{"TAC_DATABASE", "API_TOKEN", "SSH_AUTH_SOCK", "TERM", "lower_case"} {
+		t.Setenv(name, " a=b ")
+	}
+	t.Setenv("EMPTY", "")
+	s, err := Start([]string{"env"}, nil)
+	require.NoError(t, err)
+	defer s.Close()
+	want := strings.Split(strings.Join(os.Environ(), "\n"), "\n")
+	require.True(t, slices.Equal(want, rest(t, s)), "The environments differ. They are not shown, since they may hold secrets.")
+}
+
+func TestACommandMayBeARelativePathWithSpaces(t *testing.T) {
+	shell, err := exec.LookPath("sh")
+	require.NoError(t, err)
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.Mkdir("my $tools", 0o700))
+	require.NoError(t, os.Symlink(shell, "my $tools/sh"))
+	s, err := Start([]string{"my $tools/sh", "-c", "echo *; kill -KILL $$"}, nil)
+	require.NoError(t, err)
+	defer s.Close()
+	require.Equal(t, []string{"my $tools"}, rest(t, s))
+	require.EqualError(t, s.Ended(), "the server ended (signal: killed)")
+}
+
+func TestATerminatingSignalReachesAProcessAndItsChildren(t *testing.T) {
+	s := startScript(t, nil, `trap 'wait; echo parent; exit' TERM; (trap 'echo child; exit' TERM; echo ready; sleep 10 & wait) & wait`)
+	line, err := s.ReadLine()
+	require.NoError(t, err)
+	require.Equal(t, "ready", string(line))
+	s.process.signal(syscall.SIGTERM)
+	require.Equal(t, []string{"child", "parent"}, rest(t, s))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -103,5 +104,29 @@ func TestAnAnswerMayBeLongerThanAClientsLine(t *testing.T) {
 		line, err := s.ReadLine()
 		require.NoError(t, err)
 		require.Equal(t, size, len(line))
+	})
+}
+
+func TestAServerGetsEachLineAsItIsHoweverLateItReads(t *testing.T) {
+	withPeer(t, func(t *testing.T, s *Server, p *peer) {
+		lines := []string{" a\r", "%s", "same", "same", "", "\xff\x00", strings.Repeat("x", 100_000), "last"}
+		for _, line := range lines {
+			s.Send([]byte(line))
+		}
+		for _, line := range lines {
+			time.Sleep(time.Hour)
+			require.Equal(t, line, p.read())
+		}
+		require.Empty(t, p.received())
+	})
+}
+
+func TestAServerThatNeverReadsIsStillTerminated(t *testing.T) {
+	withPeer(t, func(t *testing.T, s *Server, p *peer) {
+		s.Send([]byte("unread"))
+		go s.Stop(t.Context())
+		time.Sleep(16500 * time.Millisecond)
+		p.exit()
+		require.Equal(t, []signalled{{syscall.SIGTERM, 16 * time.Second}, {syscall.SIGKILL, 16500 * time.Millisecond}}, p.received())
 	})
 }

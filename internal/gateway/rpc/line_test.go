@@ -132,3 +132,36 @@ func TestSkimReadsAtMostAKibibyteOfAMember(t *testing.T) {
 	require.Equal(t, `"`+id+`"`, string(rpc.Skim([]byte(`{"a":1,"id":"`+id+`"}`)).ID))
 	require.Nil(t, rpc.Skim([]byte(`{"id":"`+id+`x"}`)).ID)
 }
+
+func TestALineKeepsEveryOtherByteAtEitherEnd(t *testing.T) {
+	odd := []string{"\ufeff", "\u2028", "\u0085"}
+	for b := range 256 {
+		if b != '\n' {
+			odd = append(odd, string([]byte{byte(b)}))
+		}
+	}
+	for _, text := range odd {
+		line := text + "x" + text
+		require.Equal(t, []string{line, line, "(EOF)"}, readAll(strings.NewReader(line+"\n"+line), 100))
+	}
+}
+
+func TestALongLineGivesItsIDWhereverABufferEnds(t *testing.T) {
+	for pad := range 40 {
+		line := `{"a":"` + strings.Repeat("x", pad) + `\\\",\"id\":1,\\","id":"\"2","b":[{"id":3}],"method":"m"}` + "\n"
+		const skipped = `(the line is too long: id "\"2", request true)`
+		require.Equal(t, []string{skipped, skipped, "(EOF)"}, readAll(strings.NewReader(line+line), 30))
+	}
+}
+
+func TestSkimFindsAnIDAfterAnyDepthAndAnyNumberOfMembers(t *testing.T) {
+	for _, before := range []string{
+		`"a":` + strings.Repeat(`{"id":2,"method":"m","a":`, 300) + "0" + strings.Repeat("}", 300) + ",",
+		strings.Repeat(`"a":0,`, 300),
+		`"a":"` + strings.Repeat("x", 2<<20) + `",`,
+	} {
+		s := rpc.Skim([]byte("{" + before + `"id":1}`))
+		require.Equal(t, "1", string(s.ID))
+		require.False(t, s.IsRequest)
+	}
+}

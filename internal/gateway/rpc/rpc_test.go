@@ -1,6 +1,7 @@
 package rpc_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -20,7 +21,11 @@ func TestAnIDIsKnownInAnySpelling(t *testing.T) {
 
 func TestDifferentIDsHaveDifferentKeys(t *testing.T) {
 	ids := map[string]string{}
-	for _, id := range []string{`1`, `"1"`, `-1`, `1.5`, `"1.0"`, `16777216`, `16777217`, `"a"`, `"A"`, `"a "`, `""`, `0`, `"null"`} {
+	long := `"` + strings.Repeat("x", 2000)
+	for _, id := range []string{
+		`1`, `"1"`, `-1`, `1.5`, `"1.0"`, `16777216`, `16777217`, `"a"`, `"A"`, `"a "`, `""`, `0`, `"null"`, `" a"`, `"\"a\""`, `"a\u0000"`,
+		`4294967297`, `9007199254740990`, `9007199254740991`, `1e20`, `1e21`, `1e-9`, `2e-9`, `"\u00e9"`, `"e\u0301"`, long + `1"`, long + `2"`,
+	} {
 		key := rpc.Key([]byte(id))
 		require.NotContains(t, ids, key, id)
 		ids[key] = id
