@@ -143,6 +143,7 @@ func TestACallTimesOutWhateverElseTheSessionWaitsFor(t *testing.T) {
 
 func TestARetryPutsACallInDoubtAlthoughItsIDWasUsedAgain(t *testing.T) {
 	c := start(t)
+	c.answersMany(2)
 	running(c)
 	c.client(read(2)).gives("judge " + read(2))
 	c.client(write(1))

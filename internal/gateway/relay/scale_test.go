@@ -39,7 +39,10 @@ func (c *conversation) answersMany(n int) {
 
 func TestALateCancellationCountsFor4096AnswersAndARetryForLonger(t *testing.T) {
 	c := start(t)
-	c.pauses("a", 1)
+	paused := map[string]string{"a": `"arguments":{"n":2}`, "f": `"arguments":{"n":3}`}
+	for name, arguments := range paused {
+		c.pauses(name, 1, arguments)
+	}
 	c.startsTask("b", read(1), "t")
 	c.startsTask("c", write(1, `"arguments":{"n":1}`), "u")
 	for id, name := range []string{"d", "e"} {
@@ -51,12 +54,32 @@ func TestALateCancellationCountsFor4096AnswersAndARetryForLonger(t *testing.T) {
 	c.fromClient(cancel(3), "reopen e")
 
 	c.client(call(4, "other")).gives("judge …")
-	c.refuses("a", "c").gives(notRun(4, "no"))
+	c.refuses("a", "c", "f").gives(notRun(4, "no"))
 	c.fromServer(finished("t"), "settle b done")
 	c.fromServer(finished("u"), staysOpen("c", "done"))
-	c.client(write(5, state)).gives("judge input of a …")
-	c.passes().gives("server gets …")
-	c.fromServer(done(5), staysOpen("a", "done"))
+	for name, arguments := range paused {
+		c.client(write(5, state, arguments)).gives("judge input of " + name + " …")
+		c.passes().gives("server gets …")
+		c.fromServer(done(5), staysOpen(name, "done"))
+	}
+}
+
+func TestACallIsFollowedAmongManyOthersOfItsKind(t *testing.T) {
+	for at, other := range map[string]func(*conversation, int){
+		"running": func(c *conversation, id int) { c.runs("b", write(id)) },
+		"held":    func(c *conversation, id int) { c.isHeld(id, "v", fmt.Sprint("tac-", id)) },
+		"paused":  func(c *conversation, id int) { c.pauses("b", id, fmt.Sprintf(`"arguments":{"n":%d}`, id)) },
+		"task":    func(c *conversation, id int) { c.startsTask("b", write(1), fmt.Sprint(id)) },
+	} {
+		t.Run(at, func(t *testing.T) {
+			c := startAsking(t)
+			stages[at].reach(c)
+			for id := 2; id < many; id++ {
+				other(c, id)
+			}
+			stages[at].goOn(c)
+		})
+	}
 }
 
 func TestACallIsFollowedAmongManyOtherRequests(t *testing.T) {
