@@ -48,11 +48,11 @@ func (l *memoryLog) Head(context.Context) (Head, error) { return l.committed.Loa
 
 func (l *memoryLog) Records(ctx context.Context, after, last int64, each func(wire.Record) error) error {
 	all := *l.committed.Load()
-	for i := max(after+1, 0); i <= min(last, int64(len(all)-1)); i++ {
+	for i := max(after, -1); i < min(last, int64(len(all)-1)); i++ {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := each(copyRecord(all[i])); err != nil {
+		if err := each(copyRecord(all[i+1])); err != nil {
 			return err
 		}
 	}

@@ -16,11 +16,11 @@ const pageSize = 512
 const (
 	selectHead    = "SELECT sequence, chain FROM log ORDER BY sequence DESC LIMIT 1"
 	recordColumns = "sequence, chain, kind, body, signature, payload, coalesce(time, 0)"
-	// Each row of a page has where the log is pruned, as of the same moment.
+	// Each row of a page has where the log is pruned, as of the same moment. SQLite's subtraction does not wrap around.
 	selectPage = "SELECT (SELECT pruned FROM identity), " + recordColumns + ` FROM log
-		WHERE sequence > ? ORDER BY sequence LIMIT max(min(?, 512), 0)`
+		WHERE sequence > ?1 ORDER BY sequence LIMIT max(min(?2 - ?1, 512), 0)`
 	selectPageOfVersion1 = `SELECT 0, sequence, chain, kind, body, signature, payload, 0 FROM log
-		WHERE sequence > ? ORDER BY sequence LIMIT max(min(?, 512), 0)`
+		WHERE sequence > ?1 ORDER BY sequence LIMIT max(min(?2 - ?1, 512), 0)`
 	selectUnsettled = "SELECT 0, " + recordColumns + ` FROM log WHERE sequence IN (
 		SELECT min(sequence) FROM unsettled CROSS JOIN log USING (stream, key) WHERE kind IN ('request', 'intent')
 		GROUP BY stream, key) ORDER BY sequence`
@@ -60,7 +60,7 @@ func readPages(ctx context.Context, query func(string, ...any) (*sql.Rows, error
 	after = max(after, -1)
 	for read := pageSize; read == pageSize; {
 		read = 0
-		rows, err := query(page, after, last-after)
+		rows, err := query(page, after, last)
 		err = eachRow(rows, err, func() error {
 			pruned, record, err := scanRecord(rows)
 			if err == nil && record.Sequence > after+1 && after+1 < pruned {
