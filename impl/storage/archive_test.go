@@ -2,9 +2,12 @@ package storage_test
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
+	"slices"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -108,4 +111,66 @@ func TestAWriteInsideAFileInMemoryDoesNotLengthenIt(t *testing.T) {
 	require.Equal(t, 4, storetest.Must(file.WriteAt([]byte("abcd"), 0)))
 	require.Equal(t, 1, storetest.Must(file.WriteAt([]byte("X"), 1)))
 	require.Equal(t, "aXcd", string(storetest.Must(io.ReadAll(io.NewSectionReader(file, 0, 9)))))
+}
+
+func TestBothArchivesShowEveryChangeToAReaderAtOnce(t *testing.T) {
+	for _, archive := range []storage.Archive{new(storage.MemoryArchive), storage.ArchiveFile(storetest.New(t).Beside("archive"))} {
+		file := storetest.Must(archive.Lock())
+		reader := storetest.Must(archive.Open())
+		random, want := rand.New(rand.NewPCG(1, 2)), []byte{}
+		for step := range 60 {
+			if at, text := random.IntN(len(want)+4), fmt.Append(nil, step); at <= len(want) && step%3 == 0 {
+				want = slices.Clone(want[:at])
+				require.NoError(t, file.Truncate(int64(at)))
+			} else {
+				for len(want) < at+len(text) {
+					want = append(want, 0)
+				}
+				copy(want[at:], text)
+				require.NoError(t, storetest.Err(file.WriteAt(text, int64(at))))
+			}
+			for _, open := range []storage.FileReader{file, reader} {
+				require.EqualValues(t, len(want), storetest.Must(open.Size()))
+				require.Equal(t, want, storetest.Must(io.ReadAll(io.NewSectionReader(open, 0, 999))))
+			}
+		}
+		require.NoError(t, errors.Join(reader.Close(), file.Close()))
+	}
+}
+
+func TestAnArchiveFollowsItsLinkAnewEachTime(t *testing.T) {
+	s := storetest.New(t)
+	t.Chdir(s.Parent)
+	archive := storage.ArchiveFile("link")
+	for _, target := range []string{"a.jsonl", "a.b.jsonl", "[a]* ?", "-é,#"} {
+		s.Write(target, target)
+		require.NoError(t, os.Symlink(target, "link"))
+		file := storetest.Must(archive.Lock())
+		require.NoError(t, errors.Join(storetest.Err(file.WriteAt([]byte("!"), int64(len(target)))), file.Close()))
+		require.Equal(t, target+"!", string(storetest.Must(seam.Read(archive))))
+		require.NoError(t, archive.AddSegment(target, storetest.Filling("")))
+		require.NoError(t, os.Symlink("unmounted", target+".segments/~pruned"))
+		require.Equal(t, []string{target, "~pruned"}, storetest.Must(archive.Segments()))
+		storetest.RequireError(t, storetest.Err(archive.OpenSegment("~pruned")), fs.ErrNotExist, "pruned to unmounted")
+		require.NoError(t, os.Remove(target))
+		require.ErrorContains(t, storetest.Err(archive.Lock()), "mount that disk")
+		require.NoError(t, os.Remove("link"))
+	}
+}
+
+func TestSegmentsThatCannotBeListedAreNotTakenForNone(t *testing.T) {
+	s := storetest.New(t)
+	s.Write(s.Beside("archive.segments"), "")
+	require.ErrorIs(t, storetest.Err(storage.ArchiveFile(s.Beside("archive")).Segments()), syscall.ENOTDIR)
+}
+
+func TestAWriterKeepsTheLockUntilItClosesTheFile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		archive := storage.PatientArchiveFile(storetest.New(t).Beside("archive"), time.Millisecond)
+		file := storetest.Must(archive.Lock())
+		defer file.Close()
+		require.NoError(t, errors.Join(file.Truncate(0), file.Sync(), file.SyncName(), storetest.Must(archive.Open()).Close()))
+		require.ErrorIs(t, file.Replace(func(io.Writer) error { return storetest.Err(archive.Lock()) }), storage.ErrBusy)
+		require.ErrorIs(t, storetest.Err(archive.Lock()), storage.ErrBusy)
+	})
 }

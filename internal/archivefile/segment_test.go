@@ -99,3 +99,37 @@ func TestRotateKeepsEveryLaterLineAndYieldsToAnEarlierSeal(t *testing.T) {
 		require.Equal(t, seal+strings.Join(all[3:], ""), s.ArchiveText())
 	}
 }
+
+func TestSealedFollowsALongRunWithOvertakenSegmentsAllAlong(t *testing.T) {
+	archive := new(storage.MemoryArchive)
+	var want []string
+	for base := 0; base < 3000; base += 10 {
+		want = append(want, fmt.Sprintf("%04d-%04d-x", base, base+10))
+		for _, last := range []int{base + 5, base + 10, base + 13} {
+			require.NoError(t, archive.AddSegment(fmt.Sprintf("%04d-%04d-x", base, last), storetest.Filling("")))
+		}
+	}
+	var got []string
+	for _, segment := range storetest.Must(archivefile.Sealed(archive, 3000)) {
+		got = append(got, segment.Name)
+	}
+	require.Equal(t, want, got)
+}
+
+func TestASegmentIsStoredWholeOrNotAtAllAndAnyPartOfOneIsDamaged(t *testing.T) {
+	archive, last := new(storage.MemoryArchive), storage.Head{Sequence: 1}
+	require.ErrorIs(t, archivefile.AddSegment(archive, 0, last, func(io.Writer) error { return storetest.ErrFault }), storetest.ErrFault)
+	require.Empty(t, storetest.Must(archive.Segments()))
+	require.NoError(t, archivefile.AddSegment(archive, 0, last, storetest.Filling("lines\n")))
+	segment := storetest.Must(archivefile.Segments(archive))[0]
+	whole := string(storetest.Must(io.ReadAll(storetest.Must(archive.OpenSegment(segment.Name)))))
+	damaged := []string{whole + "bytes that follow", whole[:len(whole)-8] + "checksum"}
+	for size := range len(whole) {
+		damaged = append(damaged, whole[:size])
+	}
+	for _, content := range damaged {
+		require.NoError(t, archive.AddSegment(segment.Name, storetest.Filling(content)))
+		err := segment.Read(archive, func(lines io.Reader) error { return storetest.Err(io.ReadAll(lines)) })
+		storetest.RequireError(t, err, storage.ErrDamaged, segment.Name)
+	}
+}

@@ -195,3 +195,60 @@ func TestALinkThatLeadsNowhereIsNotWrittenThrough(t *testing.T) {
 	require.ErrorIs(t, durable.Build(filepath.Join(dir, "link"), func(string) error { return errFill }), fs.ErrExist)
 	require.Equal(t, []string{"link"}, names(t, dir))
 }
+
+func TestAFileMayHaveAnyNameAndAnySize(t *testing.T) {
+	t.Chdir(folder(t))
+	for name, size := range map[string]int{"empty": 0, "a * b": 128 << 10, "-é.x.y ": 128<<10 + 1, strings.Repeat("n", 255): 1<<20 + 1} {
+		text := strings.Repeat("\n", size)
+		require.NoError(t, durable.Create(name, filling(text, nil)))
+		requireContent(t, text, name)
+		require.NoError(t, durable.Replace(name, filling(text[:size/2], nil)))
+		requireContent(t, text[:size/2], name)
+	}
+	require.Len(t, names(t, "."), 4)
+}
+
+func TestWritersOfOneFileDoNotShareWhatIsUnfinished(t *testing.T) {
+	t.Chdir(folder(t))
+	long := strings.Repeat("x", 200<<10)
+	require.NoError(t, durable.Replace("file", func(w io.Writer) error {
+		require.NoError(t, errors.Join(filling(long, nil)(w), durable.Replace("file", filling("first", nil))))
+		requireContent(t, "first", "file")
+		return nil
+	}))
+	requireContent(t, long, "file")
+}
+
+func TestReplaceTakesOverNothingButTheName(t *testing.T) {
+	t.Chdir(folder(t))
+	require.NoError(t, errors.Join(os.WriteFile("public", []byte("old"), 0o666), os.Link("public", "hard"), os.Symlink("public", "soft")))
+	for _, name := range []string{"hard", "soft"} {
+		require.NoError(t, durable.Replace(name, filling("new", nil)))
+		requireContent(t, "new", name)
+		requireMode(t, 0o600, name)
+	}
+	requireContent(t, "old", "public")
+}
+
+func TestALinkReplacesALinkAndKeepsItsTargetAsGiven(t *testing.T) {
+	dir := folder(t)
+	for _, target := range []string{".", "a/../b/", filepath.Join(dir, "far")} {
+		require.NoError(t, durable.Link(dir, "link", target))
+		got, err := os.Readlink(filepath.Join(dir, "link"))
+		require.NoError(t, err)
+		require.Equal(t, target, got)
+	}
+}
+
+func TestAResumableFillFindsItsMarkerAndItsFailureRemovesNothingBehindALink(t *testing.T) {
+	t.Chdir(folder(t))
+	require.NoError(t, errors.Join(durable.MakeFolder("far"), durable.Write("far/kept", nil)))
+	for range 2 {
+		require.ErrorIs(t, durable.Resumable("a/b", "marker", func() error {
+			require.Equal(t, []string{"marker"}, names(t, "a/b"))
+			return errors.Join(os.Symlink("../../far", "a/b/folder"), os.Symlink("../../far/kept", "a/b/file"), errFill)
+		}), errFill)
+		require.Empty(t, names(t, "a/b"))
+		require.FileExists(t, "far/kept")
+	}
+}

@@ -1,6 +1,7 @@
 package folder_test
 
 import (
+	"errors"
 	"os"
 	"testing"
 
@@ -87,4 +88,31 @@ func TestTheMarkFollowsTheArchiveAndARecoveryMayLowerIt(t *testing.T) {
 	}
 	require.NoError(t, folder.MarkPublished("store", 7))
 	require.EqualValues(t, 7, archive.(marker).Reached())
+}
+
+func TestAnyMarkKeepsAMissingArchiveFromBeingBegun(t *testing.T) {
+	enter(t)
+	for _, mark := range []string{"", "garbled", upTo258} {
+		write(t, "store/store.published", mark)
+		require.ErrorIs(t, lockOnce(folder.OwnArchive("store")), storage.ErrDamaged)
+		write(t, archive, "")
+		require.NoError(t, errors.Join(lockOnce(folder.OwnArchive("store")), os.Remove(archive)))
+		require.Equal(t, mark, read(t, "store/store.published"))
+	}
+}
+
+func TestTheMarkOfALinkedArchiveIsInTheStoresFolderOnceTheArchiveWasReached(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	require.NoError(t, os.Remove("far"))
+	own := folder.OwnArchive("store")
+	require.ErrorContains(t, lockOnce(own), "mount that disk")
+	folder.FreeReserve("store")
+	require.NoFileExists(t, "store/store.published")
+	write(t, "far", "")
+	require.NoError(t, lockOnce(own))
+	folder.FreeReserve("store")
+	folder.OwnArchive("store").(marker).Reach(258)
+	require.Equal(t, upTo258, read(t, "store/store.published"))
+	require.EqualValues(t, 258, own.(marker).Reached())
 }

@@ -110,3 +110,25 @@ func TestAGatewaysFilesAreItsKeysItsPolicyAndItsTools(t *testing.T) {
 		"approver.key", "approver.pub", "policy.yaml", "tools.json",
 	}, folder.GatewayFiles())
 }
+
+func TestARepairWaitsForTheLastUserUnderAnyNameOfTheFolder(t *testing.T) {
+	dir := enter(t)
+	require.NoError(t, os.Symlink("store", "link"))
+	paths := []string{"store", "link", dir + "/store/"}
+	var users []*os.File
+	for _, path := range paths {
+		user, err := folder.Share(path)
+		require.NoError(t, err)
+		users = append(users, user)
+	}
+	for _, user := range users {
+		for _, path := range paths {
+			_, err := folder.Own(path)
+			require.ErrorIs(t, err, syscall.EWOULDBLOCK)
+		}
+		require.NoError(t, user.Close())
+	}
+	repair, err := folder.Own("link")
+	require.NoError(t, err)
+	require.NoError(t, repair.Close())
+}

@@ -1,7 +1,10 @@
 package folder_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -132,4 +135,45 @@ func TestANoteIsKeptAtTheEndOfSeveralLinks(t *testing.T) {
 	require.NoError(t, folder.RemoveNote(archive, folder.Withheld))
 	require.NoFileExists(t, "far.withheld")
 	require.Equal(t, "other\n", readNote(t, folder.Refused))
+}
+
+func TestAddingToANoteRestoresEitherEndThatWasLost(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	text := strings.Repeat("x", 70<<10) + "\n"
+	for n := range 1100 {
+		text += fmt.Sprintln("record", n)
+	}
+	require.NoError(t, folder.AddNote(archive, folder.Refused, text))
+	for _, end := range []string{"far.refused", archive + ".refused"} {
+		require.NoError(t, os.Remove(end))
+		require.NoError(t, folder.AddNote(archive, folder.Refused, "record 1\n"))
+		require.True(t, text == read(t, end), end)
+	}
+	require.NoError(t, errors.Join(os.Remove("far"), os.Remove("far.refused")))
+	require.True(t, text == readNote(t, folder.Refused), "the note while the link leads nowhere")
+}
+
+func TestEitherEndOfANoteThatCannotBeReadIsAnError(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	for _, end := range []string{"far.withheld", archive + ".withheld"} {
+		require.NoError(t, folder.AddNote(archive, folder.Withheld, "one\n"))
+		require.NoError(t, errors.Join(os.Remove(end), os.Mkdir(end, 0o700)))
+		_, err := folder.ReadNote(archive, folder.Withheld)
+		require.ErrorIs(t, err, syscall.EISDIR)
+		require.NoError(t, os.Remove(end))
+	}
+}
+
+func TestAnOwnerThatCannotBeReadIsAnError(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	for _, file := range []string{"far.owner", "store/store.name"} {
+		require.NoError(t, folder.TakeArchive("store"))
+		require.NoError(t, errors.Join(os.Remove(file), os.Mkdir(file, 0o700)))
+		_, err := folder.OwnsArchive("store")
+		require.ErrorIs(t, err, syscall.EISDIR)
+		require.NoError(t, os.Remove(file))
+	}
 }

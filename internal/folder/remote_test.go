@@ -40,6 +40,7 @@ func TestWriteRemoteMakesAFolderANode(t *testing.T) {
 	identity, text := node(t)
 	require.False(t, folder.IsNode("store"))
 	require.NoError(t, folder.WriteRemote("store", database, identity))
+	require.ErrorIs(t, folder.WriteRemote("store", database+"2", identity), fs.ErrExist)
 	require.Equal(t, text, read(t, remoteFile))
 	require.True(t, folder.IsNode("store"))
 }

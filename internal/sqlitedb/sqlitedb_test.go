@@ -55,3 +55,21 @@ func TestAnImmediateTransactionHasTheWriteLockFromItsStart(t *testing.T) {
 	require.NoError(t, tx.Rollback())
 	require.ErrorContains(t, locked, "SQLITE_BUSY")
 }
+
+func TestARelativePathKeepsItsMeaningAndExtraSettingsStayWithTheirPool(t *testing.T) {
+	dir, name := filepath.Split(empty(t))
+	t.Chdir(dir)
+	reader, err := sqlitedb.Open(name, url.Values{"mode": {"ro"}})
+	require.NoError(t, err)
+	defer reader.Close()
+	writer, err := sqlitedb.Open(name, nil)
+	require.NoError(t, err)
+	defer writer.Close()
+	t.Chdir(t.TempDir())
+	_, err = reader.Exec("CREATE TABLE a (b)")
+	require.ErrorContains(t, err, "readonly")
+	require.NoError(t, sqlitedb.UseWAL(writer))
+	var synchronous int
+	require.NoError(t, writer.QueryRow("PRAGMA synchronous").Scan(&synchronous))
+	require.Equal(t, 2, synchronous)
+}

@@ -18,6 +18,9 @@ func TestAnErrorsCodeTellsAnOutageFromAFullDiskAndARefusal(t *testing.T) {
 		"08006": storage.ErrUnavailable, "08P01": storage.ErrUnavailable, "53300": storage.ErrUnavailable, "57P01": storage.ErrUnavailable,
 		"57000": storage.ErrUnavailable, "25006": storage.ErrUnavailable, "55P03": storage.ErrUnavailable, "53100": syscall.ENOSPC,
 		"23505": nil, "28P01": nil, "53200": nil, "25P02": nil, "55P02": nil, "22008": nil,
+		"08000": storage.ErrUnavailable, "08001": storage.ErrUnavailable, "08007": storage.ErrUnavailable, "57014": storage.ErrUnavailable,
+		"57P02": storage.ErrUnavailable, "57P03": storage.ErrUnavailable, "57P05": storage.ErrUnavailable,
+		"28000": nil, "3D000": nil, "42501": nil, "42P01": nil, "53000": nil, "53400": nil, "55000": nil, "58030": nil, "XX001": nil,
 	} {
 		cause := &pgconn.PgError{Code: code}
 		err := explain(cause)

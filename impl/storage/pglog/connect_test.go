@@ -44,6 +44,8 @@ func TestAURLMustBeOneAndHaveNoPassword(t *testing.T) {
 		"", "host=localhost", "mysql://tac@localhost/tac", " postgres://tac@localhost/tac",
 		"postgres://tac:secret@localhost/tac", "postgres://tac:secret?@localhost/tac", "postgres://tac:secret=@localhost/tac",
 		"postgres://tac@localhost/tac?password=secret", "postgres://tac@localhost/tac?sslpassword=secret",
+		"postgres://:secret@localhost/tac", "postgresql://tac:secret@localhost:1,localhost:2/tac?sslmode=disable", "postgres://tac:a/secret@localhost",
+		"postgres://tac@localhost/tac?sslmode=disable&password=secret&port=1", "postgres://tac@localhost/tac?application_name=a@b&password=secret",
 	} {
 		_, err := connect(url, storage.Identity{})
 		require.ErrorContains(t, err, "PGPASSWORD", url)
@@ -59,6 +61,8 @@ func TestOnlyHostsOnThisMachineGoWithoutAVerifiedCertificate(t *testing.T) {
 		"db.invalid/tac": true, "192.0.2.1/tac": true, "localhost.invalid/tac": true, "127.0.0.1.invalid/tac": true,
 		"db.invalid,localhost/tac": true, "localhost,db.invalid/tac": true, "localhost/tac?host=db.invalid": true,
 		"db.invalid/tac?application_name=sslmode": true, "db.invalid/tac?sslmode=prefer": false, "db.invalid/tac?port=1&sslmode=disable": false,
+		"10.0.0.1/tac": true, "192.168.0.1/tac": true, "[fd00::1]/tac": true, "db/tac": true, "db.local/tac": true, "notlocalhost/tac": true,
+		"localhost,localhost:2,db.invalid,localhost:3/tac": true, "db.invalid/tac?connect_timeout=1": true,
 		"localhost/tac": false, "127.0.0.2/tac": false, "[::1]:5432/tac": false, "/tac?host=/nowhere": false,
 	} {
 		server := unconnected(t, "postgres://tac@"+address).pool.Config().ConnConfig
@@ -96,4 +100,16 @@ func TestAConnectionIsTestedOnceItHasBeenIdleFor100Milliseconds(t *testing.T) {
 	require.NotNil(t, shouldPing)
 	require.False(t, shouldPing(t.Context(), pgxpool.ShouldPingParams{IdleDuration: 100 * time.Millisecond}))
 	require.True(t, shouldPing(t.Context(), pgxpool.ShouldPingParams{IdleDuration: 101 * time.Millisecond}))
+}
+
+func TestTheEnvironmentDoesNotWeakenTheCheckOfACertificate(t *testing.T) {
+	withoutSettings(t)
+	t.Setenv("PGHOST", "db.invalid")
+	t.Setenv("PGSSLMODE", "disable")
+	for _, url := range []string{"postgres://tac@/tac", "postgres://tac@db.invalid/tac"} {
+		config, err := configure(url)
+		require.NoError(t, err)
+		require.NotNil(t, config.ConnConfig.TLSConfig, url)
+		require.False(t, config.ConnConfig.TLSConfig.InsecureSkipVerify, url)
+	}
 }

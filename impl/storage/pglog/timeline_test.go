@@ -31,6 +31,11 @@ func TestWhichChangesOfTheServerAreDoubted(t *testing.T) {
 		{name: "a watched crash among hosts", was: place{"a", 3, 7, asynchronous}, is: place{"a", 3, 9, asynchronous}, hosts: 2, crashed: true, watched: true, doubt: "promoted"},
 		{name: "a restart of the only host", was: place{"a", 3, 7, asynchronous}, is: place{"a", 3, 9, asynchronous}, hosts: 1},
 		{name: "a synchronous restart", was: place{"a", 3, 7, synchronous}, is: place{"a", 3, 9, synchronous}, hosts: 2},
+		{name: "a restart among many hosts", was: place{"a", 3, 7, asynchronous}, is: place{"a", 3, 9, asynchronous}, hosts: 5, doubt: "restarted"},
+		{name: "a crash with a clock set back", was: place{"a", 3, 7, asynchronous}, is: place{"a", 3, 5, asynchronous}, hosts: 1, crashed: true, doubt: "crashed"},
+		{name: "a synchronous crash among hosts", was: place{"a", 3, 7, synchronous}, is: place{"a", 3, 9, synchronous}, hosts: 3, crashed: true, doubt: "crashed"},
+		{name: "a restart without the standby", was: place{"a", 3, 7, synchronous}, is: place{"a", 3, 9, asynchronous}, hosts: 1, doubt: "stopped waiting"},
+		{name: "a dump on the next timeline", was: place{"a", 3, 7, synchronous}, is: place{"b", 4, 9, synchronous}, doubt: "dump"},
 		{name: "a restart among hosts", was: place{"a", 3, 7, asynchronous}, is: place{"a", 3, 9, synchronous}, hosts: 2, doubt: "restarted"},
 	} {
 		doubt := standing{recorded: c.was, current: c.is, crashed: c.crashed}.doubt(c.hosts, c.watched)

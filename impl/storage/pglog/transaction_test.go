@@ -30,3 +30,21 @@ func TestATransactionCommitsAndGivesItsConnectionBack(t *testing.T) {
 	require.Zero(t, h.pool.Stat().AcquiredConns(), "connections that closing would wait for")
 	require.NoError(t, h.Close())
 }
+
+func TestAHandleLeavesNoSettingInItsSession(t *testing.T) {
+	url := os.Getenv(postgres.Variable)
+	if url == "" {
+		t.Skip("not run:", postgres.ErrNone)
+	}
+	for _, name := range []string{"statement_timeout", "idle_in_transaction_session_timeout", "lock_timeout"} {
+		url = postgres.With(url, name, "1h")
+	}
+	h, err := connect(postgres.With(url, "pool_max_conns", "1"), storage.Identity{})
+	require.NoError(t, err)
+	defer h.Close()
+	require.NoError(t, h.send(t.Context(), statement("SELECT")))
+	require.NoError(t, h.transact(func(*transaction) error { return nil }))
+	var left string
+	require.NoError(t, h.pool.QueryRow(t.Context(), "SELECT coalesce(string_agg(name, ' '), '') FROM pg_settings WHERE source = 'session'").Scan(&left))
+	require.Empty(t, left)
+}

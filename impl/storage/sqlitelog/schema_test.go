@@ -8,17 +8,48 @@ import (
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/sqlitedb"
 )
 
 // Two processes may both find the old schema. The second then comes to a log that the first has migrated.
 func TestMigratingALogAgainIsHarmless(t *testing.T) {
+	require.NoError(t, migrate(openNew(t).pool))
+}
+
+func openNew(t *testing.T) *handle {
 	root, err := wire.GenerateKey(wire.Ed25519)
 	require.NoError(t, err)
 	path := filepath.Join(t.TempDir(), "log.db")
 	require.NoError(t, Create(path, storage.Identity{Audience: "test", Root: root.Public()}, nil))
-	pool, err := sqlitedb.OpenImmediate(path)
+	log, err := Open(path)
 	require.NoError(t, err)
-	defer pool.Close()
-	require.NoError(t, migrate(pool))
+	t.Cleanup(func() { require.NoError(t, log.Close()) })
+	return log.(*handle)
+}
+
+func TestALogsConnectionsHaveTheSettingsOfItsFormatAndOfFullDurability(t *testing.T) {
+	h := openNew(t)
+	require.NoError(t, h.Update(func(storage.Tx) error { return nil }))
+	require.NoError(t, h.Prune(t.Context(), 0, []string{"e"}))
+	for pragma, want := range map[string]string{
+		"application_id": "1413563185", "user_version": "2", "page_size": "2048", "journal_mode": "wal", "locking_mode": "normal",
+		"synchronous": "2", "fullfsync": "1", "busy_timeout": "30000", "wal_autocheckpoint": "2000",
+	} {
+		var own, pooled string
+		require.NoError(t, h.tx.conn.QueryRowContext(t.Context(), "PRAGMA "+pragma).Scan(&own))
+		require.NoError(t, h.pool.QueryRow("PRAGMA "+pragma).Scan(&pooled))
+		require.Equal(t, []string{want, want}, []string{own, pooled}, pragma)
+	}
+}
+
+func TestNoLookUpGoesThroughTheWholeLog(t *testing.T) {
+	h := openNew(t)
+	for _, query := range []string{selectHolds, selectHistory, selectProvisioning, selectPage, selectUnsettled, selectTallies, selectSeriesLength} {
+		rows, err := h.pool.Query("EXPLAIN QUERY PLAN "+query, 1, 1)
+		require.NoError(t, eachRow(rows, err, func() error {
+			var step string
+			err := rows.Scan(new(int), new(int), new(int), &step)
+			require.NotRegexp(t, `^SCAN (log|packed)\b|^SEARCH (log|packed) USING AUTOMATIC`, step, query)
+			return err
+		}))
+	}
 }

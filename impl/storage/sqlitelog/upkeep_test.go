@@ -1,0 +1,156 @@
+package sqlitelog_test
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/impl/storage/sqlitelog"
+	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
+	"github.com/tac/tac/internal/seam"
+	"github.com/tac/tac/internal/storetest"
+)
+
+// filled is a log whose episode n is named "n", and has the stream 4n+1. Each has a request, two intents and the result of slot 0.
+type filled struct {
+	*storetest.Site
+	t        *testing.T
+	path     string
+	episodes []string
+}
+
+func newFilled(t *testing.T, episodes int) filled {
+	f := filled{Site: storetest.New(t), t: t}
+	f.path = f.Beside("log.db")
+	var entries []storage.Entry
+	for n := range int64(episodes) {
+		f.episodes = append(f.episodes, fmt.Sprint(n))
+		for i, kind := range []wire.Kind{wire.KindRequest, wire.KindIntent, wire.KindResult, wire.KindIntent} {
+			entries = append(entries, storage.Entry{
+				Sequence: 4*n + 1 + int64(i), Kind: kind, Episode: fmt.Sprint(n), Stream: 4*n + 1, Index: int64(i / 3), Time: 7,
+				Body: []byte(strings.Repeat("b", 1+i/3*5000)), Signature: []byte("a signature"), Payload: []byte("a payload"),
+			})
+		}
+	}
+	require.NoError(t, sqlitelog.Create(f.path, f.Identity(), func(tx storage.Tx) error { return tx.Append(entries...) }))
+	return f
+}
+
+func (f filled) open() storage.Log {
+	log, err := sqlitelog.Open(f.path)
+	require.NoError(f.t, err)
+	f.OnStop(log.Close)
+	return log
+}
+
+func history(log storage.Log, episode string) error {
+	return log.View(func(s storage.Snapshot) error { return storetest.Err(s.History(episode, 0)) })
+}
+
+func TestVerifyFindsAStrayRowAmongSoundOnes(t *testing.T) {
+	f := newFilled(t, 9)
+	log := f.open().(storage.Upkeep)
+	for _, stream := range []int{1, 17, 33} {
+		for damage, undo := range map[string]string{
+			"INSERT INTO unsettled VALUES (@, 0)":           "DELETE FROM unsettled WHERE key = 0",
+			"INSERT INTO unsettled VALUES (@, 2)":           "DELETE FROM unsettled WHERE key = 2",
+			"INSERT INTO unsettled VALUES (@ + 1, 1)":       "DELETE FROM unsettled WHERE stream = @ + 1",
+			"INSERT INTO episodes VALUES ('@x', @ + 1)":     "DELETE FROM episodes WHERE name = '@x'",
+			"UPDATE log SET sequence = 99 WHERE rowid = @":  "UPDATE log SET sequence = @ WHERE rowid = 99",
+			"UPDATE log SET kind = 'x' WHERE rowid = @ + 3": "UPDATE log SET kind = 'intent' WHERE kind = 'x'",
+		} {
+			f.Execute(f.path, strings.ReplaceAll(damage, "@", fmt.Sprint(stream)))
+			require.ErrorIs(t, log.Verify(t.Context()), storage.ErrDamaged, "%s at %d", damage, stream)
+			f.Execute(f.path, strings.ReplaceAll(undo, "@", fmt.Sprint(stream)))
+			require.NoError(t, log.Verify(t.Context()))
+		}
+	}
+}
+
+func TestVerifyComparesAnIndexWithItsTable(t *testing.T) {
+	f := newFilled(t, 2)
+	f.Execute(f.path, `CREATE INDEX stale ON log (key); PRAGMA writable_schema = ON;
+		UPDATE sqlite_schema SET sql = 'CREATE INDEX stale ON log (stream)' WHERE name = 'stale'`)
+	storetest.RequireError(t, f.open().(storage.Upkeep).Verify(t.Context()), storage.ErrDamaged, "stale")
+}
+
+func TestPruneGivesBackTheRoomOfEveryEpisodeAndKeepsNoPayload(t *testing.T) {
+	f := newFilled(t, 40)
+	f.Execute(f.path, "DELETE FROM unsettled; INSERT INTO log (sequence, stream, kind, key, chain, checksum, body) VALUES (161, 0, 'x', 161, x'00', 0, x'00')")
+	before, log := len(f.Read(f.path)), f.open()
+	require.NoError(t, log.(storage.Upkeep).Prune(t.Context(), 161, f.episodes))
+	require.Zero(t, storetest.Must(os.Stat(f.path+"-wal")).Size())
+	require.Less(t, storetest.Must(os.Stat(f.path)).Size(), int64(before/4))
+	f.Stop()
+	require.NotRegexp(t, "a signature|a payload", f.Read(f.path))
+
+	f.Execute(f.path, "UPDATE packed SET entries = substr(entries, 1, length(entries) - 1) WHERE stream = 5 AND kind = 'request'")
+	log = f.open()
+	require.ErrorIs(t, history(log, "1"), storage.ErrDamaged)
+	require.NoError(t, history(log, "2"))
+	require.ErrorIs(t, log.(storage.Upkeep).Verify(storetest.Cancelled()), storetest.Cancelled().Err())
+}
+
+func TestTheChecksumCoversAllOfABody(t *testing.T) {
+	f := newFilled(t, 3)
+	log := f.open()
+	for n, body := range []string{"CAST(substr(body, 1, 4999) || 'cb' AS BLOB)", "substr(body, 1, 5000)", "x''"} {
+		f.Execute(f.path, fmt.Sprintf("UPDATE log SET body = %s WHERE sequence = %d", body, 4*n+4))
+		require.ErrorIs(t, history(log, f.episodes[n]), storage.ErrDamaged, body)
+	}
+}
+
+func TestALogThatLacksAnyTableDoesNotOpen(t *testing.T) {
+	for _, table := range []string{"identity", "log", "episodes", "unsettled", "packed"} {
+		t.Run(table, func(t *testing.T) {
+			f := newFilled(t, 0)
+			f.Execute(f.path, "DROP TABLE "+table)
+			require.ErrorContains(t, storetest.Err(sqlitelog.Open(f.path)), table)
+		})
+	}
+}
+
+func TestANewerVersionCountsWhileItIsOnlyInTheWriteAheadLog(t *testing.T) {
+	f := newFilled(t, 0)
+	f.open()
+	f.Execute(f.path, "PRAGMA user_version = 3")
+	require.ErrorIs(t, storetest.Err(sqlitelog.Open(f.path)), storage.ErrNewer)
+	f.Stop()
+	require.ErrorIs(t, sqlitelog.PeekRecords(t.Context(), access.Key{}, f.path, -1, 0, func(wire.Record) error { return nil }), storage.ErrNewer)
+}
+
+func TestPeekingReadsEveryPageOfBothVersionsAndChangesNothing(t *testing.T) {
+	f := newFilled(t, 130)
+	for _, time := range []int64{7, 0} {
+		before, last := f.Read(f.path), int64(1)
+		require.NoError(t, sqlitelog.PeekRecords(t.Context(), access.Key{}, f.path, last, math.MaxInt64, func(r wire.Record) error {
+			last++
+			require.Equal(t, fmt.Sprint(last, time, "a payload"), fmt.Sprint(r.Sequence, r.Time, string(r.Payload)))
+			return nil
+		}))
+		_, head, err := sqlitelog.Peek(access.Key{}, f.path)
+		require.NoError(t, err)
+		require.Equal(t, []int64{520, 520}, []int64{last, head.Sequence})
+		require.True(t, before == f.Read(f.path), "the file has changed")
+		if time != 0 {
+			f.Execute(f.path, seam.Version1)
+		}
+	}
+}
+
+func TestAMigrationThatFailsLeavesNothingBehind(t *testing.T) {
+	f := newFilled(t, 3)
+	f.Execute(f.path, seam.Version1+"; CREATE TABLE packed_streams (obstacle)")
+	require.ErrorContains(t, storetest.Err(sqlitelog.Open(f.path)), "packed_streams")
+	f.Execute(f.path, "DROP TABLE packed_streams")
+	log := f.open()
+	require.Len(t, storetest.Must(log.Unsettled(t.Context())), 3)
+	require.NoError(t, log.(storage.Upkeep).Verify(t.Context()))
+	require.FileExists(t, f.path+"-wal")
+}
