@@ -128,15 +128,19 @@ func TestANewerVersionCountsWhileItIsOnlyInTheWriteAheadLog(t *testing.T) {
 func TestPeekingReadsEveryPageOfBothVersionsAndChangesNothing(t *testing.T) {
 	f := newFilled(t, 130)
 	for _, time := range []int64{7, 0} {
-		before, last := f.Read(f.path), int64(1)
-		require.NoError(t, sqlitelog.PeekRecords(t.Context(), access.Key{}, f.path, last, math.MaxInt64, func(r wire.Record) error {
-			last++
-			require.Equal(t, fmt.Sprint(last, time, "a payload"), fmt.Sprint(r.Sequence, r.Time, string(r.Payload)))
+		before := f.Read(f.path)
+		var records []wire.Record
+		require.NoError(t, sqlitelog.PeekRecords(t.Context(), access.Key{}, f.path, 1, math.MaxInt64, func(r wire.Record) error {
+			records = append(records, r)
 			return nil
 		}))
+		require.Len(t, records, 519)
+		for i, r := range records {
+			require.Equal(t, fmt.Sprint(i+2, time, "a payload"), fmt.Sprint(r.Sequence, r.Time, string(r.Payload)))
+		}
 		_, head, err := sqlitelog.Peek(access.Key{}, f.path)
 		require.NoError(t, err)
-		require.Equal(t, []int64{520, 520}, []int64{last, head.Sequence})
+		require.EqualValues(t, 520, head.Sequence)
 		require.True(t, before == f.Read(f.path), "the file has changed")
 		if time != 0 {
 			f.Execute(f.path, seam.Version1)
