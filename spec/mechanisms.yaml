@@ -1030,6 +1030,22 @@
     pglog.handle.ReportLoss: row.justPromoted() => true
   property: impl/archive/TestANodeThatFindsRecordsLostStopsTheClaimsOfTheOthers
 
+- id: roll-forward-withholds
+  area: recovery
+  clause: R7
+  summary: A database that is rolled forward from one node's archive gives out the claims that only another's has.
+  mutant: |
+    archive.recoverer.mendNode: r.end.Sequence > r.From => false
+  property: impl/archive/TestARollForwardWithholdsAlthoughNoNodeHadNoticedTheLoss
+
+- id: node-restore-withholds
+  area: recovery
+  clause: R7
+  summary: A store that is restored from one node's backup gives out the claims that another node has given out.
+  mutant: |
+    archive.Backup: folder.IsNode(s.Dir()) => false
+  property: impl/archive/TestAStoreThatIsRestoredFromOneNodeWithholds
+
 - id: published-remembered
   area: recovery
   clause: R1

@@ -119,9 +119,12 @@ func TestRestoreAndRepairNoticeLostOutput(t *testing.T) {
 	}
 }
 
+// hadLost follows the result of a recovery that adds records to a server.
+const hadLost = "claims wait for `tacctl release`: the database had lost records, .*"
+
 func TestRestoreRollsANodeOnPostgreSQLForward(t *testing.T) {
 	newNodeBehind(t)
-	recovers(t, "restore --store node --archive store", "restored to record 5, from a database that ended at 1")
+	recovers(t, "restore --store node --archive store", "restored to record 5, from a database that ended at 1", hadLost)
 }
 
 func TestRecoveryPrintsWhatDidNotFit(t *testing.T) {
@@ -186,7 +189,7 @@ func TestRestoreLeavesANodeAloneInADryRunOrShortOfTheCheckpoint(t *testing.T) {
 	s.play(s.Compliant("f", 1, 0))
 	write(t, "kept", output(t, "checkpoint --store store"))
 	refuses(t, 1, "restore --store node --archive short --checkpoint kept")
-	recovers(t, "restore --store node --archive store --dry-run", "nothing has changed; the store would be restored to record 9, .*")
+	recovers(t, "restore --store node --archive store --dry-run", "nothing has changed; the store would be restored to record 9, .*", hadLost)
 	prints(t, "status --store node", "audience consumer-1, episodes: 0")
 }
 
@@ -234,11 +237,11 @@ func TestRestoreOfANodeNeedsTheSameConsent(t *testing.T) {
 	s := newNodeBehind(t)
 	prints(t, "export --store store --out export")
 	refuses(t, 1, "restore --store node --archive export", "--trust-export")
-	recovers(t, "restore --store node --archive export --trust-export --backup backup --dry-run", ".* record 5, from a database that ended at 1")
+	recovers(t, "restore --store node --archive export --trust-export --backup backup --dry-run", ".* record 5, from a database that ended at 1", hadLost)
 	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("f", 1, 0))))
 	output(t, "submit --store node plan")
 	refuses(t, 1, "restore --store node --archive store", "--repair")
-	recovers(t, "restore --store node --archive store --repair", "later records taken again: 3; .*", "(kept .*\n)*restored to record 6, from a database that ended at 2")
+	recovers(t, "restore --store node --archive store --repair", "later records taken again: 3; .*", "(kept .*\n)*restored to record 6, from a database that ended at 2", hadLost)
 }
 
 func TestRestoreLeavesAStoreOnSQLiteAlone(t *testing.T) {

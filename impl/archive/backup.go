@@ -26,6 +26,9 @@ const (
 	linkFile = "archive.link"
 )
 
+// ofOneNode is why a store that is restored from a node's backup or archive withholds its claims.
+const ofOneNode = "it was recovered from a node, and other nodes may have later records or may still be running\n"
+
 // Backup copies a store that may be in use, with its keys, its tokens and a gateway's policy, into a new or empty folder.
 // It makes every check of [Check] as it goes, so a backup that succeeds can be restored with the store's archive.
 func Backup(ctx context.Context, s *consumer.Store, dir string) error {
@@ -38,6 +41,11 @@ func Backup(ctx context.Context, s *consumer.Store, dir string) error {
 		}
 		if err := noteWithheld(ctx, s, filepath.Join(dir, folder.Archive)); err != nil {
 			return err
+		}
+		if folder.IsNode(s.Dir()) {
+			if err := folder.AddNote(filepath.Join(dir, folder.Archive), folder.Withheld, ofOneNode); err != nil {
+				return err
+			}
 		}
 		// The database comes last, so that a backup which is cut short cannot be restored.
 		return sqlitelog.Create(filepath.Join(dir, backupFile), s.Log().Identity(), func(tx storage.Tx) error {

@@ -31,6 +31,9 @@ const (
 	restoredFile = folder.Database + ".restored"
 )
 
+// numberFile holds the number of the restore that made a store. A restore that is run again after a kill keeps its number.
+const numberFile = "store.recovery"
+
 // installInPlace replaces the SQLite file of the store.
 func (r *recoverer) installInPlace() error {
 	database := r.path(folder.Database)
@@ -49,7 +52,7 @@ func (r *recoverer) installInPlace() error {
 // installInFolder makes a new store. It starts again in a folder that holds an unfinished restore.
 func (r *recoverer) installInFolder() error {
 	return durable.Resumable(r.dir, restoredFile, func() error {
-		if err := copySecrets(r.from.Backup, r.dir); err != nil {
+		if err := cmp.Or(durable.Write(r.path(numberFile), []byte(r.number)), copySecrets(r.from.Backup, r.dir)); err != nil {
 			return err
 		}
 		if r.Linked != "" {

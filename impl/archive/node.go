@@ -29,6 +29,8 @@ func (r *recoverer) mendNode() (Restored, error) {
 	}
 	if r.unopened != nil {
 		r.withhold("the database was lost, and a node's archive may have records that it still lacks\n")
+	} else if r.end.Sequence > r.From {
+		r.withhold("the database had lost records, and another node's archive may have more of them\n")
 	}
 	return r.conclude(func() error { return r.installOnServer(url) })
 }
@@ -38,7 +40,7 @@ func (r *recoverer) planOnServer(url string, identity storage.Identity) error {
 	r.identity, r.onServer = identity, true
 	genesis := identity.Genesis()
 	return inTurn(
-		func() error { return r.addServer(url) }, r.addStoreArchive, r.addArchives, r.addBackup,
+		func() error { return r.addServer(url) }, r.addStoreArchive, r.addArchives, r.addFormerArchive, r.addBackup,
 		func() error {
 			return r.add(recovery.Source{Name: "this node"}, func(each func(wire.Record) error) error { return each(genesis.Record()) })
 		},

@@ -1,11 +1,13 @@
 package archive
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -94,8 +96,13 @@ func Restore(ctx context.Context, from Sources, dir string) (Restored, error) {
 		return Restored{}, err
 	}
 	defer r.close()
+	killed, _ := os.ReadFile(r.path(numberFile)) // Without its number, a killed run counts as another restore.
+	r.number = cmp.Or(string(killed), r.number)
 	if err := inTurn(r.addArchives, r.addFormerArchive, r.addBackup, r.decide, r.chooseLink); err != nil {
 		return Restored{}, err
+	}
+	if slices.ContainsFunc(r.files, func(f sourceFile) bool { return folder.IsNode(filepath.Dir(f.path)) }) {
+		r.withhold(ofOneNode)
 	}
 	return r.conclude(r.installInFolder)
 }
@@ -115,8 +122,8 @@ func (r *recoverer) chooseLink() error {
 }
 
 // Mend recovers the store in dir from its own database and archive, and from any other sources. Nobody may have a
-// store on SQLite open. The database of a node is only added to, or made again if it is lost. After such a loss or a
-// failover, claims are withheld, since another node may have a longer archive. A recovery that is cut short can be run again.
+// store on SQLite open. The database of a node is only added to, or made again if it is lost. If it has lost records or has
+// failed over, claims are withheld, since another node may have a longer archive. A recovery that is cut short can be run again.
 func Mend(ctx context.Context, from Sources, dir string) (Restored, error) {
 	r, err := newRecoverer(ctx, from, dir, dir)
 	if err != nil {
@@ -131,7 +138,7 @@ func Mend(ctx context.Context, from Sources, dir string) (Restored, error) {
 		return Restored{}, err
 	}
 	defer lock.Close()
-	if err := inTurn(r.addStoreArchive, r.addArchives, r.addDatabase, r.addBackup, r.decide); err != nil {
+	if err := inTurn(r.addStoreArchive, r.addArchives, r.addFormerArchive, r.addDatabase, r.addBackup, r.decide); err != nil {
 		return Restored{}, err
 	}
 	return r.conclude(r.installInPlace)
@@ -153,6 +160,7 @@ type recoverer struct {
 	Restored
 	from   Sources
 	dir    string
+	number string // tells it from other recoveries
 	suffix string // of the files that it sets aside
 
 	open     []io.Closer
@@ -166,7 +174,8 @@ type recoverer struct {
 // newRecoverer takes the consumer's key from the folder keys.
 func newRecoverer(ctx context.Context, from Sources, dir, keys string) (*recoverer, error) {
 	key, err := wire.ReadPublicKey(filepath.Join(keys, folder.PublicKey))
-	r := &recoverer{from: from, dir: dir, suffix: "damaged-" + rand.Text()[:8], segments: map[string]map[int]archivefile.Segment{}}
+	number := rand.Text()[:8]
+	r := &recoverer{from: from, dir: dir, number: number, suffix: "damaged-" + number, segments: map[string]map[int]archivefile.Segment{}}
 	r.survey, r.identity.Root, r.Repaired = newSurvey(ctx, key), from.Root, new(Repaired)
 	if from.AcceptLoss {
 		r.consent = recovery.AcceptLoss

@@ -287,7 +287,7 @@ func TestRestoreRunsAgainOnlyInTheFolderOfAKilledRestore(t *testing.T) {
 	}}
 	require.NoError(t, storetest.Err(archive.Restore(watch, from, s.Folder+"+")))
 	require.True(t, flagged, "a restore that is under way does not mark its folder")
-	require.Equal(t, "admin.token archive.jsonl "+secrets+" store.db store.published", s.List(s.Folder+"+"), "the folder")
+	require.Equal(t, "admin.token archive.jsonl "+secrets+" store.db store.published store.recovery", s.List(s.Folder+"+"), "the folder")
 
 	// It is killed after it has marked the archive, which is no reason to withhold.
 	require.NoError(t, os.Rename(filepath.Join(s.Folder+"+", "store.db"), filepath.Join(s.Folder+"+", "store.db.restored")))

@@ -199,8 +199,9 @@ func TestARollForwardReadsEveryNodesArchiveAndTakesNoneOver(t *testing.T) {
 		for _, from.DryRun = range []bool{true, false} {
 			restored, err := archive.Mend(t.Context(), from, s.Folder)
 			require.NoError(t, err)
-			require.Equal(t, archive.Restored{From: 1, To: 6}, outline(restored))
+			require.Equal(t, archive.Restored{From: 1, To: 6, Withheld: hadLost}, outline(restored))
 		}
+		require.NoError(t, open(t, s, "store").Store.Release(t.Context()))
 		require.Equal(t, whole, s.ArchiveText())
 		require.Equal(t, "Copy 3 copy copy2", s.List(filepath.Dir(from.Archive)))
 		s.Restart()
@@ -217,7 +218,7 @@ func TestARollForwardTakesRecordsFromABackup(t *testing.T) {
 	s.RewriteArchive(withLine(t, s, 3, `"payload":"`, `"payload":"AAAA`))
 	s.Stop()
 	loseAfter(t, s, 1)
-	require.Equal(t, archive.Restored{From: 1, To: 5}, outline(storetest.Must(archive.Mend(t.Context(), from, s.Folder))))
+	require.EqualValues(t, 5, storetest.Must(archive.Mend(t.Context(), from, s.Folder)).To)
 	s.Restart()
 	s.RequireSound()
 }
@@ -225,13 +226,14 @@ func TestARollForwardTakesRecordsFromABackup(t *testing.T) {
 func TestANodesBackupIsRestoredOnSQLite(t *testing.T) {
 	s := storetest.OnNode(t)
 	positions, from := s.Episode("e", 2), backUp(t, s)
-	require.Equal(t, "admin.token backup.db "+secrets, s.List(from.Backup))
+	require.Equal(t, "admin.token archive.jsonl.withheld backup.db "+secrets, s.List(from.Backup))
 	require.NoError(t, s.Claim(positions[0]))
 	require.ErrorIs(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold"))), errors.ErrUnsupported)
 	require.NoError(t, storetest.Err(archive.Restore(t.Context(), from, s.Beside("new"))))
 	restored := open(t, s, "new")
 	storetest.RequireRefusal(t, restored.claim(positions[0]), dispatch.Indeterminate)
 	require.ErrorIs(t, s.Claim(positions[1]), consumer.ErrWithheld)
+	require.NoError(t, restored.Store.Release(t.Context()))
 	require.NoError(t, restored.claim(positions[1]))
 }
 

@@ -71,7 +71,7 @@ func (r *recoverer) addStoreArchive() error { return r.addArchive(r.path(folder.
 // beside one that is named. While it is out of reach, nothing shows that the named one is the latest.
 func (r *recoverer) addFormerArchive() error {
 	link, err := os.ReadFile(filepath.Join(r.from.Backup, linkFile))
-	if errors.Is(err, fs.ErrNotExist) || len(r.files) == 0 {
+	if r.from.Backup == "" || errors.Is(err, fs.ErrNotExist) || len(r.files) == 0 {
 		return nil
 	} else if err != nil {
 		return err
@@ -112,10 +112,7 @@ func (r *recoverer) addArchive(path string) (err error) {
 // inherit takes over an archive's reasons to withhold claims, but for the one that a killed run of this restore has left there.
 func (r *recoverer) inherit(archive string) error {
 	reasons, err := folder.ReadNote(archive, folder.Withheld)
-	if folder.Exists(r.path(restoredFile)) {
-		reasons = strings.ReplaceAll(reasons, r.handedOver(), "")
-	}
-	r.withhold(reasons)
+	r.withhold(strings.ReplaceAll(reasons, r.handedOver(), ""))
 	return err
 }
 

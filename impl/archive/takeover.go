@@ -36,8 +36,9 @@ func (r *recoverer) takeOver() error {
 	return nil
 }
 
-// handedOver is the reason that an archive gets when this store leaves it behind.
+// handedOver is the reason that an archive gets when this store leaves it behind. Its number tells this recovery from
+// an earlier one into the same path.
 func (r *recoverer) handedOver() string {
 	dir, _ := filepath.Abs(r.dir) // The reason holds without a path too.
-	return fmt.Sprintf("this archive was restored into %q, which may have given out claims since\n", dir)
+	return fmt.Sprintf("this archive was restored into %q (recovery %s), which may have given out claims since\n", dir, r.number)
 }

@@ -46,7 +46,7 @@ type Store struct {
 	release   func() error // lets a repair into the folder again
 }
 
-// Close waits for the calls under way and closes the store.
+// Close waits for the commits under way and closes the store. A call that still has to read or publish then fails.
 func (s *Store) Close() error { return errors.Join(s.core.Close(), s.release()) }
 
 // Core returns what package dispatch builds on. Only this module can call it.
