@@ -175,14 +175,13 @@ func (g *Gateways) Approve(visit int, approver string, now time.Time) bool {
 	return true
 }
 
-// Deny reports whether a denial is accepted. Denying an approved call claims its slot and ends it (C10), which A6 does
-// not allow once the approval's approver is revoked.
+// Deny reports whether a denial is accepted. Denying an approved call claims its slot and ends it, unless the
+// approval's approver is revoked (C10).
 func (g *Gateways) Deny(visit int, approver string) bool {
-	if g.revoked(approver) || !g.approvable(visit) || g.has(factIntent, visit) || g.has(factDenial, visit) ||
-		g.approverRevoked(visit) {
+	if g.revoked(approver) || !g.approvable(visit) || g.has(factIntent, visit) || g.has(factDenial, visit) {
 		return false
 	}
-	if g.has(factApproval, visit) {
+	if g.has(factApproval, visit) && !g.approverRevoked(visit) {
 		g.note(fact{kind: factIntent, visit: visit})
 		g.note(fact{kind: factResult, visit: visit})
 	}

@@ -247,11 +247,12 @@ func TestGatewayClauses(t *testing.T) {
 			b.judge(a, CallClaimable)
 			b.Revoke("ann")
 			b.is(b.Claim(0, 0), false)
-			b.is(b.Deny(0, "bob"), false)
 			b.open()
 			visit := b.judge(a, CallWaits)
 			b.is(b.Approve(visit, "ann", b.now), false)
 			b.is(b.Deny(visit, "ann"), false)
+			b.is(b.Deny(0, "bob"), true)
+			b.judge(a, CallDenied)
 		}},
 		{"A7 and A8 only approvals earn under supervision", func(b *bench) {
 			b.start(readCall("/a"))

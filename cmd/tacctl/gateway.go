@@ -61,14 +61,34 @@ func gateways(cmd *cobra.Command, dir string) (stores []*storeFlags, err error) 
 // inEach calls use for each of the stores, so that one which fails hides no other. Among several, suffix names the store.
 func inEach(stores []*storeFlags, use func(store *storeFlags, suffix string) error) (err error) {
 	for _, store := range stores {
-		if len(stores) == 1 {
-			return use(store, "")
-		}
-		if failure := use(store, fmt.Sprintf("  in %q", filepath.Base(store.dir))); failure != nil {
-			err = errors.Join(err, fmt.Errorf("%s: %w", store.dir, failure))
-		}
+		err = errors.Join(err, inOneOf(stores, store, use))
 	}
 	return err
+}
+
+// inAllAtOnce is [inEach] for a use that lasts. It warns of a store that fails while others go on.
+func inAllAtOnce(cmd *cobra.Command, stores []*storeFlags, use func(store *storeFlags, suffix string) error) (err error) {
+	ended := make(chan error)
+	for _, store := range stores {
+		go func() { ended <- inOneOf(stores, store, use) }()
+	}
+	for range stores[1:] {
+		if failure := <-ended; failure != nil {
+			cmd.PrintErrln("tacctl: warning: no longer following", failure)
+			err = errors.Join(err, failure)
+		}
+	}
+	return errors.Join(err, <-ended)
+}
+
+func inOneOf(stores []*storeFlags, store *storeFlags, use func(store *storeFlags, suffix string) error) error {
+	if len(stores) == 1 {
+		return use(store, "")
+	}
+	if err := use(store, fmt.Sprintf("  in %q", filepath.Base(store.dir))); err != nil {
+		return fmt.Errorf("%s: %w", store.dir, err)
+	}
+	return nil
 }
 
 // confirm shows what is about to be signed, and asks first if there is a terminal to ask at.

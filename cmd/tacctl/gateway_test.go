@@ -118,7 +118,9 @@ func TestLogFollowsAsJSONAndEndsWithAStoreThatFails(t *testing.T) {
 	before, _ := follows(t, "log --follow --json", func(*testing.T) {})
 	require.Equal(t, want, joined(before...))
 	addBrokenStore(t, "z")
-	invoke(t, "log --follow").failed(t, 1)
+	got := invoke(t, "log --follow --store "+userStore("z"))
+	got.failed(t, 1)
+	require.NotContains(t, got.stderr, "warning")
 }
 
 func TestLogCountsAnApprovedCallAsRefusedAndNotAsPending(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/internal/gateway/guard"
@@ -36,17 +35,11 @@ func logCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !f.follow {
-				return inEach(stores, func(store *storeFlags, suffix string) error {
-					return f.list(cmd.Context(), store, suffix)
-				})
+			list := func(store *storeFlags, suffix string) error { return f.list(cmd.Context(), store, suffix) }
+			if f.follow {
+				return inAllAtOnce(cmd, stores, list)
 			}
-			followers, ctx := errgroup.WithContext(cmd.Context())
-			_ = inEach(stores, func(store *storeFlags, suffix string) error {
-				followers.Go(func() error { return f.list(ctx, store, suffix) })
-				return nil
-			})
-			return followers.Wait()
+			return inEach(stores, list)
 		},
 	}
 	addGateways(cmd, &dir)

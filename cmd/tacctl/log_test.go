@@ -197,3 +197,23 @@ func TestLogListsAndFollowsEachOfManyStores(t *testing.T) {
 	before, _ := follows(t, "log --follow --pending", func(*testing.T) {})
 	require.ElementsMatch(t, want, before)
 }
+
+func TestLogFollowsTheOtherStoresWhenOneFailsAndSaysSoAtOnce(t *testing.T) {
+	newGateway(t)
+	addBrokenStore(t, "broken")
+	synctest.Test(t, func(t *testing.T) {
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		stdout, stderr, status := new(stream), new(stream), make(chan int, 1)
+		go func() { status <- run(ctx, []string{"log", "--follow", "--refused"}, nil, stdout, stderr) }()
+		synctest.Wait()
+		require.Contains(t, stderr.String(), "tacctl: warning: no longer following "+userStore("broken")+": ")
+		require.Empty(t, status, stderr.String())
+		output(t, "deny "+waitingCall)
+		time.Sleep(guard.IdleTime)
+		interrupt()
+		require.Equal(t, 1, <-status, stderr.String())
+		require.Equal(t, 3, strings.Count(stdout.String(), `  in "one"`), stderr.String())
+		require.Contains(t, stderr.String(), "tacctl: "+userStore("broken")+": ")
+	})
+}

@@ -109,6 +109,8 @@ func TestARequestIsRefusedWhileTheServerIsBehind(t *testing.T) {
 			r.server.behind.Store(false)
 			r.send(ping)
 			require.Equal(t, ping, r.only(&r.server.received))
+			r.server.say(answer)
+			require.Equal(t, answer+"\n", r.only(&r.client.received))
 		}
 	})
 }

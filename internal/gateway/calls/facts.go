@@ -56,11 +56,12 @@ type Facts struct {
 	Tool string `json:"tool"`
 	// Place is zero for a call of format 2 or before, whose payload is the message alone.
 	Place Place `json:"place"`
-	// Exact, Shape, Names and Files are as in [policy.Call] and [policy.Resolved].
-	Exact string     `json:"exact,omitempty"`
-	Shape string     `json:"shape"`
-	Names [][]string `json:"names,omitempty"`
-	Files []string   `json:"files,omitempty"`
+	// Exact, Shape, Names, InputPaths and Files are as in [policy.Call] and [policy.Resolved].
+	Exact      string     `json:"exact,omitempty"`
+	Shape      string     `json:"shape"`
+	Names      [][]string `json:"names,omitempty"`
+	InputPaths []string   `json:"input_paths,omitempty"`
+	Files      []string   `json:"files,omitempty"`
 	// Withheld says that the message has lost its content, because it touched secrets.
 	Withheld bool `json:"withheld,omitempty"`
 	// Doubts is the ID of the call that this visit keeps open (C13).
@@ -70,7 +71,7 @@ type Facts struct {
 // FactsOf puts together the facts of a call.
 func FactsOf(call policy.Call, place Place, paths policy.Resolved) Facts {
 	return Facts{
-		Tool: call.Tool, Place: place, Names: paths.Names, Files: paths.Files,
+		Tool: call.Tool, Place: place, Names: paths.Names, InputPaths: paths.InputPaths, Files: paths.Files,
 		Exact: hex.EncodeToString(call.Exact[:16]), Shape: hex.EncodeToString(call.Shape[:16]),
 	}
 }
@@ -98,6 +99,12 @@ func Read(payload []byte) (facts Facts) {
 		paths.Names = append(paths.Names, []string{path.Name()})
 	}
 	return FactsOf(call, Place{}, paths)
+}
+
+// Paths returns what the rules saw of the call. For one of format 2 the log has no record of that.
+func (f Facts) Paths() (paths []string, recorded bool) {
+	relative := func(name string) bool { return !filepath.IsAbs(name) }
+	return append(slices.DeleteFunc(slices.Concat(f.Names...), relative), f.InputPaths...), !f.placeless()
 }
 
 // alike reports whether a later call is the same as this one, however its paths and numbers are spelt (C2).

@@ -46,7 +46,8 @@ type Call struct {
 // ID returns the name under which people know the call.
 func (c *Call) ID() string { return ID(c.Slot, c.Digest) }
 
-// Withdrawal starts the sink's name in an intent that withdraws an approval (C10).
+// Withdrawal starts the sink's name in an intent that withdraws an approval, or the operation of a binding that does so.
+// Such a binding's resource is the call's ID (C10).
 const Withdrawal = "withdrawn by "
 
 // Index is the state after some record of a log.
@@ -163,6 +164,9 @@ func (x *Index) bind(b *wire.Binding) {
 		x.forget(func(tool string) bool {
 			return b.PayloadDigest == wire.Sum(nil) || b.PayloadDigest == wire.Sum([]byte(tool))
 		})
+	}
+	if slot := SlotOf(b.Resource); strings.HasPrefix(b.Operation, Withdrawal) {
+		x.change(slot.Episode, slot.Visit, x.deny)
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/archivefile"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 )
 
@@ -219,4 +220,24 @@ func (b *book) fill(ctx context.Context, wanted wire.Outcome, messages ...consum
 	default:
 		return fmt.Errorf("the store answers the %s with %s", wire.KindOf(messages[len(answers)-1].Envelope), last)
 	}
+}
+
+// note logs an act of the operator's as a binding in the next slot. No visit follows it, so its episode is closed.
+func (b *book) note(ctx context.Context, act, about string, payload []byte) error {
+	ingress, err := readKey(b.store, folder.IngressKey)
+	if err != nil {
+		return err
+	}
+	return b.inNextSlot(ctx, func() error {
+		binding := b.binding(act, 0, payload)
+		binding.Resource = about
+		envelope, err := wire.Sign(ingress, binding)
+		if err != nil {
+			return err
+		}
+		if err := b.fill(ctx, wire.Installed, consumer.Message{Envelope: envelope}); err != nil {
+			return err
+		}
+		return b.store.CloseEpisode(ctx, binding.Slot().Episode)
+	})
 }

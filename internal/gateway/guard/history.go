@@ -81,6 +81,12 @@ func newCall(s *consumer.Store, r *wire.Request, record wire.Record) *Call {
 // tell adds what a record says to the call that it is about.
 func tell(body wire.Body, find func(episode string, visit int) *Call) {
 	switch b := body.(type) {
+	case *wire.Binding:
+		if approver, withdrawn := strings.CutPrefix(b.Operation, calls.Withdrawal); withdrawn && b.Series == calls.Series {
+			slot := calls.SlotOf(b.Resource)
+			c := find(slot.Episode, slot.Visit)
+			c.Approver, c.Verdict = approver, wire.Deny
+		}
 	case *wire.Receipt:
 		c := find(b.Episode, b.Visit)
 		for _, finding := range policy.Recall(b.Findings) {
@@ -128,7 +134,8 @@ func (known policies) quote(ctx context.Context, s *consumer.Store, c Call) Call
 // ErrNoCall is wrapped by the error for an id that no call has.
 var ErrNoCall = errors.New("there is no such call")
 
-// Find returns the call with an id. It reads only that call's records, so it leaves Pending false.
+// Find returns the call with an id. It reads only that call's records, so it leaves Pending false, and misses a denial
+// that has a slot of its own (C10).
 func Find(ctx context.Context, s *consumer.Store, id string) (Call, error) {
 	slot := calls.SlotOf(id)
 	var entries []storage.Entry

@@ -32,9 +32,9 @@ type examined struct {
 func (g *Guard) examine(caller relay.Caller, call policy.Call, line []byte) examined {
 	e := examined{Caller: caller, call: call, line: line}
 	var paths policy.Resolved
-	paths, e.setting = g.site.setting(g.policy, g.offering.Digest, call, caller.Tool)
+	unaccepted := g.policy.Unaccepted(g.offering.Digest, call.Method, call.Tool, caller.Tool)
+	paths, e.setting, e.findings = g.site.examine(g.policy, inquiry{call: call, tool: caller.Tool, unaccepted: unaccepted})
 	e.facts = calls.FactsOf(call, g.site.place(), paths)
-	_, e.findings = g.policy.Assess(call, e.setting)
 	return e
 }
 
@@ -162,9 +162,11 @@ func command(slot wire.Slot, payload []byte) dispatch.Command {
 }
 
 // spent reports whether a claim was refused because its slot has an intent.
-func spent(err error) bool {
+func spent(err error) bool { return refusedAs(err, dispatch.Duplicate, dispatch.Indeterminate) }
+
+func refusedAs(err error, codes ...dispatch.Code) bool {
 	refusal, refused := errors.AsType[*dispatch.Refusal](err)
-	return refused && (refusal.Code == dispatch.Duplicate || refusal.Code == dispatch.Indeterminate)
+	return refused && slices.Contains(codes, refusal.Code)
 }
 
 // judgeInput judges what a client adds to a call that is under way. An input that passes is part of that call's visit. One

@@ -11,7 +11,6 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/durable"
 	"github.com/tac/tac/internal/folder"
-	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/rpc"
 )
@@ -57,15 +56,6 @@ func replaceFile(path string, text []byte) error {
 
 // pin accepts the server, and those of its tools that a policy lists.
 func (o offering) pin(p *policy.Policy) *policy.Policy { return p.Pin(o.Digest, o.Tools, o.Whole) }
-
-// pathsOf returns what the rules saw of a logged call. One of format 2 has no record of that, so it is resolved now.
-func (o offering) pathsOf(payload []byte, call policy.Call) []string {
-	facts := calls.Read(payload)
-	if facts.Place.Digest == "" {
-		return o.Places.Resolve(call).Paths
-	}
-	return slices.DeleteFunc(slices.Concat(facts.Names...), func(name string) bool { return !filepath.IsAbs(name) })
-}
 
 // tool returns the definition of that name, or the zero one.
 func (o offering) tool(name string) policy.Tool {

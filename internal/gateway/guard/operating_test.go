@@ -132,11 +132,8 @@ func TestACallThatHasNotRunCanBeDeniedWhateverHasHappenedSince(t *testing.T) {
 				calls := []string{g.waits("wipe", `{"n":0}`), g.waits("wipe", `{"n":1}`)}
 				g.approve(calls[1])
 				since(g)
-				if name == "a new agent" || name == "revocation" {
-					// By D5 the approved slot cannot be claimed, so its approval cannot be withdrawn either. The retry can be denied.
-					require.ErrorContains(t, Decide(g.ctx, g.store, g.key("night"), g.find(calls[1]), wire.Deny), "revoked")
+				if name == "a new agent" {
 					g = g.restart()
-					calls[1] = g.waits("wipe", `{"n":1}`)
 				}
 				for n, id := range calls {
 					require.NoError(t, Decide(g.ctx, g.store, g.key("night"), g.find(id), wire.Deny), n)

@@ -100,14 +100,33 @@ func (s *site) noteRoots(uris []string, logger *log.Logger) {
 	}
 }
 
-// setting resolves a call's paths, and makes the checks that hold under any policy, even in shadow.
-func (s *site) setting(p *policy.Policy, server wire.Digest, call policy.Call, tool policy.Tool) (paths policy.Resolved, setting policy.Setting) {
-	if call.Fault != nil {
-		return paths, setting
+// inquiry is a call that is to be judged, approved or tried, with what is known of it beside its message.
+type inquiry struct {
+	call policy.Call
+	tool policy.Tool
+	// unaccepted says why the tool is not on offer, if it is not.
+	unaccepted *policy.Finding
+	// logged is set for a call from the log, whose paths count as they were then.
+	logged calls.Facts
+}
+
+// examine finds all that fires on a call.
+func (s *site) examine(p *policy.Policy, q inquiry) (paths policy.Resolved, setting policy.Setting, findings []policy.Finding) {
+	if q.call.Fault == nil {
+		paths = s.Resolve(q.call)
+		setting = s.setting(p, q, paths)
 	}
-	paths = s.Resolve(call)
-	setting.Paths = paths.Paths
-	for _, finding := range []*policy.Finding{s.own.touched(s.Places, call), p.Unaccepted(server, call.Method, call.Tool, tool)} {
+	_, findings = p.Assess(q.call, setting)
+	return paths, setting, findings
+}
+
+// setting makes the checks that hold under any policy, even in shadow.
+func (s *site) setting(p *policy.Policy, q inquiry, paths policy.Resolved) policy.Setting {
+	setting := policy.Setting{Paths: paths.Paths}
+	if then, recorded := q.logged.Paths(); recorded {
+		setting.Paths = then
+	}
+	for _, finding := range []*policy.Finding{s.own.touched(s.Places, q.call), q.unaccepted} {
 		if finding != nil {
 			setting.Findings = append(setting.Findings, *finding)
 		}
@@ -115,8 +134,8 @@ func (s *site) setting(p *policy.Policy, server wire.Digest, call policy.Call, t
 	if paths.TooDeep && !slices.Contains(setting.Findings, tooDeep) {
 		setting.Findings = append(setting.Findings, tooDeep)
 	}
-	if err := p.Mistyped(call, tool); err != nil {
+	if err := p.Mistyped(q.call, q.tool); err != nil {
 		setting.Findings = append(setting.Findings, policy.Finding{Kind: policy.Veto, Rule: "argument types", Detail: err.Error()})
 	}
-	return paths, setting
+	return setting
 }

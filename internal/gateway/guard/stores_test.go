@@ -257,7 +257,8 @@ func TestAFirstPolicyOfEitherModeTakesOverFromEveryKindOfStore(t *testing.T) {
 	w.link("state/tac/link", "far")
 	for _, w.options.Unsupervised = range []bool{true, false} {
 		g := w.withStore(fmt.Sprint("state/tac/", w.options.Unsupervised), "").start()
-		require.NotContains(t, g.guard.NewSession(0).Policy.Tools, "read", "a former policy hides it")
+		require.Regexp(t, `"(ask|unlisted tool)"`, g.refuses("read", "{}"), "a former policy hides it")
+		require.Subset(t, g.guard.NewSession(0).Policy.Ask, asked)
 	}
 	written, err := policy.Read(w.path("state/tac/false/policy.yaml"))
 	require.NoError(t, err)

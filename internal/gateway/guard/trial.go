@@ -43,13 +43,10 @@ func outcome(level int, findings []policy.Finding) string {
 	return fmt.Sprint("level ", level)
 }
 
-// judge takes a past call's paths from its payload, and resolves those of an example, whose payload is nil.
-func (d *Draft) judge(p *policy.Policy, call policy.Call, payload []byte) string {
-	_, setting := d.site.setting(p, d.offering.Digest, call, d.offering.tool(call.Tool))
-	if payload != nil {
-		setting.Paths = d.offering.pathsOf(payload, call)
-	}
-	_, findings := p.Assess(call, setting)
+// judge takes a past call's paths from its facts, and resolves those of an example, which has none.
+func (d *Draft) judge(p *policy.Policy, call policy.Call, logged calls.Facts) string {
+	tool := d.offering.tool(call.Tool)
+	_, _, findings := d.site.examine(p, inquiry{call, tool, p.Unaccepted(d.offering.Digest, call.Method, call.Tool, tool), logged})
 	return outcome(p.Level(call), findings)
 }
 
@@ -65,7 +62,7 @@ func (d *Draft) TryPast(ctx context.Context, each func(Trial) error) error {
 		}
 		return each(Trial{
 			Call:   visible(fmt.Sprintf("%s %.80q %.200s", c.ID, c.Tool, c.Arguments)),
-			Before: outcome(c.Level, fired), After: d.judge(d.draft, policy.ParseCall(calls.Line(c.payload)), c.payload),
+			Before: outcome(c.Level, fired), After: d.judge(d.draft, policy.ParseCall(calls.Line(c.payload)), calls.Read(c.payload)),
 		})
 	})
 }
@@ -104,9 +101,9 @@ func (d *Draft) TryExamples(file string, each func(Trial) error) error {
 		if call.Fault != nil {
 			return fmt.Errorf("%s: call %d: %w", file, i+1, call.Fault)
 		}
-		trial := Trial{Call: visible(fmt.Sprintf("%q %s", call.Tool, call.Arguments)), After: d.judge(d.draft, call, nil), Expected: example.Expect}
+		trial := Trial{Call: visible(fmt.Sprintf("%q %s", call.Tool, call.Arguments)), After: d.judge(d.draft, call, calls.Facts{}), Expected: example.Expect}
 		if d.inForce != nil {
-			trial.Before = d.judge(d.inForce, call, nil)
+			trial.Before = d.judge(d.inForce, call, calls.Facts{})
 		}
 		if err := each(trial); err != nil {
 			return err

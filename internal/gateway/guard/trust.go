@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/tac/tac/impl/consumer"
-	"github.com/tac/tac/impl/wire"
-	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
 	"github.com/tac/tac/internal/gateway/rpc"
@@ -96,20 +94,6 @@ func ResetTrust(ctx context.Context, s *consumer.Store, tool string) error {
 		if tool != "" && p.Tools[tool] == nil && !slices.ContainsFunc(b.Standings(), func(s *calls.Standing) bool { return s.Tool == tool }) {
 			return ErrNoTool
 		}
-		ingress, err := readKey(s, folder.IngressKey)
-		if err != nil {
-			return err
-		}
-		return b.inNextSlot(ctx, func() error {
-			binding := b.binding(calls.ResetOperation, 0, []byte(tool))
-			envelope, err := wire.Sign(ingress, binding)
-			if err != nil {
-				return err
-			}
-			if err := b.fill(ctx, wire.Installed, consumer.Message{Envelope: envelope}); err != nil {
-				return err
-			}
-			return s.CloseEpisode(ctx, binding.Slot().Episode)
-		})
+		return b.note(ctx, calls.ResetOperation, resource, []byte(tool))
 	})
 }

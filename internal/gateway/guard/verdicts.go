@@ -36,7 +36,7 @@ func (b *book) decide(ctx context.Context, d *dispatch.Dispatcher, key *wire.Pri
 	case c.State == calls.Denied:
 		return nil
 	case c.Approver != "":
-		return withdraw(ctx, d, call, grant.Approver)
+		return b.withdraw(ctx, d, call, grant.Approver)
 	}
 	if err != nil {
 		return err
@@ -52,12 +52,16 @@ func (b *book) decide(ctx context.Context, d *dispatch.Dispatcher, key *wire.Pri
 
 var errTooLate = errors.New("its approval has been used")
 
-// withdraw spends the slot's one intent on nothing (C10).
-func withdraw(ctx context.Context, d *dispatch.Dispatcher, call Call, approver string) error {
-	_, err := d.Claim(ctx, command(call.Slot, call.payload), fmt.Sprintf("%s%.200s", calls.Withdrawal, approver))
-	if spent(err) {
+// withdraw spends the slot's one intent on nothing. A slot that a revoked key has signed can have no intent, so its denial
+// takes a slot of its own (C10).
+func (b *book) withdraw(ctx context.Context, d *dispatch.Dispatcher, call Call, approver string) error {
+	withdrawal := fmt.Sprintf("%s%.200s", calls.Withdrawal, approver)
+	switch _, err := d.Claim(ctx, command(call.Slot, call.payload), withdrawal); {
+	case spent(err):
 		return errTooLate
-	} else if err != nil {
+	case refusedAs(err, dispatch.Revoked):
+		return b.note(ctx, withdrawal, call.ID, nil)
+	case err != nil:
 		return err
 	}
 	return d.Report(context.WithoutCancel(ctx), call.Slot, wire.Failed)
@@ -76,10 +80,9 @@ func (b *book) checkApprovable(ctx context.Context, c *calls.Call, call Call, no
 	}
 	parsed := policy.ParseCall(calls.Line(call.payload))
 	o := readOffering(b.store.Dir()) // Without it, a relative path of format 2 is read from the root.
-	_, findings := p.Assess(parsed, policy.Setting{Paths: o.pathsOf(call.payload, parsed)})
-	if p.Tools[parsed.Tool] == nil {
-		findings = append(findings, policy.Finding{Kind: policy.Veto, Rule: "unlisted tool"})
-	}
+	// Gateways with other servers may share the store, so each checks at the retry that its own is the accepted one.
+	at := site{Places: o.Places}
+	_, _, findings := at.examine(p, inquiry{parsed, o.tool(parsed.Tool), p.Unlisted(parsed.Method, parsed.Tool), c.Facts})
 	if policy.Forbids(findings) {
 		return fmt.Errorf("the policy now forbids it: %s", policy.Summarize(findings))
 	}

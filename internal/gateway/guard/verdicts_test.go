@@ -151,3 +151,63 @@ func TestAKeyWithoutAGrantWithdrawsNothing(t *testing.T) {
 	require.Error(t, Decide(g.ctx, g.store, g.key("stranger"), g.find(id), wire.Deny))
 	require.Equal(t, id, g.begins("edit", "{}").ID)
 }
+
+func TestWhateverForbidsACallNowPreventsItsApproval(t *testing.T) {
+	w := newWorld(t, levels)
+	w.tools = toolsOf(`[{"name":"write","inputSchema":{"properties":{"n":{"type":"integer"}}}}]`)
+	g := w.start()
+	g.link("work/link", "work/bad")
+	g.link("work/bad", "fine")
+	waiting := map[string]string{}
+	for arguments, why := range map[string]string{
+		`{"path":"a"},"inputResponses":{"q":{"paths":["x","link"]}}`: `veto "my-veto"`,
+		`{"path":"b"},"inputResponses":{"path":"bad","file":"x"}`:    `veto "my-veto"`,
+		`{"n":"1"}`: `veto "argument types"`,
+	} {
+		waiting[g.waits("write", arguments)] = why
+	}
+	allowed := g.waits("write", `{"path":"c","n":1},"inputResponses":{"path":"link/../x"}`)
+	g.apply("tools: {write: 1}\n" + rule("veto", `paths.exists(p, p.endsWith("/bad")) || has(args.n) && args.n == 2`))
+	for id, why := range waiting {
+		require.EqualError(t, g.decide(id, wire.Approve), "the policy now forbids it: "+why)
+	}
+	g.approve(allowed)
+}
+
+func TestAnApprovedCallCanBeDeniedAfterAKeyHasLostItsGrant(t *testing.T) {
+	for _, key := range []string{"approver", "agent", "observer"} {
+		t.Run(key, func(t *testing.T) {
+			g := supervised(t, levels)
+			other, id := g.waits("edit", `{"n":1}`), g.waits("edit", "{}")
+			g.approve(id)
+			g.putKey(key, "new")
+			if key == "approver" {
+				require.NoError(t, AddApprover(g.ctx, g.store, nil, "operator", g.key("new").Public()))
+			}
+			g = g.restart()
+			g.deny(id)
+			require.True(t, g.published())
+			require.Equal(t, deniedText(id), g.refuses("edit", "{}"))
+			logged := g.logged()
+			require.Equal(t, []string{other, id}, ids(logged))
+			require.Empty(t, logged[0].Verdict)
+			require.Equal(t, []any{"operator", wire.Deny, ""}, []any{logged[1].Approver, logged[1].Verdict, logged[1].Ending})
+			g.waits("edit", `{"n":1}`)
+		})
+	}
+}
+
+func TestOnlyADenialInTheGatewaysOwnSeriesIsShownAsOne(t *testing.T) {
+	g := supervised(t, levels)
+	id := g.waits("edit", "{}")
+	other := g.plan()
+	other.Series = "other"
+	g.sign("root", other, g.guard.policy.Text)
+	g.sign("ingress", &wire.Binding{
+		Audience: "test", Series: "other", Role: "agent", Agent: "agent", Operation: "withdrawn by x", Resource: id, PayloadDigest: wire.Sum(nil),
+	}, nil)
+	require.NoError(t, ResetTrust(g.ctx, g.store, ""))
+	require.Equal(t, "server", bodies[*wire.Binding](g.world)[2].Resource, "a reset names no call")
+	require.Empty(t, g.logged()[0].Verdict)
+	g.approve(id)
+}

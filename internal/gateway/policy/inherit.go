@@ -18,9 +18,9 @@ type Former struct {
 	Offered []Tool
 }
 
-// hides reports whether the operator has left out a tool that was on offer.
+// hides reports whether the operator has left out a tool that was on offer. Without supervision, a method needs no listing.
 func (f Former) hides(name string) bool {
-	offered := slices.Contains(Readers(), name) || slices.ContainsFunc(f.Offered, func(t Tool) bool { return t.Name == name })
+	offered := f.Supervised() && slices.Contains(Readers(), name) || slices.ContainsFunc(f.Offered, func(t Tool) bool { return t.Name == name })
 	return offered && f.Tools[name] == nil
 }
 
@@ -30,15 +30,16 @@ var shippedRules = sync.OnceValue(func() []Rule {
 	return p.Rules
 })
 
-// inherited writes what the former policies say of the listed tools: the entries of ask, and the rules that a first
-// policy lacks.
-func inherited(follows []Former, listed []string) (ask, rules string) {
+// inherited writes what the former policies say of the listed tools: the entries of ask, and the rules that are not
+// known already.
+func inherited(follows []Former, listed []string, known []Rule) (ask, rules string) {
 	unlisted := func(tool string) bool { return !slices.Contains(listed, tool) }
 	var asked []string
-	known := slices.Clone(shippedRules())
 	for _, former := range follows {
-		for _, tool := range slices.DeleteFunc(slices.Clone(former.Ask), unlisted) {
-			asked = append(asked, strconv.QuoteToASCII(tool))
+		for _, tool := range listed {
+			if slices.Contains(former.Ask, tool) || former.hides(tool) {
+				asked = append(asked, strconv.QuoteToASCII(tool))
+			}
 		}
 		for _, r := range former.Rules {
 			forAll := len(r.Tools) == 0

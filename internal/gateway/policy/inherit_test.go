@@ -24,7 +24,8 @@ func named(names string) (tools []Tool) {
 
 func TestAFirstPolicyKeepsHigherLevelsAndHiddenTools(t *testing.T) {
 	tools := append([]Tool{toolOf(t, reader), readerWith(t, "read", "stat")}, named("write delete move new")...)
-	first := Former{policyFile(t, "tools: {read: 1, stat: 0, write: 0, move: 3, resources/read: 2, resources/subscribe: 0}"), "/first", named("read delete move")}
+	first := Former{policyFile(t, "pinned: {}\ntools: {read: 1, stat: 0, write: 0, move: 3, resources/read: 2, resources/subscribe: 0}"),
+		"/first", named("read delete move")}
 	second := Former{policyFile(t, "tools: {read: 2, delete: 0, resources/read: 1, resources/subscribe: 0, prompts/get: 0}"), "/second\n", named("move")}
 	require.Equal(t, `
   "resources/read": 2  # as in "/first"
@@ -78,7 +79,7 @@ func TestAFirstPolicyHasEachRuleOnce(t *testing.T) {
 
 func TestAFirstPolicyFollowsTheStrictestFormerOneWhereverThatStands(t *testing.T) {
 	tools := []Tool{toolOf(t, reader), {Name: "write"}, {Name: "delete"}}
-	strict := Former{Offered: tools, Policy: policyFile(t, `{tools: {read: 3, write: 3}, ask: [write, read], rules: [
+	strict := Former{Offered: tools, Policy: policyFile(t, `{pinned: {}, tools: {read: 3, write: 3}, ask: [write, read], rules: [
 		{name: one, kind: veto, when: x}, {name: two, kind: norm, tools: [write, delete, read], when: x}, {name: three, kind: risk, when: x}]}`)}
 	lax := Former{Offered: tools, Policy: policyFile(t, "{shadow: true, window: 0, tools: {read: 1, write: 0, delete: 0}}")}
 	for _, follows := range among(strict, lax, lax) {
@@ -108,4 +109,31 @@ func TestRulesThatDifferSlightlyAreAllInheritedEveryTime(t *testing.T) {
 		p := policyFile(t, string(Template(named("read write move"), true, former, former)))
 		require.Equal(t, former.Rules, p.Rules[3:])
 	}
+}
+
+func TestAnUnsupervisedFirstPolicyIsNoWeakerThanTheFormerOne(t *testing.T) {
+	former := Former{Store: "/former", Offered: named("read write hidden"), Policy: policyFile(t, `{pinned: {}, ask: [write],
+		tools: {read: 1, write: 3, gone: 1, resources/read: 2, resources/subscribe: 0, files/read: 1},
+		rules: [{name: mine, kind: veto, tools: [read, files/read], when: 'true'}]}`)}
+	former.Rules = append(former.Rules, shippedRules()[0])
+	text := Template([]Tool{toolOf(t, reader), {Name: "write"}, readerWith(t, "read", "hidden")}, false, former, former)
+	require.Equal(t, `
+  "read": 1  # as in "/former"
+  "write": 3  # it may destroy something
+  "hidden": 3  # it is left out in "/former", so ask refuses it here
+  "resources/read": 2  # as in "/former"
+  "resources/subscribe": 0  # this method of MCP counts as a tool
+  "prompts/get": 3  # it is left out in "/former", so ask refuses it here
+  "files/read": 1  # as in "/former"`, toolLines(text))
+	p := parse(t, text)
+	require.Equal(t, []string{"hidden", "prompts/get", "write"}, p.Ask)
+	require.Equal(t, `veto "mine", norm "no-secrets"`, fired(t, p, callOf(t, "read", `{"path":".env"}`)))
+}
+
+func TestAnUnsupervisedPolicyHidesNoMethodByLeavingItOut(t *testing.T) {
+	former := Former{Policy: policyFile(t, "tools: {files/read: 0}")}
+	want := map[string]Whole{ResourceRead: 0, ResourceSubscribe: 0, PromptGet: 0}
+	require.Equal(t, want, levelsOf(policyFile(t, string(Template(nil, true, former)))))
+	want["files/read"] = 0
+	require.Equal(t, want, levelsOf(policyFile(t, string(Template(nil, false, Former{Policy: new(Policy)}, former)))))
 }

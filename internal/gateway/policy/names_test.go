@@ -53,7 +53,7 @@ func TestAFirstPolicyInheritsForEachToolAndNotForThoseWithNearNames(t *testing.T
 		hidden := (i + 1) % len(names)
 		rule := Rule{Name: name, Kind: Risk, Tools: []string{name}, When: "// " + name + "\n\n  true\n", Message: name}
 		former := Former{Store: name, Offered: []Tool{tools[i], tools[hidden]}, Policy: &Policy{
-			Shadow: true, Tools: map[string]*Whole{name: new(Whole(2))}, Ask: []string{name}, Rules: []Rule{rule},
+			Pinned: new(Pins), Shadow: true, Tools: map[string]*Whole{name: new(Whole(2))}, Ask: []string{name}, Rules: []Rule{rule},
 		}}
 		want := map[string]Whole{}
 		for _, other := range names {

@@ -25,6 +25,8 @@ type Resolved struct {
 	Paths []string
 	// Names has, for each of [Call.Paths], its cleaned text and its readings, sorted.
 	Names [][]string
+	// InputPaths holds the readings of the paths in a later input.
+	InputPaths []string
 	// Files is what a person is shown: where the readings end. It leaves out a string that is only guessed to be a path,
 	// unless there is such a file.
 	Files []string
@@ -52,9 +54,11 @@ func (p Places) Resolve(call Call) (r Resolved) {
 		}
 		if r.Paths = append(r.Paths, readings...); i < len(call.Paths) {
 			r.Names = append(r.Names, distinct(append(readings, text.Name())))
+		} else {
+			r.InputPaths = append(r.InputPaths, readings...)
 		}
 	}
-	r.Paths, r.Files = distinct(r.Paths), distinct(r.Files)
+	r.Paths, r.InputPaths, r.Files = distinct(r.Paths), distinct(r.InputPaths), distinct(r.Files)
 	return r
 }
 

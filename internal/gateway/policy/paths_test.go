@@ -92,7 +92,9 @@ func TestTheNamesFollowTheOrderOfThePaths(t *testing.T) {
 
 func TestThePathsOfALaterInputAreJudgedButNameNoCall(t *testing.T) {
 	call := laterRound(t, `{"path":"/a","name":"n","text":"x/y"}`, `{"dir":"/b","file":"/c","answer":"yes","text":"d/e"}`)
-	require.Equal(t, Resolved{Paths: []string{"/a", "/b", "/c"}, Names: [][]string{{"/a"}}, Files: []string{"/a", "/b", "/c"}}, placesWith().Resolve(call))
+	require.Equal(t, Resolved{
+		Paths: []string{"/a", "/b", "/c"}, Names: [][]string{{"/a"}}, InputPaths: []string{"/b", "/c"}, Files: []string{"/a", "/b", "/c"},
+	}, placesWith().Resolve(call))
 }
 
 func TestAGuessedPathIsShownOnlyIfThereIsSuchAFile(t *testing.T) {

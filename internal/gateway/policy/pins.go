@@ -56,15 +56,23 @@ func (pins *Pins) digest(t Tool) string {
 // definition of that name, which is zero if it has none.
 func (p *Policy) Unaccepted(server wire.Digest, method, name string, tool Tool) *Finding {
 	const cure = ", and waits for the operator to run: tacctl policy apply"
-	switch {
+	switch unlisted := p.Unlisted(method, name); {
 	case !p.Supervised():
 		return nil
 	case server != p.Pinned.Server:
 		return &Finding{Veto, "other server", "this is not the server that was accepted" + cure}
-	case p.Tools[name] == nil || method != ToolCall && !isMethod(name):
-		return &Finding{Veto, "unlisted tool", "the policy does not list it"}
+	case unlisted != nil:
+		return unlisted
 	case method == ToolCall && (tool.Name != name || !p.Pinned.Accepts(tool)):
 		return &Finding{Veto, "changed tool", "its definition is not the one that was accepted" + cure}
+	}
+	return nil
+}
+
+// Unlisted is the part of [Policy.Unaccepted] that is the same for every server.
+func (p *Policy) Unlisted(method, name string) *Finding {
+	if p.Tools[name] == nil || method != ToolCall && !isMethod(name) {
+		return &Finding{Veto, "unlisted tool", "the policy does not list it"}
 	}
 	return nil
 }

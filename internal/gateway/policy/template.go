@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -25,34 +26,46 @@ func Template(tools []Tool, supervised bool, follows ...Former) []byte {
 	var levels []byte
 	var listed []string
 	list := func(name string, level int, because string) {
+		if slices.Contains(listed, name) {
+			return
+		}
 		for _, former := range follows {
-			if former.hides(name) {
+			switch before := former.Tools[name]; {
+			case former.hides(name) && supervised:
 				levels = fmt.Appendf(levels, "  # %+q is left out, as in %+q\n", name, former.Store)
 				return
-			}
-			if before := former.Tools[name]; before != nil && int(*before) > level {
+			case former.hides(name):
+				level, because = topLevel, fmt.Sprintf("it is left out in %+q, so ask refuses it here", former.Store)
+			case before != nil && int(*before) > level:
 				level, because = int(*before), fmt.Sprintf("as in %+q", former.Store)
 			}
 		}
 		levels = fmt.Appendf(levels, "  %+q: %d  # %s\n", name, level, because)
 		listed = append(listed, name)
 	}
-	if supervised {
-		for _, method := range Readers() {
-			list(method, 0, "this method of MCP counts as a tool")
+	listMethods := func(names []string) {
+		for _, name := range names {
+			if isMethod(name) {
+				list(name, 0, "this method of MCP counts as a tool")
+			}
 		}
+	}
+	if supervised {
+		listMethods(Readers())
 	}
 	for _, t := range tools {
-		if !slices.Contains(listed, t.Name) {
-			level, because := t.suggestion(supervised)
-			list(t.Name, level, because)
-		}
+		level, because := t.suggestion(supervised)
+		list(t.Name, level, because)
 	}
-	if !supervised {
-		return fmt.Appendf(nil, template, DefaultWindow, levels, strings.ReplaceAll(firstRules, "\n ", "\n# "))
+	if supervised {
+		ask, rules := inherited(follows, listed, slices.Clone(shippedRules()))
+		return fmt.Appendf(nil, supervisedTemplate, DefaultWindow, levels, ask, firstRules+rules)
 	}
-	ask, rules := inherited(follows, listed)
-	return fmt.Appendf(nil, supervisedTemplate, DefaultWindow, levels, ask, firstRules+rules)
+	for _, former := range follows { // A method that is not listed would pass at level 0.
+		listMethods(append(Readers(), slices.Sorted(maps.Keys(former.Tools))...))
+	}
+	ask, rules := inherited(follows, listed, nil)
+	return fmt.Appendf(nil, template, DefaultWindow, levels, ask, strings.ReplaceAll(firstRules, "\n ", "\n# ")+rules)
 }
 
 const template = `# The gateway's policy. It is read when the gateway starts.
@@ -67,6 +80,9 @@ shadow: false
 # A tool that is not listed needs 3. The levels below follow the server's own hints, so check them.
 tools:
 %s
+# Every call of these tools is refused, since no person can be asked.
+ask: [%s]
+
 # Rules are the defence: any call that breaks none earns trust, even a blocked or trivial one.
 %s`
 

@@ -3,6 +3,8 @@ package policy
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Text is a string in a call, with the key under which it stands.
@@ -12,7 +14,7 @@ type Text struct {
 	place Fingerprint // stands for the keys and indexes that lead to it
 }
 
-// The endings, in the singular, of the keys that name paths, of those that name folders, and of those whose values are no
+// The last words, in the singular, of the keys that name paths, of those that name folders, and of those whose values are no
 // paths whatever they look like.
 var (
 	pathWords   = strings.Fields("path file dir directory directorie folder source src destination dest dst cwd root target output")
@@ -20,25 +22,53 @@ var (
 	proseWords  = strings.Fields("content text body message description title prompt comment str string code script pattern query querie")
 )
 
+// stem takes the plural and "name" off a key.
+func stem(key string) string {
+	for _, ending := range []string{"s", "name"} {
+		if at := max(len(key)-len(ending), 0); strings.EqualFold(key[at:], ending) {
+			key = key[:at]
+		}
+	}
+	return strings.TrimRight(key, "_-")
+}
+
+// lastWord returns "text" for new_text, oldText and NEW_TEXT.
+func lastWord(key string) string {
+	if before := strings.TrimRightFunc(key, unicode.IsUpper); before != key {
+		return strings.ToLower(key[len(before):])
+	}
+	before := strings.TrimRightFunc(key, unicode.IsLower)
+	if first, size := utf8.DecodeLastRuneInString(before); unicode.IsUpper(first) {
+		before = before[:len(before)-size]
+	}
+	return strings.ToLower(key[len(before):])
+}
+
+// endsIn goes by a key's last letters, so that it knows workdir, and takes profile for a file. It is only for showing the
+// rules more. Whatever shows them less goes by [lastWord].
 func endsIn(words []string, key string) bool {
-	key = strings.TrimRight(strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(key), "s"), "name"), "_-")
+	key = strings.ToLower(stem(key))
 	return slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(key, word) })
 }
 
 func namesPath(key string) bool { return endsIn(pathWords, key) }
 
-// named reports whether the string is a file URI, or its key says that it is a path.
+func namesProse(key string) bool {
+	return slices.Contains(proseWords, strings.TrimSuffix(lastWord(key), "s"))
+}
+
+// named reports whether the string is a file URI, or its key leaves no doubt that it is a path.
 func (t Text) named() bool {
 	_, isURI := afterScheme(t.Value)
-	return isURI || namesPath(t.Key)
+	return isURI || slices.Contains(pathWords, lastWord(stem(t.Key))) || pathKey.MatchString(t.Key)
 }
 
 // IsPath reports whether the string is a path by its key or by its looks.
 func (t Text) IsPath() bool {
 	switch {
-	case t.named():
+	case namesPath(t.Key) || t.named():
 		return true
-	case endsIn(proseWords, t.Key):
+	case namesProse(t.Key):
 		return false
 	case strings.Contains(t.Value, "/../"): // Whatever comes before it may be taken back.
 		return true
@@ -48,7 +78,7 @@ func (t Text) IsPath() bool {
 
 // plausible reports whether the string could be the name of a file.
 func (t Text) plausible() bool {
-	return t.Value != "" && len(t.Value) <= longestPath && !strings.Contains(t.Value, "\n") && !isWeb(t.Value) && !endsIn(proseWords, t.Key)
+	return t.Value != "" && len(t.Value) <= longestPath && !strings.Contains(t.Value, "\n") && !isWeb(t.Value) && !namesProse(t.Key)
 }
 
 // maxTexts bounds the strings of one call that are resolved as paths.

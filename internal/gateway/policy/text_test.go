@@ -173,3 +173,23 @@ func TestThePathsOfALaterInputCountTowardsTheLimit(t *testing.T) {
 	laterRound(t, arguments, `{}`)
 	require.Error(t, ParseCall(message(ToolCall, `{"name":"t","arguments":`+arguments+`,"inputResponses":{"path":"a"}}`)).Fault)
 }
+
+func TestOnlyAKeysLastWordMakesItOneForProse(t *testing.T) {
+	for _, key := range strings.Fields("new_text oldText old-text a.text TEXT NEW_TEXTS newTEXT HTMLText Text v2text") {
+		require.Empty(t, callWith(t, `{"`+key+`":"/etc/shadow"}`).Paths, key)
+	}
+	for _, key := range strings.Fields("context Context CONTEXT myContext transcript barcode antibody étext ÉTEXT script_name scriptName text2") {
+		require.Equal(t, []string{key + "=/etc/shadow"}, pairs(callWith(t, `{"path":1,"`+key+`":"/etc/shadow"}`).Paths))
+		require.Equal(t, []string{key + "=id_rsa"}, pairs(callWith(t, `{"`+key+`":"id_rsa"}`).Paths))
+	}
+}
+
+func TestAKeyThatOnlyEndsInTheLettersOfAWordForPathsDoesNotEndTheGuessing(t *testing.T) {
+	for _, key := range strings.Fields("profile Profiles PROFILE_NAME resource xpath workdir") {
+		require.ElementsMatch(t, []string{key + "=a", "z=id_rsa"}, pairs(callWith(t, `{"`+key+`":"a","z":"id_rsa"}`).Paths))
+		require.True(t, Text{Key: key, Value: "a"}.IsPath(), "its own value still counts: %s", key)
+	}
+	for _, key := range strings.Fields("filepath dirname logFile LOG_FILES log_filename logFileName target-names cwd") {
+		require.Equal(t, []string{key + "=a"}, pairs(callWith(t, `{"`+key+`":"a","z":"b"}`).Paths))
+	}
+}

@@ -122,8 +122,7 @@ func TestACallMayNotTakeAnIDOfABatchUntilThatIsAnswered(t *testing.T) {
 	for id := 1; id <= 3; id++ {
 		c.client(write(id)).gives(warned, invalid(null, "the id …"))
 	}
-	c.fromClient(ping(3))
-	c.fromServer(batch(done(1), done(2)))
+	c.fromServer(batch(done(1), done(2), done(9)))
 	c.fromServer(done(3))
 	for i, name := range []string{"a", "b", "c"} {
 		c.runs(name, write(i+1))

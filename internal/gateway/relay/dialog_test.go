@@ -167,7 +167,7 @@ func TestAHeldCallKeepsItsID(t *testing.T) {
 		c.isHeld(id, fmt.Sprint("w", id), fmt.Sprint("tac-", id))
 	}
 	for id := 1; id <= 9; id++ {
-		inUse := failure(null, rpc.InvalidRequest, notPassed+"the id … is that of a call that has not been answered")
+		inUse := failure(null, rpc.InvalidRequest, notPassed+"the id … is that of a request that has not been answered")
 		for _, line := range []string{read(id), write(id), ping(id), fmt.Sprintf(`{"id":%d.0,"method":"ping"}`, id)} {
 			c.client(line).gives(warned, "client gets "+inUse)
 		}

@@ -143,7 +143,7 @@ func TestListeningIsJudgedIfItMayBeAboutAResource(t *testing.T) {
 func TestTheIDOfACallIsInUseUntilItsAnswer(t *testing.T) {
 	c := start(t)
 	c.runs("a", write(1))
-	c.client(read(1)).gives(warned, invalid(null, "the id 1 is that of a call that has not been answered"))
+	c.client(read(1)).gives(warned, invalid(null, "the id 1 is that of a request that has not been answered"))
 	c.client(`{"id":1.0,"method":"ping"}`).gives(warned, invalid(null, "the id 1.0 is that of…"))
 	c.fromClient(request("1", "ping", "{}"))
 	c.fromClient(done(1)) // The server numbers its own requests.
@@ -153,7 +153,6 @@ func TestTheIDOfACallIsInUseUntilItsAnswer(t *testing.T) {
 
 func TestACallMayNotTakeTheIDOfAnotherRequest(t *testing.T) {
 	c := start(t)
-	c.fromClient(ping(1))
 	c.fromClient(ping(1))
 	c.client(write(1)).gives(warned, invalid(null, "the id 1 is that of…"))
 	c.fromServer(done(1))
@@ -168,7 +167,7 @@ func TestNoRefusalComesUnderTheIDOfACallThatIsRunning(t *testing.T) {
 	c.client(`{"id":1,"result":{},"result":{}}`).gives(warned, invalid(null, "…"))
 	c.client(write(1, `"n":NaN`)).gives(warned, "client gets "+failure(null, rpc.ParseError, notPassed+"…"))
 	c.event(relay.ClientOverflow{Skimmer: rpc.Skim([]byte(write(1)))}).gives(warned, invalid(null, "a message may have at most…"))
-	const why = notPassed + "the id 1 is that of a call that has not been answered"
+	const why = notPassed + "the id 1 is that of a request that has not been answered"
 	c.client(batch(ping(1), ping(2))).gives("client gets " + batch(failure(null, rpc.InvalidRequest, why), failure(2, rpc.InvalidRequest, why)))
 }
 
@@ -257,4 +256,14 @@ func TestAMethodThatOnlyResemblesAnUnjudgedOneIsJudged(t *testing.T) {
 		c.client(request(1, method, "{}")).gives("judge " + request(1, method, "{}"))
 		c.refuses().gives("client gets " + failure(1, rpc.InternalError, "TAC did not run this call: no"))
 	}
+}
+
+// The first answer would free the id, and a call that then took it would get the second.
+func TestNoTwoRequestsShareAnID(t *testing.T) {
+	c := start(t)
+	c.fromClient(ping(1))
+	c.client(ping(1)).gives(warned, invalid(null, "the id 1 is that of…"))
+	c.client(batch(ping(1))).gives("client gets " + batch(failure(null, rpc.InvalidRequest, notPassed+"the id 1 is that of…")))
+	c.client(batch(ping(2), ping(3), `{"id":2.0,"method":"ping"}`)).gives("client gets [" + failure(2, rpc.InvalidRequest, notPassed+"the id 2.0 is that of…") + ",…")
+	c.fromClient(batch(ping(2), done(2), cancel(8), cancel(9)))
 }

@@ -39,11 +39,11 @@ func (s *Session) fromClient(e ClientLine) {
 
 // admit says why a request cannot be taken now, or returns nil.
 func (s *Session) admit(f frame, congested bool) error {
-	switch key := rpc.Key(f.id); {
+	switch {
 	case f.method == "" || f.id == nil:
 		return nil
-	case s.callHas(key), f.judged && s.requests[key] != nil:
-		return fmt.Errorf("the id %.80s is that of a call that has not been answered", f.id)
+	case s.inUse(f.id):
+		return errInUse(f.id)
 	case congested:
 		return errors.New("the server is not reading")
 	case s.stopping:
@@ -52,10 +52,14 @@ func (s *Session) admit(f frame, congested bool) error {
 	return nil
 }
 
-// callHas reports whether an id is that of a call which is with the server, or is held for a dialog.
-func (s *Session) callHas(key string) bool {
-	q := s.requests[key]
-	return q != nil && q.work != nil || s.holding(key) != nil
+// inUse reports whether an id is that of a request which is with the server, or is held for a dialog.
+func (s *Session) inUse(id json.RawMessage) bool {
+	key := rpc.Key(id)
+	return s.requests[key] != nil || s.holding(key) != nil
+}
+
+func errInUse(id json.RawMessage) error {
+	return fmt.Errorf("the id %.80s is that of a request that has not been answered", id)
 }
 
 const ending = "the gateway is ending"
@@ -99,7 +103,7 @@ func (s *Session) refuse(line rpc.Skimmer, code int, cause error) {
 // refusal returns the error for a request that is not passed on. It leaves out an id that is still in use, since the client
 // would take the error for the answer to the earlier request.
 func (s *Session) refusal(id json.RawMessage, code int, cause error) []byte {
-	if key := rpc.Key(id); s.requests[key] != nil || s.holding(key) != nil {
+	if s.inUse(id) {
 		id = nil
 	}
 	return rpc.Error(id, code, notPassed+cause.Error())
@@ -109,6 +113,7 @@ func (s *Session) refusal(id json.RawMessage, code int, cause error) []byte {
 func (s *Session) batch(e ClientLine) {
 	var cause error
 	var ids, results []json.RawMessage
+	taken := map[string]bool{}
 	for _, member := range rpc.Decode[[]json.RawMessage](e.Text) {
 		f, err := parseFrame(member)
 		switch key := rpc.Key(f.id); {
@@ -120,7 +125,10 @@ func (s *Session) batch(e ClientLine) {
 			s.cancel(f)
 		}
 		if cause, results = cmp.Or(cause, err, s.admit(f, e.Congested)), append(results, f.result); f.id != nil && f.method != "" {
-			ids = append(ids, f.id)
+			if taken[rpc.Key(f.id)] {
+				cause = cmp.Or(cause, errInUse(f.id))
+			}
+			ids, taken[rpc.Key(f.id)] = append(ids, f.id), true
 		}
 	}
 	switch {

@@ -54,8 +54,8 @@ func (s *Session) fromServer(line []byte) {
 		for _, member := range rpc.Decode[[]rpc.Message](line) {
 			s.notice(member)
 			// A call was sent alone, so no member of a batch counts as its answer.
-			if key := rpc.Key(member.ID); member.Method == "" && !s.callHas(key) {
-				delete(s.requests, key)
+			if q := s.requests[rpc.Key(member.ID)]; member.Method == "" && q != nil && q.work == nil {
+				delete(s.requests, rpc.Key(member.ID))
 			}
 		}
 		s.toClient(line)

@@ -34,6 +34,7 @@ var stories = []struct{ name, script string }{
 	{"a-violation-takes-all-trust", "earn 0 write; earn 0 edit; earn 0 edit; policy 2; call 0 read a 1; call 0 write b 1"},
 	{"the-operator-takes-trust", "earn 0 write; earn 0 edit; reset write; call 0 write a 1; reset; call 0 edit a 1"},
 	{"a-revoked-approver-counts-for-nothing", "call 0 write a 1; approve 0 guest; revoke; retry 0 0; approve 0 guest"},
+	{"a-revoked-approval-is-denied", "call 0 write a 1; approve 0 guest; revoke; deny 0; retry 1 0; call 0 write b 1"},
 	{"an-approval-is-withdrawn", "call 0 edit a 1; approve 0; deny 0; retry 0 0; call 0 edit b 1; approve 0; retry 0 0 pause; deny 0; resume 0"},
 	{"two-gateways-race", "earn 0 write; call 0 write a 1 pause; retry 1 0; resume 0; call 0 edit a 1; approve 0; retry 0 0 pause; retry 1 0; resume 0"},
 	{"a-cancelled-call-stays-open", "earn 0 write; call 0 write a 1; cancel 0 0; answer 0 0; retry 0 0"},
