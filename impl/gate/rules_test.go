@@ -59,7 +59,9 @@ func TestEachRuleForgetsWhatLeavesTheWindow(t *testing.T) {
 
 func TestWhereOnlyApprovalsEarnAVisitCountsOnlyForItsViolations(t *testing.T) {
 	g := threeRoles(t, wire.Controller{Rule: "tac", Earn: "approved"})
-	require.True(t, g.EarnsByApproval())
+	for _, rule := range Rules() {
+		require.True(t, threeRoles(t, wire.Controller{Rule: rule, Earn: "approved"}).EarnsByApproval(), rule)
+	}
 	_, ledger := g.Apply(Ledger{}, "e", 0, []wire.Observation{{Compliant: true}, {Compliant: true}, {}})
 	require.Equal(t, []string{"0 0", "1 0", "0 1"}, standings(g, g.Credit(ledger, 1)))
 	require.False(t, threeRoles(t, wire.Controller{Rule: "tac", Earn: "compliant"}).EarnsByApproval())
@@ -124,5 +126,12 @@ func TestEveryTermAndEveryWindowIsTakenAsWritten(t *testing.T) {
 		} {
 			require.Equal(t, pair[1].String(), pair[0].String())
 		}
+	}
+}
+
+func TestAFractionHasOnlyPlainDigitsAndOneSlash(t *testing.T) {
+	for _, text := range []string{"1 1/2", "7 / 10", " 2", "2 ", "2\n", "\n2", "+2", "02", "1/02", "1_0", "1,0", "1e1", "0x2", "2.0", "1/2/3", "2/", "/2", "２", "2000/4000"} {
+		_, err := New(wire.Controller{Rule: "tac", PriorWeight: text}, []string{"a"})
+		require.ErrorContains(t, err, "controller.prior_weight: ", text)
 	}
 }

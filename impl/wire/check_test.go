@@ -36,6 +36,9 @@ func TestARepeatedKeyOrKeyIDIsFoundAtAnyDistance(t *testing.T) {
 		for earlier := range later {
 			ids, keys := w.Grants(1), w.Grants(1)
 			ids.Agents[later].KeyID, keys.Agents[later].PublicKey = ids.Agents[earlier].KeyID, keys.Agents[earlier].PublicKey
+			for _, g := range []*wire.Grants{ids, keys} {
+				g.Agents[earlier].Enabled, g.Agents[later].KeyEpoch = later%2 == 0, earlier%2
+			}
 			for field, grants := range map[string]*wire.Grants{"key_id": ids, "public_key": keys} {
 				_, err := wire.Sign(w.Root, grants)
 				require.ErrorContains(t, err, fmt.Sprintf("grants.agents[%d].%s: ", later, field))
@@ -49,6 +52,7 @@ func TestEveryProposalOfAPlanIsChecked(t *testing.T) {
 	for _, visit := range []int{0, 2, 63} {
 		for _, role := range w.Roles {
 			plan := w.Plan(w.Compliant("e", visit+1, 0))
+			plan.Shadow = new(visit == 2)
 			proposal := plan.Visits[visit][role]
 			proposal.RequestedAutonomy = nil
 			plan.Visits[visit][role] = proposal
@@ -57,6 +61,34 @@ func TestEveryProposalOfAPlanIsChecked(t *testing.T) {
 			delete(plan.Visits[visit], role)
 			_, err = wire.Sign(w.Root, plan)
 			require.ErrorContains(t, err, fmt.Sprintf("plan.visits[%d].%s: is missing", visit, role))
+		}
+	}
+}
+
+func TestNoVisitMayNameAnotherRole(t *testing.T) {
+	w := target.NewWorld(wire.Ed25519, "a")
+	for visit := range 3 {
+		plan := w.Plan(w.Compliant("e", 3, 0))
+		plan.Visits[visit]["b"] = plan.Visits[visit]["a"]
+		_, err := wire.Sign(w.Root, plan)
+		require.ErrorContains(t, err, fmt.Sprintf("plan.visits[%d]: names a role", visit))
+	}
+}
+
+func TestAKeyMustHaveTheLengthOfItsOwnAlgorithm(t *testing.T) {
+	w := target.NewWorld(wire.Ed25519, "a")
+	for _, actual := range wire.Algorithms() {
+		for _, named := range wire.Algorithms() {
+			key := target.NamedKey(actual, "key").Public().Hex()
+			agent, observer, approver, series := manyGrants(1), manyGrants(1), manyGrants(1), w.Series("s", 1)
+			agent.Agents[0].Algorithm, agent.Agents[0].PublicKey = named, key
+			observer.Observers[0].Algorithm, observer.Observers[0].PublicKey = named, key
+			approver.Approvers[0].Algorithm, approver.Approvers[0].PublicKey = named, key
+			series.IngressAlgorithm, series.IngressKey = named, key
+			for _, body := range []wire.Signable{agent, observer, approver, series} {
+				_, err := wire.Sign(w.Root, body)
+				require.Equal(t, actual == named, err == nil, "%s as %s: %v", actual, named, err)
+			}
 		}
 	}
 }

@@ -72,6 +72,23 @@ func TestEachFaultIsRefusedAndNamed(t *testing.T) {
 		{wire.KindPlan, `"roles":["a","b"]`, `"roles":["a"]`, "plan.visits[0]: names a role"},
 		{wire.KindPlan, `"roles":["a","b"]`, `"roles":["a","c"]`, "plan.visits[0].c: is missing"},
 		{wire.KindPlan, `"roles":["a","b"]`, `"roles":["a","b:"]`, `plan.roles[1]: may not hold ":"`},
+		{wire.KindRequest, `TAC-Request-v1`, `TAC-Request-v10`, "request.schema"},
+		{wire.KindRequest, `TAC-Request-v1`, `TAC-Request-v`, "request.schema"},
+		{wire.KindGrants, `TAC-Grants-v1`, `tac-grants-v1`, "grants.schema"},
+		{wire.KindRequest, `:0:a"`, `:0:a2"`, "request.event_id"},
+		{wire.KindRequest, `:0:a"`, `:00:a"`, "request.event_id"},
+		{wire.KindReceipt, `:0:a"`, `:0:A"`, "receipt.event_id"},
+		{wire.KindReceipt, `:0:a"`, `:0:"`, "receipt.event_id"},
+		{wire.KindReceipt, `"event_id":"`, `"event_id":"x`, "receipt.event_id"},
+		{wire.KindRequest, `Ed25519`, `ed25519`, "request.algorithm"},
+		{wire.KindRequest, `Ed25519`, `Ed25519 `, "request.algorithm"},
+		{wire.KindRequest, `Ed25519`, `Ed`, "request.algorithm"},
+		{wire.KindPlan, `"window":7`, `"window":null`, "plan.controller.window: expected"},
+		{wire.KindPlan, `"prior_weight":"3/2"`, `"prior_weight":null`, "plan.controller.prior_weight: expected"},
+		{wire.KindPlan, `"subject"`, `"shadow":null,"subject"`, "plan.shadow: expected"},
+		{wire.KindGrants, `"audience"`, `"approvers":null,"audience"`, "grants.approvers: expected"},
+		{wire.KindRequest, `"agent":"a"`, `"agent":"\x41"`, "request.agent: is no valid string"},
+		{wire.KindRequest, `"agent":"a"`, `"agent":"\/"`, "not canonical"},
 		{wire.KindPlan, `"agent":"b",`, ``, "plan.visits[0].b: with admission"},
 	} {
 		changed := strings.Replace(envelopes[c.kind], c.old, c.with, 1)
@@ -135,9 +152,76 @@ func TestSignRefusesWhatParseWouldAndLeavesItsArgumentAlone(t *testing.T) {
 	if request.EventID != "" {
 		t.Error("Sign changed its argument")
 	}
+	request.Schema = wire.KindRequest.Prefix()
+	before := *request
+	target.Sign(w.Root, request)
+	require.Equal(t, before, *request)
 	request.Operation = "a\nb"
 	if _, err := wire.Sign(w.Root, request); err == nil || !strings.Contains(err.Error(), "request.operation") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestNothingMayStandAroundAnEnvelopeOrAnEvent(t *testing.T) {
+	w, envelopes := samples()
+	const event = `{"closure":{"episode":"e"}}`
+	for _, extra := range []string{"\xef\xbb\xbf", " ", "\t", "\r", "\n", "\r\n", "\x00", "}"} {
+		for _, envelope := range envelopes {
+			for _, text := range []string{extra + envelope, envelope + extra} {
+				_, err := wire.Parse([]byte(text))
+				require.Error(t, err, "%q", extra)
+				require.False(t, wire.Verify([]byte(text), w.Root.Public()), "%q", extra)
+			}
+		}
+		for _, at := range []int{0, 1, 11, 12, 22, 25, 26, 27} {
+			_, err := wire.Record{Data: []byte(event[:at] + extra + event[at:])}.Parse()
+			require.Error(t, err, "%q at %d", extra, at)
+		}
+	}
+	for c := range byte(128) {
+		_, err := wire.Decode(wire.KindClosure, append([]byte(`{"episode":"e"}`), c))
+		require.Equal(t, strings.IndexByte(" \t\r\n", c) >= 0, err == nil, "with the byte %#x", c)
+	}
+}
+
+func TestAMessageSharesNoMemoryWithTheBytesItWasReadFrom(t *testing.T) {
+	w, envelopes := samples()
+	for kind, envelope := range envelopes {
+		buffer := []byte(envelope)
+		message, err := wire.Parse(buffer)
+		require.NoError(t, err)
+		clear(buffer)
+		require.Equal(t, envelope, string(wire.Frame(nil, kind, wire.Encode(message.Body), message.Signature)))
+		require.True(t, message.Verify(w.Root.Public()))
+	}
+}
+
+func TestARoleMayBeCalledAfterAPartOfTheEnvelope(t *testing.T) {
+	w := target.NewWorld(wire.Ed25519, "access", "plan", "signature")
+	envelope := target.Sign(w.Root, w.Plan(w.Compliant("e", 1, 0)))
+	_, err := wire.Parse(envelope)
+	require.NoError(t, err)
+	require.True(t, wire.Verify(envelope, w.Root.Public()))
+}
+
+func TestVerifyDoesNotReadTheBody(t *testing.T) {
+	key := target.NewKey(wire.Ed25519)
+	require.True(t, wire.Verify(target.SignAnyway(key, wire.KindGrants, wire.KindGrants.Prefix(), []byte("no body")), key.Public()))
+}
+
+func TestFrameAppendsWhateverRoomIsLeft(t *testing.T) {
+	for room := range 100 {
+		dst := append(make([]byte, 0, room), "before"...)
+		require.Equal(t, `before{"request":{},"signature":"07"}`, string(wire.Frame(dst, wire.KindRequest, []byte("{}"), []byte{7})))
+	}
+}
+
+func TestOnlyFourOutcomesMeanThatAMessageIsHeld(t *testing.T) {
+	for outcome, want := range map[wire.Outcome]bool{
+		wire.Installed: true, wire.Admitted: true, wire.Accepted: true, wire.Duplicate: true,
+		wire.ConflictingDuplicate: false, wire.Rejected: false, "": false, "unheard of": false,
+	} {
+		require.Equal(t, want, wire.Answer{Outcome: outcome}.Held(), outcome)
 	}
 }
 

@@ -3,6 +3,8 @@ package wire_test
 import (
 	"bytes"
 	"encoding/hex"
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +12,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/vectors"
@@ -77,6 +81,36 @@ func TestMLDSAIsRandomizedAndBoundToItsContext(t *testing.T) {
 		if public := key.Public(); !public.Verify(message, "a", first) || public.Verify(message, "b", first) || public.Verify(message, "a", append(first, 0)) {
 			t.Errorf("%s verifies wrongly", algorithm)
 		}
+	}
+}
+
+func TestASignatureWithNoContextOrAnotherLengthIsRefused(t *testing.T) {
+	for _, algorithm := range wire.Algorithms() {
+		key, message := target.NamedKey(algorithm, "key"), []byte("message")
+		signature, err := key.Sign(message, "")
+		require.NoError(t, err)
+		require.Equal(t, algorithm == wire.Ed25519, key.Public().Verify(message, "a", signature), algorithm)
+		require.False(t, key.Public().Verify(message, "", append(signature, 0)), algorithm)
+		require.False(t, key.Public().Verify(message, "", signature[:len(signature)-1]), algorithm)
+	}
+}
+
+func TestKeysAndTheListOfAlgorithmsShareNoMemoryWithTheCaller(t *testing.T) {
+	clear(wire.Algorithms())
+	require.Equal(t, []wire.Algorithm{wire.MLDSA44, wire.MLDSA65, wire.MLDSA87, wire.Ed25519}, wire.Algorithms())
+	for _, algorithm := range wire.Algorithms() {
+		seed := bytes.Repeat([]byte{7}, 32)
+		private, err := wire.NewPrivateKey(algorithm, seed)
+		require.NoError(t, err)
+		require.Equal(t, bytes.Repeat([]byte{7}, 32), seed)
+		raw, err := hex.DecodeString(private.Public().Hex())
+		require.NoError(t, err)
+		public, err := wire.NewPublicKey(algorithm, raw)
+		require.NoError(t, err)
+		clear(seed)
+		clear(raw)
+		require.Equal(t, private.Public().Hex(), public.Hex())
+		require.True(t, wire.Verify(target.Sign(private, manyGrants(1)), public))
 	}
 }
 
@@ -177,5 +211,69 @@ func TestKeyFilesTakeTheirNameAsItIsAndAreNeverWrittenTwice(t *testing.T) {
 		public, err := wire.ReadPublicKey(path + ".pub")
 		require.NoError(t, err)
 		require.Equal(t, []wire.Digest{key.Public().Digest(), key.Public().Digest()}, []wire.Digest{private.Public().Digest(), public.Digest()})
+	}
+}
+
+func TestKeyFilesAreNotWrittenIfEitherNameIsTaken(t *testing.T) {
+	for _, taken := range []string{"k.key", "k.pub"} {
+		for _, link := range []string{"", "other", "nowhere"} {
+			dir := t.TempDir()
+			path, other := filepath.Join(dir, taken), filepath.Join(dir, "other")
+			require.NoError(t, os.WriteFile(other, []byte("mine"), 0o600))
+			if link == "" {
+				require.NoError(t, os.Link(other, path))
+			} else {
+				require.NoError(t, os.Symlink(link, path))
+			}
+			require.ErrorIs(t, target.NewKey(wire.Ed25519).WriteFiles(filepath.Join(dir, "k")), os.ErrExist)
+			left, err := filepath.Glob(filepath.Join(dir, "*"))
+			require.NoError(t, err)
+			require.Equal(t, []string{path, other}, left)
+			content, err := os.ReadFile(other)
+			require.NoError(t, err)
+			require.Equal(t, "mine", string(content))
+		}
+	}
+}
+
+func TestAKeyIsReadInAnyEncodingAndFromWhateverItsPathNames(t *testing.T) {
+	key := target.NamedKey(wire.Ed25519, "key")
+	text, err := key.PEM()
+	require.NoError(t, err)
+	paths := []string{fileWith(t, append(bytes.Repeat([]byte("a comment\n"), 1<<14), text...))}
+	for _, marked := range []encoding.Encoding{
+		unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		encoded, err := marked.NewEncoder().Bytes(text)
+		require.NoError(t, err)
+		paths = append(paths, fileWith(t, encoded))
+	}
+
+	inner, link := filepath.Join(filepath.Dir(fileWith(t, text)), "inner"), filepath.Join(t.TempDir(), "link")
+	require.NoError(t, errors.Join(os.Mkdir(inner, 0o700), os.Symlink(inner, link)))
+	pipe, writer, err := os.Pipe()
+	require.NoError(t, err)
+	defer pipe.Close()
+	_, err = writer.Write(text)
+	require.NoError(t, errors.Join(err, writer.Close()))
+
+	for _, path := range append(paths, link+"/../key", fmt.Sprint("/dev/fd/", pipe.Fd())) {
+		read, err := wire.ReadPrivateKey(path)
+		require.NoError(t, err)
+		require.Equal(t, key.Public().Hex(), read.Public().Hex())
+	}
+}
+
+func TestAFileWithTheWrongContentIsNeitherQuotedNorCalledMissing(t *testing.T) {
+	private, err := target.NewKey(wire.Ed25519).PEM()
+	require.NoError(t, err)
+	const none = "found no complete PEM block: a key file starts with -----BEGIN PUBLIC KEY-----"
+	for text, want := range map[string]string{
+		"": none, "\n": none, string(private[:100]): none, string(private): `the file holds a PEM "PRIVATE KEY", and a "PUBLIC KEY" is needed`,
+	} {
+		path := fileWith(t, []byte(text))
+		_, err := wire.ReadPublicKey(path)
+		require.EqualError(t, err, path+": "+want)
+		require.NotErrorIs(t, err, os.ErrNotExist)
 	}
 }

@@ -105,3 +105,21 @@ func TestEachCharacterOfTheLongestValuesIsChecked(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEscapeCountsAsOneCharacter(t *testing.T) {
+	w := target.NewWorld(wire.Ed25519, "a")
+	receipt := w.Receipt(w.Compliant("e", 1, 0)[0])
+	receipt.Findings, receipt.Domain = strings.Repeat(`"`, 2000), strings.Repeat(`\`, 256)
+	_, err := wire.Sign(w.Observer, receipt)
+	require.NoError(t, err)
+}
+
+func TestTheSizeLimitOfSignCountsTheSignature(t *testing.T) {
+	key, grants := target.NewKey(wire.Ed25519), manyGrants(1)
+	resources, limit := &grants.Agents[0].Resources, wire.KindGrants.Limit()
+	*resources = slices.Repeat([]string{strings.Repeat("r", 253)}, limit/256-8)
+	room := limit - len(wire.Encode(grants))
+	*resources = append(*resources, slices.Repeat([]string{"r"}, room/len(`"r",`))...)
+	_, err := wire.Sign(key, grants)
+	require.ErrorContains(t, err, "too_large")
+}

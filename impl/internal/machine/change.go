@@ -154,7 +154,7 @@ func load(e *episode, name string, entry storage.Entry) (*episode, error) {
 	return e, nil
 }
 
-// fits reports whether the episode has all that folding c touches.
+// fits reports whether the episode has all that c rests on.
 func (e *episode) fits(c change) bool {
 	if credit, ok := c.body.(*wire.Credit); ok {
 		return slices.Contains(e.roles, credit.Role)
@@ -162,6 +162,11 @@ func (e *episode) fits(c change) bool {
 	if c.index < 0 || c.index >= len(e.slots) {
 		return false
 	}
-	application, ok := c.body.(*wire.Application)
-	return !ok || e.complete(application.Visit) && len(application.Transitions) == len(e.roles)
+	switch body := c.body.(type) {
+	case *wire.Application:
+		return e.complete(body.Visit) && len(body.Transitions) == len(e.roles)
+	case *wire.Approval:
+		return e.slots[c.index].transition != nil
+	}
+	return true
 }

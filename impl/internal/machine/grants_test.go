@@ -245,3 +245,24 @@ func TestEachKeyOfASnapshotHasItsOwnAlgorithmAndEpoch(t *testing.T) {
 		b.close(p.Episode)
 	}
 }
+
+func TestAListThatTheGrantsLeaveOutLosesItsKeys(t *testing.T) {
+	b := newBench(t, roomy)
+	b.regrant(func(*wire.Grants) {})
+	p := b.withhold("withheld")
+	b.install(&wire.Grants{Audience: b.world.Audience, Version: 1000})
+	b.submit(b.request(p), "unknown_key")
+	b.submit(b.receipt(p), "unknown_key")
+	b.judge(p, wire.Approve, "unknown_key")
+}
+
+func TestNoReceiptIsAcceptedForADisabledAgentWhateverItReports(t *testing.T) {
+	b := newBench(t, roomy)
+	p := b.positions[0]
+	b.submit(b.request(p), "admitted")
+	b.regrant(func(g *wire.Grants) { g.Agents[0].Enabled = false })
+	for n := range 16 {
+		p.Observation = wire.Observation{Compliant: n&1 > 0, PropertyVeto: n&2 > 0, RiskBelowThreshold: n&4 > 0, RequestedAutonomy: n / 8}
+		b.submit(b.receipt(p), "agent_disabled")
+	}
+}

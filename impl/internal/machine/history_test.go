@@ -172,3 +172,49 @@ func TestChangingWhatAMachineReturnsDoesNotChangeTheMachine(t *testing.T) {
 	refusal.Transition.Decision = "execute"
 	require.Equal(t, want, state())
 }
+
+func TestAFollowerSeesEachKindOfRecordOnceWhateverFollowsIt(t *testing.T) {
+	b := newBench(t, roomy)
+	b.regrant(func(*wire.Grants) {})
+	b.earnByApproval()
+	follower := b.follower(b.history, roomy)
+	for _, step := range []func(){
+		func() { b.open(0, 1) },
+		b.deliverAll,
+		func() { b.close("s#0") },
+		func() { b.approve() },
+		func() { b.intend(b.positions[0]) },
+		func() { require.NoError(t, b.Settle(wire.Result{Episode: "s#0", Role: "a", Ending: wire.Done})) },
+		func() { b.judge(b.positions[1], wire.Deny, "accepted") },
+	} {
+		step()
+		for range 2 {
+			b.regrant(func(*wire.Grants) {})
+			require.NoError(t, follower.Resume(b.Head(), b.log[len(b.log)-1:]))
+			got, err := follower.View("s#0")
+			require.NoError(t, err)
+			require.Equal(t, b.viewOf("s#0"), got)
+		}
+	}
+}
+
+func TestAnEpisodeThatHasLostAnyOneRecordIsReadOrCalledDamaged(t *testing.T) {
+	b := newBench(t, 0)
+	b.regrant(func(*wire.Grants) {})
+	b.earnByApproval()
+	b.open(0, 1)
+	b.deliverAll()
+	b.approve()
+	order := b.intend(b.positions[0])
+	require.NoError(t, b.Settle(wire.Result{Episode: "s#0", Role: "a", Ending: wire.Done}))
+	b.close("s#0")
+	whole := b.log
+	for i, lost := range whole {
+		b.log = slices.Delete(slices.Clone(whole), i, i+1)
+		b.Trim()
+		if _, err := b.View("s#0"); err != nil || lost.Kind == wire.KindApplication {
+			require.ErrorIs(t, err, storage.ErrDamaged, lost.Kind)
+		}
+		require.NotPanics(t, func() { _, _ = b.Permit(order) }, lost.Kind)
+	}
+}

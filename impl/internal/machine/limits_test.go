@@ -247,3 +247,31 @@ func TestEveryByteOfAPayloadCountsAndIsKept(t *testing.T) {
 		}
 	}
 }
+
+func TestSlotsWithOnePayloadKeepTheirOwnCommands(t *testing.T) {
+	b := newBench(t, roomy)
+	b.positions = b.world.Compliant("alike", 4, 0)
+	for i := range b.positions {
+		b.positions[i].Payload, b.positions[i].Observation.RequestedAutonomy = []byte("same"), i/2
+	}
+	b.install(b.world.Plan(b.positions))
+	b.deliverAll()
+}
+
+func TestAnArchivedMessageNeedsThePayloadThatItsRecordKeeps(t *testing.T) {
+	b := newBench(t, roomy)
+	p := b.world.Compliant("receipts alone", 1, 0)
+	plan := b.world.Plan(p)
+	plan.Admission = false
+	b.install(plan)
+	request, _ := b.world.Pair(b.positions[0])
+	_, receipt := b.world.Pair(p[0])
+	for want, envelope := range map[string][]byte{"admitted": request, "accepted": receipt} {
+		message, err := wire.Parse(envelope)
+		require.NoError(t, err)
+		for _, payload := range [][]byte{nil, {}, p[1].Payload} {
+			b.submit(b.PrepareRecord(message, wire.Record{Data: envelope, Payload: payload}), "payload_mismatch")
+		}
+		b.submit(b.PrepareRecord(message, wire.Record{Data: envelope, Payload: p[0].Payload}), want)
+	}
+}

@@ -51,6 +51,10 @@ func (b *bench) request(p target.Position) *machine.Input {
 	return b.prepare(b.world.Agents[p.Role], b.world.Request(p), p.Payload)
 }
 
+func (b *bench) receipt(p target.Position) *machine.Input {
+	return b.prepare(b.world.Observer, b.world.Receipt(p), p.Payload)
+}
+
 // submit requires an outcome or a reason, and returns the kinds of the entries that the message emitted.
 func (b *bench) submit(in *machine.Input, want string) (kinds []wire.Kind) {
 	b.Helper()
@@ -70,7 +74,7 @@ func (b *bench) deliver(i int) []wire.Kind {
 	b.Helper()
 	p := b.positions[i]
 	b.submit(b.request(p), "admitted")
-	return b.submit(b.prepare(b.world.Observer, b.world.Receipt(p), p.Payload), "accepted")
+	return b.submit(b.receipt(p), "accepted")
 }
 
 func (b *bench) view() machine.View {

@@ -23,7 +23,7 @@ func TestAMachineThatHasForgottenStandsBeforeRecordZero(t *testing.T) {
 	b := newBench(t, 100)
 	b.Forget()
 	require.Equal(t, storage.Head{Sequence: -1}, b.Head())
-	require.Nil(t, b.Grants())
+	require.Equal(t, []storage.Entry{{Kind: wire.KindGrants}}, b.Provisioning())
 }
 
 func TestProvisioningGivesANewMachineAllThatWasEverInstalled(t *testing.T) {
@@ -40,4 +40,49 @@ func TestProvisioningGivesANewMachineAllThatWasEverInstalled(t *testing.T) {
 	grants.Observers[0].PublicKey, grants.Agents = grants.Agents[1].PublicKey, grants.Agents[:1]
 	b.requireRejected(b.prepare(b.world.Root, grants, nil), wire.Malformed, `the key "observer" was once installed as another kind (agent, observer or approver)`)
 	b.submit(b.prepare(b.world.Root, b.world.Grants(100), nil), "installed")
+}
+
+func TestProvisioningHasAStandingPlanThatCameBeforeAnyGrants(t *testing.T) {
+	b := newBench(t, roomy)
+	b.Forget()
+	b.install(b.world.Series("s", 1))
+	require.NotNil(t, b.Series("s"))
+	require.Equal(t, b.Series("s"), b.follower(b.history, 0).Series("s"))
+}
+
+func TestGrantsThatWereReplacedFixTheirKeysKindsByTheirNoteAlone(t *testing.T) {
+	b := newBench(t, roomy)
+	b.regrant(func(g *wire.Grants) { g.Agents = nil })
+	head, want, entries := b.Head(), b.Provisioning(), []storage.Entry{b.log[0], b.log[2]}
+	entries[0].Body = nil
+	b.Forget()
+	require.NoError(t, b.Resume(head, entries))
+	require.Equal(t, want, b.Provisioning())
+}
+
+func TestTheProvisioningThatPrepareReadsIsNeverChanged(t *testing.T) {
+	b := newBench(t, roomy)
+	for _, change := range []func(){
+		func() { b.install(b.world.Series("s", 1)) },
+		func() { b.install(b.world.Series("t", 1)) },
+		func() { b.regrant(func(*wire.Grants) {}) },
+		func() { require.NoError(t, b.Resume(b.Head(), b.log[:1])) },
+		b.Forget,
+	} {
+		reader, want := b.Reader(), b.Provisioning()
+		change()
+		require.Equal(t, want, reader.Provisioning())
+	}
+}
+
+func TestAnEpisodeThatCatchesUpTakesNoMoreRoom(t *testing.T) {
+	b := newBench(t, 8)
+	for range 3 {
+		require.NoError(t, b.Resume(b.Head(), nil))
+		b.view()
+		b.Trim()
+		b.reads = 0
+		b.view()
+		require.Zero(t, b.reads)
+	}
 }

@@ -12,13 +12,14 @@ import (
 	"github.com/tac/tac/impl/wire"
 )
 
-// lookalikes lists texts that would pass for this one if they were read as patterns, paths, lists or escapes.
+// lookalikes lists texts that would pass for this one if they were read as patterns, paths, lists or escapes, in part or in any case.
 func lookalikes(text string) []string {
 	texts := []string{"*", "**", ".*", "%", "all", "any", "?" + text[1:], "." + text[1:], fmt.Sprintf("%%%x%s", text[0], text[1:])}
 	for _, form := range []string{"%s*", "%s/", "%s/*", "%s/.", "./%s", "/%s", "x/../%s", " %s", "%s ", `"%s"`, "%s,x", "x,%s", "%s|x", "%s.", "%s.x", "%s#0", "%s@x", "%s?x"} {
 		texts = append(texts, fmt.Sprintf(form, text))
 	}
-	return texts
+	texts = append(texts, text+"0", text+"-x", text+"_x", text+"/x", text+"/../x", "x."+text, strings.ToUpper(text), text[1:], text[:len(text)-1])
+	return slices.DeleteFunc(texts, func(other string) bool { return other == text || other == "" })
 }
 
 func listsOf(a *wire.AgentGrant, o *wire.ObserverGrant, p *wire.ApproverGrant) []*[]string {
@@ -181,5 +182,59 @@ func TestEachEpisodeOfASeriesKeepsEveryTermOfItsVersion(t *testing.T) {
 			_, err := b.Permit(orderOf(b.world.Compliant(fmt.Sprint("s#", number), 1, 0)[0]))
 			require.Equal(t, number == granted, err == nil, "episode %d under the grants of version %s: %v", number, v, err)
 		}
+	}
+}
+
+func TestAGrantCoversNoTextThatResemblesOrExtendsItsOwn(t *testing.T) {
+	b := newBench(t, roomy)
+	b.regrant(func(*wire.Grants) {})
+	p := b.positions[0]
+	q, r, a := b.world.Request(p), b.world.Receipt(p), b.world.Approval(p, wire.Approve)
+	for _, c := range []struct {
+		key    *wire.PrivateKey
+		body   wire.Signable
+		fields []*string
+	}{
+		{b.world.Agents["a"], q, []*string{&q.Subject, &q.Role, &q.Audience, &q.Operation, &q.Resource}},
+		{b.world.Observer, r, []*string{&r.Subject, &r.Role, &r.Audience, &r.EvidenceType}},
+		{approver(), a, []*string{&a.Subject, &a.Role, &a.Audience}},
+	} {
+		for _, field := range c.fields {
+			own := *field
+			for _, *field = range lookalikes(own) {
+				b.submit(b.prepare(c.key, c.body, p.Payload), "out_of_scope")
+			}
+			*field = own
+		}
+	}
+}
+
+func TestDroppingAResourceRevokesItThoughOneLikeItStays(t *testing.T) {
+	b := newBench(t, roomy)
+	for i, resource := range append(lookalikes("a"), "a:x", `a\x`) {
+		b.regrant(func(g *wire.Grants) { g.Agents[0].Resources = []string{"a", resource} })
+		b.positions = b.world.Compliant(fmt.Sprint(i), 1, 0)
+		p, plan := b.positions[0], b.world.Plan(b.positions)
+		proposal, request, order := plan.Visits[0]["a"], b.world.Request(p), orderOf(p)
+		proposal.Resource, request.Resource, order.Resource = resource, resource, resource
+		plan.Visits[0]["a"] = proposal
+		b.install(plan)
+		b.submit(b.prepare(b.world.Agents["a"], request, p.Payload), "admitted")
+		b.submit(b.receipt(p), "accepted")
+		b.deliver(1)
+		b.claim(order, "")
+		b.regrant(func(*wire.Grants) {})
+		b.claim(order, machine.Revoked)
+	}
+}
+
+func TestProvisioningMustNameTheVeryAudienceOfItsStore(t *testing.T) {
+	b := newBench(t, roomy)
+	b.install(b.world.Series("s", 1))
+	for _, b.world.Audience = range lookalikes(b.world.Audience) {
+		for _, body := range []wire.Signable{b.world.Grants(2), b.world.Plan(b.world.Compliant("new", 1, 0)), b.world.Series("t", 1)} {
+			b.submit(b.prepare(b.world.Root, body, nil), "context_mismatch")
+		}
+		b.submit(b.prepare(b.world.Ingress, b.world.Binding("s", 0, b.positions[0]), nil), "context_mismatch")
 	}
 }

@@ -243,3 +243,47 @@ func TestALongRunOfWaitingVisitsIsAppliedUpToTheFirstGap(t *testing.T) {
 		require.Equal(t, "[{12 0} {12 0} {12 0}]", b.evidence("long"))
 	})
 }
+
+func TestALaterVersionChangesNeitherAnOpenEpisodeNorWhatItHandsOn(t *testing.T) {
+	for _, shadow := range []bool{false, true} {
+		for _, visits := range []int{1, 8} {
+			b := newBench(t, 0)
+			series := b.world.Series("s", 2)
+			series.Shadow = &shadow
+			b.install(series)
+			b.open(0, 2)
+			b.positions[0].Observation.Compliant = false
+			b.deliver(0)
+			b.deliver(1)
+			series.Version, series.EpisodeVisits, series.Shadow, series.PolicyDigest = 2, visits, new(!shadow), wire.Sum(nil)
+			series.Subject, series.Domain, series.DecisionClass, series.EvidenceType, series.VerifierVersion = "2", "2", "2", "2", "2"
+			b.install(series)
+			b.claim(orderOf(b.positions[0]), map[bool]machine.Code{false: machine.NotPermitted}[shadow])
+			b.submit(b.prepare(b.world.Ingress, b.world.Binding("s", 1, b.positions[0]), nil), "predecessor_open")
+			b.deliver(2)
+			b.deliver(3)
+			b.open(1, 1)
+			require.Equal(t, "[{1 1} {2 0}]", b.evidence("s#1"))
+			series.Version, series.Roles = 3, []string{"b", "a"}
+			b.submit(b.prepare(b.world.Root, series, nil), "plan_frozen")
+		}
+	}
+}
+
+func TestABindingThatIsRejectedOpensNoEpisode(t *testing.T) {
+	b := newBench(t, roomy)
+	b.install(b.world.Series("s", 1))
+	for _, slot := range []wire.Slot{{Role: "c"}, {Role: "a", Visit: 1}} {
+		b.submit(b.prepare(b.world.Ingress, b.world.Binding("s", 0, target.Position{Slot: slot}), nil), "context_mismatch")
+		_, err := b.View("s#0")
+		require.ErrorIs(t, err, machine.ErrUnknownEpisode)
+	}
+}
+
+func TestAViewCountsTheMessagesThatFollowEmptySlots(t *testing.T) {
+	b := newBench(t, roomy)
+	b.submit(b.request(b.positions[1]), "admitted")
+	b.deliver(3)
+	view := b.view()
+	require.Equal(t, []int{2, 1}, []int{view.Requests, view.Receipts})
+}
