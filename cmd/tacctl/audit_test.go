@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -130,6 +132,7 @@ func TestAuditFailsIfItsCheckpointCoversNoRecord(t *testing.T) {
 	output(t, "init --store store --root root.pub --audience consumer-1")
 	write(t, "none", output(t, "checkpoint --store store"))
 	refuses(t, 1, auditPinned+"--checkpoint none store/archive.jsonl", "nothing was checked")
+	refuses(t, 1, auditRoot+"store/archive.jsonl", "nothing was checked")
 	s := plainStore{target.NamedWorld(wire.Ed25519, "a"), t}
 	s.with(func(ctx context.Context, l *target.Local) error {
 		return target.Submit(ctx, l, target.Sign(s.Root, s.Grants(1)), nil)
@@ -183,5 +186,33 @@ func TestAuditFailsOnAnExportThatIsCutOrAddedTo(t *testing.T) {
 		got := invoke(t, auditPinned+"changed")
 		got.failed(t, 1)
 		require.NotContains(t, got.stdout, "passed")
+	}
+}
+
+func TestAuditTakesAPipeOrAClosingCheckpointAloneButNoCutLine(t *testing.T) {
+	newEvidence(t)
+	write(t, "unsealed", strings.Join(slices.Delete(strings.SplitAfter(read(t, "whole"), "\n"), 6, 7), ""))
+	for _, name := range []string{"unsealed", piped(t, read(t, "whole"))} {
+		require.EqualValues(t, 5, reportOf(t, output(t, auditPinned+"--json "+name)).Covered, name)
+	}
+	own := read(t, "store/archive.jsonl")
+	write(t, "cut", own[:len(own)-20])
+	auditFails(t, auditRoot+"cut", 5, "cut off")
+}
+
+func TestAuditFindsTheSegmentsOfALargeArchiveAndNeedsEach(t *testing.T) {
+	s := newStore(t, "a")
+	for _, name := range []string{"e", "f"} {
+		s.play(s.Compliant(name, 1, 0))
+		output(t, "prune --store store --to cold")
+	}
+	large := s.Compliant("g", 1, 0)
+	large[0].Payload = make([]byte, 4<<20)
+	s.play(large)
+	require.Regexp(t, "(?s)^audit passed: 13 records.*records 1 to 13 are unchecked", output(t, auditRoot+"store/archive.jsonl"))
+	second := namesIn(t, "cold")[1]
+	require.NoError(t, errors.Join(os.Remove("cold/"+second), os.Symlink(second, "cold/"+second)))
+	for _, audit := range []string{auditRoot, auditPinned, auditRoot + "--json "} {
+		refuses(t, 2, audit+"store/archive.jsonl", second)
 	}
 }

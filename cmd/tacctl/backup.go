@@ -49,7 +49,11 @@ node. After a failover or the loss of the database, claims then wait for release
 			"  tacctl restore --store node1 --archive node1/archive.jsonl --archive node2/archive.jsonl",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			from, err := flags.sources(checkpointFile)
+			checkpoint, err := readCheckpoint(checkpointFile)
+			if err != nil {
+				return err
+			}
+			from, err := flags.sources(checkpoint)
 			if err != nil {
 				return err
 			}
@@ -79,10 +83,14 @@ func restore(cmd *cobra.Command, from archive.Sources, dir string) error {
 		return explainRecovery(err)
 	}
 	err = printRecovery(cmd, from, restored, fmt.Sprintf("restored to record %d, from a backup that ended at %d", restored.To, restored.From))
+	subject := "the store"
+	if from.DryRun {
+		subject = "once restored, the store"
+	}
 	if restored.Linked != "" {
-		cmd.PrintErrf("the store goes on publishing to %s, through a link\n", restored.Linked)
+		cmd.PrintErrf("%s goes on publishing to %s, through a link\n", subject, restored.Linked)
 	} else if from.Archive != "" {
-		cmd.PrintErrf("the store has a new archive in its folder; any other store that goes on from %s withholds its claims\n", from.Archive)
+		cmd.PrintErrf("%s has a new archive in its folder; any other store that goes on from %s withholds its claims\n", subject, from.Archive)
 	}
 	return err
 }

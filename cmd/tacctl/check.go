@@ -11,6 +11,7 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/internal/exit"
 	"github.com/tac/tac/internal/gateway/guard"
 )
 
@@ -34,6 +35,9 @@ are kept under other names.`,
 			if named && !flags.Repair {
 				return errors.New("--backup, --archive, --accept-loss and --dry-run go with --repair")
 			}
+			if err := store.loadCheckpoint(); err != nil {
+				return err
+			}
 			check := func() error {
 				return store.read(cmd.Context(), func(s *consumer.Store) error { return checkStore(cmd, s) })
 			}
@@ -47,7 +51,7 @@ are kept under other names.`,
 			if err := repairStore(cmd, flags, store); err != nil || flags.DryRun {
 				return err
 			}
-			store.checkpoint = "" // The repair has reached it, or has said what it gave up.
+			store = storeFlags{dir: store.dir} // The repair has reached the checkpoint, or has said what it gave up.
 			return check()
 		},
 	}
@@ -69,7 +73,7 @@ func checkStore(cmd *cobra.Command, s *consumer.Store) error {
 }
 
 func repairStore(cmd *cobra.Command, flags recoveryFlags, store storeFlags) error {
-	from, err := flags.sources(store.checkpoint)
+	from, err := flags.sources(store.envelope)
 	if err != nil {
 		return err
 	}
@@ -115,6 +119,9 @@ type statfs func(path string, disk *syscall.Statfs_t) error
 
 // prune makes room and tries again if it finds the disk full.
 func prune(ctx context.Context, store storeFlags, to string, stat statfs) (total archive.Pruned, err error) {
+	if err := store.loadCheckpoint(); err != nil {
+		return total, err
+	}
 	try := func(s *consumer.Store) error {
 		pruned, err := archive.Prune(ctx, s, to)
 		pruned.Segments += total.Segments
@@ -136,8 +143,9 @@ func prune(ctx context.Context, store storeFlags, to string, stat statfs) (total
 }
 
 // isFull reports whether a full disk may have caused err. Where there is too little room to open a store, SQLite gives
-// only an I/O error.
+// only an I/O error. A failed check and a store that cannot be pruned have other causes.
 func isFull(err error, dir string, stat statfs) bool {
 	var disk syscall.Statfs_t
-	return errors.Is(err, syscall.ENOSPC) || stat(dir, &disk) == nil && disk.Bavail < 64
+	refused := exit.Status(err) == exit.Failed || errors.Is(err, errors.ErrUnsupported)
+	return errors.Is(err, syscall.ENOSPC) || !refused && stat(dir, &disk) == nil && disk.Bavail < 64
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,13 +15,14 @@ import (
 
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/internal/exit"
 )
 
 const agreeOn5 = "the database and the archive agree on 5 records"
 
 func TestCheckLeavesASoundStoreAlone(t *testing.T) {
 	newStore(t, "a")
-	for _, flags := range []string{"", " --repair"} {
+	for _, flags := range []string{"", " --repair", " --repair --root root.pub", " --repair --root store/consumer.pub"} {
 		prints(t, "check --store store"+flags, "the database and the archive agree on 1 records")
 	}
 	noticesLostOutput(t, "check --store store")
@@ -232,4 +234,74 @@ func TestPruneGoesOnWhereItLeftOff(t *testing.T) {
 		require.EqualValues(t, 5+4*i, reportOf(t, output(t, auditPinned+"--json store/archive.jsonl")).Covered)
 	}
 	require.NotEmpty(t, namesIn(t, "other/cold"))
+}
+
+func TestCheckAndPruneReadTheirCheckpointOnce(t *testing.T) {
+	newRolledBackStore(t)
+	kept := read(t, "kept")
+	recovers(t, "check --store store --repair --checkpoint "+piped(t, kept), "(kept .*\n)+repaired to record 5", agreeOn5)
+	got := invoke(t, "check --store store --repair --checkpoint "+piped(t, "{}"))
+	got.failed(t, 2, "is no checkpoint")
+	require.NotContains(t, got.stderr, "found:")
+	require.NoError(t, pruneOnAFullDisk(t, storeFlags{dir: "store", checkpoint: piped(t, kept)}))
+	require.ErrorIs(t, pruneOnAFullDisk(t, storeFlags{dir: "copy", checkpoint: piped(t, kept)}), consumer.ErrRolledBack)
+}
+
+// pruneOnAFullDisk prunes a store that opens only at the second try.
+func pruneOnAFullDisk(t *testing.T, store storeFlags) error {
+	require.NoError(t, os.Rename(store.dir+"/store.db", "aside"))
+	_, err := prune(t.Context(), store, "cold-"+filepath.Base(store.dir), func(string, *syscall.Statfs_t) error {
+		return os.Rename("aside", store.dir+"/store.db")
+	})
+	return err
+}
+
+func TestPruneMakesNoRoomForAStoreThatItHasRefused(t *testing.T) {
+	newRolledBackStore(t)
+	before := filesUnder(t, ".")
+	for _, store := range []storeFlags{{dir: "copy", checkpoint: "kept"}, {dir: "copy", checkpoint: "absent"}, {dir: "store"}} {
+		_, err := prune(t.Context(), store, "cold", diskWith(0))
+		require.Error(t, err)
+		require.Equal(t, before, filesUnder(t, "."), "%+v", store)
+	}
+	require.False(t, isFull(fmt.Errorf("a node: %w", errors.ErrUnsupported), ".", diskWith(0)))
+	require.True(t, isFull(exit.Fail(syscall.ENOSPC), ".", diskWith(0)))
+	require.ErrorIs(t, pruneOnAFullDisk(t, storeFlags{dir: "store"}), consumer.ErrRolledBack)
+}
+
+func TestPruneRenewsAGatewaysCacheEachTimeAndKeepsItsSegmentsIfItCannot(t *testing.T) {
+	dir := newGateway(t)
+	cache := dir + "/calls.cache"
+	prints(t, "close mcp#0 --store "+dir)
+	prints(t, "resolve mcp#0 2 agent done --store "+dir)
+	require.NoError(t, os.MkdirAll(cache+"/in-the-way", 0o700))
+	refuses(t, 2, "prune --to cold --store "+dir, "calls.cache")
+	output(t, "check --store "+dir)
+	require.NoError(t, os.RemoveAll(cache))
+	for _, again := range []func(){
+		func() { output(t, "prune --to cold --store "+dir) },
+		func() { require.NoError(t, pruneOnAFullDisk(t, storeFlags{dir: dir})) },
+	} {
+		write(t, cache, "stale")
+		again()
+		require.NotEqual(t, "stale", read(t, cache))
+	}
+}
+
+func TestCheckPublishesNothingInADryRun(t *testing.T) {
+	newEvidence(t)
+	write(t, "store/archive.jsonl", read(t, "store/archive.jsonl")+`{"seq`)
+	before := copiesOf(t, "store")
+	recovers(t, "check --store store --repair --dry-run", "nothing has changed; .* to record 5")
+	require.True(t, slices.Equal(before, copiesOf(t, "store")))
+}
+
+func TestCheckRepairsALostDatabaseAndSaysWhatMayBeMissing(t *testing.T) {
+	newBackup(t)
+	for _, source := range []string{"--root root.pub", "--backup backup"} {
+		require.NoError(t, os.Remove("store/store.db"))
+		require.Contains(t, recovers(t, "check --store store --repair "+source, "(kept .*\n)*repaired to record 5", agreeOn5), "may have to be sent again")
+	}
+	write(t, "store/root.pub", read(t, "store/consumer.pub"))
+	require.Empty(t, recovers(t, "check --store store --repair --backup backup", "(kept .*\n)*repaired to record 5", agreeOn5))
 }

@@ -13,7 +13,7 @@ import (
 
 // deriver fills in the fields of a body that follow from others, or from files.
 type deriver struct {
-	dir     string // of the body's file
+	dir     string // of the body's file: empty, or with a separator at its end
 	payload string // the file given by --payload
 }
 
@@ -115,7 +115,7 @@ func (d deriver) object(path string, text []byte, depth int) (jsonobject.Members
 			continue
 		}
 		if !filepath.IsAbs(file) {
-			file = filepath.Join(d.dir, file)
+			file = d.dir + file // filepath.Join would resolve ".." as text, which is wrong after a link.
 		}
 		derived, err := read(file)
 		if err != nil {

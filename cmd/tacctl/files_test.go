@@ -5,6 +5,7 @@ import (
 	"os"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -68,4 +69,18 @@ func TestReadingAnEnvelopeLeavesAllElseForTheParser(t *testing.T) {
 		require.NoError(t, err)
 		require.Equal(t, text, string(envelope))
 	}
+}
+
+func TestReadingDoesNotWaitForTheEndOfAPipeThatHasTooMuch(t *testing.T) {
+	enter(t)
+	require.NoError(t, syscall.Mkfifo("pipe", 0o600))
+	writer, err := os.OpenFile("pipe", os.O_RDWR, 0)
+	require.NoError(t, err)
+	_, err = writer.WriteString("12345")
+	require.NoError(t, err)
+	giveUp := time.AfterFunc(20*time.Second, func() { _ = writer.Close() }) // It only keeps a failure from hanging.
+	defer giveUp.Stop()
+	_, err = readWithin("pipe", 3)
+	require.ErrorContains(t, err, "over the limit")
+	require.NoError(t, writer.Close())
 }

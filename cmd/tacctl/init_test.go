@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/target"
@@ -45,6 +46,10 @@ func TestKeygenOverwritesNothing(t *testing.T) {
 	require.Equal(t, "minemine", read(t, "a.key")+read(t, "b.pub"))
 	refuses(t, 2, "keygen --algorithm ed25519 --out c", "ed25519")
 	require.Equal(t, []string{"a.key", "b.pub"}, namesIn(t, "."))
+	writeRoot(t)
+	before := filesUnder(t, ".")
+	refuses(t, 2, "keygen --algorithm Ed25519 --out root", "root.")
+	require.Equal(t, before, filesUnder(t, "."))
 }
 
 func writeRoot(t *testing.T) {
@@ -66,7 +71,9 @@ func TestInitMakesAStoreThatTrustsTheRoot(t *testing.T) {
 func TestInitDrawsAnAudienceIfNoneIsGiven(t *testing.T) {
 	enter(t)
 	writeRoot(t)
+	t.Setenv(postgres.Variable, "no-url")
 	audience := output(t, "init --store a --root root.pub")
+	require.FileExists(t, "a/store.db")
 	require.NotEqual(t, audience, output(t, "init --store b --root root.pub"))
 	prints(t, "status --store a", "audience "+strings.TrimSpace(audience)+", episodes: 0")
 	noticesLostOutput(t, "init --store c --root root.pub")
@@ -104,6 +111,8 @@ func TestInitKeepsTheLogOnPostgreSQL(t *testing.T) {
 	require.NoFileExists(t, "node/store.db")
 	require.NotEmpty(t, read(t, "node/archive.jsonl"))
 	prints(t, "status --store node", "audience demo, episodes: 0")
+	require.NotEqual(t, output(t, "init --store a/node --root root.pub --database "+newSchema(t)),
+		output(t, "init --store b/node --root root.pub --database "+newSchema(t)))
 }
 
 func TestMigrateMovesAStoreToPostgreSQL(t *testing.T) {
@@ -120,6 +129,11 @@ func TestMigrateChecksTheStoreFirst(t *testing.T) {
 	newRolledBackStore(t)
 	refuses(t, 1, "migrate --store store --database no-url", "rolled back", "tacctl check --repair")
 	require.FileExists(t, "store/store.db")
+	refuses(t, 2, "migrate --store absent --database no-url")
+	inUse, err := consumer.Open("copy")
+	require.NoError(t, err)
+	defer inUse.Close()
+	refuses(t, 2, "migrate --store copy --database no-url", "in use")
 }
 
 func TestKeygenKeepsTheWholeName(t *testing.T) {

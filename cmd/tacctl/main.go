@@ -20,6 +20,8 @@ var commands []func() *cobra.Command
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	// With SIGPIPE caught, a write to a closed pipe fails like any other, and the command can finish its work.
+	_, _ = signal.NotifyContext(context.Background(), syscall.SIGPIPE)
 	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 

@@ -39,10 +39,7 @@ compliant call earns. A store keeps its mode for life.`,
 					return err
 				}
 			}
-			// A client that has gone must not end the process before it has stopped the server.
-			_, restore := signal.NotifyContext(cmd.Context(), syscall.SIGPIPE)
-			defer restore()
-			// Nor must any signal, however often it comes.
+			// No signal, however often it comes, must end the process before it has stopped the server.
 			ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGABRT)
 			defer stop()
 			err = mcp.Run(ctx, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr(), options)

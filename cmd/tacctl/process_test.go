@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,6 +12,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/tac/tac/target"
 )
 
 // The tests in this file are about what only a process of its own shows: exit statuses, standard streams and signals.
@@ -92,4 +95,17 @@ func TestTheGatewayOutlivesAClientThatHasGone(t *testing.T) {
 		c.send(call(2, "read", "{}"))
 		require.NoError(t, c.in.Close())
 	})
+}
+
+func TestProcessPublishesAndEndsWithStatus2IfItsReaderHasGone(t *testing.T) {
+	enterForServers(t)
+	s := createStore(t, "a")
+	write(t, "plan", target.Sign(s.Root, s.Plan(s.Compliant("e", 1, 0))))
+	r, w, err := os.Pipe()
+	require.NoError(t, errors.Join(err, r.Close()))
+	defer w.Close()
+	command := exec.Command("tacctl", "submit", "--store", "store", "plan")
+	command.Stdout = w
+	require.EqualError(t, command.Run(), "exit status 2")
+	require.Contains(t, read(t, "store/archive.jsonl"), `{"plan":`)
 }

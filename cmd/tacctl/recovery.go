@@ -31,17 +31,15 @@ func (f *recoveryFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.DryRun, "dry-run", false, "print the plan, and change nothing")
 }
 
-// sources reads the files that the flags name, and the checkpoint's.
-func (f *recoveryFlags) sources(checkpointFile string) (from archive.Sources, err error) {
+// sources returns what the flags name, with the root's key and the checkpoint's envelope.
+func (f *recoveryFlags) sources(checkpoint []byte) (from archive.Sources, err error) {
 	if from = f.Sources; len(f.archives) > 0 {
 		from.Archive, from.Others = f.archives[0], f.archives[1:]
 	}
 	if f.root != "" {
-		if from.Root, err = wire.ReadPublicKey(f.root); err != nil {
-			return from, err
-		}
+		from.Root, err = wire.ReadPublicKey(f.root)
 	}
-	from.Checkpoint, err = readCheckpoint(checkpointFile)
+	from.Checkpoint = checkpoint
 	return from, err
 }
 

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -39,13 +41,21 @@ func recovers(t *testing.T, command string, want ...string) string {
 
 func TestBackupNeedsAnEmptyFolderAndIsNoStore(t *testing.T) {
 	newStore(t, "a")
+	require.NoError(t, os.Mkdir("backup", 0o700))
 	prints(t, "backup --store store --out backup")
+	before := filesUnder(t, "backup")
+	require.Contains(t, before, "backup/consumer.key")
 	refuses(t, 2, "backup --store store --out backup", "not empty")
+	require.Equal(t, before, filesUnder(t, "backup"))
 	refuses(t, 2, "status --store backup", "there is no store")
 }
 
 func TestRestoreRollsABackupForward(t *testing.T) {
 	newBackup(t)
+	require.Regexp(t, "^once restored, the store has a new archive", recovers(t, restoreNew+"--archive store --dry-run", "nothing has changed.*"))
+	refuses(t, 1, restoreNew+"--archive store --root store/consumer.pub")
+	write(t, "new/store.db.restored", "what a killed restore has left")
+	write(t, "new/store.recovery", "ABCDEFGH")
 	require.Equal(t, joined("the store has a new archive in its folder; any other store that goes on from store withholds its claims"),
 		recovers(t, restoreNew+"--archive store", "restored to record 5, from a backup that ended at 1"))
 	prints(t, "check --store new", "the database and the archive agree on 5 records")
@@ -62,7 +72,7 @@ func TestRestoreLinksToTheFirstOfItsArchives(t *testing.T) {
 	require.NoError(t, err)
 	shorter, err = filepath.EvalSymlinks(shorter)
 	require.NoError(t, err)
-	require.Equal(t, joined("the store goes on publishing to "+shorter+", through a link"),
+	require.Equal(t, joined("once restored, the store goes on publishing to "+shorter+", through a link"),
 		recovers(t, restoreNew+"--link --dry-run --archive shorter --archive store",
 			"nothing has changed; the store would be restored to record 9, from a backup that ended at 1"))
 	require.NoDirExists(t, "new")
@@ -331,4 +341,57 @@ func TestRecoveryAcceptsNoLossUnderAnotherRootOrAForgedCheckpoint(t *testing.T) 
 	}
 	require.True(t, slices.Equal(before, copiesOf(t, "store")))
 	require.NoFileExists(t, "new/store.db")
+}
+
+// linkArchive moves the store's archive to "far", and leaves a link in its place.
+func linkArchive(t *testing.T) {
+	require.NoError(t, errors.Join(os.Rename("store/archive.jsonl", "far"), os.Symlink("../far", "store/archive.jsonl")))
+}
+
+func TestRestoreKeepsALinkAndTheOldStoreWithholdsUntilRelease(t *testing.T) {
+	newBackup(t)
+	linkArchive(t)
+	prints(t, "backup --store store --out later")
+	refuses(t, 1, "restore --backup later --store other", "--accept-loss")
+	require.Contains(t, recovers(t, restoreNew+"--archive store/archive.jsonl", "(kept .*\n)*restored to record 5, .*"), "far, through a link")
+	require.Regexp(t, "^note: claims are withheld.*taken that over", invoke(t, "check --store store").stderr)
+	require.Regexp(t, "^released; .*taken that over", output(t, "release --store store"))
+	output(t, "check --store store")
+}
+
+func TestRestoreShortOfTheCheckpointWithholdsAndItsExportDoesToo(t *testing.T) {
+	s := newBackup(t)
+	write(t, "short", read(t, "store/archive.jsonl"))
+	s.play(s.Compliant("f", 1, 0))
+	write(t, "kept", output(t, "checkpoint --store store"))
+	const waits = "(?s)claims wait for .*the checkpoint.*"
+	recovers(t, restoreNew+"--archive short --checkpoint kept --accept-loss", "(.*\n)*"+waits)
+	prints(t, "export --store new --out export")
+	recovers(t, "restore --backup backup --store third --archive export --trust-export", "(.*\n)*"+waits)
+}
+
+func TestRestoreOfANodeWhoseDatabaseIsLostNeedsItsArchivesNamed(t *testing.T) {
+	newNodeBehind(t)
+	schema := regexp.MustCompile(`search_path=\w+`)
+	write(t, "node/database.json", schema.ReplaceAllString(read(t, "node/database.json"), schema.FindString(newSchema(t))))
+	got := invoke(t, "restore --store node --root root.pub")
+	require.NotZero(t, got.status, got.stdout)
+	recovers(t, "restore --store node --backup backup --archive store", "restored to record 5, .*", "claims wait .*the database was lost.*")
+	require.Regexp(t, "^note: claims are withheld", invoke(t, "check --store node").stderr)
+	require.Regexp(t, "^released; ", output(t, "release --store node"))
+	output(t, "check --store node")
+}
+
+func TestReleaseChangesNothingIfNothingIsWithheldAndFailsIfItCannotTell(t *testing.T) {
+	newStore(t, "a")
+	linkArchive(t)
+	before := filesUnder(t, ".")
+	prints(t, "release --store store", "no claim is withheld")
+	require.Equal(t, before, filesUnder(t, "."))
+	for _, note := range []string{"far.withheld", "far.owner", "store/archive.jsonl.withheld"} {
+		require.NoError(t, os.Mkdir(note, 0o700))
+		refuses(t, 2, "release --store store", note)
+		require.Contains(t, invoke(t, "check --store store").stderr, note)
+		require.NoError(t, os.Remove(note))
+	}
 }

@@ -3,7 +3,9 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -223,4 +225,32 @@ func addEmptyStore(t *testing.T, name string) {
 	store, err := target.NamedWorld(wire.Ed25519, "a").Create(t.Context(), userStore(name))
 	require.NoError(t, err)
 	require.NoError(t, target.Over(store).Close())
+}
+
+// filesUnder returns the digest of each regular file in a folder and below it.
+func filesUnder(t *testing.T, dir string) map[string]wire.Digest {
+	files := map[string]wire.Digest{}
+	require.NoError(t, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			files[path] = wire.Sum([]byte(read(t, path)))
+		}
+		return err
+	}))
+	return files
+}
+
+// piped returns a path that gives a short text only once, as a shell's <(command) does.
+func piped(t *testing.T, text string) string {
+	r, w, err := os.Pipe()
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, r.Close()) })
+	_, err = w.WriteString(text)
+	require.NoError(t, errors.Join(err, w.Close()))
+	return fmt.Sprint("/dev/fd/", r.Fd())
+}
+
+// dropLastRecord cuts the last line off an archive.
+func dropLastRecord(t *testing.T, name string) {
+	text := read(t, name)
+	write(t, name, text[:strings.LastIndex(text[:len(text)-1], "\n")+1])
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"crypto/tls"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/require"
 
@@ -95,6 +97,8 @@ func TestServeRefusesWrongSettings(t *testing.T) {
 	const serve = "serve --store store --listen 127.0.0.1:0"
 	refuses(t, 2, "serve --store store --listen "+taken.Addr().String(), "in use")
 	refuses(t, 2, serve+" --tls-cert root.pub --tls-key root.key", "reading the certificate")
+	refuses(t, 2, serve+" --tls-cert absent --tls-key root.key", "absent")
+	refuses(t, 2, serve+" --tls-cert root.pub --tls-key absent", "absent")
 	invoke(t, serve+" --queue-bytes -1").failed(t, 2, "negative")
 	invoke(t, serve+" --timeout -1s").failed(t, 2, "negative")
 	noticesLostOutput(t, serve)
@@ -109,12 +113,14 @@ func TestServeSpeaksTLS(t *testing.T) {
 	require.NoError(t, err)
 	write(t, "cert", bytes.Repeat(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw}), 2))
 	write(t, "key", pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	refuses(t, 2, "serve --store store --listen 127.0.0.1:0 --tls-cert cert --tls-key root.key", "reading the certificate")
 	serving(t, "serve --store store --tls-cert cert --tls-key key", func(url string) {
 		require.Regexp(t, "^https:", url)
 		require.Equal(t, http.StatusOK, get(t, lender.Client(), url+"/healthz", ""))
 		address := strings.TrimPrefix(url, "https://")
 		require.Equal(t, http.StatusBadRequest, get(t, http.DefaultClient, "http://"+address+"/healthz", ""))
 		config := lender.Client().Transport.(*http.Transport).TLSClientConfig.Clone()
+		config.NextProtos = []string{"h2", "http/1.1"}
 		for version, taken := range map[uint16]bool{tls.VersionTLS11: false, tls.VersionTLS12: true, tls.VersionTLS13: true} {
 			config.MinVersion, config.MaxVersion = version, version
 			connection, err := tls.Dial("tcp", address, config)
@@ -123,6 +129,7 @@ func TestServeSpeaksTLS(t *testing.T) {
 				chain := connection.ConnectionState().PeerCertificates
 				require.NoError(t, connection.Close())
 				require.Len(t, chain, 2)
+				require.NotEqual(t, "h2", connection.ConnectionState().NegotiatedProtocol)
 			}
 		}
 	})
@@ -138,7 +145,7 @@ func TestServeWarnsBeyondLoopbackUnlessItHasTLS(t *testing.T) {
 		{net.IPv6loopback, false, "http://[::1]:1", ""}, {net.IPv4zero, false, "http://0.0.0.0:1", warning}, {net.IPv4zero, true, "https://0.0.0.0:1", ""},
 		{net.IPv4(127, 1, 2, 3), false, "http://127.1.2.3:1", ""}, {net.IPv6unspecified, false, "http://[::]:1", warning},
 		{net.IPv4(10, 0, 0, 1), false, "http://10.0.0.1:1", warning}, {net.IPv4(192, 0, 2, 1), false, "http://192.0.2.1:1", warning},
-		{net.ParseIP("fe80::1"), false, "http://[fe80::1]:1", warning},
+		{net.ParseIP("fe80::1"), false, "http://[fe80::1]:1", warning}, {net.IPv6loopback, true, "https://[::1]:1", ""},
 	} {
 		var stdout, stderr stream
 		cmd := new(cobra.Command)
@@ -164,6 +171,7 @@ func TestObserveNeedsItsKeyItsPolicyAndItsAddress(t *testing.T) {
 func TestServeEndsWithStatus0AtASignalRightAfterItsAddress(t *testing.T) {
 	newStore(t, "a")
 	require.Regexp(t, `^listening on http://127\.0\.0\.1:\d+\n$`, output(t, "serve --store store --listen 127.0.0.1:0"))
+	output(t, "serve --store store --listen localhost:0")
 }
 
 func TestServeListensOnIPv6(t *testing.T) {
@@ -194,4 +202,36 @@ func TestServeSharesItsStoreWithEveryCommandButARepair(t *testing.T) {
 		refuses(t, 2, "check --store store --repair --backup backup")
 		require.Equal(t, http.StatusOK, get(t, http.DefaultClient, url+"/healthz", ""))
 	})
+}
+
+func TestServeFailsAtASignalIfItCannotPublish(t *testing.T) {
+	newStore(t, "a")
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	invokeWith(ctx, "serve --store store --listen 127.0.0.1:0", nil, &stream{before: func(string) error {
+		interrupt()
+		return os.Remove("store/archive.jsonl")
+	}}).failed(t, 1, "ahead of its archive")
+}
+
+func TestServeLogsAsJSONOnATerminalToo(t *testing.T) {
+	enterForServers(t)
+	createStore(t, "a")
+	screen, tty, err := pty.Open()
+	if err != nil {
+		t.Skip("not run: there is no pseudo-terminal:", err)
+	}
+	defer func() { _, _ = screen.Close(), tty.Close() }()
+	ctx, interrupt := context.WithCancel(t.Context())
+	announced, ended := make(chan string, 1), make(chan int)
+	defer func() { interrupt(); require.Zero(t, <-ended) }()
+	go func() {
+		status := run(ctx, strings.Fields("serve --store store --listen 127.0.0.1:0"), nil, &stream{before: func(line string) error { announced <- line; return nil }}, tty)
+		close(announced)
+		ended <- status
+	}()
+	get(t, http.DefaultClient, strings.TrimSpace(strings.TrimPrefix(<-announced, "listening on"))+"/v1/episodes", "")
+	line, err := bufio.NewReader(screen).ReadString('\n')
+	require.NoError(t, err)
+	require.Regexp(t, `^\{"time":`, line)
 }

@@ -30,6 +30,7 @@ func TestResolveSettlesEachSlotOnce(t *testing.T) {
 	prints(t, "resolve --store store e 1 a failed")
 	prints(t, "resolve --store store e 0 a done")
 	refuses(t, 1, "resolve --store store e 1 a done")
+	prints(t, "resolve --store store e 1 a failed")
 	require.Equal(t, []consumer.Dispatch{
 		{Visit: 0, Role: "a", Sink: "worker", State: "done", Enforced: true, Resolved: true},
 		{Visit: 1, Role: "a", Sink: "worker", State: "failed", Enforced: true, Resolved: true},
@@ -82,7 +83,7 @@ func TestResolveTakesNoOtherEndingAndNoSlotThatWasNotClaimed(t *testing.T) {
 	for _, ending := range []string{"''", "d", "fail", "FAILED", "done,failed", "ok", "indeterminate"} {
 		refuses(t, 2, "resolve --store store e 0 a "+ending)
 	}
-	for _, slot := range []string{"e '' a", "e 4294967296 a", "e 0,1 a", "e 0 ''", "'' 0 a"} {
+	for _, slot := range []string{"e '' a", "e 4294967296 a", "e 0,1 a", "e 0x a", "e 0 ''", "'' 0 a"} {
 		refuses(t, 2, "resolve --store store "+slot+" done")
 	}
 	refuses(t, 2, "close --store store ''")

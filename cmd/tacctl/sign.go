@@ -46,7 +46,8 @@ relative to FILE, and stand for the fields beside them:
 			if err != nil {
 				return err
 			}
-			envelope, err := signText(key, kind, text, deriver{filepath.Dir(args[1]), payloadFile})
+			dir, _ := filepath.Split(args[1])
+			envelope, err := signText(key, kind, text, deriver{dir, payloadFile})
 			if err != nil {
 				return fmt.Errorf("%s: %w", args[1], err)
 			}

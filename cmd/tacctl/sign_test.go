@@ -117,6 +117,11 @@ func TestSignReadsKeysFromFilesBesideTheBody(t *testing.T) {
 	s.signs("", s.Grants(1), key, `"public_key_file":"observer.pub"`, `"observers":[{"algorithm":"Ed25519",`, `"observers":[{`)
 	s.signs("", s.Series("s", 4), `"ingress_algorithm":"Ed25519",`+member("ingress_key", s.Ingress.Public().Hex()), `"ingress_key_file":"ingress.pub"`)
 	s.refuses("", s.Grants(1), "grants.observers[0].public_key_file: open in/absent.pub", key, `"public_key_file":"absent.pub"`)
+	s.signs("", s.Grants(1), key, `"public_key\u005ffile":"observer.pub"`)
+	for _, name := range []string{"observer", "observer.key"} {
+		s.refuses("", s.Grants(1), "grants.observers[0].public_key_file: ", key, member("public_key_file", name))
+	}
+	s.refuses("", s.Grants(1), "grants.observers[0].algorithm: is not", key, `"public_key_file":"observer.pub"`, "Ed25519", "ML-DSA-44")
 	s.refuses("", s.Grants(1), "grants.observers[0].public_key: is not", key, key+`,"public_key_file":"ingress.pub"`)
 }
 
@@ -124,6 +129,7 @@ func TestSignTakesThePayloadFromItsFlag(t *testing.T) {
 	s := newSigner(t)
 	s.signs("--payload in/payload", s.Request(s.p), s.payloadDigest()+",", "")
 	s.signs("--payload in/payload", s.Request(s.p))
+	s.signs("--payload in/payload", s.Approval(s.p, wire.Deny), s.payloadDigest()+",", "")
 	s.refuses("", s.Request(s.p), "request.payload_digest: is missing", s.payloadDigest()+",", "")
 	s.refuses("--payload in/policy", s.Request(s.p), "request.payload_digest: is not")
 	s.refuses("--payload in/policy", s.Request(s.p), "request.payload_digest: is not", s.payloadDigest(), `"payload_file":"payload"`)
@@ -154,8 +160,13 @@ func TestSignReadsNoFileFromDeeperThanAProposal(t *testing.T) {
 func TestSignRefusesAControllerThatNoStoreCouldRun(t *testing.T) {
 	s := newSigner(t)
 	const rule = `"rule":"tac"`
-	for _, body := range []wire.Signable{s.plan(), s.Series("s", 4)} {
+	unadmitted := s.plan()
+	unadmitted.Admission = false
+	for _, body := range []wire.Signable{s.plan(), unadmitted, s.Series("s", 4)} {
 		s.refuses("", body, "beta", rule, rule+`,"beta":["0","1/2","1/4","3/4"]`)
+		s.refuses("", body, "beta", rule, `"rule":"static","beta":["0","1/2","1/4","3/4"]`)
+		s.refuses("", body, "window", rule, rule+`,"window":null`)
+		s.refuses("", body, "$schema", rule, rule+`,"$schema":""`)
 	}
 }
 
@@ -199,6 +210,7 @@ func TestSignDigestsEveryByteOfAFile(t *testing.T) {
 		request.PayloadDigest, request.PolicyDigest = wire.Sum([]byte(content)), wire.Sum([]byte(content))
 		payload, policy := member("payload_digest", request.PayloadDigest), member("policy_digest", request.PolicyDigest)
 		s.signs("", request, payload, `"payload_file":"file"`, policy, `"policy_file":"../in/file"`)
+		s.signs("", request, payload, `"payload_file":"file"`, policy, `"policy_file":"file"`)
 		s.signs("--payload in/file", request, payload+",", "")
 	}
 }
@@ -302,4 +314,27 @@ func TestSignTakesTheAlgorithmOfItsKey(t *testing.T) {
 func TestSignTakesALayoutThatIsLargerThanItsEnvelopeMayBe(t *testing.T) {
 	s := newSigner(t)
 	s.signs("", s.Request(s.p), `"role":`, strings.Repeat(" ", 2<<20)+`"role":`)
+}
+
+func TestSignKeepsTheOrderOfRoles(t *testing.T) {
+	s := newSigner(t)
+	s.World = target.NamedWorld(wire.Ed25519, "b", "c", "a")
+	s.signs("", s.plan())
+	s.signs("", s.Series("s", 4))
+}
+
+func TestSignFollowsLinksAsTheSystemDoesAndGuessesNoPath(t *testing.T) {
+	s := newSigner(t)
+	request := s.Request(s.p)
+	write(t, "payload", "another")
+	write(t, "in/deep/payload", "another")
+	require.NoError(t, errors.Join(os.Symlink("in/deep", "link"), os.Symlink("deep/body.json", "in/linked.json"), s.Root.WriteFiles("in/beside")))
+	for body, file := range map[string]string{"link/body.json": "../payload", "link/../linked.json": "payload", "in/linked.json": "../link/../payload"} {
+		write(t, "in/deep/body.json", strings.Replace(string(wholeBody(t, request)), s.payloadDigest(), member("payload_file", file), 1))
+		prints(t, "sign request --key k.key "+body, string(target.Sign(s.Root, request)))
+	}
+	s.writeBody(request)
+	for _, key := range []string{"k", "beside.key"} {
+		refuses(t, 2, "sign request in/body.json --key "+key, "open "+key)
+	}
 }

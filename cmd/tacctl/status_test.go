@@ -149,3 +149,15 @@ func TestStatusListsEveryEpisodeAlsoAfterAPrune(t *testing.T) {
 	output(t, "prune --store store --to cold")
 	require.Equal(t, text+encoded, output(t, "status --store store")+output(t, "status --store store --json"))
 }
+
+func TestStatusListsMoreThanAThousandEpisodes(t *testing.T) {
+	s := newStore(t, "a")
+	s.with(func(ctx context.Context, l *target.Local) (err error) {
+		for i := range 1001 {
+			err = errors.Join(err, target.Submit(ctx, l, target.Sign(s.Root, s.Plan(s.Compliant(fmt.Sprint(i), 1, 0))), nil))
+		}
+		return err
+	})
+	require.Equal(t, 3+1001, strings.Count(output(t, "status --store store"), "\n"))
+	require.Equal(t, 1001, strings.Count(output(t, "status --store store --json"), `"episode"`))
+}

@@ -18,6 +18,7 @@ type storeFlags struct {
 	cmd        *cobra.Command // that uses the store
 	dir        string
 	checkpoint string
+	envelope   []byte // what that file holds, once it has been read
 }
 
 // add declares --store and --checkpoint.
@@ -28,18 +29,27 @@ func (f *storeFlags) add(cmd *cobra.Command) {
 	requireFlags(cmd, "store")
 }
 
+// loadCheckpoint reads the checkpoint's file only once, since it may be a pipe.
+func (f *storeFlags) loadCheckpoint() (err error) {
+	if f.envelope == nil {
+		f.envelope, err = readCheckpoint(f.checkpoint)
+	}
+	return err
+}
+
 // read calls use with the open store, once that has been checked against the checkpoint.
 func (f *storeFlags) read(ctx context.Context, use func(*consumer.Store) error) error {
-	checkpoint, err := readCheckpoint(f.checkpoint)
-	if err != nil {
+	if err := f.loadCheckpoint(); err != nil {
 		return err
 	}
 	s, err := consumer.Open(f.dir)
 	if err != nil {
 		return explain(err)
 	}
-	if checkpoint != nil {
-		err = exit.Fail(s.CheckCheckpoint(ctx, checkpoint))
+	if f.envelope != nil {
+		if _, err = s.PublicKey(); err == nil { // A key that cannot be read is no failed check.
+			err = exit.Fail(s.CheckCheckpoint(ctx, f.envelope))
+		}
 	}
 	if err == nil {
 		err = use(s)

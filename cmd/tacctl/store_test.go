@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/exit"
 	"github.com/tac/tac/target"
@@ -38,6 +39,7 @@ func newRolledBackStore(t *testing.T) {
 func TestStoreIsRefusedIfItIsBehindACheckpoint(t *testing.T) {
 	newRolledBackStore(t)
 	prints(t, "status --store copy", "audience consumer-1, episodes: 0")
+	dropLastRecord(t, "copy/archive.jsonl")
 	before := copiesOf(t, "copy")
 	for _, command := range slices.Concat(writingCommands, []string{"status", "status --json", "status e", "check"}) {
 		refuses(t, 1, command+" --store copy --checkpoint kept", "rolled back")
@@ -84,6 +86,8 @@ func TestStoreTakesOnlyACheckpointOfItsOwn(t *testing.T) {
 	refuses(t, 2, "status --store store --checkpoint grants", "grants is no checkpoint: it holds a grants")
 	refuses(t, 2, "status --store store --checkpoint empty", "empty is no checkpoint: malformed")
 	refuses(t, 2, "status --store store --checkpoint absent", "open absent")
+	require.NoError(t, os.Remove("store/consumer.pub"))
+	refuses(t, 2, "status --store store --checkpoint kept", "consumer.pub")
 }
 
 func TestStoreThatIsAbsentIsNotMade(t *testing.T) {
@@ -120,7 +124,9 @@ func TestStoreErrorsAreFailedChecksThatSayWhatToDo(t *testing.T) {
 		require.ErrorIs(t, err, cause)
 		require.ErrorContains(t, err, advice)
 	}
-	require.Equal(t, consumer.ErrBusy, explain(consumer.ErrBusy))
+	for _, cause := range []error{consumer.ErrBusy, storage.ErrUnavailable, consumer.ErrNoStore, context.Canceled, syscall.EIO} {
+		require.Equal(t, cause, explain(cause))
+	}
 }
 
 // submitPlan calls meanwhile once the plan is committed, and before the command ends.
@@ -189,6 +195,10 @@ func TestStoreThatHasGoneAnotherWayIsRefusedHoweverLongItIs(t *testing.T) {
 	s.play(s.Compliant("e", 1, 0))
 	output(t, "status --store store --checkpoint first")
 	refuses(t, 1, "status --store store --checkpoint kept")
+	output(t, "prune --store store --to cold")
+	refuses(t, 1, "status --store store --checkpoint kept")
+	require.NoError(t, os.RemoveAll("cold"))
+	refuses(t, 1, "status --store store --checkpoint kept")
 }
 
 func TestStoreOnPostgreSQLIsHeldToItsCheckpointAndItsArchive(t *testing.T) {
@@ -224,7 +234,7 @@ func TestStoreCommandsThatAreInterruptedClaimNoSuccess(t *testing.T) {
 	interrupt()
 	for _, command := range []string{
 		"close --store store e", "export --store store --out out", "backup --store store --out later", "prune --store store --to cold",
-		"check --store store", auditRoot + "store/archive.jsonl", restoreNew + "--archive store",
+		"check --store store", "submit --store store root.pub", auditRoot + "store/archive.jsonl", restoreNew + "--archive store",
 	} {
 		got := invokeWith(ctx, command, nil, new(stream))
 		got.failed(t, 2, "canceled")
@@ -245,5 +255,59 @@ func TestStoreCommandsNoticeEveryWayToLoseTheirOutput(t *testing.T) {
 	loses(restoreNew+"--archive store", errFull)
 	for _, command := range []string{"status e", "release", "release", "prune --to cold", "check --repair --backup backup"} {
 		loses(command+" --store store", errFull)
+	}
+}
+
+func TestEveryCommandRefusesACheckpointThatItCannotRead(t *testing.T) {
+	newBackup(t)
+	kept := output(t, "checkpoint --store store")
+	write(t, "empty", "")
+	write(t, "blank", "\n")
+	write(t, "two", kept+kept)
+	require.NoError(t, os.Symlink("absent", "dangling"))
+	prints(t, "export --store store --out export")
+	commands := []string{auditPinned + "export", restoreNew + "--archive store", restoreNew + "--accept-loss"}
+	for _, command := range slices.Concat(writingCommands, []string{"status", "check", "check --repair", "check --repair --accept-loss"}) {
+		commands = append(commands, command+" --store store")
+	}
+	before := filesUnder(t, ".")
+	for _, command := range commands {
+		for _, file := range []string{"empty", "blank", "two", "dangling", "absent", "backup"} {
+			refuses(t, 2, command+" --checkpoint "+file, file)
+		}
+	}
+	require.Equal(t, before, filesUnder(t, "."))
+}
+
+func TestStoreWhoseArchiveCannotBeOpenedIsNotWritten(t *testing.T) {
+	s := newStore(t, "a")
+	s.play(s.Compliant("e", 1, 0), 0)
+	before := statusOf(t, "e")
+	require.NoError(t, errors.Join(os.Remove("store/archive.jsonl"), os.Mkdir("store/archive.jsonl", 0o700)))
+	for _, command := range writingCommands {
+		refuses(t, 2, command+" --store store", "archive.jsonl")
+	}
+	require.Equal(t, before, statusOf(t, "e"))
+}
+
+func TestStoreThatCannotBePublishedHidesNoRefusal(t *testing.T) {
+	newStore(t, "a")
+	invokeWith(t.Context(), "submit --store store root.pub", nil, &stream{before: func(string) error {
+		return errors.Join(os.Remove("store/archive.jsonl"), os.Mkdir("store/archive.jsonl", 0o700))
+	}}).failed(t, 1, "rejected", "ahead of its archive")
+}
+
+func TestStoreCommandsNoticeOutputThatIsLostLate(t *testing.T) {
+	newBackup(t)
+	for _, c := range [][2]string{
+		{"status --store store", "false"}, {"status --store store e", "nothing found"}, {auditRoot + "store/archive.jsonl", "unchecked"},
+		{"check --store store --repair --backup backup", "agree"}, {restoreNew + "--archive store --link", "restored to"},
+	} {
+		invokeWith(t.Context(), c[0], nil, &stream{before: func(text string) error {
+			if strings.Contains(text, c[1]) {
+				return errFull
+			}
+			return nil
+		}}).failed(t, 2, errFull.Error())
 	}
 }

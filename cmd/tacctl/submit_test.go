@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -61,6 +62,10 @@ func TestSubmitNamesTheUsualSlipBehindARejection(t *testing.T) {
 	write(t, "longer", string(p.Payload)+"\n")
 	rejects(t, "body --payload payload", wire.Malformed, "; `tacctl sign` makes an envelope of a body")
 	rejects(t, "spaced", wire.Malformed, "")
+	write(t, "joined", read(t, "request")+"\n"+string(p.Payload))
+	write(t, "twice", read(t, "plan")+"\n"+read(t, "plan"))
+	rejects(t, "joined", wire.Malformed, "")
+	rejects(t, "twice", wire.Malformed, "")
 	rejects(t, "request", wire.PayloadMismatch, "; no --payload was given")
 	rejects(t, "request --payload longer", wire.PayloadMismatch, "")
 	rejects(t, "receipt --payload payload", wire.NoRequest, "")
@@ -101,8 +106,12 @@ func TestSubmitTakesAPayloadByteForByteAndNeedsNoEmptyOne(t *testing.T) {
 	output(t, "submit --store store plan")
 	for i, flags := range []string{" --payload payload", ""} {
 		request, _ := s.Pair(positions[i])
-		write(t, "request", request)
-		prints(t, "submit --store store request"+flags, `{"outcome":"admitted"}`)
+		write(t, "request", string(request)+strings.Repeat(" \n", 100_000))
+		input, err := os.Open(piped(t, "not the payload"))
+		require.NoError(t, err)
+		got := invokeWith(t.Context(), "submit --store store request"+flags, input, new(stream))
+		require.NoError(t, input.Close())
+		require.Equal(t, outcome{stdout: joined(`{"outcome":"admitted"}`)}, got)
 	}
 }
 

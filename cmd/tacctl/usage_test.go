@@ -140,3 +140,10 @@ func TestUsageRefusesAnUnknownFlagOfEveryCommand(t *testing.T) {
 	}
 	misused(t, messages)
 }
+
+func TestUsageTakesACommandOnlyByItsWholeName(t *testing.T) {
+	enter(t)
+	for _, name := range []string{"rel", "audti", "Release", "stat"} {
+		refuses(t, 2, name, `unknown command "`+name+`"`)
+	}
+}
