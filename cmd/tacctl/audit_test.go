@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -198,6 +199,7 @@ func TestAuditTakesAPipeOrAClosingCheckpointAloneButNoCutLine(t *testing.T) {
 	own := read(t, "store/archive.jsonl")
 	write(t, "cut", own[:len(own)-20])
 	auditFails(t, auditRoot+"cut", 5, "cut off")
+	invokeWith(t.Context(), auditRoot+"cut", nil, &stream{before: func(string) error { return syscall.EPIPE }}).failed(t, 1, "cut off", "broken pipe")
 }
 
 func TestAuditFindsTheSegmentsOfALargeArchiveAndNeedsEach(t *testing.T) {

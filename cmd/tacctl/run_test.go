@@ -248,9 +248,3 @@ func piped(t *testing.T, text string) string {
 	require.NoError(t, errors.Join(err, w.Close()))
 	return fmt.Sprint("/dev/fd/", r.Fd())
 }
-
-// dropLastRecord cuts the last line off an archive.
-func dropLastRecord(t *testing.T, name string) {
-	text := read(t, name)
-	write(t, name, text[:strings.LastIndex(text[:len(text)-1], "\n")+1])
-}

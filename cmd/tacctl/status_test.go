@@ -150,6 +150,14 @@ func TestStatusListsEveryEpisodeAlsoAfterAPrune(t *testing.T) {
 	require.Equal(t, text+encoded, output(t, "status --store store")+output(t, "status --store store --json"))
 }
 
+func TestALineOfOutputKeepsItsTabs(t *testing.T) {
+	var stdout stream
+	cmd := newRoot()
+	cmd.SetOut(&stdout)
+	require.NoError(t, say(cmd, "%s", "a\tb\f<c"))
+	require.Equal(t, "a\tb\f<c\n", stdout.String())
+}
+
 func TestStatusListsMoreThanAThousandEpisodes(t *testing.T) {
 	s := newStore(t, "a")
 	s.with(func(ctx context.Context, l *target.Local) (err error) {

@@ -39,7 +39,7 @@ func newRolledBackStore(t *testing.T) {
 func TestStoreIsRefusedIfItIsBehindACheckpoint(t *testing.T) {
 	newRolledBackStore(t)
 	prints(t, "status --store copy", "audience consumer-1, episodes: 0")
-	dropLastRecord(t, "copy/archive.jsonl")
+	write(t, "copy/archive.jsonl", read(t, "copy/archive.jsonl")+`{"seq`) // Publishing would mend this.
 	before := copiesOf(t, "copy")
 	for _, command := range slices.Concat(writingCommands, []string{"status", "status --json", "status e", "check"}) {
 		refuses(t, 1, command+" --store copy --checkpoint kept", "rolled back")
