@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"encoding/base64"
 	"io/fs"
 	"path/filepath"
 	"strings"
@@ -28,9 +29,14 @@ func (l faultyLog) Records(ctx context.Context, after, last int64, each func(wir
 
 // faulty returns a handle on the store that reads its database with a fault.
 func (w *world) faulty(fault func(record wire.Record, each func(wire.Record) error) error) *consumer.Store {
+	return w.through(func(log storage.Log) storage.Log { return faultyLog{log, fault} })
+}
+
+// through returns a handle on the store that reaches its database through a wrapper.
+func (w *world) through(wrap func(storage.Log) storage.Log) *consumer.Store {
 	log, err := sqlitelog.Open(w.path("store/store.db"))
 	require.NoError(w.t, err)
-	store, err := consumer.OpenWith(w.path("store"), consumer.Options{Log: faultyLog{log, fault}})
+	store, err := consumer.OpenWith(w.path("store"), consumer.Options{Log: wrap(log)})
 	require.NoError(w.t, err)
 	w.t.Cleanup(func() { require.NoError(w.t, store.Close()) })
 	return store
@@ -259,4 +265,48 @@ func TestOnlyCacheCallsFailsIfTheCacheCannotBeWritten(t *testing.T) {
 	partial, err := filepath.Glob(w.path("store/.partial*"))
 	require.NoError(t, err)
 	require.Empty(t, partial)
+}
+
+func TestACacheOfALongerLogIsReplaced(t *testing.T) {
+	long, _ := withWaitingCall(t)
+	require.NoError(t, CacheCalls(long.ctx, long.store))
+	short := long.withStore("short", "")
+	short.signFirstPlan()
+	long.write("short/calls.cache", long.read("store/calls.cache"))
+	require.NoError(t, CacheCalls(short.ctx, short.store))
+	require.Equal(t, short.head(), calls.Decode([]byte(long.read("short/calls.cache"))).Head.Sequence)
+}
+
+func TestAnArchivesLineMayBeAsLongAsTheLargestPayloadsEncoding(t *testing.T) {
+	w, _ := withWaitingCall(t)
+	w.write("store/archive.jsonl", strings.Repeat("x", base64.StdEncoding.EncodedLen(wire.MaxPayload))+"\n"+w.read("store/archive.jsonl"))
+	var read []wire.Record
+	require.NoError(t, fromArchive(w.ctx, w.store.Archive(), 0, 5, into(&read)))
+	require.Len(t, read, 5)
+}
+
+// sealingArchive has something happen just after its segments have been listed.
+type sealingArchive struct {
+	storage.Archive
+	happen func()
+}
+
+func (a sealingArchive) Segments() ([]string, error) {
+	defer a.happen()
+	return a.Archive.Segments()
+}
+
+func TestASealThatIsMadeWhileTheArchiveIsReadTakesNoRecordAway(t *testing.T) {
+	w, _ := withWaitingCall(t)
+	w.closeEpisode("mcp#0")
+	var read []wire.Record
+	require.NoError(t, fromArchive(w.ctx, sealingArchive{w.store.Archive(), func() { w.prune("cold") }}, 0, 5, into(&read)))
+	require.Len(t, read, 5)
+}
+
+func TestAWaitingCallThatCannotBeReadIsNotLeftOutOfTheList(t *testing.T) {
+	w, _ := pruned(t)
+	require.NoError(t, CacheCalls(w.ctx, w.store))
+	w.rename("cold", "away")
+	require.ErrorIs(t, Pending(w.ctx, w.store, into(new([]Call))), fs.ErrNotExist)
 }

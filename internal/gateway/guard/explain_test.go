@@ -80,3 +80,8 @@ func TestEveryRuleAndFileIsShownWhole(t *testing.T) {
 		require.Contains(t, explainRules(permit.Findings), `"`+f.Rule+`" (`+f.Detail+").")
 	}
 }
+
+func TestACallThatStillWaitsAfterItsDialogIsToldSoWithItsRisks(t *testing.T) {
+	require.Equal(t, waitText("id", ` The rule "r" applies: Mind this.`),
+		explainReturn("id", true, []policy.Finding{{Kind: "risk", Rule: "r", Detail: "Mind this."}}))
+}

@@ -102,8 +102,8 @@ func TestANewKeyLeavesTheGrantsOfOthersAlone(t *testing.T) {
 	g := supervised(t, levels)
 	g.editGrants(func(grants *wire.Grants) {
 		agent, observer := grants.Agents[0], grants.Observers[0]
-		agent.KeyID, agent.PublicKey = "other-agent", g.key("other agent").Public().Hex()
-		observer.KeyID, observer.PublicKey = "other-observer", g.key("other observer").Public().Hex()
+		agent.KeyID, agent.PublicKey = "agent-2", g.key("other agent").Public().Hex()
+		observer.KeyID, observer.PublicKey = "observer-2", g.key("other observer").Public().Hex()
 		grants.Agents, grants.Observers = slices.Insert(grants.Agents, 0, agent), slices.Insert(grants.Observers, 0, observer)
 	})
 	want := g.grants()
@@ -245,4 +245,31 @@ func TestTheClientIsNotAskedForARevokedApprover(t *testing.T) {
 	require.NotEmpty(t, g.send("write", `{"n":1}`).Question)
 	require.NoError(t, RevokeApprover(g.ctx, g.store, nil, "operator"))
 	require.Empty(t, g.send("write", `{"n":2}`).Question)
+}
+
+func TestARootsKeyThatIsGivenComesBeforeTheOneInTheFolder(t *testing.T) {
+	g := supervised(t, levels)
+	require.ErrorContains(t, RevokeApprover(g.ctx, g.store, g.key("stranger"), "operator"), "bad_signature")
+	g.putKey("root", "stranger")
+	require.NoError(t, RevokeApprover(g.ctx, g.store, g.key("root"), "operator"))
+	require.NoError(t, g.draft("tools: {read: 1}").Apply(g.ctx, g.key("root")))
+}
+
+func TestAKeyThatIsGrantedCannotBeGivenToAnotherApprover(t *testing.T) {
+	g := supervised(t, levels)
+	before := g.grants()
+	for _, key := range []string{"approver", "agent", "observer"} {
+		require.Error(t, g.addApprover("night", key), key)
+	}
+	require.Equal(t, before, g.grants())
+}
+
+func TestAStartDoesNotBringTheOnlyApproverBack(t *testing.T) {
+	g := supervised(t, levels)
+	require.NoError(t, RevokeApprover(g.ctx, g.store, nil, "operator"))
+	revoked := g.grants()
+	g.start()
+	g.remove("store/approver.key")
+	g.start()
+	require.Equal(t, revoked, g.grants())
 }

@@ -64,10 +64,15 @@ func TestClosingLogsALateCancellationThatIsOwed(t *testing.T) {
 }
 
 func TestClosingReportsALateCancellationThatCannotBeLogged(t *testing.T) {
-	g, _ := owing(t)
+	g := supervised(t, levels)
+	cancelled, answered := g.runs("read", "{}"), g.begins("read", "{}")
+	g.loseObserver()
+	g.try(relay.Reopen{ID: cancelled.ID, Facts: cancelled.Facts})
+	g.quietly(relay.Settle{Slot: answered.Slot, Ending: wire.Done})
 	guard := g.guard
 	g.guard = nil
 	require.ErrorContains(t, guard.Close(), "the client may have missed the answer")
+	require.True(t, g.published())
 }
 
 func TestClosingPublishesTheLastResultAndRenewsTheCache(t *testing.T) {
@@ -176,4 +181,15 @@ func TestAnEndingIsRecordedWhileTheGatewayStops(t *testing.T) {
 	cancel()
 	g.guard.Do(cancelled, time.Now(), relay.Settle{Slot: permit.Slot, Ending: wire.Done})
 	require.Equal(t, "done", g.find(permit.ID).Ending)
+}
+
+func TestEachPartOfARefreshIsDoneAlthoughAnotherFails(t *testing.T) {
+	g, restore := owing(t)
+	g.remove("store/calls.cache")
+	g.mkdir("store/calls.cache")
+	g.apply("tools: {read: 1}")
+	require.Equal(t, g.plan().PolicyDigest, g.do(relay.Refresh{}).Policy.Digest)
+	restore()
+	g.quietly(relay.Refresh{})
+	require.Len(t, bodies[*wire.Intent](g.world), 1)
 }

@@ -12,7 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/relay"
 )
 
@@ -309,4 +311,36 @@ func TestFollowingRemembersACallThatWaitsThroughOtherNews(t *testing.T) {
 		require.Equal(t, []string{denied, spelt}, ids(news()))
 		require.NoError(t, stop())
 	})
+}
+
+func TestFollowingTellsWhenANewKeyEndsAWait(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := supervised(t, levels)
+		g.waits("write", "{}")
+		news, stop := g.follow()
+		news()
+		g.putKey("observer", "new")
+		g.restart()
+		require.Equal(t, []string{"block (above_ceiling), not run"}, outcomes(news()))
+		require.NoError(t, stop())
+	})
+}
+
+// growingLog is a database to which something is added whenever its head is asked for.
+type growingLog struct {
+	storage.Log
+	grow func()
+}
+
+func (l growingLog) Head(ctx context.Context) (storage.Head, error) {
+	l.grow()
+	return l.Log.Head(ctx)
+}
+
+func TestFollowingTakesNoRecordThatCameAfterTheAudit(t *testing.T) {
+	g := supervised(t, levels)
+	store := g.through(func(log storage.Log) storage.Log { return growingLog{log, func() { g.permitted("read", "{}") }} })
+	h := &history{store: store, index: calls.New(), calls: map[wire.Slot]*Call{}}
+	require.NoError(t, h.catchUp(g.ctx, g.guard.dispatcher))
+	require.Contains(t, g.read("store/archive.jsonl"), fmt.Sprintf(`{"sequence":%d,`, h.index.Head.Sequence))
 }

@@ -149,7 +149,10 @@ func (g *Guard) claim(ctx context.Context, p *relay.Permit) (relay.Ruling, error
 		return relay.Ruling{}, err
 	}
 	err = g.book.catchUp(context.WithoutCancel(ctx))
-	obstacles := g.book.Obstacles(p.Facts, p.Level, p.Slot)
+	obstacles := g.book.Obstacles(p.Facts, 0, wire.Slot{}) // These are the denials, which may include its own (C10).
+	if obstacles == nil {
+		obstacles = g.book.Obstacles(p.Facts, p.Level, p.Slot)
+	}
 	if err == nil && obstacles == nil {
 		return relay.Ruling{}, nil
 	}

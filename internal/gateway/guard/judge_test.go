@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
@@ -535,4 +536,23 @@ func TestARefusalNamesEachOfTheGatewaysChecksThatFails(t *testing.T) {
 	g := supervised(t, levels+rule("veto", `args.n == 1`))
 	g.tools = toolsOf(`[{"name":"read","inputSchema":{"properties":{"n":{"type":"number"}}}}]`)
 	require.Regexp(t, `"own files".*"changed tool".*"argument types"`, g.refuses("read", `{"n":"1","path":"../store"}`))
+}
+
+func TestAClaimWhoseLastLookFailsEndsAsFailed(t *testing.T) {
+	g := supervised(t, levels)
+	permit := g.permitted("read", "{}")
+	g.guard.book.store = g.faulty(func(wire.Record, func(wire.Record) error) error { return storage.ErrUnavailable })
+	require.Contains(t, g.try(relay.Claim{Permit: permit}).Refusal, unjudged)
+	require.Equal(t, "failed", g.find(permit.ID).Ending)
+	g.stop()
+}
+
+func TestARoundWithoutAnInputIsJudgedToo(t *testing.T) {
+	g := supervised(t, levels)
+	permit := g.begins("read", `{"path":"link"}`)
+	g.link("work/link", "store/root.key")
+	for _, params := range []string{"", `,"requestState":"next"`, `,"inputResponses":{}`, `,"inputResponses":null`} {
+		task := g.task("read", `{"path":"link"}`+params)
+		require.Contains(t, g.refusesTask(relay.JudgeInput{Caller: task.Caller, Permit: permit, Line: task.Line}), `"own files"`, params)
+	}
 }

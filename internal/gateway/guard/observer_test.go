@@ -343,3 +343,17 @@ func TestAnObserversSilenceLetsNoForbiddenCallThrough(t *testing.T) {
 	require.Equal(t, "the decision is block (property_veto).", g.refuses("read", `{"bad":1}`))
 	require.Contains(t, g.refuses("read", `{"path":"../store"}`), `"own files"`)
 }
+
+func TestAGatewayWaitsNoLongerForAnAnswerThatStallsAfterItsHeaders(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w, start := emptyWorld(t), time.Now()
+		useTransport(t, roundTrip(func(request *http.Request) (*http.Response, error) {
+			body, writer := io.Pipe()
+			context.AfterFunc(request.Context(), func() { writer.CloseWithError(request.Context().Err()) })
+			return &http.Response{StatusCode: http.StatusOK, Body: body}, nil
+		}))
+		_, err := w.askObserver(question{})
+		require.ErrorIs(t, err, context.DeadlineExceeded)
+		require.Equal(t, 30*time.Second, time.Since(start))
+	})
+}

@@ -48,7 +48,7 @@ var moving = regexp.MustCompile(`(?i)move|rename|delete|copy|link|zip|archive|^(
 var tooDeep = policy.Finding{Kind: policy.Veto, Rule: "deep path", Detail: "a path leads into a folder that is too deep for its links to be followed"}
 
 // touched returns a finding if the call names one of the files, may do so unseen, or would move a folder that holds one.
-func (files ownFiles) touched(places policy.Places, call policy.Call) *policy.Finding {
+func (files ownFiles) touched(places policy.Places, call policy.Call) (found *policy.Finding) {
 	for _, text := range call.Texts {
 		moves := text.IsPath() && (moving.MatchString(call.Tool) || moving.MatchString(text.Key))
 		readings, deep := places.Readings(text.Value)
@@ -60,9 +60,9 @@ func (files ownFiles) touched(places policy.Places, call policy.Call) *policy.Fi
 				return &policy.Finding{Kind: policy.Veto, Rule: policy.OwnFiles, Detail: "no call may touch the gateway's " + own.what}
 			}
 		}
-		if deep {
-			return &tooDeep
+		if deep { // A later string may still name one, and that keeps the call's content out of the log.
+			found = &tooDeep
 		}
 	}
-	return nil
+	return found
 }

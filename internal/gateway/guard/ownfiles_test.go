@@ -55,7 +55,12 @@ func TestACallIsVetoedIfItsPathLeadsThroughAFolderTooDeepToFollow(t *testing.T) 
 	require.NoError(t, os.Symlink(g.path("store/root.key"), short+"/key"))
 	for _, format := range []string{`{"path":%q}`, `{"content":%q}`} {
 		require.Equal(t, 1, strings.Count(g.refuses("read", fmt.Sprintf(format, short+"/key")), "too deep"), format)
+		require.Contains(t, g.refuses("read", fmt.Sprintf(`{"a":`+format+`,"z_path":"harmless"}`, short+"/key")), "too deep", format)
 	}
+	for _, key := range []string{"a_path", "z_path"} {
+		g.withheld(fmt.Sprintf(`{%q:%q,"path":"../store/root.key","content":"hunter2"}`, key, short+"/key"))
+	}
+	g.withheld(fmt.Sprintf(`{"paths":[%q,"../store/root.key"],"content":"hunter2"}`, short+"/key"))
 }
 
 func TestACallIsVetoedIfANameInItsFolderIsTooDeepToFollow(t *testing.T) {

@@ -194,6 +194,15 @@ func (g *Guard) signPolicy(ctx context.Context) error {
 	if plan == nil {
 		return err
 	}
+	if err := g.book.catchUp(ctx); err != nil {
+		return err
+	}
+	if g.book.Supervised() && g.book.Policy != g.policy.Digest { // The operator has applied another meanwhile, and that stands.
+		if err := g.refreshPolicy(ctx); err != nil {
+			return err
+		}
+		return g.signPolicy(ctx)
+	}
 	root, err := rootOr(g.store, nil)
 	if err != nil || plan.Version == 1 && !g.policy.Supervised() {
 		return err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"testing/synctest"
@@ -158,10 +159,12 @@ func TestAMissingKeyIsMadeAndADamagedOneIsNot(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, key.Public().Hex(), public.Hex())
 
-	w.write("store/agent.key", "damaged")
-	require.NotErrorIs(t, w.refusedStart(), fs.ErrExist)
-	require.Equal(t, "damaged", w.read("store/agent.key"))
-	require.FileExists(t, w.path("store/agent.pub"))
+	for _, damaged := range []string{"damaged", ""} {
+		w.write("store/agent.key", damaged)
+		require.NotErrorIs(t, w.refusedStart(), fs.ErrExist)
+		require.Equal(t, damaged, w.read("store/agent.key"))
+		require.FileExists(t, w.path("store/agent.pub"))
+	}
 }
 
 func TestTheFirstSupervisedPolicyIsWrittenAndSigned(t *testing.T) {
@@ -455,5 +458,58 @@ func TestAWindowCanNeitherGrowNorShrink(t *testing.T) {
 	for _, window := range []int{7, 44, 299, 301} {
 		g.write("store/policy.yaml", fmt.Sprint(levels, "window: ", window))
 		require.ErrorContains(t, g.refusedStart(), fmt.Sprintf("is 300 for life, and the policy says %d:", window))
+	}
+}
+
+func TestANewStoreHasItsRootsKeyBeforeItCountsAsBuilt(t *testing.T) {
+	w := emptyWorld(t)
+	w.write("built/in the way", "")
+	require.Error(t, build(w.path("building"), w.path("built")))
+	require.FileExists(t, w.path("building/root.key"))
+}
+
+func TestAPolicyFileThatDoesNotParseStopsOnlyAnUnsupervisedStart(t *testing.T) {
+	watched := supervised(t, levels)
+	alone := watched.withStore("alone", levels)
+	alone.options.Unsupervised = true
+	alone.start().permitted("read", "{}")
+	for _, text := range []string{"", "tools: {", rule("veto", "true") + "tools: {read: 4}"} {
+		watched.write("store/policy.yaml", text)
+		require.Contains(t, watched.start().greeting[0], "its file cannot be read")
+		alone.write("alone/policy.yaml", text)
+		require.ErrorContains(t, alone.refusedStart(), "policy.yaml")
+	}
+}
+
+func TestAChangedPolicyFileIsNotPassedOverForWantOfTheRootsKey(t *testing.T) {
+	g := unsupervised(t, levels)
+	g.permitted("read", "{}")
+	g.remove("store/root.key")
+	g.write("store/policy.yaml", "tools: {read: 3}")
+	require.ErrorIs(t, g.refusedStart(), fs.ErrNotExist)
+}
+
+func TestARelativePolicyIsFoundFromTheWorkingFolder(t *testing.T) {
+	w := newWorld(t, levels)
+	w.write("work/policy.yaml", "tools: {read: 3}")
+	w.options.Policy = "policy.yaml"
+	w.start().waits("read", "{}")
+}
+
+func TestAStartKeepsAPolicyThatIsAppliedMeanwhile(t *testing.T) {
+	for _, ingress := range []string{"ingress", "new"} {
+		w := supervised(t, levels).world
+		w.putKey("ingress", ingress)
+		w.write("store/policy.yaml", "tools: {read: 1}")
+		apply := sync.OnceFunc(func() { w.apply("tools: {read: 3}") })
+		g, err := Open(w.ctx, w.options, writerFunc(func(text []byte) (int, error) {
+			apply() // The first warning is about the edited file.
+			return len(text), nil
+		}), nil)
+		require.NoError(t, err)
+		require.NoError(t, g.Close())
+		require.Contains(t, w.signedText(), "read: 3")
+		require.Equal(t, w.plan().PolicyDigest, g.policy.Digest)
+		require.Equal(t, w.key(ingress).Public().Hex(), w.plan().IngressKey)
 	}
 }

@@ -98,3 +98,10 @@ func TestOnlyTheShortLineCutsACallsArguments(t *testing.T) {
 	require.Contains(t, c.Exact(), arguments)
 	require.NotContains(t, c.String(), arguments)
 }
+
+func TestTheApproverIsNamedHoweverTheCallHasEnded(t *testing.T) {
+	for _, ending := range []string{"done", "failed", "indeterminate"} {
+		require.Equal(t, "defer (why), approved by night, "+ending,
+			Call{Decision: "defer", Reason: "why", Verdict: wire.Approve, Approver: "night", Ending: ending}.outcome())
+	}
+}

@@ -81,6 +81,11 @@ func TestThePlacesDigestIsKeyedWithTheIngressKey(t *testing.T) {
 	place := g.permitted("read", "{}").Facts.Place.Digest
 	g.putKey("ingress", "new")
 	require.NotEqual(t, place, g.restart().permitted("read", "{}").Facts.Place.Digest)
+	private, err := g.key("ingress").PEM()
+	require.NoError(t, err)
+	s := site{Places: here(nil)}
+	s.identify(serverDigest(g.options.Server), private)
+	require.Equal(t, s.place().Digest, place, "its key is the private one, which the archive lacks")
 }
 
 func TestThePlaceFollowsTheEnvironmentButNotTheLogin(t *testing.T) {

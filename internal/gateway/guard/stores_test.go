@@ -264,3 +264,11 @@ func TestAFirstPolicyOfEitherModeTakesOverFromEveryKindOfStore(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, asked, written.Ask)
 }
+
+func TestAStateFolderThatIsALinkStillPassesItsRulesOn(t *testing.T) {
+	w := emptyWorld(t)
+	w.mkdir("real/tac")
+	w.link("state", "real")
+	w.usedStore("a", serverTools, levels+"ask: [read]")
+	require.Contains(t, w.withStore("state/tac/new", "").start().guard.policy.Ask, "read")
+}

@@ -2,12 +2,15 @@ package guard
 
 import (
 	"errors"
+	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/internal/gateway/relay"
 )
 
@@ -146,4 +149,24 @@ func TestAnExamplesIntegersAreExactAndEachReadingMethodIsOne(t *testing.T) {
   {tool: resources/subscribe, arguments: {uri: "a:b"}}, {tool: prompts/get, arguments: {name: p}}]`) {
 		require.Equal(t, "level 0", trial.After, trial.Call)
 	}
+}
+
+func TestAnExampleMayNotNameAStoreThatWasGivenRelatively(t *testing.T) {
+	w := supervised(t, levels).world
+	store, err := consumer.Open("../store")
+	require.NoError(t, err)
+	defer store.Close()
+	d, err := ReadDraft(w.ctx, store, "", nil, io.Discard)
+	require.NoError(t, err)
+	t.Chdir(w.mkdir("else/where"))
+	require.Equal(t, `veto (veto "own files")`, w.tryExamples(d, fmt.Sprintf("[{tool: read, arguments: {path: %q}}]", w.path("store/root.key")))[0].After)
+}
+
+func TestAnExampleIsACallOfTheToolWithThatVeryName(t *testing.T) {
+	w := newWorld(t, "tools: {fs/write: 1, Read: 2, read: 0}")
+	const tools = `[{"name":"Read","x":1},{"name":"read"},{"name":"fs/write"}]`
+	w.tools = toolsOf(tools)
+	w.start().do(relay.NoteTools{Tools: toolsOf(strings.Replace(tools, `write"`, `write","x":1`, 1))})
+	trials := w.tryExamples(w.draft("tools: {}"), "[{tool: fs/write}, {tool: Read}, {tool: read}]")
+	require.Equal(t, []string{`veto (veto "changed tool")`, "level 2", "level 0"}, []string{trials[0].Before, trials[1].Before, trials[2].Before})
 }

@@ -129,3 +129,19 @@ func TestTrustShowsEachToolOnTheAskListAsAsking(t *testing.T) {
 	}
 	require.Equal(t, map[string]bool{"read": false, "write": false, "edit": false, "wipe": true}, unasked)
 }
+
+func TestTrustFollowsThePolicyInForceAndNotItsFile(t *testing.T) {
+	g := supervised(t, levels)
+	g.earns("write", 1)
+	g.write("store/policy.yaml", "{tools: {write: 3, other: 1}, ask: [write]}")
+	require.True(t, g.trust()[0].Unasked)
+	require.ErrorIs(t, ResetTrust(g.ctx, g.store, "other"), ErrNoTool)
+}
+
+func TestAResetPassesOverASlotThatHasOnlyABinding(t *testing.T) {
+	g := supervised(t, levels)
+	g.earns("write", 1)
+	g.sign("ingress", g.guard.book.binding("tools/call", 0, nil), nil)
+	require.NoError(t, ResetTrust(g.ctx, g.store, "write"))
+	require.Empty(t, g.trust())
+}

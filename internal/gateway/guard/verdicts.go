@@ -52,15 +52,21 @@ func (b *book) decide(ctx context.Context, d *dispatch.Dispatcher, key *wire.Pri
 
 var errTooLate = errors.New("its approval has been used")
 
-// withdraw spends the slot's one intent on nothing. A slot that a revoked key has signed can have no intent, so its denial
-// takes a slot of its own (C10).
+// withdraw spends the slot's one intent on nothing. A slot can have no intent if a revoked key has signed it, or while claims
+// are withheld, so its denial then takes a slot of its own (C10).
 func (b *book) withdraw(ctx context.Context, d *dispatch.Dispatcher, call Call, approver string) error {
 	withdrawal := fmt.Sprintf("%s%.200s", calls.Withdrawal, approver)
 	switch _, err := d.Claim(ctx, command(call.Slot, call.payload), withdrawal); {
 	case spent(err):
 		return errTooLate
-	case refusedAs(err, dispatch.Revoked):
-		return b.note(ctx, withdrawal, call.ID, nil)
+	case refusedAs(err, dispatch.Revoked) || errors.Is(err, consumer.ErrWithheld):
+		if err := b.note(ctx, withdrawal, call.ID, nil); err != nil {
+			return err
+		}
+		if call, err = Find(ctx, b.store, call.ID); call.Ending != "" { // Claims were given out again before the denial was logged.
+			return errTooLate
+		}
+		return err
 	case err != nil:
 		return err
 	}

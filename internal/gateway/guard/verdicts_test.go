@@ -1,12 +1,14 @@
 package guard
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/relay"
 )
@@ -210,4 +212,80 @@ func TestOnlyADenialInTheGatewaysOwnSeriesIsShownAsOne(t *testing.T) {
 	require.Equal(t, "server", bodies[*wire.Binding](g.world)[2].Resource, "a reset names no call")
 	require.Empty(t, g.logged()[0].Verdict)
 	g.approve(id)
+}
+
+func TestADialogsDenialCountsWhateverTheCallsStateIsByThen(t *testing.T) {
+	g := supervised(t, levels)
+	approved, lapsed, spelt := g.waits("wipe", `{"n":1}`), g.waits("wipe", `{"n":2}`), g.waits("wipe", `{"path":"./a"}`)
+	g.approve(approved)
+	g.approve(lapsed)
+	g.ahead = 25 * time.Hour
+	require.NotEqual(t, lapsed, g.waits("wipe", `{"n":2}`))
+	g.ahead = 0
+	g.deny(g.waits("wipe", `{"path":"a"}`))
+	for _, id := range []string{approved, lapsed, spelt} {
+		g.quietly(relay.Verdict{ID: id, Verdict: wire.Deny})
+		require.Equal(t, wire.Deny, g.find(id).Verdict)
+	}
+}
+
+func TestAVerdictFailsIfTheOppositeOneHasJustBeenGiven(t *testing.T) {
+	g := supervised(t, levels)
+	for first, second := range map[wire.Verdict]wire.Verdict{wire.Approve: wire.Deny, wire.Deny: wire.Approve} {
+		call := g.find(g.waits("wipe", `{"first":"`+string(first)+`"}`))
+		b, err := openBook(g.ctx, g.store)
+		require.NoError(t, err)
+		require.NoError(t, g.decide(call.ID, first))
+		require.ErrorContains(t, b.decide(g.ctx, g.guard.dispatcher, nil, call, second, time.Now()), "conflicting_duplicate")
+	}
+}
+
+func TestAnApprovalNeedsItsToolListedButNotTheServerThatWasLastSeen(t *testing.T) {
+	g := supervised(t, levels)
+	first, second, dropped := g.waits("wipe", `{"n":1}`), g.waits("wipe", `{"n":2}`), g.waits("edit", "{}")
+	g.apply("tools: {wipe: 3}")
+	require.EqualError(t, g.decide(dropped, wire.Approve), `the policy now forbids it: veto "unlisted tool"`)
+	g.options.Server = []string{"other"}
+	g.start().do(relay.NoteTools{Tools: toolsOf(`[{"name":"wipe","x":1}]`)})
+	g.approve(first)
+	g.remove("store/tools.json")
+	g.approve(second)
+}
+
+func TestAnApprovalThatIsWithdrawnWhileClaimsAreWithheldNeverRuns(t *testing.T) {
+	g := supervised(t, levels+"ask: [read]")
+	for _, tool := range []string{"read", "wipe"} {
+		id := g.waits(tool, "{}")
+		g.approve(id)
+		permit := g.permitted(tool, "{}")
+		g.write("store/archive.jsonl.withheld", "a recovery\n")
+		g.deny(id)
+		require.True(t, g.published())
+		require.NoError(t, g.store.Release(g.ctx))
+		require.Equal(t, deniedText(id), g.refuses(tool, "{}"))
+		require.Equal(t, deniedText(id), g.refusesTask(relay.Claim{Permit: permit}))
+		require.Equal(t, "failed", g.find(id).Ending)
+	}
+}
+
+// withholdingLog is the database of a node that withholds its claims. Something happens whenever it says so.
+type withholdingLog struct {
+	storage.Log
+	storage.Withholder
+	happen func()
+}
+
+func (l withholdingLog) Withheld(context.Context) error {
+	l.happen()
+	return storage.ErrWithheld
+}
+
+func TestADenialIsTooLateIfTheCallBeginsJustAfterItsClaimWasWithheld(t *testing.T) {
+	g := supervised(t, levels)
+	id := g.waits("wipe", "{}")
+	g.approve(id)
+	node := g.through(func(log storage.Log) storage.Log {
+		return withholdingLog{Log: log, happen: func() { g.begins("wipe", "{}") }}
+	})
+	require.EqualError(t, Decide(g.ctx, node, nil, g.find(id), wire.Deny), tooLate)
 }

@@ -182,11 +182,12 @@ func TestASecretRuleOfEitherKindAmongOthersWithholdsTheContent(t *testing.T) {
 	for _, kind := range []string{"norm", "veto"} {
 		g := supervised(t, levels+`rules:
   - {name: before, kind: risk, when: 'true'}
+  - {name: stay-in-docs, kind: norm, when: 'true'}
   - {name: my-secret-files, kind: `+kind+`, when: 'paths.exists(p, p.endsWith(".env"))'}
   - {name: after, kind: veto, when: 'true'}`)
 		logged := g.withheld(`{"paths":["hunter2",".env","hunter2"],"content":"hunter2"},"_meta":{"a":"hunter2"},"extra":"hunter2"`)
 		require.JSONEq(t, `{"paths":".env"}`, string(logged.Arguments))
-		require.Len(t, logged.Rules, 3)
+		require.Len(t, logged.Rules, 4)
 	}
 }
 
@@ -212,4 +213,19 @@ func TestNoFileOrWarningHoldsWhatACallWithSecretsLeftOut(t *testing.T) {
 			require.NotContains(t, text, "hunter2", name)
 		}
 	}
+}
+
+func TestASecretRuleThatCannotBeEvaluatedWithholdsTheContent(t *testing.T) {
+	g := supervised(t, levels+`rules: [{name: no-secret-text, kind: veto, when: 'args.body != ""'}]`)
+	require.JSONEq(t, "{}", string(g.withheld(`{"path":"a","content":"hunter2"}`).Arguments))
+}
+
+func TestWhatIsLoggedOfACallWithSecretsDependsOnItsSecretPathsAlone(t *testing.T) {
+	g := supervised(t, secrets)
+	want := g.withheld(`{"path":".env"}`).payload
+	require.Equal(t, want, g.withheld(`{"path":".env","value":"/hunter2","n":1}`).payload)
+	largest := g.task("write", `{"path":".env"}`)
+	largest.Line = append(largest.Line, bytes.Repeat([]byte(" "), wire.MaxPayload-len(largest.Line))...)
+	require.Contains(t, g.refusesTask(largest), "counts as a violation")
+	require.Equal(t, want, g.logged()[2].payload)
 }
