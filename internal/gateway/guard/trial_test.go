@@ -158,8 +158,9 @@ func TestAnExampleMayNotNameAStoreThatWasGivenRelatively(t *testing.T) {
 	defer store.Close()
 	d, err := ReadDraft(w.ctx, store, "", nil, io.Discard)
 	require.NoError(t, err)
-	t.Chdir(w.mkdir("else/where"))
-	require.Equal(t, `veto (veto "own files")`, w.tryExamples(d, fmt.Sprintf("[{tool: read, arguments: {path: %q}}]", w.path("store/root.key")))[0].After)
+	for _, path := range []string{w.path("store"), w.path("store/root.key")} {
+		require.Equal(t, `veto (veto "own files")`, w.tryExamples(d, fmt.Sprintf("[{tool: read, arguments: {path: %q}}]", path))[0].After, path)
+	}
 }
 
 func TestAnExampleIsACallOfTheToolWithThatVeryName(t *testing.T) {
