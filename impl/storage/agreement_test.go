@@ -320,3 +320,32 @@ func TestAReaderOfRecordsMayUseTheLogAtAnyDepth(t *testing.T) {
 		require.Len(t, d, 12)
 	})
 }
+
+func TestNothingButItsResultSettlesASlotAndItsRequestIsTheCallers(t *testing.T) {
+	onEveryBackend(t, func(t *testing.T, create backend) {
+		var d draft
+		d.add(wire.KindRequest, "e", 0).Payload = []byte("payload")
+		d.add(wire.KindIntent, "e", 0)
+		log := create("own")[0]
+		require.NoError(t, commit(log, d...))
+		for _, kind := range kinds[3:] {
+			require.NoError(t, commit(log, *d.add(kind, "e", 0)))
+			open := storetest.Must(log.Unsettled(t.Context()))
+			require.Len(t, open, 1, kind)
+			require.Equal(t, "payload", string(open[0].Payload))
+			clear(open[0].Payload)
+		}
+		require.NoError(t, commit(log, *d.add(wire.KindResult, "e", 0)))
+		require.Empty(t, storetest.Must(log.Unsettled(t.Context())))
+	})
+}
+
+func TestOnlyATakeoverOfItsOwnLogLengthensASeries(t *testing.T) {
+	onEveryBackend(t, func(t *testing.T, create backend) {
+		for i, kind := range []wire.Kind{wire.KindTakeover, wire.KindPlan} {
+			log := create(string(kind))[0]
+			require.NoError(t, commit(log, *new(draft).add(kind, "s#0", 0)))
+			require.EqualValues(t, 1-i, storetest.Must(log.SeriesLength(t.Context(), "s")))
+		}
+	})
+}

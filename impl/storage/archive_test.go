@@ -174,3 +174,29 @@ func TestAWriterKeepsTheLockUntilItClosesTheFile(t *testing.T) {
 		require.ErrorIs(t, storetest.Err(archive.Lock()), storage.ErrBusy)
 	})
 }
+
+func TestReadingAMissingArchiveDoesNotBeginIt(t *testing.T) {
+	s := storetest.New(t)
+	archive := storage.ArchiveFile(s.Beside("archive"))
+	require.ErrorIs(t, storetest.Err(archive.Open()), fs.ErrNotExist)
+	require.ErrorIs(t, storetest.Err(archive.OpenSegment("x")), fs.ErrNotExist)
+	require.Empty(t, storetest.Must(archive.Segments()))
+	require.Empty(t, s.List(s.Parent))
+}
+
+func TestSegmentsThatMayNotBeReadAreNotTakenForNone(t *testing.T) {
+	storetest.Unprivileged(t)
+	archive := storage.ArchiveFile("archive")
+	require.NoError(t, archive.AddSegment("a", storetest.Filling("")))
+	storetest.Restrict(t, "archive.segments", 0)
+	require.ErrorIs(t, storetest.Err(archive.Segments()), fs.ErrPermission)
+}
+
+func TestSegmentsMayBeAddedAtOnce(t *testing.T) {
+	for _, archive := range []storage.Archive{new(storage.MemoryArchive), storage.ArchiveFile(storetest.New(t).Beside("archive"))} {
+		require.NoError(t, archive.AddSegment("a", func(io.Writer) error {
+			return errors.Join(archive.AddSegment("a", storetest.Filling("")), archive.AddSegment("b", storetest.Filling("")))
+		}))
+		require.Equal(t, []string{"a", "b"}, storetest.Must(archive.Segments()))
+	}
+}

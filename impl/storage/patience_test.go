@@ -47,3 +47,20 @@ func TestAnArchiveBehindTwoLinksIsReplacedAtTheirEnd(t *testing.T) {
 	}
 	require.Equal(t, []string{"first", "second"}, storetest.Must(archive.Segments()))
 }
+
+func TestAWaitingWriterFollowsALinkThatIsMovedAndKeepsItsPatience(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := storetest.New(t)
+		first, second := storetest.Must(storage.ArchiveFile(s.Beside("first")).Lock()), storetest.Must(storage.ArchiveFile(s.Beside("second")).Lock())
+		defer second.Close()
+		require.NoError(t, os.Symlink("first", s.Beside("link")))
+		start, waited := time.Now(), make(chan error)
+		go func() {
+			waited <- storetest.Err(storage.PatientArchiveFile(s.Beside("link"), 20*time.Millisecond).Lock())
+		}()
+		synctest.Wait()
+		require.NoError(t, errors.Join(os.Remove(s.Beside("link")), os.Symlink("second", s.Beside("link")), first.Close()))
+		require.ErrorIs(t, <-waited, storage.ErrBusy)
+		require.LessOrEqual(t, time.Since(start), 40*time.Millisecond)
+	})
+}

@@ -162,6 +162,13 @@ func TestEachSignOfARollbackIsReportedToTheLogEveryTime(t *testing.T) {
 		"a line": func(archive *watched) {
 			require.NoError(t, storetest.Err(archivefile.NewPublisher(ahead, archive).Stage(t.Context())))
 		},
+		"a line and a part of the next": func(archive *watched) {
+			require.NoError(t, seam.Write(archive, slices.Concat(ahead.lines, []byte(`{"sequence":2,`))))
+		},
+		"the mark and a part of its line": func(archive *watched) {
+			archive.reached = 1
+			require.NoError(t, seam.Write(archive, []byte(`{"sequence":`)))
+		},
 		"a segment": func(archive *watched) {
 			archive.cut(t, 0)
 			require.NoError(t, archive.AddSegment("0-1-x", storetest.Filling("")))
@@ -194,4 +201,57 @@ func TestASyncThatKeepsFailingIsNeverTakenForDone(t *testing.T) {
 	}
 	require.Zero(t, archive.reached)
 	require.Empty(t, log.losses)
+}
+
+func TestTheMarkShowsARollbackOfASealedArchiveToo(t *testing.T) {
+	log, archive := newGrowing(), &watched{reached: 2}
+	genesis := len(log.lines)
+	log.add(t, "1", 0)
+	require.NoError(t, errors.Join(seam.Write(archive, log.lines[genesis:]), archive.AddSegment("0-1-x", storetest.Filling(""))))
+	storetest.RequireError(t, storetest.Err(archivefile.NewPublisher(log, archive).Publish(t.Context())), storage.ErrRolledBack, "published record 2")
+}
+
+func TestPublishGoesOnFromALineWithACarriageReturn(t *testing.T) {
+	log, archive := newGrowing(), new(watched)
+	require.NoError(t, seam.Write(archive, bytes.ReplaceAll(log.lines, []byte("\n"), []byte("\r\n"))))
+	log.add(t, "1", 0)
+	require.NoError(t, storetest.Err(archivefile.NewPublisher(log, archive).Publish(t.Context())))
+	require.Equal(t, string(log.lines), strings.Replace(string(archive.text()), "\r", "", 1))
+}
+
+func TestAWholeLineIsNotTakenBackWhereverItHasAZero(t *testing.T) {
+	log, ahead := newGrowing(), newGrowing()
+	ahead.add(t, "1", 1)
+	for at := len(log.lines); at < len(ahead.lines)-1; at++ {
+		archive, text := new(watched), slices.Clone(ahead.lines)
+		text[at] = 0
+		require.NoError(t, seam.Write(archive, text))
+		require.Error(t, storetest.Err(archivefile.NewPublisher(log, archive).Publish(t.Context())), at)
+		require.Equal(t, text, archive.text())
+	}
+}
+
+func TestRotateKeepsAnyAmountThatFollowsAndALineWithoutItsFeed(t *testing.T) {
+	for _, later := range []string{"{}", "{}\n{", strings.Repeat("x", archivefile.MaxLine) + "\n{}"} {
+		archive := new(watched)
+		require.NoError(t, errors.Join(seam.Write(archive, []byte("old\n"+later)), archivefile.Rotate(archive, 0, 4, []byte("seal\n"))))
+		require.True(t, "seal\n"+later == string(archive.text()), "%.9q", later)
+	}
+}
+
+func TestRewriteHasWhatWasCommittedWhileItWaitedForTheLock(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.At("Lock 1", func() { s.Episode("e", 1) })
+	require.NoError(t, archivefile.Rewrite(t.Context(), s.Log(), s.Archive()))
+	require.Len(t, storetest.Lines(s.ArchiveText()), int(s.Last()+1))
+}
+
+func TestARecordThatCannotBeReadIsNeitherHeldNorLost(t *testing.T) {
+	s := storetest.InMemory(t)
+	for _, failure := range []error{storage.ErrPruned, storage.ErrBusy, storage.ErrUnavailable, storage.ErrDamaged, context.Canceled} {
+		s.Trap("Records 1", func() error { return failure })
+		err := archivefile.Demand(t.Context(), s.Log(), storage.Head{Sequence: 1}, "a witness")
+		require.ErrorIs(t, err, failure)
+		require.NotErrorIs(t, err, storage.ErrRolledBack)
+	}
 }

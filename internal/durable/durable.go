@@ -141,7 +141,10 @@ func empty(path, spare string) error {
 func Resumable(path, marker string, fill func() error) error {
 	name := filepath.Join(path, marker)
 	if _, err := os.Lstat(name); err == nil {
-		if err := cmp.Or(empty(path, marker), os.Remove(name)); err != nil {
+		if err := empty(path, marker); err != nil {
+			return err
+		}
+		if err := os.Remove(name); err != nil {
 			return err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/tac/tac/internal/durable"
 	"github.com/tac/tac/internal/leaktest"
 	"github.com/tac/tac/internal/scratch"
+	"github.com/tac/tac/internal/storetest"
 )
 
 var errFill = errors.New("the test's own fault")
@@ -251,4 +252,45 @@ func TestAResumableFillFindsItsMarkerAndItsFailureRemovesNothingBehindALink(t *t
 		require.Empty(t, names(t, "a/b"))
 		require.FileExists(t, "far/kept")
 	}
+}
+
+func TestAFileStaysIfItsFolderCannotBeSynced(t *testing.T) {
+	storetest.Unprivileged(t)
+	require.NoError(t, errors.Join(durable.MakeFolder("dir"), durable.Write("dir/file", []byte("old"))))
+	storetest.Restrict(t, "dir", 0o300)
+	require.ErrorIs(t, durable.Replace("dir/file", filling("new", nil)), fs.ErrPermission)
+	requireContent(t, "new", "dir/file")
+}
+
+func TestALinkThatFailsLeavesTheFileAndCanBeMadeAgain(t *testing.T) {
+	t.Chdir(folder(t))
+	require.NoError(t, errors.Join(durable.Write("file", []byte("old")), durable.MakeFolder("name/obstacle")))
+	require.ErrorIs(t, durable.Link(".", "file", strings.Repeat("x", 5000)), syscall.ENAMETOOLONG)
+	requireContent(t, "old", "file")
+	require.Error(t, durable.Link(".", "name", "file"))
+	require.NoError(t, errors.Join(os.RemoveAll("name"), durable.Link(".", "name", "file")))
+	requireContent(t, "old", "name")
+}
+
+func TestAFolderOfAnyNameIsPrivateWhileItIsFilledAndItAloneIsEmptied(t *testing.T) {
+	t.Chdir(folder(t))
+	require.NoError(t, errors.Join(durable.MakeFolder("b1/kept"), os.Symlink("far", "link")))
+	for path, dir := range map[string]string{"b[1]": "b[1]", "b*": "b*", "link": "far"} {
+		require.NoError(t, os.Mkdir(dir, 0o755))
+		require.ErrorIs(t, durable.Folder(path, func() error {
+			requireMode(t, 0o700, dir)
+			return errors.Join(durable.Write(path+"/key", nil), errFill)
+		}), errFill)
+		require.Empty(t, names(t, dir))
+		require.DirExists(t, "b1/kept")
+	}
+}
+
+func TestAFolderKeepsItsMarkerUntilItCouldBeEmptied(t *testing.T) {
+	storetest.Unprivileged(t)
+	require.NoError(t, errors.Join(durable.MakeFolder("dir/stuck/inside"), durable.Write("dir/marker", nil)))
+	lift := storetest.Restrict(t, "dir/stuck", 0o500)
+	require.ErrorIs(t, durable.Resumable("dir", "marker", func() error { return errFill }), fs.ErrPermission)
+	lift()
+	require.NoError(t, durable.Resumable("dir", "marker", func() error { return nil }))
 }

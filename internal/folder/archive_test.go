@@ -9,6 +9,7 @@ import (
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/internal/folder"
+	"github.com/tac/tac/internal/storetest"
 )
 
 // upTo258 is the start of the file store.published for record 258.
@@ -53,7 +54,7 @@ func TestAStoresArchiveIsBegunOnlyOnce(t *testing.T) {
 	archive := folder.OwnArchive("store")
 	require.NoError(t, lockOnce(archive))
 	require.Zero(t, folder.LastPublished("store"))
-	require.NoError(t, os.Remove("store/archive.jsonl"))
+	require.NoError(t, errors.Join(archive.AddSegment("0-1-x", storetest.Filling("")), os.Remove("store/archive.jsonl")))
 	err := lockOnce(archive)
 	require.ErrorIs(t, err, storage.ErrDamaged)
 	require.ErrorContains(t, err, "store/archive.jsonl is missing")
@@ -88,6 +89,8 @@ func TestTheMarkFollowsTheArchiveAndARecoveryMayLowerIt(t *testing.T) {
 	}
 	require.NoError(t, folder.MarkPublished("store", 7))
 	require.EqualValues(t, 7, archive.(marker).Reached())
+	archive.(marker).Reach(8)
+	require.EqualValues(t, 8, folder.LastPublished("store"))
 }
 
 func TestAnyMarkKeepsAMissingArchiveFromBeingBegun(t *testing.T) {

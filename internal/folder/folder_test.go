@@ -132,3 +132,11 @@ func TestARepairWaitsForTheLastUserUnderAnyNameOfTheFolder(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, repair.Close())
 }
+
+func TestRealPathResolvesAWorkingFolderThatWasEnteredThroughALink(t *testing.T) {
+	dir := enter(t)
+	write(t, archive, "")
+	require.NoError(t, os.Symlink("store", "link"))
+	t.Chdir(dir + "/link")
+	require.Equal(t, filepath.Join(dir, archive), folder.RealPath("archive.jsonl"))
+}

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -96,7 +95,10 @@ func ownerFile(dir string) string { return RealPath(filepath.Join(dir, Archive))
 // TakeArchive makes the store in dir the only owner of its archive.
 func TakeArchive(dir string) error {
 	name := rand.Text() + "\n"
-	return cmp.Or(writeText(filepath.Join(dir, ownName), name), writeText(ownerFile(dir), name))
+	if err := writeText(filepath.Join(dir, ownName), name); err != nil {
+		return err
+	}
+	return writeText(ownerFile(dir), name)
 }
 
 // OwnsArchive reports whether no other store has taken the archive of the store in dir.

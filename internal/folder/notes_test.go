@@ -3,6 +3,7 @@ package folder_test
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"syscall"
@@ -11,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/internal/folder"
+	"github.com/tac/tac/internal/storetest"
 )
 
 const archive = "store/archive.jsonl"
@@ -176,4 +178,53 @@ func TestAnOwnerThatCannotBeReadIsAnError(t *testing.T) {
 		require.ErrorIs(t, err, syscall.EISDIR)
 		require.NoError(t, os.Remove(file))
 	}
+}
+
+func TestANoteAtOnlyOneEndIsRemoved(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	for _, end := range []string{"far.withheld", archive + ".withheld"} {
+		write(t, end, "one\n")
+		require.NoError(t, folder.RemoveNote(archive, folder.Withheld))
+		require.NoFileExists(t, end)
+	}
+}
+
+func TestEitherEndOfANoteThatMayNotBeWrittenIsAnError(t *testing.T) {
+	storetest.Unprivileged(t)
+	require.NoError(t, errors.Join(os.Mkdir("store", 0o700), os.Mkdir("disk", 0o700), os.Symlink("../disk/far", archive)))
+	write(t, "disk/far", "")
+	for _, dir := range []string{"disk", "store"} {
+		lift := storetest.Restrict(t, dir, 0o500)
+		require.ErrorIs(t, folder.AddNote(archive, folder.Withheld, "one\n"), fs.ErrPermission, dir)
+		lift()
+	}
+}
+
+func TestANoteOrAnOwnerThatMayNotBeReadIsAnError(t *testing.T) {
+	storetest.Unprivileged(t)
+	linkArchive(t, "store")
+	require.NoError(t, errors.Join(folder.AddNote(archive, folder.Withheld, "one\n"), folder.TakeArchive("store")))
+	for _, file := range []string{"far.withheld", archive + ".withheld", "far.owner", "store/store.name"} {
+		lift := storetest.Restrict(t, file, 0)
+		err := errors.Join(storetest.Err(folder.ReadNote(archive, folder.Withheld)), storetest.Err(folder.OwnsArchive("store")))
+		require.ErrorIs(t, err, fs.ErrPermission, file)
+		lift()
+	}
+}
+
+func TestAnArchiveInAStoresOwnFolderCanBeTakenFromIt(t *testing.T) {
+	dir := enter(t)
+	write(t, archive, "")
+	require.NoError(t, errors.Join(os.Mkdir("twin", 0o700), os.Symlink("../"+archive, "twin/archive.jsonl"), folder.TakeArchive("twin")))
+	require.Equal(t, []bool{false, false, true}, []bool{owns(t, "store"), owns(t, dir+"/store"), owns(t, "twin")})
+}
+
+func TestAStoreThatCannotKeepANewNameTakesTheArchiveFromNobody(t *testing.T) {
+	enter(t)
+	linkArchive(t, "store")
+	linkArchive(t, "twin")
+	require.NoError(t, os.Mkdir("twin/store.name", 0o700))
+	require.Error(t, folder.TakeArchive("twin"))
+	require.True(t, owns(t, "store"))
 }

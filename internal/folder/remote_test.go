@@ -38,6 +38,7 @@ func node(t *testing.T) (storage.Identity, string) {
 func TestWriteRemoteMakesAFolderANode(t *testing.T) {
 	enter(t)
 	identity, text := node(t)
+	write(t, "store/store.db", "") // A migration that is killed leaves it.
 	require.False(t, folder.IsNode("store"))
 	require.NoError(t, folder.WriteRemote("store", database, identity))
 	require.ErrorIs(t, folder.WriteRemote("store", database+"2", identity), fs.ErrExist)
@@ -72,6 +73,8 @@ func TestReadRemoteNamesAFileThatItCannotUse(t *testing.T) {
 	write(t, remoteFile, strings.Replace(text, "BEGIN", "", 1))
 	require.ErrorContains(t, refusal(), ": root: ")
 	write(t, remoteFile, strings.Replace(text, `"format": 1`, `"format": 2`, 1))
+	require.ErrorIs(t, refusal(), storage.ErrNewer)
+	write(t, remoteFile, `{"format": 10, "root": "of a new kind", "new": true}`)
 	require.ErrorIs(t, refusal(), storage.ErrNewer)
 }
 

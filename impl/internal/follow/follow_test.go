@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -15,6 +18,7 @@ import (
 	"github.com/tac/tac/impl/internal/machine"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/archivefile"
 	"github.com/tac/tac/internal/storetest"
 )
 
@@ -128,4 +132,71 @@ func TestARecordWithTheLargestPayloadIsSealed(t *testing.T) {
 	require.Equal(t, wire.Admitted, answer.Outcome)
 	require.NoError(t, errors.Join(err, s.Dispatcher.Publish(t.Context()), f.Seal(t.Context(), s.Last(), 0)))
 	require.Len(t, s.Segments(), 1)
+}
+
+func TestAFollowerKeepsUpWithEachSealAndWithAFileThatIsWrittenWholeAgain(t *testing.T) {
+	s := storetest.InMemory(t)
+	f := follow.New(s.Store)
+	s.OnStop(f.Close)
+	s.SealInTwoLines()
+	for _, p := range s.Episode("later", 3) {
+		require.NoError(t, errors.Join(s.Dispatcher.Publish(t.Context()), f.Seal(t.Context(), s.Last(), 0), s.Claim(p)))
+		require.Equal(t, s.Last(), storetest.Must(reached(t.Context(), f)))
+	}
+	s.RequireSound()
+	require.NoError(t, archivefile.Rewrite(t.Context(), s.Log(), s.File))
+	require.Equal(t, s.Last(), storetest.Must(reached(t.Context(), f)))
+}
+
+func TestACallThatRunsOutOfTimeKeepsWhatItHasRead(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, f := following(t)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		s.At("Open 1", func() { <-ctx.Done() })
+		require.ErrorIs(t, storetest.Err(reached(ctx, f)), context.DeadlineExceeded)
+		s.RewriteArchive(storetest.Swap(t, s.ArchiveText(), `"format":2`, `"format":9`))
+		require.Equal(t, s.Last(), storetest.Must(reached(t.Context(), f)))
+	})
+}
+
+var passing = []error{storage.ErrBusy, storage.ErrUnavailable, fs.ErrNotExist, fs.ErrExist, fs.ErrPermission, io.EOF}
+
+func TestAFollowerGoesOnAfterASealedEpisodeCouldNotBeLoaded(t *testing.T) {
+	s, f := following(t)
+	p := s.Episode("sealed", 1)[0]
+	s.Seal()
+	require.NoError(t, s.Claim(p))
+	for _, failure := range passing {
+		s.Trap("View 1", func() error { return failure })
+		require.ErrorIs(t, storetest.Err(reached(t.Context(), f)), failure)
+		require.Equal(t, s.Last(), storetest.Must(reached(t.Context(), f)))
+		require.NoError(t, f.Close())
+	}
+}
+
+func TestASealingReportsEveryFailure(t *testing.T) {
+	s, f := following(t)
+	for _, moment := range []string{"Open 1", "Open 2", "AddSegment 1", "Lock 1", "Replace 1"} {
+		for _, failure := range passing {
+			s.Trap(moment, func() error { return failure })
+			require.ErrorIs(t, f.Seal(t.Context(), s.Last(), 0), failure, moment)
+		}
+	}
+}
+
+func TestNoSealIsTrustedWithoutTheConsumersPublicKey(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Seal()
+	require.NoError(t, os.Remove(s.Path("consumer.pub")))
+	require.ErrorIs(t, storetest.Err(reached(t.Context(), follow.New(s.Store))), fs.ErrNotExist)
+}
+
+func TestNoSizeOfSegmentLetsASealFallInsideACommit(t *testing.T) {
+	s, f := following(t)
+	s.RewriteArchive(strings.Join(storetest.Lines(s.ArchiveText())[:5], ""))
+	for atLeast := range int64(2) {
+		require.NoError(t, f.Seal(t.Context(), 0, atLeast))
+		require.Empty(t, s.Segments())
+	}
 }

@@ -220,7 +220,7 @@ func TestWhatAFailedCommitHeldIsSeenByNobodyAndIsNotTriedAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, failure := range failures {
 			s, log := watch(t)
-			var write, read chan error
+			var write, read, refused chan error
 			var seen string
 			envelope, commits := log.grants(t, 1, 1), 0
 			log.at("Commit", func() error {
@@ -228,6 +228,7 @@ func TestWhatAFailedCommitHeldIsSeenByNobodyAndIsNotTriedAgain(t *testing.T) {
 					return failure
 				}
 				write = started(func() error { return install(t, s, envelope) })
+				refused = started(func() error { return install(t, s, envelope) })
 				read = started(func() (err error) {
 					seen, err = grantsInForce(t, s)
 					return err
@@ -237,6 +238,7 @@ func TestWhatAFailedCommitHeldIsSeenByNobodyAndIsNotTriedAgain(t *testing.T) {
 			require.NoError(t, s.Update(t.Context(), func(*machine.Machine) error { return nil }))
 			require.ErrorIs(t, <-write, failure)
 			require.ErrorIs(t, <-read, failure)
+			require.ErrorIs(t, <-refused, failure)
 			require.Empty(t, seen)
 			require.Equal(t, 2, commits)
 			log.at("", nil)
@@ -287,5 +289,36 @@ func TestEveryCloseWaitsForTheCallsUnderWayAndTheLogIsClosedOnce(t *testing.T) {
 		}))
 		require.ErrorIs(t, errors.Join(<-closes[0], <-closes[1]), storage.ErrBusy)
 		require.EqualValues(t, 1, closed.Load())
+	})
+}
+
+func TestAFailedCommitDoesNotMakeAStoreForgetWhatItHasSeen(t *testing.T) {
+	for _, failure := range failures {
+		s, log := watch(t)
+		require.NoError(t, install(t, s, log.grants(t, 1, 1)))
+		log.at("Commit", func() error { return failure })
+		require.ErrorIs(t, install(t, s, log.grants(t, 2, 1)), failure)
+		log.at("", nil)
+		log.Log = storage.NewMemoryLog(log.Identity())
+		other, err := Open(log.Log, 10)
+		require.NoError(t, err)
+		require.NoError(t, install(t, other, log.grants(t, 1, 1)))
+		require.ErrorIs(t, install(t, s, log.grants(t, 2, 1)), storage.ErrRolledBack)
+	}
+}
+
+func TestAReadThatFailsInAnyWayFailsItsWholeCommit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, failure := range failures {
+			s, log := watch(t)
+			var write, read chan error
+			require.NoError(t, s.Inspect(t.Context(), func(storage.Snapshot) error {
+				write = started(func() error { return install(t, s, log.grants(t, 1, 1)) })
+				read = started(func() error { return s.Inspect(t.Context(), func(storage.Snapshot) error { return failure }) })
+				return nil
+			}))
+			require.ErrorIs(t, <-write, failure)
+			require.ErrorIs(t, <-read, failure)
+		}
 	})
 }

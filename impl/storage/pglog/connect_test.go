@@ -85,8 +85,10 @@ func TestEveryWaitFollowsFromTheConnectTimeout(t *testing.T) {
 	type waits struct{ trip, host, allHosts, ping, lock, frozen, pause time.Duration }
 	const s, ms = time.Second, time.Millisecond
 	for address, want := range map[string]waits{
-		"localhost/tac?sslmode=disable": {10 * s, 10 * s, 20 * s, s, s, 3 * s, 100 * ms},
-		"localhost/tac":                 {10 * s, 10 * s, 20 * s, s, s, 3 * s, 100 * ms},
+		"localhost/tac?sslmode=disable":                               {10 * s, 10 * s, 20 * s, s, s, 3 * s, 100 * ms},
+		"localhost/tac":                                               {10 * s, 10 * s, 20 * s, s, s, 3 * s, 100 * ms},
+		"/tac?host=127.0.0.1,127.0.0.2&port=1,2":                      {10 * s, 10 * s, 30 * s, s, s, 3 * s, 100 * ms},
+		"127.0.0.1:1,127.0.0.1:1/tac?application_name=a,b":            {10 * s, 10 * s, 20 * s, s, s, 3 * s, 100 * ms},
 		"127.0.0.1:11,127.0.0.11:1,127.0.0.1:1/tac?connect_timeout=2": {2 * s, 2 * s, 8 * s, 200 * ms, 200 * ms, 600 * ms, 20 * ms},
 	} {
 		h := unconnected(t, "postgres://tac@"+address)

@@ -150,8 +150,9 @@ func TestARestartDoesNotEndTheRelianceOnASynchronousStandby(t *testing.T) {
 
 func TestANodeVouchesForACrashByWhenItLastSawTheServer(t *testing.T) {
 	r := newRestarting(t)
-	r.execute("CREATE OR REPLACE FUNCTION now() RETURNS timestamptz LANGUAGE sql AS $$ SELECT time + interval '1 hour' FROM clock $$")
 	log := r.node()
+	r.execute("CREATE OR REPLACE FUNCTION now() RETURNS timestamptz LANGUAGE sql AS $$ SELECT time + interval '1 hour' FROM clock $$")
+	require.NoError(t, storetest.Err(log.Head(t.Context())))
 	r.crash(time.Hour + time.Minute)
 	r.requireDoubt(log, "")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/pglog"
+	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/internal/storetest"
@@ -211,6 +212,16 @@ func TestAHandleFindsItsLogInTablesThatWereMadeAgain(t *testing.T) {
 	log, other := openLog(t, s, url, s.Identity()), storage.Identity{Audience: "other", Root: s.Root.Public()}
 	require.NoError(t, postgres.Execute(t.Context(), url, "DROP TABLE tac_stores, tac_log, tac_episodes, tac_unsettled"))
 	require.NoError(t, errors.Join(pglog.Create(url, other, nil), pglog.Create(url, s.Identity(), nil), add(openLog(t, s, url, other), nothing)))
+	require.NoError(t, openLog(t, s, url, other).Update(func(tx storage.Tx) error {
+		for i, kind := range []wire.Kind{wire.KindTakeover, wire.KindRequest, wire.KindIntent} {
+			require.NoError(t, tx.Append(storage.Entry{Sequence: int64(2 + i), Kind: kind, Episode: "s#0", Stream: 2, Body: []byte(marked)}))
+		}
+		return nil
+	}))
+	require.NoError(t, log.Records(t.Context(), 0, 9, func(wire.Record) error { return storetest.ErrFault }))
+	require.Empty(t, storetest.Must(log.Episodes(t.Context(), "", 9)))
+	require.Empty(t, storetest.Must(log.Unsettled(t.Context())))
+	require.Zero(t, storetest.Must(log.SeriesLength(t.Context(), "s")))
 	require.Equal(t, storage.Head{Chain: s.Identity().Genesis().Chain}, storetest.Must(log.Head(t.Context())), "the head")
 	require.NoError(t, add(log, nothing))
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/storage"
@@ -118,4 +119,21 @@ func TestRecordsTravelInPagesOf512OrAboutAMebibyte(t *testing.T) {
 			return l.own.Records(t.Context(), c.after, c.last, func(wire.Record) error { return nil })
 		}), c)
 	}
+}
+
+func TestAHolderThatFreezesInsideABatchIsEndedAndTheSecondTryHasItsOwnSettings(t *testing.T) {
+	r := newRestarting(t)
+	r.restart(200 * 365 * 24 * time.Hour) // Every statement is now long ago.
+	url := postgres.With(postgres.With(r.url, "statement_timeout", "1h"), "idle_in_transaction_session_timeout", "1h")
+	waiter := openLog(t, r.Site, postgres.With(postgres.With(url, "client_min_messages", "error"), "connect_timeout", "2"), r.Identity())
+	trigger(t, r.url, `ASSERT (current_setting('statement_timeout'), current_setting('idle_in_transaction_session_timeout'),
+		current_setting('client_min_messages')) = ('0', '0', 'warning')`)
+	holder := storetest.Must(pgconn.Connect(t.Context(), r.url))
+	defer holder.Close(t.Context())
+	batch := holder.StartPipeline(t.Context())
+	batch.SendQueryParams("SELECT id FROM tac_stores FOR UPDATE", nil, nil, nil, nil)
+	batch.SendFlushRequest()
+	require.NoError(t, batch.Flush())
+	require.NoError(t, storetest.Must(batch.GetResults()).(*pgconn.ResultReader).Read().Err)
+	require.NoError(t, add(waiter, nothing))
 }

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/storage"
@@ -47,4 +49,21 @@ func TestAHandleLeavesNoSettingInItsSession(t *testing.T) {
 	var left string
 	require.NoError(t, h.pool.QueryRow(t.Context(), "SELECT coalesce(string_agg(name, ' '), '') FROM pg_settings WHERE source = 'session'").Scan(&left))
 	require.Empty(t, left)
+}
+
+func TestAWarningInAnyLanguagePutsACommitInDoubtEvenIfNothingWasAppended(t *testing.T) {
+	url := os.Getenv(postgres.Variable)
+	if url == "" {
+		t.Skip("not run:", postgres.ErrNone)
+	}
+	h, err := connect(url, storage.Identity{})
+	require.NoError(t, err)
+	defer h.Close()
+	require.ErrorIs(t, h.transact(func(tx *transaction) error {
+		tx.pending.and("SELECT").onRow(func(row pgx.Row) error {
+			noteWarning(tx.conn.Conn().PgConn(), &pgconn.Notice{Severity: "WARNUNG", SeverityUnlocalized: "WARNING"})
+			return row.Scan()
+		})
+		return nil
+	}), storage.ErrUnavailable)
 }

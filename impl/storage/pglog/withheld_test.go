@@ -119,3 +119,14 @@ func TestAWatchersUpdateEndsTheDoubtEvenIfItAppendsNothing(t *testing.T) {
 	require.NoError(t, watching.Update(func(storage.Tx) error { return nil }))
 	r.requireDoubt(r.node(), "")
 }
+
+func TestAnUpdateThatAppendsNothingFailsIfItsStandbyIsDropped(t *testing.T) {
+	r := newRestarting(t)
+	r.become(1, "*")
+	log := r.node()
+	require.NoError(t, add(log, nothing))
+	storetest.RequireError(t, log.Update(func(storage.Tx) error {
+		r.become(1, "")
+		return nil
+	}), storage.ErrUnavailable, "stopped waiting")
+}

@@ -1,9 +1,11 @@
 package sqlitelog_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -58,7 +60,7 @@ func TestPruneStopsAtADamagedRow(t *testing.T) {
 func TestALogOpensThroughALink(t *testing.T) {
 	s := storetest.New(t)
 	require.NoError(t, sqlitelog.Create(s.Beside("log.db"), s.Identity(), nil))
-	require.NoError(t, os.Symlink("log.db", s.Beside("link")))
+	require.NoError(t, errors.Join(os.Symlink("log.db", s.Beside("near")), os.Symlink("near", s.Beside("link"))))
 	log, err := sqlitelog.Open(s.Beside("link"))
 	require.NoError(t, err)
 	s.OnStop(log.Close)
@@ -103,4 +105,41 @@ func TestANewerLogIsKnownAlthoughItsSchemaCannotBeParsed(t *testing.T) {
 	s.Execute(path, `PRAGMA user_version = 3; PRAGMA writable_schema = ON;
 		UPDATE sqlite_schema SET sql = sql || ', FUTURE' WHERE name = 'packed'`)
 	require.ErrorIs(t, storetest.Err(sqlitelog.Open(path)), storage.ErrNewer)
+}
+
+func TestALogOpensIfItsFirstPageIsWholeOnlyInTheWriteAheadLog(t *testing.T) {
+	f := newFilled(t, 1)
+	f.open()
+	f.Execute(f.path, "PRAGMA user_version = 2")
+	killed := f
+	killed.path = f.Beside("killed.db")
+	f.Write(killed.path+"-wal", f.Read(f.path+"-wal"))
+	f.Write(killed.path, "torn"+f.Read(f.path)[4:])
+	require.NoError(t, history(killed.open(), "0"))
+}
+
+func TestADatabaseThatIsNoLogIsLeftAsItIs(t *testing.T) {
+	s := storetest.New(t)
+	path := s.Beside("other.db")
+	s.Write(path, "")
+	s.Execute(path, "CREATE TABLE theirs (a); PRAGMA user_version = 1")
+	before := s.Read(path)
+	require.ErrorContains(t, storetest.Err(sqlitelog.Open(path)), "not a TAC store")
+	require.True(t, before == s.Read(path), "the file has changed")
+	require.Equal(t, "other.db", s.List(s.Parent))
+}
+
+func TestAWriteThatTheSystemRefusesIsNoDamageAndTheHandleGoesOn(t *testing.T) {
+	log := newFilled(t, 0).open()
+	write := func(tx storage.Tx) error {
+		return tx.Append(storage.Entry{Sequence: 1, Kind: wire.KindGrants, Body: make([]byte, 600<<10)})
+	}
+	var limit syscall.Rlimit
+	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 512 << 10, Max: limit.Max}))
+	err := log.Update(write)
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit))
+	require.ErrorContains(t, err, "I/O error")
+	require.NotErrorIs(t, err, storage.ErrDamaged)
+	require.NoError(t, log.Update(write))
 }

@@ -1,8 +1,14 @@
 package sqlitelog
 
 import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
 	"path/filepath"
+	"syscall"
 	"testing"
+	"testing/synctest"
 
 	"github.com/stretchr/testify/require"
 
@@ -52,4 +58,42 @@ func TestNoLookUpGoesThroughTheWholeLog(t *testing.T) {
 			return err
 		}))
 	}
+}
+
+// The two take turns at the pool's only connection.
+func TestOfTwoMigrationsThatWaitTogetherOneDoesTheWork(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pool, err := sql.Open("sqlite", ":memory:")
+		require.NoError(t, err)
+		defer pool.Close()
+		pool.SetMaxOpenConns(1)
+		only, err := pool.Conn(t.Context())
+		require.NoError(t, err)
+		_, err = only.ExecContext(t.Context(), fmt.Sprintf(schema, applicationID), "test", []byte("root"))
+		require.NoError(t, err)
+		ended := make(chan error)
+		for range 2 {
+			go func() { ended <- migrate(pool) }()
+		}
+		synctest.Wait()
+		require.NoError(t, errors.Join(only.Close(), <-ended, <-ended))
+	})
+}
+
+func TestAHandleGoesOnAfterACommitThatFailsAndStaysOpen(t *testing.T) {
+	h := openNew(t)
+	require.NoError(t, h.tx.exec(`PRAGMA foreign_keys = ON; CREATE TABLE parent (id PRIMARY KEY);
+		CREATE TABLE child (id REFERENCES parent DEFERRABLE INITIALLY DEFERRED)`))
+	require.ErrorContains(t, h.Update(func(storage.Tx) error { return h.tx.exec("INSERT INTO child VALUES (1)") }), "FOREIGN KEY")
+	require.NoError(t, h.Update(func(storage.Tx) error { return nil }))
+}
+
+func TestAStatementThatCouldNotBePreparedIsPreparedAgain(t *testing.T) {
+	h := openNew(t)
+	h.reads.prepare = func(context.Context, string) (*sql.Stmt, error) { return nil, syscall.EMFILE }
+	_, err := h.Head(t.Context())
+	require.ErrorIs(t, err, syscall.EMFILE)
+	h.reads.prepare = h.pool.PrepareContext
+	_, err = h.Head(t.Context())
+	require.NoError(t, err)
 }

@@ -17,7 +17,7 @@ const (
 	beginView    = "BEGIN"
 	beginUpdate  = "BEGIN IMMEDIATE"
 	insertEntry  = "INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-	selectHolds  = "SELECT EXISTS (SELECT 1 FROM log WHERE sequence = ? AND chain = ?), pruned FROM identity"
+	selectHolds  = "SELECT (SELECT chain = ?2 FROM log WHERE sequence = ?1), pruned FROM identity"
 	entryColumns = "sequence, kind, key, checksum, note, body"
 	// A row of packed has the sequence -1, and its entries in the place of the body.
 	selectHistory = "SELECT " + entryColumns + ` FROM log INDEXED BY slots
@@ -105,14 +105,15 @@ func (tx *transaction) insert(e *storage.Entry) error {
 
 func (tx *transaction) Head() (storage.Head, error) { return scanHead(tx.query(selectHead)) }
 
-func (tx *transaction) Holds(head storage.Head) (held bool, err error) {
+func (tx *transaction) Holds(head storage.Head) (bool, error) {
+	var held sql.NullBool // null if the log has no record of that number
 	var pruned int64
 	rows, err := tx.query(selectHolds, head.Sequence, head.Chain[:])
 	err = onlyRow(rows, err, &held, &pruned)
-	if !held && head.Sequence < pruned {
+	if !held.Valid && head.Sequence < pruned {
 		err = fmt.Errorf("record %d was %w from the store", head.Sequence, storage.ErrPruned)
 	}
-	return held, err
+	return held.Bool, err
 }
 
 func (tx *transaction) History(episode string, after int64) ([]storage.Entry, error) {

@@ -1,6 +1,8 @@
 package sqlitelog_test
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"math"
 	"os"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/sqlitelog"
 	"github.com/tac/tac/impl/wire"
@@ -38,7 +41,9 @@ func newFilled(t *testing.T, episodes int) filled {
 			})
 		}
 	}
-	require.NoError(t, sqlitelog.Create(f.path, f.Identity(), func(tx storage.Tx) error { return tx.Append(entries...) }))
+	identity := f.Identity()
+	identity.Format = 1 // The format with which a log began says nothing of its schema.
+	require.NoError(t, sqlitelog.Create(f.path, identity, func(tx storage.Tx) error { return tx.Append(entries...) }))
 	return f
 }
 
@@ -157,4 +162,66 @@ func TestAMigrationThatFailsLeavesNothingBehind(t *testing.T) {
 	require.Len(t, storetest.Must(log.Unsettled(t.Context())), 3)
 	require.NoError(t, log.(storage.Upkeep).Verify(t.Context()))
 	require.FileExists(t, f.path+"-wal")
+}
+
+func TestAPrunedLogStillKnowsThatItLacksAnotherChainValue(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Revoke()
+	require.NoError(t, s.Log().(storage.Upkeep).Prune(t.Context(), s.Last(), []string{"e"}))
+	require.NoError(t, s.Log().(storage.Log).View(func(log storage.Snapshot) error {
+		for sequence, want := range []error{nil, nil, storage.ErrPruned, storage.ErrPruned, storage.ErrPruned, storage.ErrPruned, nil, nil} {
+			held, err := log.Holds(storage.Head{Sequence: int64(sequence)})
+			require.ErrorIs(t, err, want, sequence)
+			require.False(t, held, sequence)
+		}
+		return nil
+	}))
+	s.Stop()
+	s.Damage("UPDATE identity SET audience = 'other'")
+	storetest.RequireError(t, storetest.Err(consumer.Open(s.Folder)), storage.ErrDamaged, "not the one that its log began with")
+}
+
+func TestAPruneThatIsCutShortHidesNoEpisode(t *testing.T) {
+	f := newFilled(t, 3)
+	f.Execute(f.path, "DELETE FROM unsettled; UPDATE log SET note = x'00' WHERE sequence = 5")
+	log := f.open()
+	for _, ctx := range []context.Context{storetest.Cancelled(), t.Context()} {
+		require.Error(t, log.(storage.Upkeep).Prune(ctx, 9, f.episodes))
+		require.NoError(t, log.View(func(s storage.Snapshot) error {
+			require.Len(t, storetest.Must(s.History("0", 0)), 4)
+			return nil
+		}))
+	}
+}
+
+func TestALargeEpisodeComesBackWholeAfterAPrune(t *testing.T) {
+	log := newFilled(t, 0).open()
+	plan := storage.Entry{Sequence: 1, Kind: wire.KindPlan, Episode: "e", Stream: 1, Body: make([]byte, wire.KindPlan.Limit()+1)}
+	require.NoError(t, log.Update(func(tx storage.Tx) error {
+		return tx.Append(plan, storage.Entry{Sequence: 2, Kind: wire.KindGrants, Body: []byte("b")})
+	}))
+	require.NoError(t, log.(storage.Upkeep).Prune(t.Context(), 2, []string{"e"}))
+	require.NoError(t, log.View(func(s storage.Snapshot) error {
+		require.True(t, bytes.Equal(plan.Body, storetest.Must(s.History("e", 0))[0].Body))
+		return nil
+	}))
+}
+
+func TestRecordsNoticesAPruneBetweenTwoPages(t *testing.T) {
+	f := newFilled(t, 130)
+	storetest.RequireError(t, f.open().Records(t.Context(), 0, 520, func(r wire.Record) error {
+		if r.Sequence == 1 {
+			f.Execute(f.path, "DELETE FROM log WHERE stream = 513; UPDATE identity SET pruned = 517")
+		}
+		return nil
+	}), storage.ErrPruned, "record 513 ")
+}
+
+func TestRecordsGoesOnPastSeveralOfTheLargestPayloads(t *testing.T) {
+	f := newFilled(t, 2)
+	f.Execute(f.path, fmt.Sprintf("PRAGMA journal_mode = DELETE; UPDATE log SET payload = zeroblob(%d) WHERE sequence IN (1, 2, 3)", wire.MaxPayload))
+	read := 0
+	require.NoError(t, f.open().Records(t.Context(), 0, 8, func(wire.Record) error { read++; return nil }))
+	require.Equal(t, 8, read)
 }
