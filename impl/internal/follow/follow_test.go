@@ -144,6 +144,7 @@ func TestAFollowerKeepsUpWithEachSealAndWithAFileThatIsWrittenWholeAgain(t *test
 		require.Equal(t, s.Last(), storetest.Must(reached(t.Context(), f)))
 	}
 	s.RequireSound()
+	s.Episode("last", 1)
 	require.NoError(t, archivefile.Rewrite(t.Context(), s.Log(), s.File))
 	require.Equal(t, s.Last(), storetest.Must(reached(t.Context(), f)))
 }
