@@ -13,8 +13,10 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/internal/store"
+	"github.com/tac/tac/impl/machinetest"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
 )
@@ -235,7 +237,10 @@ func TestStatusTellsOfEveryRoleAndEveryOpenDispatch(t *testing.T) {
 	require.NoError(t, s.Deliver(t.Context(), s, append(positions[:6:6], positions[7])...))
 	request, _ := s.Pair(positions[6])
 	require.NoError(t, target.Submit(t.Context(), s, request, positions[6].Payload))
-	require.NoError(t, errors.Join(s.Claim(positions[0]), s.Claim(positions[1]), s.Claim(positions[2]), s.Dispatch(positions[3])))
+	require.NoError(t, errors.Join(s.Claim(positions[0]), s.Claim(positions[1]), s.Dispatch(positions[3])))
+	order := machinetest.Order{Slot: positions[2].Slot, Operation: "add", Resource: "c", Digest: wire.Sum(positions[2].Payload), Sink: "sink", Transactional: true}
+	_, _, err := s.Core(access.Key{}).Intend(t.Context(), order)
+	require.NoError(t, err)
 	require.NoError(t, s.Dispatcher.Report(t.Context(), positions[1].Slot, wire.Failed))
 	status, want := s.StatusOf("e"), consumer.Summary{Episode: "e", Frontier: 2, Requests: 8, Receipts: 7, Indeterminate: 2}
 	require.Equal(t, want, status.Summary)
@@ -244,6 +249,9 @@ func TestStatusTellsOfEveryRoleAndEveryOpenDispatch(t *testing.T) {
 	for role, evidence := range map[string]string{"a": "2 0", "b": "1 1", "c": "2 0"} {
 		require.Equal(t, evidence, status.Ledger[role].R+" "+status.Ledger[role].S, role)
 	}
+	require.NoError(t, s.CloseEpisode(t.Context(), "e"))
+	status.Closed = true
+	require.Equal(t, status, s.StatusOf("e"), "A closure changes nothing else.")
 }
 
 func TestALongBatchIsOneCommitAndEveryListHasAllOfIt(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/internal/access"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/seam"
 	"github.com/tac/tac/internal/sqlitedb"
 	"github.com/tac/tac/internal/storetest"
@@ -278,4 +280,82 @@ func TestEachOptionTakesThePlaceOfItsOwnFilesAlone(t *testing.T) {
 	require.Zero(t, storetest.Must(open(consumer.Options{Log: storage.NewMemoryLog(s.Identity())}).Grants(t.Context())).Version)
 	require.NoError(t, os.Remove(s.Path("consumer.key")))
 	require.NoError(t, open(consumer.Options{}).CheckCheckpoint(t.Context(), checkpoint), "The public key is enough.")
+}
+
+func TestAMissingKeyFileIsAnErrorUntilItIsBack(t *testing.T) {
+	s := storetest.OnDisk(t)
+	opened := reopen(t, s.Store)
+	for _, name := range []string{"consumer.key", "consumer.pub"} {
+		use := func() error {
+			checkpoint, err := opened.Checkpoint(t.Context())
+			if err != nil {
+				return err
+			}
+			return opened.CheckCheckpoint(t.Context(), checkpoint)
+		}
+		require.NoError(t, os.Rename(s.Path(name), s.Beside(name)))
+		require.ErrorIs(t, use(), fs.ErrNotExist)
+		require.NoFileExists(t, s.Path(name))
+		require.NoError(t, os.Rename(s.Beside(name), s.Path(name)))
+		require.NoError(t, use())
+	}
+}
+
+func TestAStoreThatIsMadeAgainSharesNothingWithTheLastAndGetsItsDatabaseAfterItsOtherFiles(t *testing.T) {
+	s := storetest.New(t)
+	var seen []string
+	for range 4 {
+		var ended atomic.Bool
+		whole := storetest.Meanwhile(func() error {
+			for !folder.Exists(s.Path("store.db")) && !ended.Load() {
+				runtime.Gosched()
+			}
+			return errors.Join(storetest.Err(os.Stat(s.Path("executor.token"))), storetest.Err(os.Stat(s.Path("consumer.key"))))
+		})
+		created, err := consumer.Create(s.Folder, s.Root.Public(), "")
+		ended.Store(true)
+		require.NoError(t, errors.Join(err, whole()))
+		for _, text := range []string{created.Audience(), s.Read(s.Path("consumer.pub")), s.Read(s.Path("admin.token")), s.Read(s.Path("executor.token"))} {
+			require.NotContains(t, seen, text)
+			seen = append(seen, text)
+		}
+		require.NoError(t, errors.Join(created.Close(), os.RemoveAll(s.Folder)))
+	}
+}
+
+func TestAGivenLogComesBeforeAServersAndThatBeforeTheFolders(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Write(s.Path("database.json"), `{"format":2}`)
+	require.ErrorIs(t, storetest.Err(consumer.Open(s.Folder)), consumer.ErrNewerStore)
+	log := storage.NewMemoryLog(s.Identity())
+	opened := storetest.Must(consumer.OpenWith(s.Folder, consumer.Options{Log: log}))
+	s.OnStop(opened.Close)
+	require.Same(t, log, opened.Log())
+}
+
+func TestAFoldersArchiveIsNotBegunAgainForAGivenLog(t *testing.T) {
+	s := storetest.New(t)
+	opened := storetest.Must(consumer.OpenWith(s.Parent, consumer.Options{Log: storage.NewMemoryLog(s.Identity())}))
+	s.OnStop(opened.Close)
+	require.NoError(t, os.Remove(storetest.Must(archive.Publish(t.Context(), opened))))
+	storetest.RequireError(t, storetest.Err(archive.Publish(t.Context(), opened)), consumer.ErrDamaged, "is missing")
+}
+
+func TestOpenTouchesNoDatabaseWithoutItsLock(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Stop()
+	s.Damage(seam.Version1)
+	before, lock := s.Read(s.Path("store.db")), storetest.Must(folder.Own(s.Folder))
+	require.ErrorContains(t, storetest.Err(consumer.Open(s.Folder)), "is being repaired")
+	require.NoError(t, errors.Join(lock.Close(), os.Remove(s.Path("store.lock")), os.Symlink("missing/lock", s.Path("store.lock"))))
+	storetest.RequireError(t, storetest.Err(consumer.Open(s.Folder)), fs.ErrNotExist, "store.lock")
+	require.True(t, s.Read(s.Path("store.db")) == before, "the database has changed")
+}
+
+func TestADatabaseThatCannotBeReachedIsNotAMissingOne(t *testing.T) {
+	s := storetest.New(t)
+	require.NoError(t, os.Symlink("store.db", s.Beside("store.db")))
+	_, err := consumer.Open(s.Parent)
+	require.Error(t, err)
+	require.NotErrorIs(t, err, consumer.ErrNoStore)
 }

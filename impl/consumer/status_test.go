@@ -2,6 +2,7 @@ package consumer_test
 
 import (
 	"encoding/json"
+	"errors"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,6 +34,7 @@ func TestStatusKeepsThePlansOrderOfRolesAndHasEveryVerdict(t *testing.T) {
 		require.NoError(t, target.Submit(t.Context(), s, target.Sign(approver, s.Approval(p, verdict)), nil))
 		approvals = append(approvals, consumer.Approval{Visit: p.Visit, Role: p.Role, Approver: target.Approver, Verdict: verdict})
 	}
+	require.NoError(t, errors.Join(s.Dispatch(positions[0]), s.Claim(positions[2])))
 	status := s.StatusOf("e")
 	require.Equal(t, s.Roles, status.Roles)
 	require.Equal(t, approvals, status.Approvals)

@@ -2,6 +2,7 @@ package consumer_test
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -81,7 +82,9 @@ func TestEpisodesAreListedInPages(t *testing.T) {
 	}
 	require.Equal(t, []consumer.Summary{{Episode: "f", Frontier: 1, Requests: 1, Receipts: 1}}, storetest.Must(s.EpisodesAfter(t.Context(), "e", 5)), "the second page")
 	require.Equal(t, []consumer.Summary{}, storetest.Must(s.EpisodesAfter(t.Context(), "f", 5)), "what follows it")
-	require.Equal(t, []consumer.Summary{}, storetest.Must(s.EpisodesAfter(t.Context(), "", -1)), "a page without room")
+	for _, limit := range []int{-1, 0} {
+		require.Equal(t, []consumer.Summary{}, storetest.Must(s.EpisodesAfter(t.Context(), "", limit)), "a page without room")
+	}
 	require.ErrorIs(t, storetest.Err(s.EpisodesAfter(t.Context(), "g", 5)), consumer.ErrUnknownEpisode)
 	require.ErrorIs(t, storetest.Err(s.Status(storetest.Cancelled(), "e")), context.Canceled)
 	s.Without(func() { s.StatusOf("e") }, "Update", "Lock")
@@ -176,4 +179,11 @@ func TestSeriesGivesTheLatestStandingPlan(t *testing.T) {
 	require.NotNil(t, plan)
 	require.Equal(t, series.Version, plan.Version)
 	require.Zero(t, episodes)
+}
+
+func TestOnlyTheCanonicalBytesOfAnEnvelopeAreTaken(t *testing.T) {
+	s := storetest.InMemory(t)
+	for _, format := range []string{"%s\n", "%s\r\n", "%s ", " %s", "\ufeff%s"} {
+		require.Equal(t, wire.Malformed, storetest.Must(s.Submit(t.Context(), fmt.Appendf(nil, format, planOf(s, "e").Envelope), nil)).Reason, "%q", format)
+	}
 }

@@ -1,8 +1,10 @@
 package consumer_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/storage/pglog"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/access"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/postgres"
 	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
@@ -111,4 +114,80 @@ func TestOnlyAnotherPublicKeyReplacesEachOfSeveralNamedOnes(t *testing.T) {
 	grants.Version++
 	s.Install(grants)
 	require.NoError(t, errors.Join(s.Release(t.Context()), s.Withheld(t.Context())))
+}
+
+func TestANamedKeyCountsWhateverElseOfItsGrantHasChanged(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Write(s.Path("archive.jsonl.withheld"), store.ReplaceKey(s.Grants(1).Observers[0])+"\n")
+	for i, change := range []func(*wire.ObserverGrant){
+		func(o *wire.ObserverGrant) { o.KeyEpoch++ },
+		func(o *wire.ObserverGrant) { o.KeyID = "another" },
+		func(o *wire.ObserverGrant) { o.Issuer = "another" },
+		func(o *wire.ObserverGrant) { o.Audiences = []string{"another"} },
+		func(o *wire.ObserverGrant) { o.Subjects = []string{"another"} },
+		func(o *wire.ObserverGrant) { o.Roles = []string{"another"} },
+	} {
+		grants := s.Grants(int64(2 + i))
+		change(&grants.Observers[0])
+		s.Install(grants)
+		storetest.RequireError(t, s.Release(t.Context()), consumer.ErrWithheld, "a new key in its place")
+	}
+}
+
+func TestEachReasonAtTheFarEndOfALinkCountsAtOnceAndIsReleased(t *testing.T) {
+	s := storetest.OnDisk(t)
+	far := s.MoveArchive("far.jsonl")
+	require.NoError(t, folder.AddNote(s.File.Name(), folder.Refused, "a record\n"))
+	for _, ending := range []string{".owner", ".withheld", ".owner"} {
+		require.NoError(t, s.Withheld(t.Context()))
+		s.Write(far+ending, "another\n")
+		require.ErrorIs(t, s.Withheld(t.Context()), consumer.ErrWithheld, ending)
+		require.NoError(t, errors.Join(s.Release(t.Context()), s.Withheld(t.Context())))
+	}
+	require.Equal(t, "a record\n", storetest.Must(folder.ReadNote(s.File.Name(), folder.Refused)))
+}
+
+func TestATakenArchiveHidesNoNamedKey(t *testing.T) {
+	s := storetest.InMemory(t)
+	requireReleaseNeedsEveryKeyReplaced(t, s, func(reason string) {
+		s.Write(s.Path("archive.jsonl.withheld"), reason)
+		s.Write(s.Path("archive.jsonl.owner"), "another\n")
+	})
+}
+
+// withholder is a log that can withhold, as a server's does.
+type withholder struct {
+	storage.Log
+	storage.Withholder
+	reason, unreleased error
+}
+
+func (l *withholder) Withheld(context.Context) error { return l.reason }
+
+func (l *withholder) Release(context.Context) error {
+	if l.unreleased == nil {
+		l.reason = nil
+	}
+	return l.unreleased
+}
+
+func TestALogThatCanWithholdStillNeedsTheArchiveAndTheNoteWhichAFailedReleaseKeeps(t *testing.T) {
+	s := storetest.InMemory(t)
+	log := &withholder{Log: s.Options.Log}
+	s.Handle = &storetest.Handle{Store: storetest.Must(consumer.OpenWith(s.Folder, consumer.Options{Log: log, Archive: s.File}))}
+	s.OnStop(s.Close)
+	requireReleaseNeedsEveryKeyReplaced(t, s, func(reason string) {
+		require.Contains(t, s.ArchiveText(), string(s.AllRecords()[s.Last()].Data))
+		s.Write(s.Path("archive.jsonl.withheld"), reason)
+		require.ErrorIs(t, s.Withheld(t.Context()), consumer.ErrWithheld)
+		log.reason = consumer.ErrWithheld
+	})
+	s.Write(s.Path("archive.jsonl.withheld"), "a reason\n")
+	log.unreleased = storetest.ErrFault
+	require.ErrorIs(t, s.Release(t.Context()), storetest.ErrFault)
+	log.unreleased = nil
+	name := s.Path("store.name")
+	require.NoError(t, errors.Join(os.Remove(s.Path("archive.jsonl.owner")), os.Remove(name), os.MkdirAll(name+"/x", 0o700)))
+	require.ErrorContains(t, s.Release(t.Context()), "store.name")
+	require.Equal(t, "a reason\n", s.Read(s.Path("archive.jsonl.withheld")))
 }

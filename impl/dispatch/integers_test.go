@@ -71,6 +71,8 @@ func TestIntegersRefuseWhatTheyCannotDoExactly(t *testing.T) {
 		{with(`{"operation":"add","resource":"a","value":1.5}`), "no 64-bit integer"},
 		{integerEffect(0, "divide", "a", 1), "neither add nor assign"},
 		{integerEffect(0, "add", "c", 1), `no resource "c"`},
+		{integerEffect(0, "add", "c", 0), `no resource "c"`},
+		{integerEffect(0, "assign", "c", 1), `no resource "c"`},
 		{integerEffect(0, "add", "a", math.MaxInt64), "does not fit"},
 		{integerEffect(0, "add", "low", math.MinInt64), "does not fit"},
 	} {
@@ -93,6 +95,10 @@ func TestIntegersKeepTheirValuesAndNameWhenOpenedAgain(t *testing.T) {
 	require.Equal(t, "sink.db sink.db-shm sink.db-wal", s.List(s.Parent), "the files")
 	s.Execute(s.Beside("sink.db"), "PRAGMA user_version = 2")
 	require.ErrorContains(t, storetest.Err(dispatch.OpenIntegers(s.Beside("sink.db"), nil)), "newer release")
+	s.Execute(s.Beside("sink.db"), "PRAGMA user_version = 1")
+	require.Equal(t, first.Name(), integers(t, s, nil).Name(), "A refusal leaves the file as it is.")
+	require.NoError(t, first.Close())
+	require.ErrorIs(t, first.Apply(t.Context(), integerEffect(0, "add", "a", 1)), dispatch.ErrIndeterminate)
 }
 
 func TestIntegersWithABrokenFileAreIndeterminate(t *testing.T) {

@@ -62,7 +62,7 @@ func (a *attempt) check(ctx context.Context) (err error) {
 // look like the caller's mistake.
 func (a *attempt) doubt(ctx context.Context, refused error) error {
 	r, ok := errors.AsType[*machine.Refusal](refused)
-	if !ok || r.Code != machine.NotAdmitted && r.Code != machine.Undecided {
+	if !ok || overtaking(r.Code) {
 		return refusal(refused)
 	}
 	lost := false

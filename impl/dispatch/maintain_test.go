@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
@@ -101,4 +103,33 @@ func TestADispatcherFollowsEverySealingOfAnother(t *testing.T) {
 		}
 	}
 	s.RequireSound()
+}
+
+func TestAnIdleStoreReportsEveryKindOfFailureAndGoesOn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := storetest.InMemory(t)
+		var want error
+		kinds := append([]error{consumer.ErrRolledBack, fs.ErrNotExist}, failures...)
+		maintain(t, s, 4*len(kinds)+3, func(turn int, err error) {
+			require.ErrorIs(t, err, want, "turn %d", turn)
+			if want = nil; turn%4 == 0 {
+				want = kinds[turn/4-1]
+				s.Trap("Lock 1", func() error { return want })
+			}
+		})
+	})
+}
+
+func TestSealPublishesAndCountsWhatWasNotPublished(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.Options.SegmentBytes = 1 << 20
+	s.Restart()
+	s.Episode("e", 1)
+	s.Seal()
+	s.RequirePublished()
+	s.Options.SegmentBytes = int64(len(s.ArchiveText())) + 1
+	s.Restart()
+	s.Episode("f", 1)
+	s.Seal()
+	require.Len(t, s.Segments(), 1)
 }

@@ -302,3 +302,38 @@ func TestIntegersTakeNoNearMiss(t *testing.T) {
 	require.NoError(t, sink.Apply(t.Context(), effect))
 	require.EqualValues(t, 3, storetest.Must(sink.Value(t.Context(), "a")))
 }
+
+func TestAClaimIsReportedThroughAnyHandleAndItsRefusalIsNoIndeterminateEffect(t *testing.T) {
+	s := storetest.InMemory(t)
+	p := s.Episode("e", 1)[0]
+	require.NoError(t, s.Claim(p))
+	for _, way := range ways(t, s, never(t)) {
+		storetest.RequireRefusal(t, way(p.Command()), dispatch.Indeterminate)
+		require.NotErrorIs(t, way(p.Command()), dispatch.ErrIndeterminate)
+	}
+	require.NoError(t, s.Another().Dispatcher.Report(t.Context(), p.Slot, wire.Done))
+	require.NotErrorIs(t, s.Dispatch(p), dispatch.ErrApplied)
+}
+
+func TestAnEffectThatTheOperatorHasEndedOtherwiseIsNoSuccess(t *testing.T) {
+	s := storetest.InMemory(t)
+	for i, p := range s.Episode("e", 2) {
+		err := ways(t, s, func(dispatch.Effect) { require.NoError(t, dispatch.Resolve(t.Context(), s.Store, p.Slot, wire.Failed)) })[i](p.Command())
+		require.ErrorIs(t, err, dispatch.ErrIndeterminate)
+		require.ErrorIs(t, err, dispatch.ErrSettled)
+	}
+}
+
+func TestADispatchWaitsForASinkThatOutlastsItsContext(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := storetest.InMemory(t)
+		p := s.Episode("e", 1)[0]
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		require.NoError(t, storetest.Err(s.Dispatcher.Dispatch(ctx, p.Command(), dispatch.Func("sink", func(context.Context, dispatch.Effect) error {
+			time.Sleep(time.Hour)
+			return nil
+		}))))
+		require.Equal(t, "done", state(t, s, p))
+	})
+}

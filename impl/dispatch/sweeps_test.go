@@ -236,3 +236,33 @@ func TestANoteThatCannotBeReadStopsEveryDispatch(t *testing.T) {
 	}
 	require.Equal(t, "not dispatched", state(t, s, p))
 }
+
+func TestEachLostRecordThatAPermissionNeedsShowsAsDamageEvenToACallerWhoHasAskedBefore(t *testing.T) {
+	for _, kinds := range []string{"'approval'", "'approval', 'application', 'receipt'"} {
+		s := storetest.OnDisk(t)
+		s.Options.CachedSlots = 1
+		s.Restart()
+		storetest.RequireRefusal(t, s.Claim(s.Compliant("e", 1, 3)[0]), dispatch.NotAdmitted)
+		p := permissions["an approval"](t, s)[0]
+		s.Install(s.Plan(s.Compliant("f", 1, 0))) // It takes the place of the first episode in memory.
+		s.Publish()
+		s.Damage("DELETE FROM log WHERE kind IN (" + kinds + ")")
+		for _, way := range ways(t, s, never(t)) {
+			storetest.RequireRefusal(t, way(p.Command()), dispatch.Diverged, "does not find")
+		}
+	}
+}
+
+// A rival commits just before the intent, so that the dispatch has to reconstruct twice.
+func TestAnIntentThatTheArchiveDoesNotConfirmIsLeftToTheOperator(t *testing.T) {
+	s := storetest.InMemory(t)
+	rival := s.Another()
+	for _, failure := range []error{consumer.ErrDamaged, storetest.ErrFault} {
+		for i, p := range s.Episode(failure.Error(), 3) {
+			s.At("Update 1", func() { require.NoError(t, s.Run(t.Context(), rival, s.Compliant(fmt.Sprint(failure, i), 1, 0))) })
+			s.Trap("Open 2", func() error { return failure })
+			require.ErrorContains(t, ways(t, s, never(t))[i](p.Command()), failure.Error())
+			require.Equal(t, consumer.Indeterminate, state(t, s, p), "The archive may hold another dispatch of the slot.")
+		}
+	}
+}

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"crypto/tls"
 	"net"
 	"net/http"
 	"strings"
@@ -224,4 +225,15 @@ func TestEachChangeToTheStrangersWaitsForTheirLock(t *testing.T) {
 		require.Equal(t, before, during)
 		require.NotEqual(t, before, s.order.Len())
 	}
+}
+
+func TestAConnectionOverTLSIsFollowedLikeAnyOther(t *testing.T) {
+	s, first, second := newStrangers(), tls.Server(new(net.TCPConn), nil), tls.Server(new(net.TCPConn), nil)
+	request := new(http.Request).WithContext(s.arrive(t.Context(), first))
+	s.arrive(t.Context(), second)
+	s.follow(first, http.StateActive)
+	require.Same(t, second, s.order.Front().Value)
+	s.follow(second, http.StateClosed)
+	s.vouch(request)
+	require.Zero(t, s.order.Len())
 }

@@ -12,7 +12,10 @@ import (
 
 // slot reads the slot from the query, which must have the other parameters too.
 func (x *exchange) slot(others ...string) (wire.Slot, error) {
-	query := x.URL.Query()
+	query, err := x.query()
+	if err != nil {
+		return wire.Slot{}, err
+	}
 	for _, name := range append(others, "visit", "role") {
 		if len(query[name]) != 1 {
 			return wire.Slot{}, refuse(http.StatusBadRequest, "the query needs "+name+", once")

@@ -211,3 +211,31 @@ func TestAClaimThatIsUnderWayAtShutdownIsFinishedAndPublished(t *testing.T) {
 		stalled.closesAfter(time.Second)
 	})
 }
+
+func TestTheGraceStartsWithTheShutdownAndIsNotCutByTheTimeLimit(t *testing.T) {
+	prepare(t, 1, func(t *testing.T, r *running) {
+		r.start(Options{Timeout: time.Second})
+		time.Sleep(time.Minute + time.Millisecond)
+		grants, release := target.Sign(r.Root, r.Grants(1)), make(chan struct{})
+		r.archive.writing.once(func() { <-release })
+		c := r.connect().send("POST /v1/grants HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s", len(grants), grants)
+		r.cancel()
+		time.Sleep(9 * time.Second)
+		close(release)
+		require.Equal(t, 200, c.status())
+		require.NoError(t, r.stop())
+		require.Empty(t, r.logged("WARN"))
+	})
+}
+
+func TestWhatWasAnsweredIsPublishedWhenTheListenerFails(t *testing.T) {
+	prepare(t, 0, func(t *testing.T, r *running) {
+		r.grant()
+		r.start(Options{})
+		r.decide(r.Compliant("e", 1, 0)[0])
+		require.NoError(t, r.listener.Close())
+		synctest.Wait()
+		require.ErrorIs(t, r.stop(), net.ErrClosed)
+		require.Contains(t, r.published(), `{"receipt":`)
+	})
+}

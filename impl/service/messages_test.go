@@ -151,3 +151,49 @@ func TestWithoutALimitAllEpisodesAreListed(t *testing.T) {
 		}
 	})
 }
+
+func TestTheContentTypeOfAMessageChangesNothing(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		r.decide(p)
+		request, _ := r.Pair(p)
+		text := body(request, "\n", p.Payload)
+		for _, kind := range []string{
+			"application/json", "application/json; charset=utf-8", "application/x-ndjson", "application/octet-stream",
+			"application/x-www-form-urlencoded", "multipart/form-data; boundary=x", "text/plain; charset=utf-16",
+		} {
+			c := r.connect().send("POST /v1/requests HTTP/1.1\r\nHost: x\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n%s", kind, len(text), text)
+			require.Equal(t, 200, c.status(), kind)
+		}
+	})
+}
+
+func TestTheSameBytesAreJudgedByTheGrantsInForce(t *testing.T) {
+	serve(t, Options{}, func(_ *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		r.plan("e")
+		request, receipt := r.Pair(p)
+		for i, status := range []int{403, 200, 403, 200} {
+			grants := r.Grants(int64(2 + i))
+			if status == 403 {
+				grants.Agents, grants.Observers = []wire.AgentGrant{}, []wire.ObserverGrant{}
+			}
+			r.submit(r.Root, grants)
+			r.expect("GET /v1/grants", executorToken, nil, 200, fmt.Sprintf(`"version":%d,"grants":{`, grants.Version))
+			r.expect("POST /v1/requests", "", body(request, "\n", p.Payload), status, "")
+			r.expect("POST /v1/receipts", "", body(receipt, "\n", p.Payload), status, "")
+		}
+	})
+}
+
+func TestAQueryThatCannotBeReadWholeIsRefused(t *testing.T) {
+	serve(t, Options{}, func(_ *testing.T, r *running) {
+		p := r.Compliant("e", 1, 0)[0]
+		r.decide(p)
+		for _, request := range []string{"GET /v1/episodes?limit=1", claim, report + "done", resolve + "done"} {
+			for _, pair := range []string{"&after=a;b", "&after=100%", "&role=b;"} {
+				r.expect(request+pair, adminToken, p.Payload, 400, "the query is malformed: invalid")
+			}
+		}
+	})
+}

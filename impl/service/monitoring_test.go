@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/internal/folder"
+	"github.com/tac/tac/internal/storetest"
 )
 
 func TestHealthFollowsEachOutageAndEachRecovery(t *testing.T) {
@@ -92,7 +93,9 @@ func TestTheLogOfAFailureHasNoPayloadOrToken(t *testing.T) {
 		r.database.set(errFault)
 		r.expect("POST /v1/requests", adminToken, body(request, "\n", p.Payload), 500, "could not answer")
 		r.database.set(nil)
-		require.NotContains(t, r.log.String(), "secret")
+		for _, spelling := range []string{"secret", "c2VjcmV0", "736563726574", "115 101 99"} {
+			require.NotContains(t, r.log.String(), spelling)
+		}
 		require.NotContains(t, r.log.String(), adminToken)
 		r.expectQueued(0)
 		r.expect(claim, adminToken, p.Payload, 200, "execute")
@@ -113,5 +116,38 @@ func TestWhileClaimsAreWithheldOnlyTheyAndHealthAreUnavailable(t *testing.T) {
 		require.NoError(t, os.Remove(filepath.Join(r.dir, note)))
 		r.expect("GET /healthz", "", nil, 200, "ok")
 		r.expect(claim, executorToken, p.Payload, 200, "execute")
+		r.write(note, "a record was lost\n")
+		r.expect(claim, executorToken, p.Payload, 409, `"code":"indeterminate"`)
+		for _, request := range []string{report + "done", resolve + "done", "POST /v1/episodes/e/close", "GET /v1/checkpoint", "GET /v1/grants", "GET /v1/episodes"} {
+			r.expect(request, adminToken, nil, 200, "")
+		}
 	})
+}
+
+func TestANoteThatCannotBeReadIsUnhealthyAndItsPathStaysInTheLog(t *testing.T) {
+	for _, name := range []string{"archive.jsonl.withheld", "archive.jsonl.owner"} {
+		serve(t, Options{}, func(t *testing.T, r *running) {
+			require.NoError(t, os.Mkdir(filepath.Join(r.dir, name), 0o700))
+			r.expect("GET /healthz", "", nil, 503, `{"error":"the store gives out no claim"}`)
+			require.Contains(t, r.log.String(), name)
+		})
+	}
+}
+
+func TestNoTroubleAtTheStartStopsThePublishingOrTheSealing(t *testing.T) {
+	for _, failure := range storeFailures {
+		prepare(t, 1, func(t *testing.T, r *running) {
+			r.grant()
+			r.write("archive.jsonl.withheld", "a record was lost\n")
+			r.archive.reading.set(failure.cause)
+			r.start(Options{})
+			require.False(t, r.listener.isClosed())
+			r.decide(r.Compliant("e", 1, 0)[0])
+			time.Sleep(1500 * time.Millisecond)
+			require.Contains(t, r.published(), `{"receipt":`)
+			r.archive.reading.set(nil)
+			time.Sleep(3 * time.Second)
+			require.Len(t, storetest.Must(r.archive.Segments()), 1)
+		})
+	}
 }

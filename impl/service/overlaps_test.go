@@ -1,8 +1,10 @@
 package service
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
+	"net"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -111,6 +113,63 @@ func TestAFullQueueStopsNoRouteThatHasNoBody(t *testing.T) {
 		r.expect(claim, executorToken, p.Payload, 503, "the queue is full")
 		for _, request := range []string{"GET /healthz", "GET /v1/episodes", report + "done", resolve + "done", "POST /v1/episodes/e/close"} {
 			r.expect(request, adminToken, nil, 200, "")
+		}
+	})
+}
+
+// oneWay is the service's end of a connection whose requests come through a pipe of their own.
+type oneWay struct {
+	net.Conn
+	requests net.Conn
+}
+
+func (c oneWay) Read(into []byte) (int, error) { return c.requests.Read(into) }
+
+func (c oneWay) SetReadDeadline(deadline time.Time) error {
+	return c.requests.SetReadDeadline(deadline)
+}
+
+// sendLast sends a text on a new connection, whose client can still read after it has shut the sending half.
+func (r *running) sendLast(format string, args ...any) (c *client, shut func()) {
+	own, theirs := net.Pipe()
+	sending, requests := net.Pipe()
+	r.t.Cleanup(func() { own.Close() })
+	r.listener.arriving <- oneWay{theirs, requests}
+	(&client{Conn: sending}).send(format, args...)
+	return &client{own, r.t, bufio.NewReader(own)}, func() {
+		sending.Close()
+		synctest.Wait()
+	}
+}
+
+func TestAClaimWhoseClientStopsSendingIsAnsweredAsItWasRecorded(t *testing.T) {
+	for lock, want := range []int{500, 200} { // The intent is committed between the two.
+		serve(t, Options{}, func(t *testing.T, r *running) {
+			p, release, locks := r.Compliant("e", 1, 0)[0], make(chan struct{}), 0
+			r.decide(p)
+			r.archive.writing.call(func() error {
+				if locks++; locks == lock+1 {
+					<-release
+				}
+				return nil
+			})
+			c, shut := r.sendLast("%s HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", claim, executorToken, len(p.Payload), p.Payload)
+			shut()
+			close(release)
+			require.Equal(t, want, c.status())
+			r.expect("GET /v1/episodes/e", executorToken, nil, 200, []string{`"dispatches":[]`, `"state":"indeterminate"`}[lock])
+		})
+	}
+}
+
+func TestAMessageWhoseClientStopsSendingTooSoonChangesNothing(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		text := body(target.Sign(r.Root, r.Series("s", 1)), "\n", []byte("pol"))
+		for _, framing := range []string{"Content-Length: %d\r\n\r\n%s", "Transfer-Encoding: chunked\r\n\r\n%x\r\n%s"} {
+			c, shut := r.sendLast("POST /v1/series HTTP/1.1\r\nHost: x\r\n"+framing, len(text)+3, text)
+			shut()
+			require.Equal(t, 400, c.status())
+			r.expect("GET /v1/series/s", executorToken, nil, 404, "unknown_series")
 		}
 	})
 }

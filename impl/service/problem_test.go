@@ -1,8 +1,12 @@
 package service
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
+	"os"
 	"strings"
 	"syscall"
 	"testing"
@@ -10,6 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/storage"
+	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
 )
 
@@ -20,6 +26,13 @@ var storeFailures = []struct {
 	told   string
 }{
 	{errFault, 500, ""},
+	{context.Canceled, 500, ""},
+	{context.DeadlineExceeded, 500, ""},
+	{io.ErrUnexpectedEOF, 500, ""},
+	{os.ErrDeadlineExceeded, 500, ""},
+	{fs.ErrPermission, 500, ""},
+	{&fs.PathError{Op: "open", Path: "/a/private/path", Err: fs.ErrNotExist}, 500, ""},
+	{errors.Join(consumer.ErrUnavailable, io.ErrUnexpectedEOF, os.ErrDeadlineExceeded), 503, " (its database is unavailable)"},
 	{syscall.ENOSPC, 500, " (the disk is full)"},
 	{consumer.ErrDamaged, 500, " (it is damaged)"},
 	{consumer.ErrRolledBack, 500, " (it was rolled back)"},
@@ -99,4 +112,45 @@ func TestMessagesAndClaimsHaveTheStatusOfAFailureAndCanBeSentAgain(t *testing.T)
 			}
 		})
 	}
+}
+
+func TestNoFailureOfTheArchiveIsHealthyOrLetsAClosureOrACheckpointBeAnswered(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		for i, failure := range storeFailures {
+			r.plan(fmt.Sprint(i))
+			r.expect("GET /healthz", "", nil, 200, "ok")
+			r.archive.writing.set(failure.cause)
+			r.expect("GET /healthz", "", nil, 503, "bear out the store"+failure.told+`"`)
+			closure := fmt.Sprintf("POST /v1/episodes/%d/close", i)
+			for _, request := range []string{closure, closure, "GET /v1/checkpoint"} {
+				r.expect(request, adminToken, nil, failure.status, "could not answer"+failure.told+";")
+			}
+			r.archive.writing.set(nil)
+			r.expect(closure, adminToken, nil, 200, `"closed":true`)
+			require.Equal(t, i+1, strings.Count(r.published(), `{"closure":`))
+		}
+	})
+}
+
+// forgetful is a log that finds no record of any episode.
+type forgetful struct{ storage.Log }
+
+type forgetfulSnapshot struct{ storage.Snapshot }
+
+func (l forgetful) View(work func(storage.Snapshot) error) error {
+	return l.Log.View(func(s storage.Snapshot) error { return work(forgetfulSnapshot{s}) })
+}
+
+func (forgetfulSnapshot) History(string, int64) ([]storage.Entry, error) { return nil, nil }
+
+func TestAClaimWhoseRecordsTheStoreHasLostIsAFailureWithItsCode(t *testing.T) {
+	prepare(t, 0, func(t *testing.T, r *running) {
+		r.grant()
+		positions := r.Compliant("e", 1, 0)
+		require.NoError(t, errors.Join(r.Run(t.Context(), r.store, positions), r.store.Close()))
+		r.store = storetest.Must(consumer.OpenWith(r.dir, consumer.Options{Log: forgetful{r.database}, Archive: r.archive, Key: r.key}))
+		r.start(Options{})
+		r.expect(claim, executorToken, positions[0].Payload, 500, `"code":"diverged"`)
+		require.Len(t, r.logged("ERROR"), 1)
+	})
 }

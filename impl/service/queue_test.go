@@ -9,6 +9,8 @@ import (
 	"testing"
 	"testing/iotest"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/target"
 )
@@ -213,5 +215,16 @@ func TestAClaimWhoseBodyEndsEarlyTakesNothing(t *testing.T) {
 		r.connect().send(head, claim, executorToken, len(p.Payload)+1, p.Payload).Close()
 		r.expect("GET /metrics", "", nil, 200, `route="/v1/episodes/{episode}/claim",status="400"} 1`)
 		r.expect(claim, executorToken, p.Payload, 200, "execute")
+	})
+}
+
+func TestABodyNeedsRoomForAllOfItUnlessItIsAlone(t *testing.T) {
+	serve(t, Options{QueueBytes: 8 * smallBody}, func(t *testing.T, r *running) {
+		r.stall(2*smallBody, "")
+		for _, size := range []int{6*smallBody + 1, wire.MaxPayload} {
+			_, status := r.upload(size, "")
+			require.Equal(t, 503, status, size)
+		}
+		r.stall(6*smallBody, "")
 	})
 }

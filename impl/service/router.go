@@ -73,6 +73,15 @@ type exchange struct {
 	outcome, reason string
 }
 
+// query refuses what URL.Query would silently leave out.
+func (x *exchange) query() (url.Values, error) {
+	query, err := url.ParseQuery(x.URL.RawQuery)
+	if err != nil {
+		return nil, refuse(http.StatusBadRequest, "the query is malformed: "+err.Error())
+	}
+	return query, nil
+}
+
 func reply[T any](x *exchange, status int, value T) error {
 	x.status = status
 	x.ResponseWriter.Header().Set("Content-Type", "application/json")

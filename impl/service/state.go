@@ -11,7 +11,11 @@ import (
 
 // episodes asks the store for one more than the limit, which tells whether there is a next page.
 func (v *service) episodes(x *exchange) error {
-	query, limit := x.URL.Query(), math.MaxInt-1
+	query, err := x.query()
+	if err != nil {
+		return err
+	}
+	limit := math.MaxInt - 1
 	if query.Has("limit") {
 		asked, err := strconv.Atoi(query.Get("limit"))
 		if err != nil || asked < 1 {

@@ -1,6 +1,9 @@
 package service
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -83,5 +86,17 @@ func TestNoOtherHeaderGivesAccessOrNamesThePeerAndWrongTokensLockNobodyOut(t *te
 		require.Equal(t, 200, c.send(request, "Authorization: Bearer ", adminToken).status())
 		require.Len(t, r.logged("INFO"), 25*5+1)
 		require.NotContains(t, r.log.String(), "127.0.0.1")
+	})
+}
+
+func TestOneLinkedSecretForBothTokensIsTheAdmins(t *testing.T) {
+	prepare(t, 0, func(t *testing.T, r *running) {
+		secret := filepath.Join(t.TempDir(), "secret")
+		require.NoError(t, os.WriteFile(secret, []byte("shared\n"), 0o400))
+		for _, name := range []string{"admin.token", "executor.token"} {
+			require.NoError(t, errors.Join(os.Remove(filepath.Join(r.dir, name)), os.Symlink(secret, filepath.Join(r.dir, name))))
+		}
+		r.start(Options{})
+		r.expect("POST /v1/episodes/e/close", "shared", nil, 404, "unknown_episode")
 	})
 }
