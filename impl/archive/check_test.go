@@ -80,3 +80,9 @@ func TestANodesComparisonLeavesTimesOut(t *testing.T) {
 	require.NoError(t, c.add(t.Context(), storage.Entry{}))
 	require.NoError(t, c.flush(t.Context()))
 }
+
+func TestTheSumOfAnEpisodeCoversAllThatAStoreLoadsBesideTheBody(t *testing.T) {
+	for _, entry := range []storage.Entry{{Sequence: 1}, {Index: 1}, {Kind: wire.KindRequest}, {Note: []byte("x")}} {
+		require.NotEqual(t, extend(0, storage.Entry{}), extend(0, entry), "%+v", entry)
+	}
+}

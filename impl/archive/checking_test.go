@@ -285,3 +285,35 @@ func TestCheckPassesAnEpisodeThatIsTheFirstRecord(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualValues(t, 1, last)
 }
+
+func TestCheckNamesAValueThatEitherCopyHasLostEvenIfItIsSealed(t *testing.T) {
+	for _, lost := range []string{"payload = NULL", "time = 0"} {
+		s := storetest.OnDisk(t)
+		s.Episode("e", 1)
+		s.Publish()
+		whole := s.ArchiveText()
+		s.RewriteArchive(withLine(t, s, 3, `"time":1003,`, ""))
+		unsound(t, s, "record 3 is damaged in the store")
+		s.RewriteArchive(whole)
+		s.Seal()
+		s.Tamper("UPDATE log SET " + lost + " WHERE sequence = 3")
+		storetest.RequireError(t, storetest.Err(archive.Check(t.Context(), s.Store)), storage.ErrDamaged, "record 3 is damaged in the store")
+	}
+}
+
+func TestCheckPublishesWhatTheArchiveLacksOrFails(t *testing.T) {
+	s, whole, _ := published(t)
+	s.RewriteArchive(strings.Join(storetest.Lines(whole)[:3], ""))
+	s.Write(s.Path("store.published"), publishedUpTo(5))
+	s.Restart()
+	s.Trap("Lock 1", func() error { return storage.ErrBusy })
+	require.ErrorIs(t, storetest.Err(archive.Check(t.Context(), s.Store)), storage.ErrBusy)
+	s.RequireSound()
+}
+
+func TestCheckAndPruneNeedNoTemporaryFolder(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.AddLargePlans()
+	t.Setenv("TMPDIR", s.Beside("missing"))
+	require.NoError(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold"))))
+}

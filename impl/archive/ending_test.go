@@ -33,9 +33,12 @@ func TestAnOverwrittenEndIsNotTakenForTheEndOfTheLog(t *testing.T) {
 		overwritten(backedUp-20, len(whole)-20, "\x00"), overwritten(backedUp-20, len(whole)-20, "x"), overwritten(backedUp-20, len(whole)-1, "x"),
 		whole[:backedUp] + strings.Repeat("\x00", 97), whole[:backedUp] + strings.Repeat("\xff", 97), whole[:backedUp] + strings.Repeat("é", 49),
 		whole[:backedUp] + strings.Repeat("x", 1<<17) + "\x00", whole[:backedUp] + "\x00" + strings.Repeat("x", 1<<17),
+		whole[:backedUp] + strings.Repeat("\x01", 97), whole[:backedUp] + strings.Repeat("\x1a", 97),
 	} {
 		s.RewriteArchive(text)
-		require.ErrorIs(t, unrestorable(t, s, from), archive.ErrLoss)
+		for _, from.TrustExport = range []bool{true, false} {
+			require.ErrorIs(t, unrestorable(t, s, from), archive.ErrLoss)
+		}
 	}
 	from.DryRun = true
 	spoiled, junk := overwritten(backedUp-20, backedUp-10, "\x00")[:backedUp], strings.Repeat("x", 96)+"\n"
@@ -213,4 +216,33 @@ func TestRepairReadsAndKeepsTheWriteAheadLogOfAKilledStore(t *testing.T) {
 	require.Equal(t, s.Last(), repaired.Records)
 	require.Regexp(t, `/store\.db\.damaged-\w{8} \S+/store\.db-wal\.damaged-\w{8} \S+/store\.db-shm\.damaged-\w{8}$`, strings.Join(repaired.Kept, " "))
 	require.NoFileExists(t, s.Beside("killed/store.db-wal"))
+}
+
+func TestARecordThatSeveralSourcesHaveExplainsItsDamageOnlyOnce(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from, backedUp := backUp(t, s), s.ArchiveText()
+	p := s.Episode("e", 1)[0]
+	s.Publish()
+	from.Others, from.AcceptLoss = []string{s.Beside("first"), s.Beside("second")}, true
+	for _, path := range from.Others { // An export does not show the end itself.
+		s.Write(path, s.ArchiveText()+string(s.NewCheckpoint())+"\n")
+	}
+	require.NoError(t, s.Claim(p))
+	s.RewriteArchive(backedUp + strings.Repeat("\x00", len(s.ArchiveText())-len(backedUp)))
+	require.Contains(t, storetest.Must(dryRun(t, s, from)).Withheld, "later effects would be unknown")
+}
+
+func TestWhatWasPublishedIsRememberedWithoutTheArchive(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Stop()
+	s.Write(s.Path("store.published"), publishedUpTo(6))
+	require.NoError(t, os.Remove(s.File.Name()))
+	storetest.RequireError(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)), archive.ErrLoss, "store.published")
+}
+
+func TestRepairReadsAWriteAheadLogWithoutItsIndex(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	require.NoError(t, errors.Join(os.CopyFS(s.Beside("killed"), os.DirFS(s.Folder)), os.Remove(s.Beside("killed/store.db-shm"))))
+	require.Equal(t, s.Last(), storetest.Must(repairFolder(t.Context(), s.Beside("killed"), nil)).Records)
 }

@@ -41,6 +41,11 @@ func requireFaults(t *testing.T, s *storetest.Site, faults map[string]fault) {
 		requireFault(t, err, c.at, c.problem, c.detail)
 		require.Equal(t, err, error(report.Fault), "the report's fault")
 		require.Equal(t, max(c.at-1, 0), report.Records, "the records before the fault")
+		for _, closing := range []string{"", string(s.NewCheckpoint())} { // None of these faults needs the consumer's key.
+			if strings.HasSuffix(c.text, "\n") {
+				requireFault(t, storetest.Err(auditText(t, c.text+closing, archive.Pins{Root: s.Root.Public()})), c.at, c.problem, c.detail)
+			}
+		}
 	}
 }
 
@@ -131,8 +136,11 @@ func TestAuditNamesWhatIsWrongAfterTheLastRecord(t *testing.T) {
 		"two checkpoints":    {s.ArchiveText() + strings.Repeat(string(s.NewCheckpoint())+"\n", 2), 16, misplaced, "follows the closing checkpoint"},
 		"seal after the end": {s.ArchiveText() + string(s.NewCheckpoint()) + "\n" + storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[15], s.Snapshot(), nil),
 			16, misplaced, "follows the closing checkpoint"},
-		"cut line after the end": {s.ArchiveText() + string(s.NewCheckpoint()) + "\n{", 16, misplaced, "follows the closing checkpoint"},
-		"bad checkpoint":         {s.ArchiveText() + `{"checkpoint":{}}` + "\n", 16, altered, "an envelope ends"},
+		"cut line after the end":  {s.ArchiveText() + string(s.NewCheckpoint()) + "\n{", 16, misplaced, "follows the closing checkpoint"},
+		"zeros":                   {s.ArchiveText() + "\x00\x00", 16, cutOff, "middle of its line"},
+		"a line of zeros":         {s.ArchiveText() + "\x00\n", 16, altered, noRecord},
+		"junk after a blank line": {s.ArchiveText() + "\n\n{}\n", 16, altered, noRecord},
+		"bad checkpoint":          {s.ArchiveText() + `{"checkpoint":{}}` + "\n", 16, altered, "an envelope ends"},
 	})
 }
 
@@ -188,10 +196,13 @@ func TestAuditVerifiesCheckpoints(t *testing.T) {
 		for _, closing := range []string{"", string(s.NewCheckpoint())} { // An export's own checkpoint excuses nothing.
 			requireFault(t, storetest.Err(auditText(t, s.ArchiveText()+closing, pins)), c.kept, c.problem, c.detail)
 		}
-		if c.closing >= 0 {
-			requireFault(t, storetest.Err(auditText(t, s.ArchiveText()+string(c.checkpoint), s.Pins())), c.closing, c.problem, c.detail)
+		for _, pins.Checkpoint = range [][]byte{nil, early, s.NewCheckpoint()} { // Nor does one that was kept elsewhere.
+			if c.closing >= 0 {
+				requireFault(t, storetest.Err(auditText(t, s.ArchiveText()+string(c.checkpoint), pins)), c.closing, c.problem, c.detail)
+			}
 		}
 	}
+	requireFault(t, storetest.Err(auditText(t, s.ArchiveText()+string(early), s.Pins())), covered+1, altered, "the checkpoint signs")
 }
 
 func TestAuditSaysWhyItCannotReadAnArchive(t *testing.T) {
@@ -209,6 +220,11 @@ func TestAuditSaysWhyItCannotReadAnArchive(t *testing.T) {
 	for _, size := range []int{5, len(text) - 5} {
 		broken := io.MultiReader(iotest.TimeoutReader(strings.NewReader(text[:size])), strings.NewReader(text[size:]))
 		require.ErrorIs(t, storetest.Err(archive.Audit(t.Context(), broken, s.Pins())), iotest.ErrTimeout)
+	}
+	for _, read := range []string{"", text} {
+		for _, cause := range []error{storetest.ErrFault, io.ErrUnexpectedEOF} {
+			require.ErrorIs(t, storetest.Err(archive.Audit(t.Context(), io.MultiReader(strings.NewReader(read), iotest.ErrReader(cause)), s.Pins())), cause)
+		}
 	}
 	require.ErrorIs(t, storetest.Err(archive.Audit(storetest.Cancelled(), strings.NewReader(text), s.Pins())), context.Canceled)
 	old := withData(t, s, 0, `"format":2`, `"format":1`)
@@ -280,7 +296,9 @@ func TestAuditNamesASpoiledSeal(t *testing.T) {
 		{storetest.SealLine(storetest.ConsumerKey(), last, other, nil), forged, "another state"},
 		{storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[4], snapshot, snapshot), misplaced, "a seal of record 4"},
 	} {
-		requireFault(t, storetest.Err(auditText(t, records+c.line, s.Pins())), 6, c.problem, c.detail)
+		for _, before := range []string{records, records + honest} {
+			requireFault(t, storetest.Err(auditText(t, before+c.line, s.Pins())), 6, c.problem, c.detail)
+		}
 	}
 	requireFault(t, storetest.Err(auditText(t, storetest.Swap(t, records, ":1003,", ":1004,")+honest, s.Pins())), 6, forged, "other times")
 	requireFault(t, storetest.Err(auditText(t, honest, s.Pins())), 0, misplaced, "without the segments")

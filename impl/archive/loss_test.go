@@ -1,6 +1,7 @@
 package archive_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -172,4 +173,42 @@ func TestAnAcceptedLossBarsTheKeysOfAFork(t *testing.T) {
 	s.Write(from.Archive, string(forge.Archive(append(s.AllRecords()[:2], wire.Record{Data: target.Sign(s.Root, observedBy(s, 2, "forked"))}))))
 	require.Len(t, restoreInFull(t, s, from).Repaired.Refused, 1)
 	requireBarred(t, s, "forked", "kept")
+}
+
+func TestAnAcceptedLossBarsEachKeyThatAnIDHasHad(t *testing.T) {
+	s := storetest.OnDisk(t)
+	for i, name := range []string{"first", "second"} {
+		grants := observedBy(s, int64(2+i), name)
+		grants.Observers[0].KeyID = "rotated"
+		s.Install(grants)
+	}
+	acceptLoss(t, s)
+	require.Equal(t, 3, strings.Count(s.Read(s.Path("archive.jsonl.withheld")), "must be replaced"), "with the key of the first grants")
+}
+
+func TestAnAcceptedLossForeclosesAnEpisodeThatIsSubmittedAgain(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from, positions := backUp(t, s), s.Compliant("e", 2, 0)
+	s.Install(s.Plan(positions))
+	require.NoError(t, s.Deliver(t.Context(), s, positions[0]))
+	s.RewriteArchive(repeated(t, s, 1))
+	s.Write(s.Path("store.published"), publishedUpTo(99))
+	from.AcceptLoss = true
+	require.Empty(t, restoreInFull(t, s, from).Repaired.Refused)
+	storetest.RequireRefusal(t, s.Claim(positions[0]), dispatch.Indeterminate)
+	require.True(t, s.StatusOf("e").Closed)
+}
+
+func TestAnAcceptedLossSetsAsideTheLinksToLostSegments(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.MoveArchive("off-disk")
+	from := backUp(t, s)
+	s.Episode("e", 1)
+	require.NoError(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold"))))
+	s.Stop()
+	require.NoError(t, errors.Join(os.RemoveAll(s.Beside("cold")), os.Remove(s.Path("store.db"))))
+	from.AcceptLoss = true
+	require.EqualValues(t, 1, storetest.Must(archive.Mend(t.Context(), from, s.Folder)).To)
+	s.Restart()
+	s.RequireSound()
 }

@@ -119,7 +119,9 @@ func (r *recoverer) installOnServer(url string) error {
 // Migrate moves the SQLite store in dir, which nobody may have open, to the PostgreSQL database at url. The
 // chain goes on, and dir becomes a node. It returns the last record. One that is cut short can be run again.
 func Migrate(ctx context.Context, dir, url string) (int64, error) {
-	if folder.IsNode(dir) {
+	database, isNode := filepath.Join(dir, folder.Database), folder.IsNode(dir)
+	movedTo, _, _ := folder.ReadRemote(dir) // A file that cannot be read names no server.
+	if isNode && (movedTo != url || !folder.Exists(database)) {
 		return 0, fmt.Errorf("the store in %s is on PostgreSQL already", dir)
 	}
 	lock, err := folder.Own(dir)
@@ -127,10 +129,17 @@ func Migrate(ctx context.Context, dir, url string) (int64, error) {
 		return 0, err
 	}
 	defer lock.Close()
-	database := filepath.Join(dir, folder.Database)
 	log, err := sqlitelog.Open(database)
 	if err != nil {
 		return 0, fmt.Errorf("opening %s: %w", database, err)
+	}
+	retire := func() error { return durable.Rename(database, database+".migrated") }
+	if isNode { // An earlier run has come this far. The node may have got a note since, so any note stays.
+		head, err := log.Head(ctx)
+		if err := errors.Join(err, log.Close()); err != nil {
+			return 0, err
+		}
+		return head.Sequence, retire()
 	}
 	s, err := consumer.OpenWith(dir, consumer.Options{Log: log})
 	if err != nil {
@@ -154,7 +163,7 @@ func Migrate(ctx context.Context, dir, url string) (int64, error) {
 	return last, inTurn(
 		func() error { return r.installOnServer(url) },
 		func() error { return folder.WriteRemote(dir, url, log.Identity()) },
-		func() error { return durable.Rename(database, database+".migrated") },
+		retire,
 		func() error { return folder.RemoveNote(r.path(folder.Archive), folder.Withheld) }, // The server has the reason now.
 	)
 }

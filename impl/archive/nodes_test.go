@@ -1,6 +1,7 @@
 package archive_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -299,4 +300,37 @@ func TestNobodyCanOpenAStoreUntilItsMigrationHasEnded(t *testing.T) {
 	ctx, asked := keptOut(t, s)
 	require.NoError(t, storetest.Err(archive.Migrate(ctx, s.Folder, url)))
 	require.Positive(t, asked.Load())
+}
+
+// This test stops a migration before it writes to the server, before it makes the node, and before it renames the database.
+func TestAMigrationThatIsCutShortAtAnyStepKeepsItsHoldAndRunsAgain(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	s.CreateStore()
+	s.Stop()
+	s.Write(s.Path("archive.jsonl.withheld"), "a reason\n")
+	for _, obstacle := range []string{"archive.jsonl.refused", "database.json", "store.db.migrated"} {
+		blocked := polled{t.Context(), func() { require.NoError(t, os.MkdirAll(s.Path(obstacle), 0o700)) }}
+		require.ErrorContains(t, storetest.Err(archive.Migrate(blocked, s.Folder, url)), obstacle)
+		require.FileExists(t, s.Path("store.db"))
+		require.FileExists(t, s.Path("archive.jsonl.withheld"))
+		require.NoError(t, os.Remove(s.Path(obstacle)))
+	}
+	require.ErrorContains(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, "elsewhere")), "already")
+	require.ErrorIs(t, storetest.Err(archive.Migrate(storetest.Cancelled(), s.Folder, url)), context.Canceled)
+	require.EqualValues(t, 1, storetest.Must(archive.Migrate(t.Context(), s.Folder, url)))
+	require.NoFileExists(t, s.Path("store.db"))
+	require.FileExists(t, s.Path("store.db.migrated"))
+	storetest.RequireError(t, open(t, s, "store").Withheld(t.Context()), consumer.ErrWithheld, "a reason")
+}
+
+func TestMigrateRefusesAStoreThatHasForkedFromTheServer(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	s.CreateStore()
+	s.Revoke()
+	s.Stop()
+	require.NoError(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, url)))
+	fork := storetest.OnDisk(t)
+	fork.Install(fork.Grants(2))
+	fork.Stop()
+	require.ErrorIs(t, storetest.Err(archive.Migrate(t.Context(), fork.Folder, url)), archive.ErrOwnRecord)
 }

@@ -146,9 +146,10 @@ func TestPruneRefusesAFolderThatIsNotMounted(t *testing.T) {
 	s := storetest.OnDisk(t)
 	require.NoError(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold"))))
 	s.Episode("e", 1)
-	require.NoError(t, os.Rename(s.Beside("cold"), s.Beside("away")))
+	require.NoError(t, errors.Join(os.Rename(s.Beside("cold"), s.Beside("away")), folder.MarkPublished(s.Folder, 1)))
 	storetest.RequireError(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold"))), storage.ErrDamaged, "mounted")
 	require.ErrorContains(t, storetest.Err(archive.MakeRoom(t.Context(), s.Folder, s.Beside("cold"))), "mounted")
+	require.Greater(t, len(s.Read(s.Path("store.published"))), 100_000, "the reserve for the next try")
 	require.Equal(t, "away store", s.List(s.Parent), "the folders")
 }
 
@@ -269,4 +270,17 @@ func TestMakeRoomReplacesABadCopyInTheOtherFolder(t *testing.T) {
 	replacesStrayCopies(t, func(s *storetest.Site, to string) error {
 		return storetest.Err(archive.MakeRoom(t.Context(), s.Folder, to))
 	})
+}
+
+// A segment that was renamed instead would have no name in the store until its link is made.
+func TestASegmentIsCopiedAndALaterPruneStillPacksItsEpisodes(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Seal()
+	name := s.Segments()[0]
+	require.NoError(t, os.Link(filepath.Join(s.File.Name()+storage.SegmentsSuffix, name), s.Beside("original")))
+	require.NoError(t, storetest.Err(archive.MakeRoom(t.Context(), s.Folder, s.Beside("cold"))))
+	require.False(t, os.SameFile(storetest.Must(os.Stat(s.Beside("original"))), storetest.Must(os.Stat(s.Beside("cold/"+name)))))
+	require.Equal(t, archive.Pruned{Sealed: 5, Episodes: 1}, storetest.Must(archive.Prune(t.Context(), s.Store, s.Beside("cold"))))
+	require.ErrorIs(t, s.Records(t.Context(), 0, func(wire.Record) error { return nil }), consumer.ErrPruned)
 }

@@ -437,3 +437,49 @@ func TestNobodyCanOpenAStoreUntilItsRepairHasEnded(t *testing.T) {
 	require.Positive(t, asked.Load())
 	s.Restart()
 }
+
+func TestRepairReplacesAnAlteredLastLineWithoutItsLineFeed(t *testing.T) {
+	s, _, _ := published(t)
+	s.RewriteArchive(strings.TrimSpace(withLine(t, s, 5, `","data"`, `","payload":"AAAA","data"`)))
+	repair(t, s, nil, archive.Repaired{Records: 5, DatabaseRead: true}, "archive.jsonl store.db")
+}
+
+// The repair here refuses a violation, replaces the archive, and ends with a longer log than either copy had.
+func TestARepairThatIsKilledAtAnyStepEndsAlikeWhenItRunsAgain(t *testing.T) {
+	s, fork := storetest.OnDisk(t), storetest.InMemory(t)
+	s.Violation("e")
+	s.Episode("f", 1)
+	fork.Episode("e", 1)
+	fork.Episode("g", 1)
+	fork.Publish()
+	s.Stop()
+	s.RewriteArchive(fork.ArchiveText() + "\n")
+	killed := map[string]string{} // A copy of the folder, by the files that it had.
+	_, err := repairFolder(polled{t.Context(), func() {
+		if files := s.List(s.Folder); killed[files] == "" {
+			killed[files] = s.Beside(fmt.Sprint(len(killed)))
+			require.NoError(t, os.CopyFS(killed[files], os.DirFS(s.Folder)))
+		}
+	}}, s.Folder, nil)
+	require.NoError(t, err)
+	require.Greater(t, len(killed), 3)
+	for files, dir := range killed {
+		require.NoError(t, storetest.Err(repairFolder(t.Context(), dir, nil)), files)
+		for _, name := range []string{"archive.jsonl", "archive.jsonl.refused", "archive.jsonl.withheld"} {
+			require.Equal(t, s.Read(s.Path(name)), s.Read(dir+"/"+name), files)
+		}
+	}
+}
+
+func TestARepairThatFailsAtItsLastStepLeavesTheDatabase(t *testing.T) {
+	s, whole, _ := published(t)
+	s.Stop()
+	s.RewriteArchive(whole + "\n")
+	_, err := repairFolder(polled{t.Context(), func() {
+		if strings.Contains(s.List(s.Folder), "archive.jsonl.damaged") { // The new database is open by now.
+			require.NoError(t, os.RemoveAll(s.Path("store.db.repaired")))
+		}
+	}}, s.Folder, nil)
+	require.ErrorAs(t, err, new(*os.LinkError))
+	require.NoError(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)))
+}

@@ -101,7 +101,7 @@ func Restore(ctx context.Context, from Sources, dir string) (Restored, error) {
 	if err := inTurn(r.addArchives, r.addFormerArchive, r.addBackup, r.decide, r.chooseLink); err != nil {
 		return Restored{}, err
 	}
-	if slices.ContainsFunc(r.files, func(f sourceFile) bool { return folder.IsNode(filepath.Dir(f.path)) }) {
+	if r.ofNode {
 		r.withhold(ofOneNode)
 	}
 	return r.conclude(r.installInFolder)
@@ -124,6 +124,7 @@ func (r *recoverer) chooseLink() error {
 // Mend recovers the store in dir from its own database and archive, and from any other sources. Nobody may have a
 // store on SQLite open. The database of a node is only added to, or made again if it is lost. If it has lost records or has
 // failed over, claims are withheld, since another node may have a longer archive. A recovery that is cut short can be run again.
+// Claims are then withheld if it had already taken over another store's archive.
 func Mend(ctx context.Context, from Sources, dir string) (Restored, error) {
 	r, err := newRecoverer(ctx, from, dir, dir)
 	if err != nil {
@@ -168,6 +169,7 @@ type recoverer struct {
 	files    []sourceFile
 	former   string // the archive that the backup's store linked to
 	unopened error  // says why there is no database
+	ofNode   bool   // one of the archives is in a node's folder
 	onServer bool
 }
 

@@ -187,7 +187,11 @@ func TestBackupOverwritesNoOtherBackup(t *testing.T) {
 func TestBackupWritesItsLinkBeforeItsDatabase(t *testing.T) {
 	s := storetest.OnDisk(t)
 	path := s.MoveArchive("off-disk")
-	s.At("Head 1", func() { require.Equal(t, path, s.Read(s.Beside("backup/archive.link")), "the link's file") })
+	s.Write(path+".withheld", "a reason\n")
+	s.At("Head 1", func() {
+		require.Equal(t, path, s.Read(s.Beside("backup/archive.link")), "the link's file")
+		require.FileExists(t, s.Beside("backup/archive.jsonl.withheld"))
+	})
 	backUp(t, s)
 }
 
@@ -366,7 +370,9 @@ func TestRestoreRepairsAMessageThatWasTakenTwice(t *testing.T) {
 	from := backUp(t, s)
 	takeTwice(t, s)
 	damaged := s.ArchiveText()
-	require.ErrorIs(t, unrestorable(t, s, from), archive.ErrOwnRecord)
+	for _, from.TrustExport = range []bool{true, false} {
+		require.ErrorIs(t, unrestorable(t, s, from), archive.ErrOwnRecord)
+	}
 	requireFault(t, unrestorable(t, s, from), 7, forged, "duplicate")
 	from.Repair, from.Checkpoint = true, s.NewCheckpoint()
 	requireFault(t, unrestorable(t, s, from), 7, forged, "duplicate")

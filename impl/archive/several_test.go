@@ -178,6 +178,9 @@ func requireCheckpointReached(t *testing.T, s *storetest.Site) {
 		storetest.RequireError(t, run(), archive.ErrLoss, "the checkpoint")
 		from.Checkpoint = edited(storetest.ConsumerKey(), func(c *wire.Checkpoint) { c.Head = target.Policy })
 		storetest.RequireError(t, run(), archive.ErrLoss, "the checkpoint")
+		accepting := from
+		accepting.AcceptLoss = true
+		require.Contains(t, storetest.Must(dryRun(t, s, accepting)).Withheld, "the checkpoint")
 		from.Checkpoint = edited(s.Root, func(*wire.Checkpoint) {})
 		require.ErrorContains(t, run(), "not signed by this consumer's key")
 		from.Checkpoint = []byte{}
@@ -217,10 +220,16 @@ func TestARollForwardTakesRecordsFromABackup(t *testing.T) {
 	from := backUp(t, s)
 	s.RewriteArchive(withLine(t, s, 3, `"payload":"`, `"payload":"AAAA`))
 	s.Stop()
-	loseAfter(t, s, 1)
-	require.EqualValues(t, 5, storetest.Must(archive.Mend(t.Context(), from, s.Folder)).To)
-	s.Restart()
-	s.RequireSound()
+	for last := range 2 {
+		loseAfter(t, s, last)
+		restored := storetest.Must(archive.Mend(t.Context(), from, s.Folder))
+		require.Equal(t, []int64{int64(last), 5}, []int64{restored.From, restored.To})
+		require.Contains(t, restored.Withheld, hadLost)
+		s.Restart()
+		require.EqualValues(t, 5, s.Last())
+		s.RequireSound()
+		s.Stop()
+	}
 }
 
 func TestANodesBackupIsRestoredOnSQLite(t *testing.T) {
@@ -406,7 +415,11 @@ func TestCopiesOfAStoreHaveItsSecretsAndArePrivate(t *testing.T) {
 	require.NoError(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold"))))
 	restore(t, s, from)
 	for _, name := range strings.Fields(secrets + " admin.token policy.yaml observer.key") {
-		require.Equal(t, s.Read(filepath.Join(original, name)), s.Read(s.Path(name)), name)
+		want := s.Read(filepath.Join(original, name))
+		s.Write(filepath.Join(original, name), "overwritten in place")
+		require.Equal(t, want, s.Read(filepath.Join(from.Backup, name)), name)
+		s.Write(filepath.Join(from.Backup, name), "overwritten in place")
+		require.Equal(t, want, s.Read(s.Path(name)), name)
 	}
 	for _, dir := range []string{from.Backup, s.Folder, s.Beside("cold")} {
 		for _, path := range append(storetest.Must(filepath.Glob(dir+"/*")), dir) {
@@ -554,4 +567,65 @@ func TestEachOfManySegmentsIsCheckedMovedAndRestored(t *testing.T) {
 	from.Others = []string{s.Beside("cold")}
 	restore(t, s, from)
 	require.Equal(t, whole, s.ArchiveText())
+}
+
+func TestRestoreFindsASoundSegmentAmongLinksAndStrangers(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from := backUp(t, s)
+	from.Others = []string{s.Beside("links")}
+	require.NoError(t, os.Mkdir(s.Beside("links"), 0o700))
+	s.Write(s.Beside("links/000000000003-000000000008-0123456789abcdef.jsonl.gz"), "another store's")
+	for _, episode := range []string{"e", "f"} {
+		require.NoError(t, s.Claim(s.Episode(episode, 1)[0]))
+		s.Seal()
+	}
+	for _, name := range s.Segments() {
+		own := filepath.Join(s.File.Name()+storage.SegmentsSuffix, name)
+		require.NoError(t, errors.Join(os.Rename(own, s.Beside(name)), os.Symlink(s.Beside(name), s.Beside("links/"+name))))
+		s.Write(own, "damaged")
+	}
+	require.Equal(t, archive.Restored{From: 1, To: 11}, outline(storetest.Must(dryRun(t, s, from))))
+}
+
+// forkWith writes an archive that has the root's message in the place of record 2, and returns its path.
+func forkWith(s *storetest.Site, name string, body wire.Signable) string {
+	s.Write(s.Beside(name), string(forge.Archive(append(s.AllRecords()[:2], wire.Record{Data: target.Sign(s.Root, body)}))))
+	return s.Beside(name)
+}
+
+func TestARepairFollowsItsOwnArchiveAndNamesWhatEachForkLoses(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Revoke()
+	whole := s.ArchiveText()
+	from := archive.Sources{Repair: true, Archive: forkWith(s, "grants", s.Grants(2)), Others: []string{
+		forkWith(s, "request", s.Request(s.Compliant("unknown", 1, 0)[0])), forkWith(s, "plan", s.Plan(s.Compliant("e", 1, 0))),
+	}}
+	s.Stop()
+	repaired := storetest.Must(archive.Mend(t.Context(), from, s.Folder)).Repaired
+	reported(t, *repaired, archive.Repaired{
+		Records: 2, Resubmitted: 1, Refused: []string{"record 2, the grants", "record 2, the request"}, DatabaseRead: true,
+	}, "archive.jsonl.refused store.db")
+	require.True(t, strings.HasPrefix(s.ArchiveText(), whole), "the log has left the store's archive")
+}
+
+func TestARollForwardWithholdsIfItOnlySubmitsRecordsAgain(t *testing.T) {
+	s := storetest.OnNode(t)
+	s.Revoke()
+	from := archive.Sources{Repair: true, Archive: forkWith(s, "fork", s.Plan(s.Compliant("e", 1, 0)))}
+	require.Equal(t, archive.Restored{From: 2, To: 3, Withheld: hadLost}, outline(storetest.Must(archive.Mend(t.Context(), from, s.Folder))))
+}
+
+func TestEachNameOfAnArchiveCountsWithWhatItsFolderKnows(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from, far := backUp(t, s), s.MoveArchive("far")
+	s.Write(s.Beside("copy"), s.ArchiveText())
+	s.Write(s.Path("archive.jsonl.withheld"), "a reason\n")
+	s.Write(s.Path("database.json"), "The store has become a node since its backup.")
+	for _, names := range [][]string{{s.Folder}, {s.File.Name()}, {far, s.Folder}, {s.Folder, far}, {s.Beside("copy"), s.File.Name()}} {
+		from.Archive, from.Others = names[0], names[1:]
+		s.Write(s.Path("store.published"), publishedUpTo(1))
+		require.Regexp(t, "^a reason\nit was recovered from a node.*\n$", storetest.Must(dryRun(t, s, from)).Withheld, names)
+		s.Write(s.Path("store.published"), publishedUpTo(2))
+		storetest.RequireError(t, storetest.Err(dryRun(t, s, from)), archive.ErrLoss, "store.published")
+	}
 }

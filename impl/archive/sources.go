@@ -90,8 +90,11 @@ func (r *recoverer) addArchive(path string) (err error) {
 	if last := folder.LastPublished(filepath.Dir(path)); last > 0 && filepath.Base(path) == folder.Archive {
 		r.floors = append(r.floors, recovery.Floor{Name: filepath.Join(filepath.Dir(path), folder.Published), Sequence: last, Soft: true})
 	}
-	if r.segments[target] != nil {
-		return nil
+	if folder.IsNode(filepath.Dir(path)) {
+		r.ofNode = true
+	}
+	if r.segments[target] != nil { // It has been read under another name.
+		return r.inherit(path)
 	}
 	if info, err := os.Stat(archive.Name()); !errors.Is(err, fs.ErrNotExist) {
 		file, openErr := archive.Open()
@@ -201,7 +204,10 @@ func (r *recoverer) addBackup() error {
 	if err != nil && (r.identity.Root == nil || !errors.Is(err, storage.ErrDamaged)) {
 		return fmt.Errorf("opening the backup: %w", err)
 	}
-	r.From, r.identity.Root = cmp.Or(r.From, head.Sequence), cmp.Or(r.identity.Root, identity.Root)
+	if !r.Repaired.DatabaseRead {
+		r.From = head.Sequence
+	}
+	r.identity.Root = cmp.Or(r.identity.Root, identity.Root)
 	err = r.add(recovery.Source{Name: "the backup"}, r.readAround(peek(path), head))
 	if rows := r.sources[len(r.sources)-1].Records; rows[len(rows)-1].Parent == recovery.None {
 		head.Chain = wire.Chain{} // It does not fit the record before it, so only its number counts.

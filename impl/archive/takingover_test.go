@@ -1,10 +1,12 @@
 package archive_test
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -69,20 +71,91 @@ func TestOnlyOneOfTwoStoresOnAnArchiveGivesOutClaims(t *testing.T) {
 	require.ErrorContains(t, s.Claim(positions[1]), path+".owner")
 }
 
-func TestRestoreWithholdsIfItCannotMarkTheOldArchive(t *testing.T) {
-	s := storetest.OnDisk(t)
-	from, polls := backUp(t, s), 0
-	from.DryRun = true
-	require.NoError(t, storetest.Err(archive.Restore(polled{t.Context(), func() { polls++ }}, from, s.Beside("new"))))
-	from.DryRun = false
-	restored, err := archive.Restore(polled{t.Context(), func() {
-		if polls--; polls == 0 { // The plan is made.
-			require.NoError(t, os.Mkdir(s.Path("archive.jsonl.withheld"), 0o700))
+// recoveries makes a store in the folder "new" in either way. A repair starts there from a copy of the site's store.
+var recoveries = map[string]func(context.Context, *storetest.Site, archive.Sources) (archive.Restored, error){
+	"restore": func(ctx context.Context, s *storetest.Site, from archive.Sources) (archive.Restored, error) {
+		return archive.Restore(ctx, from, s.Beside("new"))
+	},
+	"mend": func(ctx context.Context, s *storetest.Site, from archive.Sources) (archive.Restored, error) {
+		if err := errors.Join(os.RemoveAll(s.Beside("new")), os.CopyFS(s.Beside("new"), os.DirFS(s.Folder))); err != nil {
+			return archive.Restored{}, err
 		}
-	}}, from, s.Beside("new"))
-	require.NoError(t, err)
-	require.Contains(t, restored.Withheld, from.Archive)
-	require.Contains(t, restored.Withheld, "could not be marked")
+		return archive.Mend(ctx, from, s.Beside("new"))
+	},
+}
+
+// oncePlanned runs one of the recoveries, and lets something happen when its plan is made.
+func oncePlanned(t *testing.T, s *storetest.Site, name string, from archive.Sources, happen func()) (archive.Restored, error) {
+	t.Helper()
+	polls, dry := 0, from
+	dry.DryRun = true
+	require.NoError(t, storetest.Err(recoveries[name](polled{t.Context(), func() { polls++ }}, s, dry)))
+	return recoveries[name](polled{t.Context(), func() {
+		if polls--; polls == 0 {
+			happen()
+		}
+	}}, s, from)
+}
+
+func TestRestoreWithholdsIfItCannotMarkTheOldArchive(t *testing.T) {
+	for name := range recoveries {
+		s := storetest.OnDisk(t)
+		from := backUp(t, s)
+		restored, err := oncePlanned(t, s, name, from, func() { require.NoError(t, os.Mkdir(s.Path("archive.jsonl.withheld"), 0o700)) })
+		require.NoError(t, err)
+		require.Contains(t, restored.Withheld, from.Archive+" could be restored from again, since it could not be marked")
+		storetest.RequireError(t, open(t, s, "new").Withheld(t.Context()), consumer.ErrWithheld, "could not be marked")
+	}
+}
+
+// The note is a named pipe here, which holds the recovery while it marks the archive.
+func TestNoConsentExcusesAnArchiveThatGrowsWhileItIsMarked(t *testing.T) {
+	for name := range recoveries {
+		s := storetest.OnDisk(t)
+		from, note, grown := backUp(t, s), s.Path("archive.jsonl.withheld"), make(chan error, 1)
+		from.TrustExport, from.Repair, from.AcceptLoss = true, true, true
+		longer := []byte(s.ArchiveText() + "{")
+		_, err := oncePlanned(t, s, name, from, func() {
+			require.NoError(t, syscall.Mkfifo(note, 0o600))
+			go func() {
+				pipe, err := os.OpenFile(note, os.O_WRONLY, 0)
+				grown <- errors.Join(err, os.WriteFile(from.Archive, longer, 0o600), os.Remove(note), pipe.Close())
+			}()
+		})
+		require.ErrorContains(t, err, "has changed", name)
+		require.NoError(t, <-grown)
+	}
+}
+
+func TestARestoreThatLinksToACopyStillReadsAndMarksTheFormerArchive(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.MoveArchive("off-disk")
+	from := archive.Sources{Backup: backUp(t, s).Backup, Archive: s.Beside("copy"), Link: true}
+	s.Write(from.Archive, s.ArchiveText())
+	require.NoError(t, s.Claim(s.Episode("e", 1)[0]))
+	require.Equal(t, s.Last(), storetest.Must(archive.Restore(t.Context(), from, s.Beside("new"))).To)
+	storetest.RequireError(t, s.Withheld(t.Context()), consumer.ErrWithheld, s.Beside("new"))
+}
+
+func TestBackupAndRestoreFollowEveryLinkToTheArchive(t *testing.T) {
+	s := storetest.OnDisk(t)
+	far := s.MoveArchive("far")
+	require.NoError(t, errors.Join(os.Symlink(".", s.Beside("current")), os.Remove(s.File.Name()), os.Symlink(s.Beside("current/far"), s.File.Name())))
+	from := backUp(t, s)
+	require.Equal(t, far, s.Read(s.Beside("backup/archive.link")))
+	restore(t, s, from)
+	require.Equal(t, far, storetest.Must(os.Readlink(s.File.Name())))
+}
+
+func TestAStoreWhoseArchiveIsTakenMakesNoExportWithoutThatReason(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.MoveArchive("off-disk")
+	require.NoError(t, storetest.Err(archive.Restore(t.Context(), backUp(t, s), s.Beside("new"))))
+	require.NoError(t, archive.Export(t.Context(), s.Store, s.Beside("export")))
+	require.Contains(t, s.Read(s.Beside("export.withheld")), "taken that over")
+	require.NoError(t, os.Mkdir(s.Beside("second.withheld"), 0o700))
+	require.ErrorContains(t, archive.Export(t.Context(), s.Store, s.Beside("second")), "second.withheld")
+	require.NoFileExists(t, s.Beside("second"))
 }
 
 func TestMendTakesOverFromALaterArchive(t *testing.T) {
@@ -96,6 +169,8 @@ func TestMendTakesOverFromALaterArchive(t *testing.T) {
 	require.NoError(t, storetest.Err(archive.Mend(t.Context(), archive.Sources{Archive: s.Folder}, s.Beside("old"))))
 	storetest.RequireRefusal(t, open(t, s, "old").claim(p), dispatch.Indeterminate)
 	storetest.RequireError(t, s.Withheld(t.Context()), consumer.ErrWithheld, s.Beside("old"))
+	s.Stop() // The folder may have been rolled back since, so its own mark counts too.
+	require.Contains(t, storetest.Must(archive.Mend(t.Context(), archive.Sources{Archive: s.Folder}, s.Beside("old"))).Withheld, s.Beside("old"))
 }
 
 func TestRestoreFindsTheLinkAmongOtherSources(t *testing.T) {

@@ -162,6 +162,11 @@ func TestDecideGivesThesePlansAndRefusals(t *testing.T) {
 		{"server-damaged-at-its-end", "a " + abc + "; s E0a^ M1ba I2c-", recovery.AcceptLoss, "bad server: s has a damaged record, which cannot be replaced while the store is in it"},
 		{"server-with-a-gap", "a " + abc + "; s E0a^ I2cb", recovery.AcceptLoss, "bad server: s has a damaged record, which cannot be replaced while the store is in it"},
 		{"sources-of-one-name", "a " + abc + "; a E0a^ W1xa; a E0a^ M1za", recovery.Repair, "a[0]×3 redo:a[1] redo:a[1] astray:a astray:a"},
+		{"bad-event-unasked", "a " + abc + " E3dc!", recovery.Exact, "needs repair: a has records that do not go on from record 2 of the log"},
+		{"intent-and-a-cut-archive", "a E0a^ M1ba; d " + abc + "!?; _soft 2-", recovery.Repair, fmt.Sprintf(unknownEffect, 2, "d")},
+		{"second-soft-floor", "a " + abc + "; _soft 1-; _soft 3-; _soft 2-", recovery.Repair, "stale: " + fmt.Sprintf(stale, 3, "soft")},
+		{"forks-at-two-depths", "a E0a^ M1ba; a2 E0a^ M1xa M2yx; d E0a^ M1xa M2zx", recovery.Repair,
+			"a[0]×2 redo:a2[1] redo:d[1] redo:a2[2] redo:d[2] astray:a2 astray:d"},
 		{"illegible-after-a-return", "a " + abc + "; d E0a^ E1x- I2cb", recovery.Repair, "a[0]×3 astray:d"},
 	} {
 		t.Run(e.name, func(t *testing.T) {

@@ -134,3 +134,23 @@ func TestFollowLeavesALineUntilItHasItsLineFeed(t *testing.T) {
 	require.NoError(t, err)
 	require.EqualValues(t, 1, r.Head().Sequence)
 }
+
+func TestFollowGoesOnWhereItWasCancelled(t *testing.T) {
+	const n = 8 * chunkLines
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // It then reads only a few chunks ahead.
+	r, archive := snapshots(t, n)
+	text, err := io.ReadAll(archive)
+	require.NoError(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	r.Each = func(entry storage.Entry, _ wire.Body) error {
+		if entry.Sequence == 1 {
+			cancel()
+		}
+		return nil
+	}
+	taken, err := r.Follow(ctx, bytes.NewReader(text))
+	require.ErrorIs(t, err, context.Canceled)
+	require.NoError(t, r.Read(t.Context(), bytes.NewReader(text[taken:])))
+	require.EqualValues(t, n, r.Head().Sequence)
+}

@@ -2,6 +2,8 @@ package rebuild_test
 
 import (
 	"bytes"
+	"errors"
+	"io/fs"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/access"
 	"github.com/tac/tac/internal/storetest"
+	"github.com/tac/tac/target"
 )
 
 // alikeNames become equal if they are trimmed, folded or cut.
@@ -97,4 +100,36 @@ func TestASealedEpisodeLoadsOnlyFromTheVeryEntriesThatWereSealed(t *testing.T) {
 			require.ErrorIs(t, load(name, entries), storage.ErrDamaged, "edit %d of entry %d", i, at)
 		}
 	}
+}
+
+// Between the seals come grants alone, a closure, and the result of a dispatch that the closure has left open.
+func TestAResumedRebuilderKnowsEveryEpisodeAfterEachFurtherSeal(t *testing.T) {
+	s := interleaved(t)
+	r := reading(t, s, opening(t, reading(t, s, s.ArchiveText(), nil)), func(name string) ([]storage.Entry, error) { return historyOf(t, s, name), nil })
+	p := s.Compliant("e", 5, 0)[2]
+	for _, step := range []func() error{
+		func() error { return errors.Join(s.Deliver(t.Context(), s, p), s.Claim(p)) },
+		func() error { return target.Submit(t.Context(), s, target.Sign(s.Root, s.Grants(2)), nil) },
+		func() error { return s.CloseEpisode(t.Context(), "e") },
+		func() error { return s.Dispatcher.Report(t.Context(), p.Slot, wire.Done) },
+	} {
+		read := len(s.ArchiveText())
+		require.NoError(t, step())
+		s.Publish()
+		require.NoError(t, r.Read(t.Context(), strings.NewReader(s.ArchiveText()[read:])))
+		require.Equal(t, storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[s.Last()], s.Snapshot(), s.Snapshot()), opening(t, r))
+		for _, name := range alikeNames {
+			require.Equal(t, s.StatusOf(name).Frontier, storetest.Must(r.Machine().View(name)).Frontier, name)
+			r.Machine().Trim()
+		}
+	}
+}
+
+func TestAScratchFileHasNoNameAndItsFailureIsNoFault(t *testing.T) {
+	s := interleaved(t)
+	reading(t, s, s.ArchiveText(), nil)
+	require.Empty(t, s.List(s.Parent))
+	r := rebuild.New(s.Identity(), s.Beside("missing"), 1)
+	s.OnStop(r.Close)
+	require.ErrorIs(t, r.Read(t.Context(), strings.NewReader(s.ArchiveText())), fs.ErrNotExist)
 }
