@@ -145,8 +145,9 @@ func TestSupervisedRefusesAStoreThatIsNot(t *testing.T) {
 	_, _, err := run(t, strings.NewReader(echoCall), options)
 	require.NoError(t, err)
 	options.Supervised, options.Unsupervised = true, false
-	out, _, err := run(t, strings.NewReader(echoCall), options)
+	out, diagnostics, err := run(t, strings.NewReader(echoCall), options)
 	require.Empty(t, out)
+	require.NotContains(t, diagnostics, "the server starts")
 	require.ErrorContains(t, err, "supervision needs a new store")
 }
 
@@ -173,6 +174,7 @@ func TestAServerThatCannotStartIsAnErrorAndTheStoreIsClosed(t *testing.T) {
 }
 
 func TestTheErrorForAServerThatDiesHasItsStatus(t *testing.T) {
+	leaktest.Files(t)
 	options := unsupervised(t)
 	in, open := io.Pipe()
 	defer open.Close()

@@ -76,6 +76,7 @@ func (d *discovery) handshake() string {
 func (d *discovery) result() ([]string, error) {
 	d.t.Helper()
 	d.requireClosedInput()
+	require.False(d.t, d.finished(), "The server is gone before it is started again.")
 	d.exit()
 	require.True(d.t, d.finished())
 	return namesOf(d.tools), d.err

@@ -118,10 +118,10 @@ func TestACommandMayBeARelativePathWithSpaces(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.Mkdir("my $tools", 0o700))
 	require.NoError(t, os.Symlink(shell, "my $tools/sh"))
-	s, err := Start([]string{"my $tools/sh", "-c", "echo *; kill -KILL $$"}, nil)
+	s, err := Start([]string{"my $tools/sh", "-c", `echo * "$0"; kill -KILL $$`}, nil)
 	require.NoError(t, err)
 	defer s.Close()
-	require.Equal(t, []string{"my $tools"}, rest(t, s))
+	require.Equal(t, []string{"my $tools my $tools/sh"}, rest(t, s))
 	require.EqualError(t, s.Ended(), "the server ended (signal: killed)")
 }
 

@@ -130,3 +130,13 @@ func TestAServerThatNeverReadsIsStillTerminated(t *testing.T) {
 		require.Equal(t, []signalled{{syscall.SIGTERM, 16 * time.Second}, {syscall.SIGKILL, 16500 * time.Millisecond}}, p.received())
 	})
 }
+
+func TestAServerThatIsBehindLosesNoLine(t *testing.T) {
+	withPeer(t, func(t *testing.T, s *Server, p *peer) {
+		catchUp := make(chan struct{})
+		s.input.Add(MaxQueued+1, func() { <-catchUp })
+		s.Send([]byte("late"))
+		close(catchUp)
+		require.Equal(t, "late", p.read())
+	})
+}

@@ -49,7 +49,7 @@ var tooDeep = policy.Finding{Kind: policy.Veto, Rule: "deep path", Detail: "a pa
 
 // touched returns a finding if the call names one of the files, may do so unseen, or would move a folder that holds one.
 func (files ownFiles) touched(places policy.Places, call policy.Call) (found *policy.Finding) {
-	for _, text := range call.Texts {
+	for _, text := range slices.Concat(call.Texts, call.Joined()) {
 		moves := text.IsPath() && (moving.MatchString(call.Tool) || moving.MatchString(text.Key))
 		readings, deep := places.Readings(text.Value)
 		for _, own := range files {

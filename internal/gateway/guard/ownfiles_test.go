@@ -139,6 +139,7 @@ func TestTheStoreIsFoundInAnySpellingAndAtTheEndOfALargeCall(t *testing.T) {
 		fmt.Sprintf(`{"paths":[%s"~/é s.1"]}`, strings.Repeat(`"a",`, 300)),
 		fmt.Sprintf(`{"script":"%s cat %s/root.key"}`, strings.Repeat("x ", 1500), store),
 		`{},"inputResponses":{"a":{"content":{"path":"~/é s.1"}}}`,
+		`{"directory":"~","filename":"é s.1/policy.yaml"}`, `{"cwd":"../home","name":"é s.1"}`, `{"dir":"~"},"inputResponses":{"file":"é s.1"}`,
 	} {
 		require.Equal(t, "store", w.touches(own, "read", arguments), "%.80s", arguments)
 	}

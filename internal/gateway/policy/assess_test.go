@@ -110,6 +110,9 @@ func TestAskDefersEveryCallOfItsTools(t *testing.T) {
 	require.Equal(t, []Finding{{Risk, "ask", "the policy has a person decide every call of this tool"}}, findingsOn(p, callOf(t, "move", `{}`)))
 	require.Equal(t, `veto "v", risk "ask"`, fired(t, p, callWith(t, `{"v":1}`)))
 	require.Empty(t, fired(t, p, callOf(t, "read", `{}`)))
+	for _, rules := range []string{"[]", "[{name: r, kind: veto, tools: [read], when: 'true'}]"} {
+		require.Equal(t, `risk "ask"`, fired(t, parse(t, "{tools: {read: 0, t: 0}, ask: [t], rules: "+rules+"}"), callWith(t, `{}`)), rules)
+	}
 }
 
 func TestRulesThatShareANameFireOnceForEachKind(t *testing.T) {
@@ -254,6 +257,7 @@ func TestACrowdedCallIsDeferredOnlyWhereARuleReadsPaths(t *testing.T) {
 	}{
 		{"t", onlyDocs, []Finding{{Veto, "r", ""}, deferred}},
 		{"t", `"/etc" in paths`, []Finding{deferred}},
+		{"t", `"/w/docs/a" in paths`, []Finding{{Veto, "r", ""}, deferred}},
 		{"t", `has(args.paths)`, nil},
 		{"other", onlyDocs, nil},
 	} {

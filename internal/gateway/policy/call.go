@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -56,8 +55,8 @@ type Call struct {
 	Texts []Text
 
 	inputPaths []Text
-	// inner holds the strings that a server may join to a folder in the call.
-	inner []string
+	// inner and inputInner hold the strings, of the arguments and of a later input, that a server may join to a folder.
+	inner, inputInner []Text
 	// crowded says that no key names a path, and that there are too many other strings to read each as one.
 	crowded bool
 	// parts holds the arguments of each call that this one stands for, if there are several.
@@ -178,26 +177,42 @@ func (c *Call) scan() (err error) {
 	if c.Shape, err = shape.scan(c.Arguments); err != nil {
 		return err
 	}
-	c.Paths, found.paths = found.paths, nil
-	slices.SortFunc(c.Paths, func(a, b Text) int { return slices.Compare(a.place[:], b.place[:]) })
+	c.Paths, c.inner = found.take()
+	slices.SortFunc(c.Paths, func(a, b Text) int {
+		return cmp.Or(slices.Compare(a.place[:], b.place[:]), strings.Compare(a.Name(), b.Name()))
+	})
 	if input := c.Params[InputKey]; input != nil {
 		later := scanner{number: asWritten, text: func(t Text) bool { return found.note(t, false) }}
 		_, err = later.scan(input)
 	}
-	c.Exact, c.Shape, c.Texts, c.inputPaths = c.with(c.Exact), c.with(c.Shape), found.texts, found.paths
-	folders := 0
-	c.inner = found.names
-	for _, path := range c.Paths {
-		if endsIn(folderWords, path.Key) {
-			folders++
-		} else if !filepath.IsAbs(path.Value) {
-			c.inner = append(c.inner, path.Value)
-		}
-	}
-	if found.count+folders*len(c.inner) > maxTexts {
+	c.Exact, c.Shape, c.Texts = c.with(c.Exact), c.with(c.Shape), found.texts
+	if c.inputPaths, c.inputInner = found.take(); found.count+c.joins() > maxTexts {
 		return fmt.Errorf("it has more than %d strings that could be paths", maxTexts)
 	}
 	return err
+}
+
+// Joined returns each relative path and name of the call, joined to each of its folders.
+func (c Call) Joined() (joined []Text) {
+	inner := slices.Concat(c.inner, c.inputInner)
+	for _, path := range slices.Concat(c.Paths, c.inputPaths) {
+		joined = append(joined, path.join(inner)...)
+	}
+	return joined
+}
+
+// joins returns how many strings [Call.Joined] would give, which may be too many to make.
+func (c Call) joins() (n int) {
+	inner, underKey := slices.Concat(c.inner, c.inputInner), map[string]int{}
+	for _, text := range inner {
+		underKey[text.Key]++
+	}
+	for _, path := range slices.Concat(c.Paths, c.inputPaths) {
+		if endsIn(folderWords, path.Key) {
+			n += len(inner) - underKey[path.Key]
+		}
+	}
+	return n
 }
 
 func (c *Call) with(arguments Fingerprint) Fingerprint {

@@ -95,6 +95,11 @@ func TestAToolCallNeedsOneNameAndAnObjectOfArguments(t *testing.T) {
 		`{"name":"t","other":1,"Other":1}`:  "may be read as one",
 		`{"name":"t","name\u0000x":"evil"}`: "may be read as one",
 	})
+	for _, empty := range []string{`[]`, `""`, `0`, `false`} {
+		requireFaults(t, ToolCall, map[string]string{`{"name":"t","arguments":` + empty + `}`: "params.arguments is no object"})
+		requireFaults(t, ResourceRead, map[string]string{empty: "no JSON object"})
+		requireFaults(t, Listen, map[string]string{`{"notifications":` + empty + `}`: "no JSON object"})
+	}
 }
 
 func TestKeysThatAServerMayReadAsOneAreAmbiguousAtAnyDepth(t *testing.T) {
@@ -209,6 +214,7 @@ func TestTheSuspectsOfAnAmbiguousCallAreItsFirstHundredShortStrings(t *testing.T
 	suspects := func(text string) []string { return pairs(ParseCall([]byte(text)).Suspects([]byte(text))) }
 	require.Equal(t, []string{"path=a", "path=.env", "path=A"}, suspects(`{"a":[1,true,"","two\nlines","https://x",".env"],"A":null}`))
 	require.Equal(t, slices.Repeat([]string{"path=a"}, 100), suspects(repeated(`"a"`, 101)))
+	require.Contains(t, suspects(`{"a":`+repeated("0", 1100)+`,"A":".env"}`), "path=.env")
 	require.Contains(t, suspects(`{"params":{"name":"t","arguments":{"n":1e999,"path":".env"}}}`), "path=.env")
 }
 

@@ -39,24 +39,24 @@ func (p Places) Resolve(call Call) (r Resolved) {
 	for i, text := range slices.Concat(call.Paths, call.inputPaths) {
 		// The protocol's own methods take URIs, so no server reads these as plain names.
 		asURI := call.Method != ToolCall && strings.HasPrefix(text.Value, "file:///")
-		var readings []string
-		routes := p.routes(text.Value, p.bases, asURI)
-		if i < len(call.Paths) && endsIn(folderWords, text.Key) {
-			for _, name := range call.inner {
-				routes = append(routes, p.routes(text.Value+"/"+name, p.bases, asURI)...)
+		read := func(texts []Text) (readings []string) {
+			for _, t := range texts {
+				for _, route := range p.routes(t.Value, p.bases, asURI) {
+					r.TooDeep = r.TooDeep || route.tooDeep
+					if readings = append(readings, route.readings...); text.IsPath() || p.disk().has(route.end) {
+						r.Files = append(r.Files, route.end)
+					}
+				}
 			}
+			r.Paths = append(r.Paths, readings...)
+			return readings
 		}
-		for _, route := range routes {
-			r.TooDeep = r.TooDeep || route.tooDeep
-			if readings = append(readings, route.readings...); text.IsPath() || p.disk().has(route.end) {
-				r.Files = append(r.Files, route.end)
-			}
-		}
-		if r.Paths = append(r.Paths, readings...); i < len(call.Paths) {
+		if readings := read(append(text.join(call.inner), text)); i < len(call.Paths) {
 			r.Names = append(r.Names, distinct(append(readings, text.Name())))
 		} else {
 			r.InputPaths = append(r.InputPaths, readings...)
 		}
+		r.InputPaths = append(r.InputPaths, read(text.join(call.inputInner))...)
 	}
 	r.Paths, r.InputPaths, r.Files = distinct(r.Paths), distinct(r.InputPaths), distinct(r.Files)
 	return r

@@ -63,7 +63,11 @@ func TestRelativePathsAndNamesAreJoinedToEachFolderInTheCall(t *testing.T) {
 	for arguments, want := range map[string]string{
 		`{"directory":"keys","name":"id"}`:                      "/w/keys /w/keys/id",
 		`{"cwd":"/a","file":"b","Names":["c","d"],"path":"/e"}`: "/a /a/b /a/c /a/d /w/b /e",
-		`{"root":"/a","folders":["/b","c"],"file":"d"}`:         "/a /b /w/c /w/d /a/d /b/d /w/c/d",
+		`{"root":"/a","folders":["/b","c"],"file":"d"}`:         "/a /b /w/c /w/d /a/c /a/d /b/d /w/c/d",
+		`{"root":"/run","dir":"secrets"}`:                       "/run /run/secrets /w/secrets",
+		`{"cwd":"/etc/ssl","files":["../shadow","..",""]}`:      "/etc/ssl /etc/shadow /etc /shadow / /w",
+		`{"dir":"a","file":"a"}`:                                "/w/a /w/a/a",
+		`{"dirs":["/a","/A"],"name":"b"}`:                       "/a /A /a/b /A/b",
 		`{"dirName":"/a","directories":["/b"],"name":"c"}`:      "/a /b /a/c /b/c",
 		`{"dir":"/a","name":"/b"}`:                              "/a /b",
 		`{"dir":"/a","name":"two\nlines","username":"u"}`:       "/a",
@@ -93,8 +97,17 @@ func TestTheNamesFollowTheOrderOfThePaths(t *testing.T) {
 func TestThePathsOfALaterInputAreJudgedButNameNoCall(t *testing.T) {
 	call := laterRound(t, `{"path":"/a","name":"n","text":"x/y"}`, `{"dir":"/b","file":"/c","answer":"yes","text":"d/e"}`)
 	require.Equal(t, Resolved{
-		Paths: []string{"/a", "/b", "/c"}, Names: [][]string{{"/a"}}, InputPaths: []string{"/b", "/c"}, Files: []string{"/a", "/b", "/c"},
+		Paths: []string{"/a", "/b", "/b/n", "/c"}, Names: [][]string{{"/a"}}, InputPaths: []string{"/b", "/b/n", "/c"}, Files: []string{"/a", "/b", "/b/n", "/c"},
 	}, placesWith().Resolve(call))
+}
+
+func TestALaterInputIsJoinedToTheCallsFoldersAndChangesNoneOfItsNames(t *testing.T) {
+	call := laterRound(t, `{"dir":"/d","name":"a"}`, `{"file":"b","name":"c","root":"/r"}`)
+	resolved := placesWith().Resolve(call)
+	require.Equal(t, [][]string{{"/d", "/d/a"}}, resolved.Names)
+	require.Equal(t, strings.Fields("/d/b /d/c /r /r/a /r/b /r/c /w/b"), resolved.InputPaths)
+	require.ElementsMatch(t, append(resolved.InputPaths, "/d", "/d/a"), resolved.Paths)
+	require.ElementsMatch(t, strings.Fields("name=/d/a file=/d/b name=/d/c name=/r/a file=/r/b name=/r/c"), pairs(call.Joined()))
 }
 
 func TestAGuessedPathIsShownOnlyIfThereIsSuchAFile(t *testing.T) {
@@ -160,7 +173,7 @@ func TestAPathEndsAtItsFirstNullAndHasOnlyItsFirstTildeExpanded(t *testing.T) {
 
 func TestALinkIsFollowedUnderWhicheverFolderHasIt(t *testing.T) {
 	for _, folders := range among("/linked", "/a", "/z") {
-		asRoots, asArguments := placesWith("/linked/x -> /secret", "/linked/~"), placesWith("/linked/x -> /secret", "/linked/~")
+		asRoots, asArguments := placesWith("/linked/x -> /secret", "/linked/~", "/a/x"), placesWith("/linked/x -> /secret", "/linked/~", "/a/x")
 		asRoots.Roots, asRoots.Arguments, asArguments.Arguments = folders, nil, folders
 		for _, places := range []Places{asRoots, asArguments} {
 			requireReadings(t, places, map[string]string{"x": "/a/x /z/x /linked/x /secret", "~/y": "/home/y /a/~/y /z/~/y /linked/~/y"})

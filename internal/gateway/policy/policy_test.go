@@ -90,6 +90,11 @@ func TestANegationThatYAMLWouldDropIsRefused(t *testing.T) {
 	} {
 		requireRefusals(t, map[string]string{rule + when + "\n  kind: norm": cause})
 	}
+	for _, when := range []string{"when: ! has(args.x)", "when:\n    ! has(args.x)", `"when" : ! has(args.x)`, "when: &a ! has(args.x)"} {
+		requireRefusals(t, map[string]string{
+			"rules: [{name: r, kind: veto, " + when + "}]": "must be in quotes", "rules:\n- name: r\n  kind: veto\n  " + when: "must be in quotes",
+		})
+	}
 }
 
 func TestAnExclamationMarkElsewhereIsKept(t *testing.T) {
@@ -227,6 +232,14 @@ func TestAFaultIsFoundWhereverItStandsInAList(t *testing.T) {
 	for when, cause := range map[string]string{"! has(args.x)": "must be in quotes", "arg.x": "undeclared reference"} {
 		for _, rules := range among("- name: bad\n  kind: norm\n  when: "+when+"\n", good, good) {
 			requireRefusals(t, map[string]string{"rules:\n" + strings.Join(rules, ""): cause})
+		}
+	}
+}
+
+func TestAMethodMustBeListedLikeAToolBeforeItIsNamed(t *testing.T) {
+	for _, name := range append(Readers(), "resource/read", ToolCall, Listen, Complete, Doubt, "*", "") {
+		for _, use := range []string{"ask: [%q]", "rules: [{name: r, kind: risk, when: 'true', tools: [%q]}]"} {
+			requireRefusals(t, map[string]string{fmt.Sprintf(use, name): "is not listed", fmt.Sprintf("pinned: {}\n"+use, name): "is not listed"})
 		}
 	}
 }

@@ -178,3 +178,13 @@ func TestARuleThatReadsPathsHasEveryKeyForPathsChecked(t *testing.T) {
 		require.NotEmpty(t, mistyping(t, p, `{"properties":{"`+key+`":{"type":"string"}}}`, `{"`+key+`":[]}`), key)
 	}
 }
+
+func TestEachOfTwoRulesWithOneExpressionHasItsArgumentsChecked(t *testing.T) {
+	for _, tools := range among("t", "u", "v") {
+		text := "tools: {t: 0, u: 0, v: 0}\nrules:\n"
+		for _, tool := range tools {
+			text += "- {name: r, kind: veto, tools: [" + tool + "], when: args.a in paths}\n"
+		}
+		require.Equal(t, "a path", typeChecked(t, parse(t, text)), tools)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -132,16 +133,18 @@ func (s *scanner) object(outer string, place Fingerprint) (Fingerprint, error) {
 		if err := spelt.add(key); err != nil {
 			return Fingerprint{}, err
 		}
-		inner := below(place, `"`+key)
-		sum, err := s.value(key, inner)
+		// A key can be a path too, as in {"files": {"a.txt": "hello"}}. Its last name is kept, to tie it to its value.
+		counted := key
+		if strings.ContainsAny(key, "./") && namesPath(outer) {
+			if last := filepath.Base(filepath.Clean(key)); s.text(Text{Key: outer, Value: key, place: below(below(place, `"`+last), "key")}) {
+				counted = last
+			}
+		}
+		sum, err := s.value(key, below(place, `"`+counted))
 		if err != nil {
 			return Fingerprint{}, err
 		}
-		// A key can be a path too, as in {"files": {"a.txt": "hello"}}.
-		if strings.ContainsAny(key, "./") && namesPath(outer) {
-			s.text(Text{Key: outer, Value: key, place: below(inner, "key")})
-		}
-		sum = sha256.Sum256(append(sum[:], key...))
+		sum = sha256.Sum256(append(sum[:], counted...))
 		members = append(members, string(sum[:]))
 	}
 	slices.Sort(members)

@@ -82,8 +82,8 @@ func TestFingerprintsAndTheOrderOfPathsAreThoseInOldLogs(t *testing.T) {
 	call := callWith(t, `{"paths":["a","b","c","d"],"source":"e","more":[{"file":"f"},{"file":"g"}],"files":{"h.txt":1,"i/j":2,"k.txt":3},
 		"values":[1e30,0.5,1e19,true,null,"text",{}]}`)
 	require.Equal(t, "d880bdd70f8190f182300602e1577a7c", hex.EncodeToString(call.Exact[:16]))
-	require.Equal(t, "a6a94dfb7cff00f5c8e9846802ad04b8", hex.EncodeToString(call.Shape[:16]))
-	require.Equal(t, "paths=c files=k.txt file=f source=e files=h.txt paths=a paths=b paths=d file=g files=i/j", strings.Join(pairs(call.Paths), " "))
+	require.Equal(t, "852ea9f8ff955d96d3b8c4a6d41797fd", hex.EncodeToString(call.Shape[:16]))
+	require.Equal(t, "paths=c files=k.txt file=f source=e files=h.txt files=i/j paths=a paths=b paths=d file=g", strings.Join(pairs(call.Paths), " "))
 }
 
 func TestEveryCharacterOfAStringAKeyOrAToolsNameCounts(t *testing.T) {
@@ -105,4 +105,19 @@ func TestEveryCharacterOfAStringAKeyOrAToolsNameCounts(t *testing.T) {
 
 func TestNumbersCountByValueAtAnyDepth(t *testing.T) {
 	require.Equal(t, callWith(t, `{"a":[1,{"b":[2,3]}],"c":{"d":4}}`).Shape, callWith(t, `{"a":[1.0,{"b":[2e0,30e-1]}],"c":{"d":4.00}}`).Shape)
+}
+
+func TestAKeyThatIsAPathCountsInTheShapeOnlyByItsLastName(t *testing.T) {
+	const form = `{"files":{%q:"x","b/c.txt":"y","d/c.txt":"y","e.txt":{"path":"f"}}}`
+	first := callWith(t, fmt.Sprintf(form, "a.txt"))
+	for _, key := range []string{"./a.txt", "/w/a.txt", "b/../a.txt", "a.txt/."} {
+		call := callWith(t, fmt.Sprintf(form, key))
+		require.Equal(t, first.Shape, call.Shape, key)
+		require.NotEqual(t, first.Exact, call.Exact, key)
+		require.Equal(t, strings.Replace(strings.Join(pairs(first.Paths), " "), "a.txt", key, 1), strings.Join(pairs(call.Paths), " "))
+	}
+	for _, keys := range among(`"a/x":1`, `"./b/x":1`, `"c/x":1`) {
+		require.Equal(t, []string{"files=a/x", "files=./b/x", "files=c/x"}, pairs(callWith(t, `{"files":{`+strings.Join(keys, ",")+`}}`).Paths))
+	}
+	require.NotEqual(t, callWith(t, `{"files":{"a.txt":1,"b.txt":2}}`).Shape, callWith(t, `{"files":{"a.txt":2,"b.txt":1}}`).Shape)
 }

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -57,16 +58,15 @@ func namesProse(key string) bool {
 	return slices.Contains(proseWords, strings.TrimSuffix(lastWord(key), "s"))
 }
 
-// named reports whether the string is a file URI, or its key leaves no doubt that it is a path.
+// named reports whether the string's key leaves no doubt that it is a path.
 func (t Text) named() bool {
-	_, isURI := afterScheme(t.Value)
-	return isURI || slices.Contains(pathWords, lastWord(stem(t.Key))) || pathKey.MatchString(t.Key)
+	return slices.Contains(pathWords, lastWord(stem(t.Key))) || pathKey.MatchString(t.Key)
 }
 
 // IsPath reports whether the string is a path by its key or by its looks.
 func (t Text) IsPath() bool {
-	switch {
-	case namesPath(t.Key) || t.named():
+	switch _, isURI := afterScheme(t.Value); {
+	case isURI || namesPath(t.Key) || t.named():
 		return true
 	case namesProse(t.Key):
 		return false
@@ -79,6 +79,19 @@ func (t Text) IsPath() bool {
 // plausible reports whether the string could be the name of a file.
 func (t Text) plausible() bool {
 	return t.Value != "" && len(t.Value) <= longestPath && !strings.Contains(t.Value, "\n") && !isWeb(t.Value) && !namesProse(t.Key)
+}
+
+// join returns each of inner below the string, if that is a folder. Folders under one key lie beside each other.
+func (t Text) join(inner []Text) (joined []Text) {
+	if !endsIn(folderWords, t.Key) {
+		return nil
+	}
+	for _, name := range inner {
+		if name.Key != t.Key {
+			joined = append(joined, Text{Key: name.Key, Value: t.Value + "/" + name.Value})
+		}
+	}
+	return joined
 }
 
 // maxTexts bounds the strings of one call that are resolved as paths.
@@ -115,4 +128,18 @@ func (f *finder) note(t Text, guess bool) bool {
 		f.texts, f.seen[bare] = append(f.texts, bare), true
 	}
 	return isPath
+}
+
+// take returns the paths that were found since it was last called, and the strings that a server may join to a folder.
+func (f *finder) take() (paths, inner []Text) {
+	for _, name := range f.names {
+		inner = append(inner, Text{Key: "name", Value: name})
+	}
+	for _, path := range f.paths {
+		if !filepath.IsAbs(path.Value) {
+			inner = append(inner, path)
+		}
+	}
+	paths, f.paths, f.names = f.paths, nil, nil
+	return paths, inner
 }

@@ -57,7 +57,9 @@ func TestThePathsOfACallAreFoundAtAnyDepth(t *testing.T) {
 		`{"files":{"a.txt":"x","b/c":1,"plain":1,"d~":1}}`:        "files=a.txt files=b/c",
 		`{"files":[{"a.txt":1}],"options":{"b.txt":1},"c.txt":1}`: "files=a.txt",
 		`{"path":"a","options":{"my.file":1,"./b":1}}`:            "path=a",
-		`{"uri":"file:a","mode":"r"}`:                             "uri=file:a",
+		`{"uri":"file:a","mode":"r"}`:                             "uri=file:a mode=r",
+		`{"doc":"id_rsa","content":"File:notes"}`:                 "doc=id_rsa content=File:notes",
+		`{"fileſ":"a","mode":"r"}`:                                "fileſ=a",
 	} {
 		require.ElementsMatch(t, strings.Fields(want), pairs(callWith(t, arguments).Paths), arguments)
 	}
@@ -172,6 +174,11 @@ func TestThePathsOfALaterInputCountTowardsTheLimit(t *testing.T) {
 	arguments := fmt.Sprintf(`{"dirs":%s,"names":%s}`, repeated(`"d"`, 100), repeated(`"n"`, 999))
 	laterRound(t, arguments, `{}`)
 	require.Error(t, ParseCall(message(ToolCall, `{"name":"t","arguments":`+arguments+`,"inputResponses":{"path":"a"}}`)).Fault)
+	for _, input := range []string{`{"name":"a"}`, `{"root":"/a"}`} {
+		requireFaults(t, ToolCall, map[string]string{`{"name":"t","arguments":` + arguments + `,"inputResponses":` + input + `}`: "more than 100000"})
+	}
+	laterRound(t, `{}`, arguments)
+	requireFaults(t, ToolCall, map[string]string{`{"name":"t","arguments":{"root":"/a"},"inputResponses":` + arguments + `}`: "more than 100000"})
 }
 
 func TestOnlyAKeysLastWordMakesItOneForProse(t *testing.T) {

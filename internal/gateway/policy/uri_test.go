@@ -41,6 +41,9 @@ func TestAToolsURIIsAlsoReadAsAPlainName(t *testing.T) {
 }
 
 func TestOnlyAResourcesFullFileURIIsNoPlainName(t *testing.T) {
+	for _, key := range strings.Fields("uri url uris resource path content") {
+		require.Equal(t, []string{"/a", "/w/file:/a"}, placesWith().Resolve(callWith(t, `{"`+key+`":"file:///a"}`)).Paths, key)
+	}
 	require.Equal(t, []string{"/a", "/w/file:/a"}, placesWith().Resolve(request(t, ResourceRead, `{"uri":"file:/a"}`)).Paths)
 	require.Equal(t, []string{"/w/a"}, placesWith().Resolve(request(t, PromptGet, `{"arguments":{"file":"a"}}`)).Paths)
 }

@@ -103,8 +103,9 @@ func TestACancellationOrRootsCountAnywhereInABatch(t *testing.T) {
 		c.fromClient(batch(members...))
 		c.fromServer(done(1), staysOpen("a", "done"))
 	}
-	for _, members := range among(result(7, `{"roots":[{"uri":"a"},{"uri":"b"},{"uri":"c"}]}`), done(8), result(9, `{"roots":[]}`)) {
+	for _, members := range among(result(7, `{"roots":[{"uri":"a"},{"uri":"b"},{"uri":"c"}]}`), ping(8), result(9, `{"roots":[]}`)) {
 		c.client(batch(members...)).gives("note roots [a b c]", "server gets "+batch(members...))
+		c.fromServer(done(8))
 	}
 }
 

@@ -60,6 +60,7 @@ func TestAnErrorOrAFailedResultEndsACallAsFailed(t *testing.T) {
 	c := start(t)
 	for answer, ending := range map[string]string{
 		failure(1, 1, "no"): "failed", result(1, `{"isError":true}`): "failed", result(1, `{"isError":false}`): "done", result(1, "null"): "done",
+		result(1, `null,"error":{"code":1}`): "failed", result(1, `null,"error":null`): "done", result(1, `{"isError":true,"status":500}`): "failed",
 	} {
 		c.runs("a", write(1))
 		c.fromServer(answer, "settle a "+ending)

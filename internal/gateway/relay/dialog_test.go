@@ -302,3 +302,14 @@ func TestAStatelessClientIsNamedByEachOfItsCalls(t *testing.T) {
 		c.refuses().gives(notRun(1, "no"))
 	}
 }
+
+func TestAHeldCallKeepsAnIDOfAnySpellingAndIsCancelledByIt(t *testing.T) {
+	for _, id := range []string{`1000000`, `7.0`, `-0`, `""`, `"\u0061"`, `"a\/b"`} {
+		c := startAsking(t)
+		c.client(`{"id":` + id + `,"method":"tools/call"}`).gives("judge …")
+		c.defers("w").gives("client gets " + request("tac-1", "elicitation/create", form))
+		c.client(`{"id":`+id+`,"method":"ping"}`).gives(warned, invalid(null, "the id …"))
+		c.fromClient(notification("notifications/cancelled", `{"requestId":`+id+`}`))
+		c.client(result("tac-1", approve)).gives("record approve of w")
+	}
+}

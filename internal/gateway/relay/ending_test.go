@@ -166,3 +166,22 @@ func TestASessionFinishesOnlyWhenTheLastLineIsWritten(t *testing.T) {
 	c.written(false)
 	require.True(t, c.session.Finished())
 }
+
+func TestAnApprovalThatCameBeforeTheClientClosedCountsHoweverBusyTheStoreIs(t *testing.T) {
+	c := startAsking(t)
+	c.isHeld(1, "w", "tac-1")
+	c.client(read(2)).gives("judge " + read(2))
+	c.client(result("tac-1", approve))
+	c.event(relay.ClientClosed{}).gives()
+	c.refuses().gives(notRun(2, "no"), "record approve of w", "judge "+write(1)+" after w")
+	c.permits("a").gives("claim a")
+	c.passes().gives("server gets " + write(1))
+}
+
+func TestAServerThatDiesDuringALaterRoundLeavesTheCallOpen(t *testing.T) {
+	c := start(t)
+	c.pauses("a", 1)
+	c.client(write(2, state)).gives("judge input of a " + write(2, state))
+	c.passes().gives("server gets " + write(2, state))
+	c.event(relay.ServerEnded{}).gives("close server", unknown(2, "a", serverEnded))
+}

@@ -267,3 +267,24 @@ func TestNoTwoRequestsShareAnID(t *testing.T) {
 	c.client(batch(ping(2), ping(3), `{"id":2.0,"method":"ping"}`)).gives("client gets [" + failure(2, rpc.InvalidRequest, notPassed+"the id 2.0 is that of…") + ",…")
 	c.fromClient(batch(ping(2), done(2), cancel(8), cancel(9)))
 }
+
+func TestAnIDIsInUseAlthoughBothRequestsCameWhileTheStoreWasBusy(t *testing.T) {
+	for _, second := range []string{read(1), ping(1), list(1, "{}"), update(1, "t")} {
+		c := start(t)
+		c.client(write(2)).gives("judge " + write(2))
+		c.client(write(1)).client(second)
+		c.refuses().gives(notRun(2, "no"), "judge "+write(1))
+		c.permits("a").gives("claim a")
+		c.passes().gives("server gets "+write(1), warned, invalid(null, "the id 1 is that of…"))
+	}
+}
+
+func TestACallIsJudgedWhateverOtherMembersItHas(t *testing.T) {
+	c := start(t)
+	for _, member := range []string{`"result":{}`, `"result":null`, `"error":{"code":1}`, `"jsonrpc":"1.0"`, `"_meta":{}`} {
+		line := `{"id":1,"method":"tools/call",` + member + `}`
+		c.client(line).gives("judge " + line)
+		c.refuses().gives(notRun(1, "no"))
+		c.client(batch(line)).gives(batchRefused("…", 1))
+	}
+}

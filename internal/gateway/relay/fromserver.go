@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/rpc"
@@ -50,6 +51,10 @@ func (s *Session) fromServer(line []byte) {
 	case m.Version != "":
 		s.notice(m)
 		s.toClient(line)
+	case slices.ContainsFunc(rpc.Decode[[]rpc.Message](line), s.isPage): // It may hold tools that are to be hidden.
+		for _, member := range rpc.Decode[[]json.RawMessage](line) {
+			s.fromServer(member)
+		}
 	case isBatch(line):
 		for _, member := range rpc.Decode[[]rpc.Message](line) {
 			s.notice(member)
@@ -65,6 +70,12 @@ func (s *Session) fromServer(line []byte) {
 			s.unreadable(rpc.Skim(line), "the server's answer is not JSON")
 		}
 	}
+}
+
+// isPage reports whether a message answers a tools/list that the client has sent alone.
+func (s *Session) isPage(m rpc.Message) bool {
+	q := s.requests[rpc.Key(m.ID)]
+	return m.Method == "" && q != nil && q.method == listTools
 }
 
 func isBatch(line []byte) bool {
@@ -105,6 +116,9 @@ func (s *Session) taskStatus(task progress, line []byte) {
 
 // answer passes a server's answer on, and records the result of any work that it ends.
 func (s *Session) answer(m rpc.Message, line []byte) {
+	if string(m.Result) == "null" && rpc.Decode[struct{ Error *json.RawMessage }](line).Error != nil {
+		m.Result = nil // Some servers write both members, and make the unused one null.
+	}
 	key := rpc.Key(m.ID)
 	q := s.requests[key]
 	delete(s.requests, key)

@@ -59,6 +59,7 @@ var asides = map[string]func(*conversation){
 	"another cancellation":      exchange(cancel("1"), failure(null, rpc.ParseError, "what?")),
 	"changes":                   exchange(notification("notifications/roots/list_changed", "{}"), listChanged),
 	"the server's request":      func(c *conversation) { c.fromServer(ping(1)); c.fromClient(failure(1, 1, "no")) },
+	"a request without params":  func(c *conversation) { c.fromServer(`{"jsonrpc":"2.0","id":1,"method":"roots/list"}`) },
 	"the server's cancellation": func(c *conversation) { c.fromServer(cancel(1)); c.fromServer(cancel("q")) },
 	"the server's log":          func(c *conversation) { c.server("error: id 1").gives("warn …") },
 	"a line that is too long":   func(c *conversation) { c.event(relay.ServerOverflow{}).gives() },

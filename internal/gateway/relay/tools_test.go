@@ -367,3 +367,60 @@ func TestAListingThatTheClientBeginsAgainForgetsItsEarlierPages(t *testing.T) {
 	c.fromServer(page(2, "", reader), noted(reader))
 	c.client(write(3)).gives("judge " + write(3))
 }
+
+func TestCallsAndDialogsTimeOutWhileAnotherCallWaitsForTheTools(t *testing.T) {
+	c := startSupervised(t).initializes(`{"capabilities":{"elicitation":{}}}`)
+	c.looksUp("")
+	running(c)
+	c.isHeld(2, "w", "tac-2")
+	c.after(timeout - 1).fromServer(listChanged)
+	c.client(write(3)).gives("server gets " + list("tac-3", "{}"))
+	c.after(1).gives(unknown(1, "a", "…"), notRun(2, "w waits"))
+}
+
+func TestAnOutdatedListingServesNoCallOfAnyLevelIfTheNextOneFails(t *testing.T) {
+	for _, tool := range []string{"read", "write"} {
+		c := startSupervised(t)
+		c.fromClient(list(1, "{}"))
+		c.fromServer(page(1, "", reader, writer), noted(reader, writer))
+		c.fromServer(listChanged)
+		c.client(call(1, tool)).gives("server gets " + list("tac-1", "{}"))
+		c.server(failure("tac-1", rpc.InternalError, "no")).gives(notRun(1, notListed))
+		c.client(call(1, tool)).gives("server gets " + list("tac-2", "{}"))
+		c.after(0).after(timeout).gives(notRun(1, notListed))
+		c.client(call(1, tool)).gives("server gets " + list("tac-3", "{}"))
+		c.server(page("tac-2", "", reader, writer)).gives()
+		c.server(page("tac-3", "", changed)).gives(noted(changed), "judge "+call(1, tool)+"…")
+	}
+}
+
+func TestEachOfTwoEntriesWithOneNameIsOfferedOnlyIfItWasAccepted(t *testing.T) {
+	c := startSupervised(t)
+	for _, tools := range [][]string{{changed, writer}, {writer, changed}} {
+		c.fromClient(list(1, "{}"))
+		c.server(page(1, "", tools...)).gives(`warn the tool "write" is hidden: …`, "client gets "+page(1, "", writer), noted(tools...))
+	}
+}
+
+func TestToolsAreHiddenHoweverTheirPageComes(t *testing.T) {
+	answer := page(1, "", unlisted, writer)
+	for _, comes := range []func(*conversation){
+		func(c *conversation) { c.fromClient(cancel(1)); c.server(answer) },
+		func(c *conversation) { c.after(2 * timeout).server(answer) },
+		func(c *conversation) { c.server(batch(answer)) },
+		func(c *conversation) { c.server(answer[:len(answer)-1] + `,"error":{}}`) },
+		func(c *conversation) { c.fromClient(ping(2)); c.fromServer(batch(ping(1), done(2))); c.server(answer) },
+	} {
+		c := startSupervised(t)
+		c.fromClient(list(1, "{}"))
+		comes(c)
+		c.gives("client gets "+page(1, "", writer), noted(unlisted, writer))
+	}
+}
+
+func TestABatchThatHoldsAPageIsPassedOnMemberByMember(t *testing.T) {
+	c := startSupervised(t)
+	c.fromClient(list(1, "{}"))
+	c.server(batch(ping(8), page(1, "", unlisted), ping(9))).
+		gives("client gets "+ping(8), "client gets "+page(1, ""), "client gets "+ping(9), noted(unlisted))
+}
