@@ -134,17 +134,16 @@ func (s *scanner) object(outer string, place Fingerprint) (Fingerprint, error) {
 			return Fingerprint{}, err
 		}
 		// A key can be a path too, as in {"files": {"a.txt": "hello"}}. Its last name is kept, to tie it to its value.
-		counted := key
 		if strings.ContainsAny(key, "./") && namesPath(outer) {
 			if last := filepath.Base(filepath.Clean(key)); s.text(Text{Key: outer, Value: key, place: below(below(place, `"`+last), "key")}) {
-				counted = last
+				key = last
 			}
 		}
-		sum, err := s.value(key, below(place, `"`+counted))
+		sum, err := s.value(key, below(place, `"`+key))
 		if err != nil {
 			return Fingerprint{}, err
 		}
-		sum = sha256.Sum256(append(sum[:], counted...))
+		sum = sha256.Sum256(append(sum[:], key...))
 		members = append(members, string(sum[:]))
 	}
 	slices.Sort(members)
