@@ -50,7 +50,7 @@ func (x *Index) Decide(q Question) Decision {
 		return Decision{}
 	}
 	unearned := x.Supervised() && !x.earned(q.Facts, q.Level)
-	for _, c := range x.byShape[q.Shape] {
+	for _, c := range x.byTool[q.Tool] {
 		switch {
 		case !c.identical(q.Facts):
 		case c.State == Approved && !c.Lapsed(q.Now):
@@ -78,7 +78,7 @@ func (x *Index) Obstacles(f Facts, level int, own wire.Slot) []*Call {
 }
 
 func (x *Index) alike(f Facts, state State, except wire.Slot) (found []*Call) {
-	for _, c := range x.byShape[f.Shape] {
+	for _, c := range x.byTool[f.Tool] {
 		if c.State == state && c.Slot != except && c.alike(f) {
 			found = append(found, c)
 		}

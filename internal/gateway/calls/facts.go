@@ -107,9 +107,13 @@ func (f Facts) Paths() (paths []string, recorded bool) {
 	return append(slices.DeleteFunc(slices.Concat(f.Names...), relative), f.InputPaths...), !f.placeless()
 }
 
-// alike reports whether a later call is the same as this one, however its paths and numbers are spelt (C2).
+// alike reports whether a later call is the same as this one, however its paths and numbers are spelt (C2). A shape
+// is logged, and another release may find other paths in the same text. The two calls are then alike if they are written alike.
 func (f Facts) alike(later Facts) bool {
-	return f.Shape == later.Shape && slices.EqualFunc(f.Names, later.Names, func(earlier, names []string) bool {
+	if f.Shape != later.Shape {
+		return f.Exact == later.Exact
+	}
+	return slices.EqualFunc(f.Names, later.Names, func(earlier, names []string) bool {
 		return slices.ContainsFunc(earlier, func(name string) bool {
 			inFolder := func(folder string) bool {
 				return !filepath.IsAbs(name) && slices.Contains(names, filepath.Join(folder, name))

@@ -138,3 +138,12 @@ func TestAnIDNamesItsSlotInEveryEpisode(t *testing.T) {
 		require.Equal(t, Slot(n), SlotOf(ID(Slot(n), "4be1a0ff")), n)
 	}
 }
+
+func TestACallThatAnotherReleaseReadOtherwiseStopsOneThatIsWrittenTheSame(t *testing.T) {
+	for _, state := range []State{Denied, Open} {
+		x, logged := New(), Facts{Tool: "move", Exact: "e", Shape: "former", Names: [][]string{{"a"}}}
+		x.add(&Call{Facts: logged, Slot: Slot(0), State: state})
+		require.Len(t, x.Obstacles(Facts{Tool: "move", Exact: "e", Shape: "present"}, 1, wire.Slot{}), 1)
+		require.Empty(t, x.Obstacles(Facts{Tool: "move", Exact: "other", Shape: "present", Names: logged.Names}, 1, wire.Slot{}))
+	}
+}

@@ -53,8 +53,8 @@ const Withdrawal = "withdrawn by "
 // Index is the state after some record of a log.
 type Index struct {
 	state
-	byShape map[string][]*Call
-	gate    *gate.Gate // nil before the first standing plan
+	byTool map[string][]*Call
+	gate   *gate.Gate // nil before the first standing plan
 }
 
 // state is the part of an index that a cache keeps.
@@ -83,7 +83,7 @@ func New() *Index {
 			Head: storage.Head{Sequence: -1}, Calls: map[wire.Slot]*Call{}, Trust: map[ToolPlace]*Standing{},
 			Keys: keys{Retired: map[wire.Digest]bool{}},
 		},
-		byShape: map[string][]*Call{},
+		byTool: map[string][]*Call{},
 	}
 }
 
@@ -189,7 +189,7 @@ func (x *Index) request(r *wire.Request, record wire.Record) error {
 		return err
 	}
 	c := &Call{Facts: Read(record.Payload), Slot: r.Slot(), Sequence: record.Sequence, Digest: r.PayloadDigest}
-	for _, earlier := range x.byShape[c.Shape] {
+	for _, earlier := range x.byTool[c.Tool] {
 		if earlier.repeatedBy(c.Facts) {
 			earlier.replace()
 		}
@@ -198,12 +198,12 @@ func (x *Index) request(r *wire.Request, record wire.Record) error {
 	return nil
 }
 
-func (x *Index) add(c *Call) { x.Calls[c.Slot], x.byShape[c.Shape] = c, append(x.byShape[c.Shape], c) }
+func (x *Index) add(c *Call) { x.Calls[c.Slot], x.byTool[c.Tool] = c, append(x.byTool[c.Tool], c) }
 
 func (x *Index) remove(c *Call) {
 	delete(x.Calls, c.Slot)
-	if x.byShape[c.Shape] = slices.DeleteFunc(x.byShape[c.Shape], func(other *Call) bool { return other == c }); len(x.byShape[c.Shape]) == 0 {
-		delete(x.byShape, c.Shape)
+	if x.byTool[c.Tool] = slices.DeleteFunc(x.byTool[c.Tool], func(other *Call) bool { return other == c }); len(x.byTool[c.Tool]) == 0 {
+		delete(x.byTool, c.Tool)
 	}
 }
 
