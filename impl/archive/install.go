@@ -52,7 +52,10 @@ func (r *recoverer) installInPlace() error {
 // installInFolder makes a new store. It starts again in a folder that holds an unfinished restore.
 func (r *recoverer) installInFolder() error {
 	return durable.Resumable(r.dir, restoredFile, func() error {
-		if err := cmp.Or(durable.Write(r.path(numberFile), []byte(r.number)), copySecrets(r.from.Backup, r.dir)); err != nil {
+		if err := durable.Write(r.path(numberFile), []byte(r.number)); err != nil {
+			return err
+		}
+		if err := copySecrets(r.from.Backup, r.dir); err != nil {
 			return err
 		}
 		if r.Linked != "" {
@@ -127,7 +130,10 @@ func (r *recoverer) writeArchive(log storage.Reader) error {
 	if !isDamage(err) {
 		return err
 	}
-	if err := cmp.Or(r.keep(target, os.Link), archivefile.Rewrite(r.ctx, log, archive)); err != nil {
+	if err := r.keep(target, os.Link); err != nil {
+		return err
+	}
+	if err := archivefile.Rewrite(r.ctx, log, archive); err != nil {
 		return err
 	}
 	// The file now has every record, and a segment that disagrees with it would pass for a sign of a rollback.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -482,4 +483,17 @@ func TestARepairThatFailsAtItsLastStepLeavesTheDatabase(t *testing.T) {
 	}}, s.Folder, nil)
 	require.ErrorAs(t, err, new(*os.LinkError))
 	require.NoError(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)))
+}
+
+// The archive's name leaves no room for the ending of a file that is kept.
+func TestAnArchiveThatCannotBeKeptIsNotReplaced(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	s.Publish()
+	s.Stop()
+	damaged, far := storetest.Swap(t, s.ArchiveText(), `"execute"`, `"execuTe"`), s.Beside(strings.Repeat("a", 240))
+	s.Write(far, damaged)
+	require.NoError(t, errors.Join(os.Remove(s.File.Name()), os.Symlink(far, s.File.Name())))
+	require.ErrorIs(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)), syscall.ENAMETOOLONG)
+	require.Equal(t, damaged, s.Read(far))
 }
