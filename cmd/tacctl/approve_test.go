@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -69,13 +70,16 @@ func TestApproveTakesAKeyThatLivesElsewhere(t *testing.T) {
 	dir := newGateway(t)
 	require.NoError(t, os.Rename(dir+"/approver.key", "mine.key"))
 	refuses(t, 2, "approve --key absent.key "+waitingCall, "absent.key")
-	invoke(t, "approve "+waitingCall).failed(t, 1, "approver.key")
+	refuses(t, 2, "approve "+waitingCall, "approver.key")
+	write(t, dir+"/approver.key", "garbled")
+	refuses(t, 2, "deny "+waitingCall, "approver.key")
 	prints(t, "approve --key mine.key "+waitingCall, waitingShown, "approved "+waitingCall)
 }
 
 func TestApproveSignsNothingThatItCouldNotShow(t *testing.T) {
 	newGateway(t)
 	invokeWith(t.Context(), "approve "+waitingCall, nil, &stream{before: func(string) error { return errFull }}).failed(t, 2, errFull.Error())
+	invokeWith(t.Context(), "approve "+waitingCall, terminal(t, "y\n"), &stream{before: func(string) error { return errFull }}).failed(t, 2, errFull.Error())
 	prints(t, "log --pending", waitingLine)
 }
 
@@ -121,6 +125,8 @@ func TestApproveFindsTheStoreThatHasTheCall(t *testing.T) {
 	require.Equal(t, outcome{status: 2, stderr: joined(`tacctl: there is no such call in any of your stores: "0-000000"`)}, invoke(t, "approve 0-000000"))
 	prints(t, "approve "+waitingCall, waitingShown, "approved "+waitingCall)
 	require.Equal(t, "operator approve", verdictOn(t, dir))
+	prints(t, "deny "+waitingCall, waitingShown, "denied "+waitingCall)
+	require.Equal(t, "operator deny", verdictOn(t, dir))
 }
 
 func TestApproveNamesAStoreThatItCouldNotSearch(t *testing.T) {
@@ -182,9 +188,10 @@ func TestApproverListsWhoIsEnabled(t *testing.T) {
 	enter(t)
 	w := target.NamedWorld(wire.Ed25519, "a")
 	grants := w.Grants(2)
-	for _, name := range []string{"day", "night"} {
+	for n, name := range []string{"day", "night", "day"} {
+		id := fmt.Sprint(name, n)
 		grants.Approvers = append(grants.Approvers, wire.ApproverGrant{
-			Approver: name, KeyID: name + "-1", Algorithm: wire.Ed25519, PublicKey: target.NamedKey(wire.Ed25519, name).Public().Hex(), Enabled: name == "day",
+			Approver: name, KeyID: id, Algorithm: wire.Ed25519, PublicKey: target.NamedKey(wire.Ed25519, id).Public().Hex(), Enabled: n == 0,
 			Subjects: []string{target.Subject}, Roles: w.Roles, Audiences: []string{w.Audience},
 		})
 	}
@@ -192,7 +199,7 @@ func TestApproverListsWhoIsEnabled(t *testing.T) {
 	addEmptyStore(t, "one")
 	prints(t, "approver")
 	output(t, "submit grants --store "+userStore("one"))
-	prints(t, "approver", `"day"  enabled`, `"night"  revoked`)
+	prints(t, "approver", `"day"  enabled`, `"night"  revoked`, `"day"  revoked`)
 	noticesLostOutput(t, "approver")
 }
 
@@ -245,7 +252,10 @@ func TestApproveWithAKeyOfItsOwnStillAsksAndNeverUsesTheStoresKey(t *testing.T) 
 func TestApproverAddTakesTheRootsKeyFromElsewhere(t *testing.T) {
 	dir := newGateway(t)
 	writeNightKey(t)
-	refuses(t, 2, "approver add night night.pub --root night.key")
+	refuses(t, 1, "approver add night night.pub --root night.key", "rejected")
+	refuses(t, 1, "approver revoke operator --root night.key", "rejected")
+	write(t, "draft", draftPolicy)
+	invoke(t, "policy apply --policy draft --root night.key").failed(t, 1, "rejected")
 	require.NoError(t, os.Rename(dir+"/root.key", "root.key"))
 	prints(t, "approver add night night.pub --root root.key", `added "night"`)
 	require.Contains(t, read(t, dir+"/archive.jsonl"), `"approver":"night"`)
@@ -263,4 +273,35 @@ func TestApproveAndDenyReachTheLastOfManyStores(t *testing.T) {
 		require.Equal(t, "operator "+verdict, verdictOn(t, userStore("z")))
 		require.NoError(t, os.RemoveAll(userStore("z")))
 	}
+}
+
+func TestApproveFailsOnAnApprovalThatIsUsedOrRevoked(t *testing.T) {
+	newGateway(t)
+	invoke(t, "approve "+openCall).failed(t, 1, "has been used")
+	writeNightKey(t)
+	output(t, "approver add night night.pub")
+	output(t, "approve --key night.key "+waitingCall)
+	output(t, "approver revoke night")
+	invoke(t, "approve "+waitingCall).failed(t, 1, "no longer waits")
+}
+
+func TestDenyFailsOnACallThatHasRunInShadow(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", "{tools: {write: 3}, shadow: true}")
+	require.Contains(t, converse(t, "--policy policy", call(1, "write", "{}")).stdout, ran)
+	invoke(t, "deny "+loggedCalls(t, "")[0].ID).failed(t, 1, "has already run")
+	require.Empty(t, loggedCalls(t, "")[0].Verdict)
+}
+
+func TestApproverAddOfAKnownKeyTakesNothingFromThatName(t *testing.T) {
+	dir := newGateway(t)
+	writeNightKey(t)
+	output(t, "keygen --algorithm Ed25519 --out former")
+	output(t, "approver add night former.pub")
+	output(t, "approver add night night.pub")
+	before := read(t, dir+"/archive.jsonl")
+	output(t, "approver add night night.pub")
+	refuses(t, 2, "approver add night former.pub", "not granted again")
+	refuses(t, 1, "approver add operator night.pub", "rejected")
+	require.Equal(t, before, read(t, dir+"/archive.jsonl"))
 }

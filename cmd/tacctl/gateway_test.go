@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -62,8 +64,11 @@ func TestApproverTakesANameAndFilesAsTheyAreWritten(t *testing.T) {
 
 func TestTrustResetTakesAToolsNameAsItIsWritten(t *testing.T) {
 	newGateway(t)
-	for _, name := range []string{"Write", "writ", "read,write", "write.x", "write*", "*", "all", "100%d"} {
+	for _, name := range []string{"Write", "writ", "read,write", "write.x", "write*", "*", "all", "100%d", "fs__write", "fs/write", "fs:write"} {
 		refuses(t, 2, "trust reset "+name, fmt.Sprintf("no policy lists such a tool: %q", name))
+	}
+	for _, name := range []string{" ", " write", "write\n"} {
+		invokeVerbatim(t.Context(), "trust", "reset", name).failed(t, 2, "no policy lists such a tool")
 	}
 	refuses(t, 2, "trust reset read write")
 }
@@ -141,4 +146,80 @@ func TestMCPGivesItsServerEveryArgumentAsItIsWritten(t *testing.T) {
 		require.Equal(t, want, read(t, "arguments"), command)
 		require.NoError(t, os.Remove("arguments"))
 	}
+}
+
+// commandsForOneStore would each succeed on a store of copyGateway, given night.pub.
+var commandsForOneStore = []string{"approver add night night.pub", "approver revoke operator", "policy apply", "policy check", "policy test"}
+
+func TestGatewayCommandsSignAndVouchForNothingOnADatabaseThatIsRolledBack(t *testing.T) {
+	dir := newGateway(t)
+	writeNightKey(t)
+	output(t, "trust")
+	former := read(t, dir+"/store.db")
+	output(t, "deny "+waitingCall)
+	write(t, dir+"/store.db", former)
+	for _, command := range append([]string{"approve " + waitingCall, "deny " + waitingCall, "trust", "trust reset", "log", "log --pending"}, commandsForOneStore...) {
+		refuses(t, 1, command, "rolled back")
+		require.True(t, former == read(t, dir+"/store.db"), command)
+	}
+}
+
+func TestGatewayCommandsDoNotPassOverAStoreThatHasLostItsDatabase(t *testing.T) {
+	dir := newGateway(t)
+	writeNightKey(t)
+	copyGateway(t, userStore("lost"))
+	require.NoError(t, os.Remove(userStore("lost")+"/store.db"))
+	for _, command := range append([]string{"deny 0-000000", "log", "log --pending", "trust", "trust reset"}, commandsForOneStore...) {
+		invoke(t, command).failed(t, 2, userStore("lost"))
+	}
+	prints(t, "approver --store "+dir, `"operator"  enabled`)
+}
+
+func TestGatewayCommandsTakeNoStoreForAnotherByItsNameOrTheWorkingFolder(t *testing.T) {
+	dir := newGateway(t)
+	copyGateway(t, "x/one")
+	copyGateway(t, "y/one")
+	output(t, "approver revoke operator --store x/one")
+	x, err := filepath.Abs("x")
+	require.NoError(t, err)
+	t.Chdir(x)
+	prints(t, "approver --store one", `"operator"  revoked`)
+	t.Chdir(x + "/one")
+	prints(t, "approver", `"operator"  enabled`)
+
+	require.NoError(t, errors.Join(os.Symlink(x+"/one", userStore("x")), os.Symlink(x+"/../y/one", userStore("y"))))
+	t.Chdir(dir)
+	prints(t, "log --pending", waitingLine+`  in "one"`, waitingLine+`  in "x"`, waitingLine+`  in "y"`)
+	for _, command := range commandsForOneStore {
+		refuses(t, 2, command, "you have 3 stores")
+	}
+}
+
+func TestGatewayCommandsNeverLookInTheStoreForAFileThatIsNamed(t *testing.T) {
+	dir := newGateway(t)
+	write(t, dir+"/calls", "[]")
+	for _, command := range []string{
+		"approve " + waitingCall + " --key approver.key", "deny " + waitingCall + " --key approver.key", "approver add night approver.pub",
+		"approver revoke operator --root root.key", "policy apply --root root.key", "policy apply --policy policy.yaml",
+		"policy check --policy policy.yaml", "policy test --policy policy.yaml", "policy test --calls calls",
+	} {
+		cause := "open " + command[strings.LastIndex(command, " ")+1:]
+		refuses(t, 2, command, cause)
+		refuses(t, 2, command+" --store "+dir, cause)
+	}
+}
+
+func TestGatewayCommandsSignWithTheKeyThatALinkNames(t *testing.T) {
+	dir := newGateway(t)
+	writeNightKey(t)
+	write(t, "draft", draftPolicy)
+	require.NoError(t, errors.Join(os.Rename(dir+"/root.key", "kept"), os.Symlink("kept", "root.key"), os.Symlink("night.key", "approver.key")))
+	write(t, dir+"/root.key", "")
+	output(t, "approver add night night.pub --root root.key --store "+dir)
+	for _, verdict := range []string{"approve", "deny"} {
+		output(t, verdict+" --key approver.key --store "+dir+" "+waitingCall)
+		require.Equal(t, "night "+verdict, verdictOn(t, dir))
+	}
+	output(t, "policy apply --policy draft --root root.key --store "+dir)
+	output(t, "approver revoke night --root root.key --store "+dir)
 }

@@ -52,7 +52,10 @@ func TestLogNoticesLostOutput(t *testing.T) {
 }
 
 func TestLogStartsAtTheGivenTime(t *testing.T) {
-	newGateway(t)
+	dir := newGateway(t)
+	for _, file := range []string{"/store.db", "/archive.jsonl", ""} {
+		require.NoError(t, os.Chtimes(dir+file, time.Time{}, time.Unix(1, 0)))
+	}
 	prints(t, "log --since 2026-12-31T12:46:24.007Z", openLine, doneLine)
 	prints(t, "log --pending --since 2026-12-31T12:46:24Z")
 }
@@ -63,6 +66,7 @@ func TestLogReadsADurationOrALocalTime(t *testing.T) {
 			"": {}, "90m": time.Now().Add(-90 * time.Minute), "0s": time.Now(),
 			"2026-12-24":                time.Date(2026, 12, 23, 22, 0, 0, 0, time.UTC),
 			"2026-12-24 18:00":          time.Date(2026, 12, 24, 16, 0, 0, 0, time.UTC),
+			"2026-07-24 18:00":          time.Date(2026, 7, 24, 15, 0, 0, 0, time.UTC),
 			"2026-12-24 18:00:30":       time.Date(2026, 12, 24, 16, 0, 30, 0, time.UTC),
 			"2026-12-24T18:00:00-01:00": time.Date(2026, 12, 24, 19, 0, 0, 0, time.UTC),
 		} {
@@ -91,7 +95,9 @@ func TestLogFindsWhatIsPendingWithoutThePrunedRecords(t *testing.T) {
 	dir := newGateway(t)
 	output(t, "prune --to cold --store "+dir)
 	require.NoError(t, os.RemoveAll("cold"))
-	prints(t, "log --pending", waitingLine)
+	for _, flags := range []string{"", " --since 2026-12-31", " --refused"} {
+		prints(t, "log --pending"+flags, waitingLine)
+	}
 	refuses(t, 1, "log --refused")
 }
 
@@ -108,6 +114,7 @@ func TestLogNamesEachOfSeveralStoresAndOneThatFailsHidesNoOther(t *testing.T) {
 // follows runs a command under a fake clock until it waits, then calls meanwhile, and returns the lines from before and after.
 func follows(t *testing.T, command string, meanwhile func(*testing.T)) (before, after []string) {
 	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(time.Date(2026, 12, 31, 12, 46, 25, 0, time.UTC))) // The last call has just ended.
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
 		stdout, ended := new(stream), make(chan outcome, 1)
@@ -147,6 +154,8 @@ func TestLogAppliesAllOfItsFiltersTogether(t *testing.T) {
 	prints(t, "log --pending --since 2026-12-31", waitingLine)
 	require.Empty(t, loggedCalls(t, "--refused --since 2026-12-31T12:46:24Z"))
 	require.Len(t, loggedCalls(t, "--pending"), 1)
+	before, _ := follows(t, "log --follow --refused --pending", func(*testing.T) {})
+	require.Equal(t, []string{waitingLine}, before)
 }
 
 func TestLogFollowsFromTheGivenTime(t *testing.T) {
@@ -201,6 +210,7 @@ func TestLogListsAndFollowsEachOfManyStores(t *testing.T) {
 func TestLogFollowsTheOtherStoresWhenOneFailsAndSaysSoAtOnce(t *testing.T) {
 	newGateway(t)
 	addBrokenStore(t, "broken")
+	addBrokenStore(t, "z")
 	synctest.Test(t, func(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())
 		defer interrupt()
@@ -208,12 +218,51 @@ func TestLogFollowsTheOtherStoresWhenOneFailsAndSaysSoAtOnce(t *testing.T) {
 		go func() { status <- run(ctx, []string{"log", "--follow", "--refused"}, nil, stdout, stderr) }()
 		synctest.Wait()
 		require.Contains(t, stderr.String(), "tacctl: warning: no longer following "+userStore("broken")+": ")
+		require.Contains(t, stderr.String(), "tacctl: warning: no longer following "+userStore("z")+": ")
 		require.Empty(t, status, stderr.String())
 		output(t, "deny "+waitingCall)
 		time.Sleep(guard.IdleTime)
 		interrupt()
 		require.Equal(t, 1, <-status, stderr.String())
 		require.Equal(t, 3, strings.Count(stdout.String(), `  in "one"`), stderr.String())
-		require.Contains(t, stderr.String(), "tacctl: "+userStore("broken")+": ")
+		require.Equal(t, 2, strings.Count(stderr.String(), userStore("broken")+": "), "it is named again at the end")
 	})
+}
+
+func TestLogFollowsACallThatHasSinceGrownOlderThanTheDuration(t *testing.T) {
+	newGateway(t)
+	before, after := follows(t, "log --follow --since 3s", func(t *testing.T) {
+		time.Sleep(3 * time.Second)
+		output(t, "deny "+waitingCall)
+	})
+	require.Len(t, before, 4)
+	require.Len(t, after, 1)
+}
+
+func TestLogFollowsACallThatStopsWaitingWhenAnotherIsDenied(t *testing.T) {
+	enterForServers(t)
+	converse(t, "", call(1, "write", `{"path":"a"}`), call(2, "write", `{"path":"./a"}`))
+	id := loggedCalls(t, "")[0].ID
+	before, after := follows(t, "log --follow", func(t *testing.T) { output(t, "deny "+id) })
+	require.Len(t, after, 2)
+	require.Equal(t, strings.Replace(before[1], "waiting", "not run", 1), after[1])
+}
+
+func TestLogThatIsInterruptedBeforeItsListDoesNotEndWithStatus0(t *testing.T) {
+	newGateway(t)
+	ctx, interrupt := context.WithCancel(t.Context())
+	interrupt()
+	for _, command := range []string{"log", "log --refused --json", "log --pending", "trust"} {
+		require.NotZero(t, invokeWith(ctx, command, nil, new(stream)).status, command)
+	}
+}
+
+func TestLogWritesEachLineAtOnceSoThatStoresCannotMixTheirs(t *testing.T) {
+	newGateway(t)
+	for _, command := range []string{"log", "log --json"} {
+		require.Zero(t, invokeWith(t.Context(), command, nil, &stream{before: func(text string) error {
+			require.Regexp(t, `^.+\n$`, text)
+			return nil
+		}}).status)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	_ "time/tzdata"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/stretchr/testify/require"
@@ -20,7 +21,7 @@ import (
 
 // TestMain puts this binary on PATH as tacctl, and as a mock MCP server.
 func TestMain(m *testing.M) {
-	time.Local = time.FixedZone("east", 2*60*60) // so that a local time is not taken for UTC unnoticed
+	time.Local, _ = time.LoadLocation("Europe/Helsinki") // It is never UTC, has summer time, and is in the embedded database.
 	switch filepath.Base(os.Args[0]) {
 	case "tacctl":
 		main()

@@ -2,6 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -60,8 +67,12 @@ func TestMCPAsksASeparateObserver(t *testing.T) {
 	enterForServers(t)
 	writeNightKey(t)
 	write(t, "policy", "tools: {read: 0}")
-	serving(t, "observe --key night.key --policy policy", func(url string) {
-		flags := "--supervised=false --store store --policy policy --observer-key night.pub --observer " + url
+	serving(t, "observe --key night.key --policy policy", func(address string) {
+		observer, err := url.Parse(address)
+		require.NoError(t, err)
+		proxy := httptest.NewServer(http.StripPrefix("/tac", httputil.NewSingleHostReverseProxy(observer)))
+		defer proxy.Close()
+		flags := "--supervised=false --store store --policy policy --observer-key night.pub --observer " + proxy.URL + "/tac"
 		require.Contains(t, converse(t, flags, call(1, "read", "{}")).stdout, ran)
 	})
 	require.NoFileExists(t, "store/observer.key")
@@ -85,4 +96,49 @@ func TestMCPStopsWatchingForSignalsWhenItReturns(t *testing.T) {
 	ctx := &endless{Context: context.Background(), done: make(chan struct{})}
 	invokeWith(ctx, "mcp", nil, new(stream)).failed(t, 2, "the server's command is missing")
 	require.Zero(t, ctx.derived.Load())
+}
+
+func TestMCPTakesItsServersCommandAsItIsWritten(t *testing.T) {
+	enterForServers(t)
+	self, err := os.Executable()
+	require.NoError(t, err)
+	for _, dir := range []string{"My Tools", "other"} {
+		require.NoError(t, errors.Join(os.Mkdir(dir, 0o700), os.Symlink(self, dir+"/mockserver")))
+		t.Setenv("PATH", filepath.Join(os.Getenv("HOME"), dir))
+		converse(t, "")
+	}
+	require.Len(t, namesIn(t, userStore("")), 1, "a store is for the command, wherever PATH leads")
+	verbatimOutput(t, "mcp", "--", "My Tools/mockserver")
+}
+
+func TestMCPReadsThePolicyThatIsNamedAtEveryStart(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", "tools: {read: 0}")
+	converse(t, "--supervised=false --store ~/store --policy ~/policy", call(1, "read", "{}"))
+	write(t, "store/policy.yaml", "tools: {write: 0}")
+	refuses(t, 2, "mcp --store store --policy gone -- mockserver", "gone")
+}
+
+func TestMCPReportsWhatItCannotPublishWhenItIsInterrupted(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", "tools: {read: 0}")
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	silence, client := io.Pipe()
+	defer client.Close()
+	in := io.MultiReader(strings.NewReader(joined(call(1, "read", "{}"))), silence)
+	got := invokeWith(ctx, "mcp --supervised=false --store store --policy policy -- mockserver", in, &stream{before: func(string) error {
+		defer interrupt()
+		return os.WriteFile("store/archive.jsonl", []byte("damaged\n"), 0o600)
+	}})
+	require.NotZero(t, got.status, got.stderr)
+}
+
+func TestMCPLeavesItsServerNoSignalIgnored(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", "tools: {read: 0}")
+	write(t, "server", `for s in PIPE TERM HUP; do sh -c "kill -$s \$\$; echo $s"; done > survived; exec mockserver`)
+	got := invokeWith(t.Context(), "mcp --supervised=false --store store --policy policy -- sh server", strings.NewReader(joined(call(1, "read", "{}"))), new(stream))
+	require.Contains(t, got.stdout, ran)
+	require.Empty(t, read(t, "survived"))
 }

@@ -85,8 +85,9 @@ func TestTheGatewayStopsItsServerAtEachSignal(t *testing.T) {
 	}
 }
 
+// The server repeats every signal while the gateway waits for it.
 func TestTheGatewayStopsAServerThatOutlivesItsInput(t *testing.T) {
-	newSite(t, mockPolicy).stops("exec sleep 600", func(c *session) { require.NoError(t, c.Process.Signal(syscall.SIGHUP)) })
+	newSite(t, mockPolicy).stops(`for s in HUP QUIT ABRT INT TERM; do kill -$s $PPID; done; exec sleep 600`, func(c *session) { require.NoError(t, c.Process.Signal(syscall.SIGHUP)) })
 }
 
 func TestTheGatewayOutlivesAClientThatHasGone(t *testing.T) {
@@ -108,4 +109,14 @@ func TestProcessPublishesAndEndsWithStatus2IfItsReaderHasGone(t *testing.T) {
 	command.Stdout = w
 	require.EqualError(t, command.Run(), "exit status 2")
 	require.Contains(t, read(t, "store/archive.jsonl"), `{"plan":`)
+}
+
+func TestTheGatewayGoesOnAfterABrokenPipe(t *testing.T) {
+	newSite(t, mockPolicy).stops("true", func(c *session) {
+		for id := range 3 {
+			require.NoError(t, c.Process.Signal(syscall.SIGPIPE))
+			c.ask(call(2+id, "read", "{}"), ran)
+		}
+		require.NoError(t, c.in.Close())
+	})
 }

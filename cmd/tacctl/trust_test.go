@@ -92,3 +92,16 @@ func TestTrustResetReachesEachStoreThatHasTheToolOrOnlyTheOneNamed(t *testing.T)
 	prints(t, "trust reset --store "+userStore("b"), "every tool starts again from no approval")
 	require.Equal(t, before, read(t, userStore("a")+"/archive.jsonl"))
 }
+
+func TestTrustShowsEachEnvironmentOfAFolderWhateverThatIsCalled(t *testing.T) {
+	enterForServers(t)
+	write(t, "50%done/policy", "tools: {write: 3}")
+	t.Chdir("50%done")
+	for _, account := range []string{"test", "live"} {
+		t.Setenv("ACCOUNT", account)
+		converse(t, "--policy policy", call(1, "write", "{}"))
+		output(t, "approve "+loggedCalls(t, "--pending")[0].ID)
+	}
+	require.Regexp(t, `^("write"  1 of 6 .*/50%done".*\n){2}$`, output(t, "trust"))
+	require.Regexp(t, `^(\{.*/50%done".*\}\n){2}$`, output(t, "trust --json"))
+}

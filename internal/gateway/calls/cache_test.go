@@ -26,9 +26,12 @@ func TestACacheGivesTheIndexBack(t *testing.T) {
 	l.opens(writeA)
 	l.opens(writeA)
 	l.approves(writeB)
+	l.visits(callOf("copy", "a"), clean, gate.Execute)
 	l.grants(func(g *wire.Grants) { g.Approvers[1].Enabled = false })
 	l.setsShadow(true)
 	l.write(takeover("mcp#1"))
+	l.write(receipt(l.requests(Payload([]byte("{}"), callOf("copy", "b"))), vetoed))
+	l.requests(Payload([]byte("{}"), callOf("copy", "c")))
 	l.write(binding(Series, l.next, "call", nil))
 	require.Equal(t, l.Index, Decode(l.cache()))
 }

@@ -205,6 +205,7 @@ func TestCallsAreListedOldestFirst(t *testing.T) {
 	l := logOf(t, supervised)
 	var waiting []wire.Slot
 	for _, file := range []string{"j", "i", "h", "g", "f", "e", "d", "c", "b"} {
+		l.next += 100
 		waiting = append(waiting, l.defers(callOf("write", file)))
 	}
 	open := l.opens(writeA)
@@ -276,4 +277,24 @@ func TestShadowLiftsNoDenialAndRepeatsNoOpenCall(t *testing.T) {
 	decidedBy(t, l.ask(writeB, 3), Open, open)
 	l.write(standingPlan(Series, supervised))
 	require.False(t, l.Shadow, "a plan that does not mention shadow ends it")
+}
+
+func TestACallInTheSameVisitOfAnotherEpisodeIsAnotherCall(t *testing.T) {
+	l := logOf(t, supervised)
+	waiting := l.defers(writeA)
+	l.next = EpisodeVisits
+	open := l.opens(writeA.respelt())
+	require.Equal(t, []wire.Slot{open}, slotsOf(l.Obstacles(writeA, 1, waiting)))
+	l.next = 2 * EpisodeVisits
+	l.denies(writeA.respelt())
+	require.False(t, l.Waits(waiting))
+}
+
+func TestACallThatMayRunIsOpenOnceItIsClaimedWhateverCameBetween(t *testing.T) {
+	l := logOf(t, supervised)
+	slot := l.visits(writeA, clean, gate.Execute)
+	l.write(&wire.Closure{Episode: slot.Episode})
+	l.Index = Decode(l.cache())
+	l.claims(slot, "mcp server")
+	decidedBy(t, l.ask(writeA, 1), Open, slot)
 }

@@ -147,3 +147,28 @@ func TestACallThatAnotherReleaseReadOtherwiseStopsOneThatIsWrittenTheSame(t *tes
 		require.Empty(t, x.Obstacles(Facts{Tool: "move", Exact: "other", Shape: "present", Names: logged.Names}, 1, wire.Slot{}))
 	}
 }
+
+func TestPathsThatSwapLoseOrGainANameLeadToOtherFiles(t *testing.T) {
+	type names = [][]string
+	earlier, later := writeA, writeA
+	earlier.Names = names{{"/l1", "/x"}, {"/l2", "/y"}}
+	for _, later.Names = range []names{
+		{{"/l1", "/y"}, {"/l2", "/x"}}, {{"/l2", "/y"}, {"/l1", "/x"}}, {{"/l1"}, {"/l2", "/y"}}, {{"/l1", "/x"}, {"/l2"}},
+		{{"/l1"}, {"/x", "/l2", "/y"}}, {{"/l1", "/x"}}, nil,
+	} {
+		require.False(t, earlier.SameFiles(later) || later.SameFiles(earlier) || earlier.identical(later) || later.identical(earlier), later.Names)
+	}
+}
+
+func TestTheRulesSawTheAbsoluteNamesAndThePathsOfTheInput(t *testing.T) {
+	for want, f := range map[string]Facts{
+		"": {}, "/a /b /c": {Names: [][]string{{"/a", "a", "/b"}, {"../c", "/c"}}}, "/i /j": {InputPaths: []string{"/i", "/j"}},
+		"/a /i": {Names: [][]string{{"/a"}}, InputPaths: []string{"/i"}},
+	} {
+		paths, recorded := f.in("here").Paths()
+		require.Equal(t, want, strings.Join(paths, " "))
+		require.True(t, recorded)
+		_, recorded = f.Paths()
+		require.False(t, recorded)
+	}
+}

@@ -200,6 +200,8 @@ func TestAWithdrawalIsADenial(t *testing.T) {
 	slot := l.approves(writeA)
 	l.ends(l.claims(slot, "withdrawn by ann"), wire.Failed)
 	decidedBy(t, l.ask(writeA, 0), Denied, slot)
+	l.now = l.now.Add(2 * Lapse)
+	decidedBy(t, l.ask(writeA, 0), Denied, slot)
 	require.Empty(t, l.trust())
 	require.Equal(t, Open, l.stateOf(l.claims(l.approves(writeB), "not withdrawn by ann")))
 }

@@ -129,3 +129,22 @@ func TestEveryFormerKeyStaysRetired(t *testing.T) {
 		former = append(former, "agent"+n, "observer"+n, "ann"+n)
 	}
 }
+
+func TestApprovalsBeyondWhatALevelTakesOutlastAnotherApproversKey(t *testing.T) {
+	l := logOf(t, supervised)
+	for _, approver := range []string{"ann", "bob"} {
+		for range 9 {
+			l.earns(approver, writeA)
+		}
+	}
+	l.grants(func(g *wire.Grants) { g.Approvers[0].Enabled = false })
+	require.Equal(t, []string{"write in here: 9"}, l.trust())
+}
+
+func TestAnApproverWhoseTrustIsGoneStillLosesUnusedApprovals(t *testing.T) {
+	l := logOf(t, supervised)
+	slot := l.approves(writeA)
+	l.write(binding(Series, l.next, ResetOperation, nil))
+	l.grants(func(g *wire.Grants) { g.Approvers[0].Enabled = false })
+	require.Equal(t, Replaced, l.stateOf(slot))
+}

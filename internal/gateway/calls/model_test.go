@@ -222,6 +222,9 @@ func TestAllFactsOfALargeCallComeThroughItsPayloadAndTheCache(t *testing.T) {
 		name := fmt.Sprintf("/Z\n%d %s", 120-n, strings.Repeat("x", 200))
 		f.Names, f.Files, f.Place.Folders = append(f.Names, []string{name, name}), append(f.Files, name), append(f.Place.Folders, name)
 	}
+	f.InputPaths = f.Files
+	made := FactsOf(policy.Call{}, f.Place, policy.Resolved{Names: f.Names, InputPaths: f.InputPaths, Files: f.Files})
+	require.Equal(t, Facts{Exact: made.Exact, Shape: made.Shape, Place: f.Place, Names: f.Names, InputPaths: f.InputPaths, Files: f.Files}, made)
 	l := logOf(t, supervised)
 	slot := l.approves(f)
 	for _, x := range []*Index{l.Index, Decode(l.cache())} {

@@ -123,6 +123,18 @@ func TestTrustIsTakenBackEveryTimeAndInEveryPlace(t *testing.T) {
 			l.defers(writeB)
 			l.says("bob", wire.Deny, replaced)
 		}, others},
+		"withdrawal in a slot of its own": {func(l *testLog) {
+			withdrawal := binding(Series, l.next+1, Withdrawal+"bob", nil)
+			withdrawal.Resource = l.Calls[l.approves(writeB)].ID()
+			l.write(withdrawal)
+		}, others},
+		"violation in shadow": {func(l *testLog) {
+			l.setsShadow(true)
+			l.write(takeover("mcp#0"))
+			l.visits(moveA, violation, gate.Block)
+			l.setsShadow(false)
+			l.write(takeover("mcp#0"))
+		}, nil},
 		"violation":        {func(l *testLog) { l.visits(moveA.in("new"), violation, gate.Block) }, nil},
 		"vetoed violation": {func(l *testLog) { l.visits(moveA, wire.Observation{PropertyVeto: true}, gate.Block) }, nil},
 	} {
