@@ -1,14 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/exit"
+	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/guard"
 )
 
@@ -31,10 +34,6 @@ func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
 		Example: "  tacctl " + string(verdict) + " 12-4be1a0",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			key, err := optionalKey(keyFile)
-			if err != nil {
-				return err
-			}
 			store, err := storeWith(cmd, dir, args[0])
 			if err != nil {
 				return err
@@ -43,6 +42,10 @@ func verdictCommand(verdict wire.Verdict, done, short string) *cobra.Command {
 				call, err := guard.Find(cmd.Context(), s, args[0])
 				if err != nil {
 					return err
+				}
+				key, err := wire.ReadPrivateKey(cmp.Or(keyFile, filepath.Join(s.Dir(), folder.ApproverKey+".key")))
+				if err != nil {
+					return fmt.Errorf("reading the approver's key: %w", err)
 				}
 				if err := confirm(cmd, call.Exact(), string(verdict)+" this call?"); err != nil {
 					return err

@@ -287,10 +287,19 @@ func TestApproveFailsOnAnApprovalThatIsUsedOrRevoked(t *testing.T) {
 
 func TestDenyFailsOnACallThatHasRunInShadow(t *testing.T) {
 	enterForServers(t)
-	write(t, "policy", "{tools: {write: 3}, shadow: true}")
-	require.Contains(t, converse(t, "--policy policy", call(1, "write", "{}")).stdout, ran)
-	invoke(t, "deny "+loggedCalls(t, "")[0].ID).failed(t, 1, "has already run")
-	require.Empty(t, loggedCalls(t, "")[0].Verdict)
+	write(t, "policy", "{tools: {read: 0, write: 3}, shadow: true}")
+	converse(t, "--policy policy", call(1, "write", "{}"), call(2, "read", "{}"))
+	invokeWith(t.Context(), "mcp --policy policy -- mockserver received", strings.NewReader(joined(call(3, "write", `{"answer":"lost"}`))),
+		&stream{before: func(string) error { return errFull }})
+	calls := loggedCalls(t, "")
+	require.Len(t, calls, 3)
+	require.Equal(t, "indeterminate", calls[2].Ending)
+	for _, verdict := range []string{"approve ", "deny "} {
+		invoke(t, verdict+calls[0].ID).failed(t, 1, "has already run")
+		invoke(t, verdict+calls[1].ID).failed(t, 1, "not_approvable")
+	}
+	require.Equal(t, calls, loggedCalls(t, ""))
+	output(t, "deny "+calls[2].ID) // It is still open.
 }
 
 func TestApproverAddOfAKnownKeyTakesNothingFromThatName(t *testing.T) {
@@ -302,6 +311,15 @@ func TestApproverAddOfAKnownKeyTakesNothingFromThatName(t *testing.T) {
 	before := read(t, dir+"/archive.jsonl")
 	output(t, "approver add night night.pub")
 	refuses(t, 2, "approver add night former.pub", "not granted again")
-	refuses(t, 1, "approver add operator night.pub", "rejected")
+	refuses(t, 2, "approver add operator night.pub", "listed twice")
 	require.Equal(t, before, read(t, dir+"/archive.jsonl"))
+}
+
+func TestAViolationTakesNoVerdict(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", draftPolicy)
+	converse(t, "--policy policy", call(1, "write", `{"path":"/etc/a"}`))
+	for _, verdict := range []string{"approve ", "deny "} {
+		invoke(t, verdict+loggedCalls(t, "")[0].ID).failed(t, 1, "not_approvable")
+	}
 }

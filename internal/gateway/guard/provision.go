@@ -12,6 +12,7 @@ import (
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/access"
+	"github.com/tac/tac/internal/exit"
 	"github.com/tac/tac/internal/folder"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
@@ -47,7 +48,7 @@ func submit(ctx context.Context, s *consumer.Store, key *wire.PrivateKey, body w
 	}
 	answer, err := s.Submit(ctx, envelope, payload)
 	if err == nil && !answer.Held() {
-		return fmt.Errorf("the store answers the %s with %s", body.Kind(), answer)
+		return exit.Fail(fmt.Errorf("the store answers the %s with %s", body.Kind(), answer))
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/gate"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/gateway/calls"
 	"github.com/tac/tac/internal/gateway/policy"
@@ -30,6 +31,8 @@ func (b *book) decide(ctx context.Context, d *dispatch.Dispatcher, key *wire.Pri
 	switch c := b.Calls[call.Slot]; {
 	case call.Ending != "" && call.Verdict == wire.Approve:
 		err = errTooLate
+	case c == nil && call.Decision != gate.Execute && call.Ending != "": // The store would take a verdict that has no effect.
+		err = errors.New("it has already run, in shadow")
 	case c == nil: // The store says why it takes no verdict.
 	case verdict != wire.Deny:
 		err = b.checkApprovable(ctx, c, call, now)
