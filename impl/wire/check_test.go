@@ -22,7 +22,9 @@ func TestARepeatedRoleIsFoundAtAnyDistance(t *testing.T) {
 	for later := range distinct {
 		for _, role := range distinct[:later] {
 			w.Roles = slices.Replace(slices.Clone(distinct), later, later+1, role)
-			for _, body := range []wire.Signable{w.Plan(w.Compliant("e", 1, 0)), w.Series("s", 1)} {
+			plan, series := w.Plan(w.Compliant("e", 1, 0)), w.Series("s", 1)
+			plan.Admission, series.Version, series.Shadow = later%2 == 0, int64(later), new(later%3 == 0)
+			for _, body := range []wire.Signable{plan, series} {
 				_, err := wire.Sign(w.Root, body)
 				require.EqualError(t, err, fmt.Sprintf("malformed: %s.roles: %q is listed twice", body.Kind(), role))
 			}
@@ -67,8 +69,9 @@ func TestEveryProposalOfAPlanIsChecked(t *testing.T) {
 
 func TestNoVisitMayNameAnotherRole(t *testing.T) {
 	w := target.NewWorld(wire.Ed25519, "a")
-	for visit := range 3 {
-		plan := w.Plan(w.Compliant("e", 3, 0))
+	for n := range 12 {
+		visit, plan := n/4, w.Plan(w.Compliant("e", 3, 0))
+		plan.Admission, plan.Shadow = n&1 > 0, new(n&2 > 0)
 		plan.Visits[visit]["b"] = plan.Visits[visit]["a"]
 		_, err := wire.Sign(w.Root, plan)
 		require.ErrorContains(t, err, fmt.Sprintf("plan.visits[%d]: names a role", visit))

@@ -42,6 +42,8 @@ func TestTheLastOfManyGrantsIsCheckedAgainstAllBeforeIt(t *testing.T) {
 		{"agents", "public_key", &g.Agents[last].PublicKey, g.Agents[0].PublicKey},
 		{"observers", "key_id", &g.Observers[last].KeyID, g.Agents[0].KeyID},
 		{"observers", "public_key", &g.Observers[last].PublicKey, g.Observers[last].PublicKey + "00"},
+		{"observers", "public_key", &g.Observers[last].PublicKey, g.Observers[0].PublicKey},
+		{"approvers", "public_key", &g.Approvers[last].PublicKey, g.Approvers[0].PublicKey},
 		{"approvers", "public_key", &g.Approvers[last].PublicKey, g.Observers[last].PublicKey},
 	} {
 		valid := *c.field
