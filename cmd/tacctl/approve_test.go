@@ -323,3 +323,17 @@ func TestAViolationTakesNoVerdict(t *testing.T) {
 		invoke(t, verdict+loggedCalls(t, "")[0].ID).failed(t, 1, "not_approvable")
 	}
 }
+
+func TestAVerdictAsksFirstAtEveryLevel(t *testing.T) {
+	enterForServers(t)
+	write(t, "policy", "{tools: {read: 0, write: 3}, ask: [read]}")
+	converse(t, "--policy policy", call(1, "read", "{}"), call(2, "write", "{}"))
+	calls := loggedCalls(t, "--pending")
+	require.Len(t, calls, 2)
+	for _, waiting := range calls {
+		for _, verdict := range []string{"approve ", "deny "} {
+			require.Contains(t, answering(t, "n", verdict+waiting.ID).stderr, "nothing was signed")
+		}
+	}
+	require.Equal(t, calls, loggedCalls(t, "--pending"))
+}

@@ -305,3 +305,13 @@ func TestCheckRepairsALostDatabaseAndSaysWhatMayBeMissing(t *testing.T) {
 	write(t, "store/root.pub", read(t, "store/consumer.pub"))
 	require.Empty(t, recovers(t, "check --store store --repair --backup backup", "(kept .*\n)*repaired to record 5", agreeOn5))
 }
+
+func TestCheckTakesNoBackupForConsentToALoss(t *testing.T) {
+	newBackup(t)
+	require.NoError(t, errors.Join(os.Remove("store/store.db"), os.Remove("store/archive.jsonl")))
+	before := snapshot(t)
+	for _, flags := range []string{"", " --dry-run", " --root root.pub"} {
+		refuses(t, 1, "check --store store --repair --backup backup"+flags, "--accept-loss")
+	}
+	require.Equal(t, before, snapshot(t))
+}

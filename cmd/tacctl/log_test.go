@@ -266,3 +266,21 @@ func TestLogWritesEachLineAtOnceSoThatStoresCannotMixTheirs(t *testing.T) {
 		}}).status)
 	}
 }
+
+func TestLogListsTheEntriesThatHaveNoArguments(t *testing.T) {
+	s := newSite(t, `{tools: {read: 0, write: 1}, rules: [{name: no-secrets, kind: norm, when: 'paths.exists(p, p.endsWith(".env"))'}]}`)
+	c := s.start()
+	c.ask(call(1, "write", "{}"), refused)
+	c.ask(call(2, "write", "{}"), ran)
+	c.send(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}`)
+	c.ask(call(3, "read", `{"path":".env"}`), refused)
+	c.end()
+	store := " --store " + s.path("store")
+	for _, field := range []string{`"doubts":`, `"withheld":true`} {
+		require.Contains(t, output(t, "log --json"+store), field)
+	}
+	for _, flags := range []string{"", " --json", " --since 1h"} {
+		require.Equal(t, 4, strings.Count(output(t, "log"+flags+store), "\n"), flags)
+	}
+	require.Contains(t, output(t, "log --refused"+store), "no-secrets")
+}

@@ -41,6 +41,9 @@ func TestMCPKeepsAStoreUnsupervisedForLife(t *testing.T) {
 	require.Contains(t, converse(t, flags+" --supervised=false", call(1, "write", "{}")).stdout, "above_ceiling")
 	require.Contains(t, converse(t, flags, call(1, "write", "{}")).stdout, ran, "the blocked call has earned level 1")
 	refuses(t, 2, "mcp --supervised "+flags+" -- mockserver received", "for life")
+	observer := httptest.NewServer(http.NotFoundHandler())
+	defer observer.Close()
+	refuses(t, 2, "mcp --supervised "+flags+" --observer-key store/observer.pub --observer "+observer.URL+" -- mockserver received", "for life")
 }
 
 func TestMCPRefusesWrongSettingsBeforeItMakesAStore(t *testing.T) {

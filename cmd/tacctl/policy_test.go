@@ -222,3 +222,16 @@ func TestPolicyApplySignsTheVeryTextThatItHasShown(t *testing.T) {
 	require.Contains(t, got.stdout, "as  shown")
 	require.Contains(t, output(t, "policy show"), "as  shown")
 }
+
+func TestPolicyTestTakesNoOutcomeForAnother(t *testing.T) {
+	enter(t)
+	write(t, "draft", "{tools: {a: 0, b: 0, c: 0, d: 0, e: 1}, ask: [c], rules: [{name: n, kind: norm, tools: [a], when: 'true'}, {name: v, kind: veto, tools: [b], when: 'true'}]}")
+	outcomes := map[string]string{"a": "violation", "b": "veto", "c": "ask", "d": "level 0", "e": "level 1"}
+	for tool, gets := range outcomes {
+		for _, expected := range outcomes {
+			write(t, "calls", "[{tool: "+tool+", expect: "+expected+"}]")
+			got := invoke(t, "policy test --policy draft --calls calls")
+			require.Equal(t, gets == expected, got.status == 0, "%+v", got)
+		}
+	}
+}

@@ -36,6 +36,9 @@ func recovers(t *testing.T, command string, want ...string) string {
 	got := invoke(t, command)
 	require.Equal(t, 0, got.status, got.stderr)
 	require.Regexp(t, `^(records \d+ to \d+ from .*\n)+`+joined(want...)+"$", got.stdout, got.stderr)
+	for _, kept := range regexp.MustCompile(`(?m)^kept (.*)`).FindAllStringSubmatch(got.stdout, -1) {
+		require.FileExists(t, kept[1])
+	}
 	return got.stderr
 }
 
@@ -133,8 +136,11 @@ func TestRestoreAndRepairNoticeLostOutput(t *testing.T) {
 const hadLost = "claims wait for `tacctl release`: the database had lost records, .*"
 
 func TestRestoreRollsANodeOnPostgreSQLForward(t *testing.T) {
-	newNodeBehind(t)
-	recovers(t, "restore --store node --archive store", "restored to record 5, from a database that ended at 1", hadLost)
+	for _, archives := range []string{"store", "node --archive store"} {
+		newNodeBehind(t)
+		recovers(t, "restore --store node --archive "+archives, "restored to record 5, from a database that ended at 1", hadLost)
+		require.Regexp(t, "^released; ", output(t, "release --store node"))
+	}
 }
 
 func TestRecoveryPrintsWhatDidNotFit(t *testing.T) {
@@ -171,6 +177,9 @@ func TestRestoreReadsEachOfItsArchives(t *testing.T) {
 	for _, archives := range []string{"store short short,er", "short store short,er", "short short,er store"} {
 		recovers(t, restoreNew+"--dry-run --archive "+strings.ReplaceAll(archives, " ", " --archive "),
 			"nothing has changed; the store would be restored to record 9, from a backup that ended at 1")
+	}
+	for _, flag := range []string{"--link", "--trust-export", "--accept-loss", "--repair", "--root root.pub"} {
+		require.Contains(t, invoke(t, restoreNew+"--dry-run --archive short --archive store "+flag).stdout, "restored to record 9", flag)
 	}
 }
 

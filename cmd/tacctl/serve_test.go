@@ -107,6 +107,8 @@ func TestServeRefusesWrongSettings(t *testing.T) {
 func TestServeSpeaksTLS(t *testing.T) {
 	enterForServers(t)
 	createStore(t, "a")
+	t.Setenv("SSLKEYLOGFILE", "session-keys")
+	defer require.NoFileExists(t, "session-keys")
 	lender := httptest.NewTLSServer(nil) // It lends its certificate, and a client that trusts it.
 	defer lender.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)

@@ -162,7 +162,9 @@ func TestSignRefusesAControllerThatNoStoreCouldRun(t *testing.T) {
 	const rule = `"rule":"tac"`
 	unadmitted := s.plan()
 	unadmitted.Admission = false
-	for _, body := range []wire.Signable{s.plan(), unadmitted, s.Series("s", 4)} {
+	shadowPlan, shadowSeries := s.plan(), s.Series("s", 4)
+	shadowPlan.Shadow, shadowSeries.Shadow = new(true), new(true)
+	for _, body := range []wire.Signable{s.plan(), unadmitted, shadowPlan, s.Series("s", 4), shadowSeries} {
 		s.refuses("", body, "beta", rule, rule+`,"beta":["0","1/2","1/4","3/4"]`)
 		s.refuses("", body, "beta", rule, `"rule":"static","beta":["0","1/2","1/4","3/4"]`)
 		s.refuses("", body, "window", rule, rule+`,"window":null`)

@@ -34,6 +34,10 @@ func TestStatusPrintsEachCountOfAnEpisodeInItsColumn(t *testing.T) {
 	require.Equal(t, lines{"x\t1\t4\t3\t2\ttrue", "y\t0\t0\t0\t0\tfalse"}, describeEpisodes("", []consumer.Summary{
 		{Episode: "x", Frontier: 1, Requests: 4, Receipts: 3, Indeterminate: 2, Closed: true}, {Episode: "y"},
 	})[2:])
+	for bits := range 32 {
+		e := consumer.Summary{Frontier: bits & 1, Requests: bits & 2, Receipts: bits & 4, Indeterminate: bits & 8, Closed: bits >= 16}
+		require.Len(t, describeEpisodes("", []consumer.Summary{e}), 3, "%+v", e)
+	}
 }
 
 func TestStatusExplainsAnEpisode(t *testing.T) {
@@ -96,6 +100,7 @@ func TestStatusNamesTheReceiptsThatAVisitLacks(t *testing.T) {
 		{6, 6, false, false, "b c", lines{lacks}},
 		{6, 6, false, false, "c", lines{"visit 2 lacks the receipt of: c"}},
 		{6, 6, false, true, "", lines{"its plan says shadow: decisions are not enforced"}},
+		{7, 7, false, true, "b c", lines{"its plan says shadow: decisions are not enforced", lacks}},
 		{6, 6, true, false, "b c", lines{closed}},
 		{7, 6, true, false, "b c", lines{closed, lacks}},
 		{0, 7, true, false, "b c", lines{closed, lacks}},
