@@ -1046,6 +1046,14 @@
     archive.Backup: folder.IsNode(s.Dir()) => false
   property: impl/archive/TestAStoreThatIsRestoredFromOneNodeWithholds
 
+- id: older-copy
+  area: recovery
+  clause: R4
+  summary: A copy that is behind another archive is taken to show where the log ends.
+  mutant: |
+    recovery.tree.staleness: Sequence: t.published() => left out
+  property: recovery-plans
+
 - id: published-remembered
   area: recovery
   clause: R1

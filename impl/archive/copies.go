@@ -147,8 +147,12 @@ func (v *survey) addSegments(archive storage.Archive) (map[int]archivefile.Segme
 			return segment.Read(archive, func(lines io.Reader) error { return v.readLines(lines, &seen, each) })
 		}
 		if _, shared := archive.(pruneFolder); shared {
-			if _ = read(func(wire.Record) error { return nil }); seen.sealed.Sequence == 0 {
-				continue // It may be another store's.
+			// Without a seal of this store's it may be another's. If it cannot be read, it may as well be this one's.
+			if unread := read(func(wire.Record) error { return nil }); seen.sealed.Sequence == 0 {
+				if unread != nil {
+					v.floors = append(v.floors, recovery.Floor{Name: fmt.Sprintf("the segment %s (%v)", segment.Name, unread), Sequence: segment.Last, Soft: true})
+				}
+				continue
 			}
 		}
 		added[len(v.sources)] = segment

@@ -146,7 +146,8 @@ func Migrate(ctx context.Context, dir, url string) (int64, error) {
 		return 0, err
 	}
 	last, err := Check(ctx, s)
-	if err := errors.Join(err, s.Close()); err != nil {
+	owner, ownerErr := folder.OwnsArchive(dir)
+	if err := errors.Join(err, ownerErr, s.Close()); err != nil {
 		return 0, err
 	}
 	r, err := newRecoverer(ctx, Sources{Archive: s.Archive().Name()}, dir, dir)
@@ -160,10 +161,22 @@ func Migrate(ctx context.Context, dir, url string) (int64, error) {
 	if r.plan.Last != last {
 		return 0, fmt.Errorf("%w: the server has this store up to record %d, and %s only to %d", consumer.ErrRolledBack, r.plan.Last, dir, last)
 	}
+	if !owner {
+		r.withhold("before it was migrated, another store had taken its archive over\n")
+	}
 	return last, inTurn(
+		r.noteMigration,
 		func() error { return r.installOnServer(url) },
 		func() error { return folder.WriteRemote(dir, url, log.Identity()) },
 		retire,
 		func() error { return folder.RemoveNote(r.path(folder.Archive), folder.Withheld) }, // The server has the reason now.
 	)
+}
+
+// noteMigration tells a restore that is given the far end of the archive's link, and an earlier backup, that there may be other nodes.
+func (r *recoverer) noteMigration() error {
+	if archive := r.path(folder.Archive); isLink(archive) {
+		return folder.AddNote(folder.RealPath(archive), folder.Migrated, "this archive is that of a node on PostgreSQL\n")
+	}
+	return nil
 }

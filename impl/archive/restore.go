@@ -101,9 +101,6 @@ func Restore(ctx context.Context, from Sources, dir string) (Restored, error) {
 	if err := inTurn(r.addArchives, r.addFormerArchive, r.addBackup, r.decide, r.chooseLink); err != nil {
 		return Restored{}, err
 	}
-	if r.ofNode {
-		r.withhold(ofOneNode)
-	}
 	return r.conclude(r.installInFolder)
 }
 
@@ -169,7 +166,7 @@ type recoverer struct {
 	files    []sourceFile
 	former   string // the archive that the backup's store linked to
 	unopened error  // says why there is no database
-	ofNode   bool   // one of the archives is in a node's folder
+	ofNode   bool   // one of the archives is a node's
 	onServer bool
 }
 
@@ -231,7 +228,9 @@ func (r *recoverer) decide() error {
 
 // conclude reports the plan and, unless this is a dry run, installs it.
 func (r *recoverer) conclude(install func() error) (Restored, error) {
-	r.withhold(r.withheld())
+	if r.withhold(r.withheld()); r.ofNode && !r.onServer {
+		r.withhold(ofOneNode)
+	}
 	r.To, r.Plan = r.end.Sequence, r.describe()
 	r.Repaired.Records, r.Repaired.Resubmitted, r.Repaired.Refused = r.plan.Last, r.redone, r.refused()
 	if !r.from.DryRun {

@@ -204,7 +204,7 @@ func TestARollForwardReadsEveryNodesArchiveAndTakesNoneOver(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, archive.Restored{From: 1, To: 6, Withheld: hadLost}, outline(restored))
 		}
-		require.NoError(t, open(t, s, "store").Store.Release(t.Context()))
+		require.NoError(t, open(t, s, "store").Release(t.Context()))
 		require.Equal(t, whole, s.ArchiveText())
 		require.Equal(t, "Copy 3 copy copy2", s.List(filepath.Dir(from.Archive)))
 		s.Restart()
@@ -242,7 +242,7 @@ func TestANodesBackupIsRestoredOnSQLite(t *testing.T) {
 	restored := open(t, s, "new")
 	storetest.RequireRefusal(t, restored.claim(positions[0]), dispatch.Indeterminate)
 	require.ErrorIs(t, s.Claim(positions[1]), consumer.ErrWithheld)
-	require.NoError(t, restored.Store.Release(t.Context()))
+	require.NoError(t, restored.Release(t.Context()))
 	require.NoError(t, restored.claim(positions[1]))
 }
 

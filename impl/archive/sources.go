@@ -67,11 +67,11 @@ func (r *recoverer) addPruneFolder(path string) error {
 // addStoreArchive adds the archive in the store's folder.
 func (r *recoverer) addStoreArchive() error { return r.addArchive(r.path(folder.Archive)) }
 
-// addFormerArchive adds the archive that the backup's store linked to. That may since have been retired, so it counts only
-// beside one that is named. While it is out of reach, nothing shows that the named one is the latest.
+// addFormerArchive adds the archive that the backup's store linked to. That may since have been retired, so by itself
+// it cannot show where the log ends. While it is out of reach, nothing shows that the named one is the latest.
 func (r *recoverer) addFormerArchive() error {
 	link, err := os.ReadFile(filepath.Join(r.from.Backup, linkFile))
-	if r.from.Backup == "" || errors.Is(err, fs.ErrNotExist) || len(r.files) == 0 {
+	if r.from.Backup == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
@@ -80,7 +80,11 @@ func (r *recoverer) addFormerArchive() error {
 	if !folder.Exists(r.former) {
 		r.withhold(fmt.Sprintf("the backup's store published to %s, which may have later records and was not found\n", r.former))
 	}
-	return r.addArchive(r.former)
+	alone := len(r.files) == 0
+	if err = r.addArchive(r.former); alone {
+		r.endings = nil
+	}
+	return err
 }
 
 // addArchive adds an archive's file, unless that is lost, and its segments. If claims were withheld there, they stay so.
@@ -90,7 +94,7 @@ func (r *recoverer) addArchive(path string) (err error) {
 	if last := folder.LastPublished(filepath.Dir(path)); last > 0 && filepath.Base(path) == folder.Archive {
 		r.floors = append(r.floors, recovery.Floor{Name: filepath.Join(filepath.Dir(path), folder.Published), Sequence: last, Soft: true})
 	}
-	if folder.IsNode(filepath.Dir(path)) {
+	if folder.IsNode(filepath.Dir(path)) || folder.Exists(target+folder.Migrated) {
 		r.ofNode = true
 	}
 	if r.segments[target] != nil { // It has been read under another name.

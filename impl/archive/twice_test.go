@@ -2,6 +2,7 @@ package archive_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -73,4 +74,77 @@ func TestARepairReadsTheArchiveThatTheBackupsStoreLinkedTo(t *testing.T) {
 	require.Less(t, storetest.Must(archive.Mend(t.Context(), archive.Sources{DryRun: true}, s.Beside("stale"))).To, s.Last(), "with no backup named")
 	require.NoError(t, storetest.Err(archive.Mend(t.Context(), from, s.Beside("stale"))))
 	storetest.RequireRefusal(t, open(t, s, "stale").claim(p), dispatch.Indeterminate)
+}
+
+func TestAnOlderCopyDoesNotVouchForAnArchiveWhoseEndIsOverwritten(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from := backUp(t, s)
+	s.Write(s.Beside("older"), s.ArchiveText())
+	p := s.Episode("e", 1)[0]
+	s.Publish()
+	legible := s.ArchiveText()
+	require.NoError(t, s.Claim(p))
+	from.Archive, from.Others = s.Beside("newer"), []string{s.Beside("older")}
+	s.Write(from.Archive, legible+strings.Repeat("\x00", len(s.ArchiveText())-len(legible)))
+	storetest.RequireError(t, unrestorable(t, s, from), archive.ErrLoss, "record 5 of the log")
+}
+
+func TestTheArchiveThatABackupsStoreLinkedToCountsWithoutAnyOther(t *testing.T) {
+	s := storetest.OnDisk(t)
+	p := s.Episode("e", 1)[0]
+	s.Publish()
+	s.Stop()
+	require.NoError(t, os.CopyFS(s.Beside("stale"), os.DirFS(s.Folder)))
+	require.NoError(t, os.Remove(s.Beside("stale/archive.jsonl")))
+	s.Restart()
+	s.MoveArchive("far")
+	from := archive.Sources{Backup: backUp(t, s).Backup}
+	require.NoError(t, s.Claim(p))
+	s.Revoke()
+	require.ErrorIs(t, storetest.Err(archive.Mend(t.Context(), from, s.Beside("stale"))), archive.ErrLoss)
+	from.AcceptLoss, from.DryRun = true, true
+	require.Equal(t, s.Last(), storetest.Must(archive.Restore(t.Context(), from, s.Beside("new"))).Repaired.Records)
+}
+
+func TestASegmentThatCannotBeReadInAPrunesFolderShowsThatAnArchiveIsOlder(t *testing.T) {
+	s := storetest.OnDisk(t)
+	p, from := s.Episode("e", 1)[0], backUp(t, s)
+	prune := func() { require.NoError(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold")))) }
+	prune()
+	from.Archive, from.Others = s.Beside("older"), []string{s.Beside("cold")}
+	s.Write(from.Archive, s.ArchiveText())
+	require.NoError(t, s.Claim(p))
+	prune()
+	last := s.Segments()[1]
+	require.NoError(t, os.Truncate(s.Beside("cold/"+last), 20))
+	storetest.RequireError(t, unrestorable(t, s, from), archive.ErrLoss, last)
+}
+
+func TestWhatIsRecoveredFromTheArchiveOfAMigratedStoreWithholds(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	s.CreateStore()
+	s.Publish()
+	s.Stop()
+	require.NoError(t, os.CopyFS(s.Beside("stale"), os.DirFS(s.Folder)))
+	s.Restart()
+	far := s.MoveArchive("far")
+	from := archive.Sources{Backup: backUp(t, s).Backup, Archive: far, DryRun: true}
+	s.Stop()
+	require.Empty(t, storetest.Must(archive.Restore(t.Context(), from, s.Beside("new"))).Withheld)
+	require.NoError(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, url)))
+	require.NoError(t, open(t, s, "store").Withheld(t.Context()))
+	require.Contains(t, storetest.Must(archive.Restore(t.Context(), from, s.Beside("new"))).Withheld, "other nodes")
+	require.Contains(t, storetest.Must(archive.Mend(t.Context(), archive.Sources{Archive: s.Folder}, s.Beside("stale"))).Withheld, "other nodes")
+}
+
+func TestEveryNodeOfAStoreThatHadLostItsArchiveToAnotherWithholds(t *testing.T) {
+	s, url := storetest.WithServer(t)
+	s.CreateStore()
+	s.Publish()
+	s.MoveArchive("far")
+	require.NoError(t, storetest.Err(archive.Restore(t.Context(), backUp(t, s), s.Beside("new"))))
+	s.Stop()
+	require.NoError(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, url)))
+	require.NoError(t, os.Remove(s.File.Name())) // The node then has an archive of its own.
+	require.ErrorIs(t, open(t, s, "store").Withheld(t.Context()), consumer.ErrWithheld)
 }

@@ -18,6 +18,7 @@ import (
 const (
 	Withheld = ".withheld" // says why the store gives out no claim
 	Refused  = ".refused"  // lists the records that were given up
+	Migrated = ".migrated" // says at the far end of a link that the archive has become a node's
 )
 
 func notePaths(archive, note string) []string {

@@ -107,14 +107,27 @@ func (t tree) missingIntent(lost []Loss, floors []Floor) *Refusal {
 	return nil
 }
 
-// staleness refuses unless one of these sources shows where the log ends, for each of the floors.
+// staleness refuses unless one of these sources shows where the log ends, for each of the floors. A source that is
+// behind what any archive has published is an older copy, and shows nothing.
 func (t tree) staleness(sources []Source, floors []Floor) *Refusal {
-	for _, f := range append(slices.Clip(floors), Floor{Name: "the log"}) {
+	for _, f := range append(slices.Clip(floors), Floor{Name: "the log", Sequence: t.published(), Soft: true}) {
 		if !slices.ContainsFunc(sources, func(s Source) bool { return t.reaches(s, f) }) {
 			return refuse(Stale, "no archive or database at hand goes on from record %d of %s, so later effects would be unknown", f.Sequence, f.Name)
 		}
 	}
 	return nil
+}
+
+// published returns the highest number of a record that is on a branch and in an archive.
+func (t tree) published() (last int64) {
+	for _, s := range t.sources {
+		for _, r := range s.Records {
+			if s.Role == Archive && t.nodes[r.ID].rooted {
+				last = max(last, r.Sequence)
+			}
+		}
+	}
+	return last
 }
 
 // reaches reports whether a source is current, is at least as long as the floor, and has not forked from it.

@@ -109,7 +109,7 @@ func TestDecideGivesThesePlansAndRefusals(t *testing.T) {
 			"d[0]×2 redo:a[1] redo:a2[1] redo:a[2] redo:a2[2] astray:a astray:a2"},
 		{"below-a-soft-floor", "a " + abc + "; d " + abc + "; _soft 3-", recovery.Repair, "stale: " + fmt.Sprintf(stale, 3, "soft")},
 		{"backup-alone", "b " + abc + "; _backup 2c", recovery.Repair, "stale: " + fmt.Sprintf(stale, 2, "backup")},
-		{"copy-alone", "b " + abc, recovery.AcceptLoss, "b[0]×3 withhold " + fmt.Sprintf(stale, 0, "the log")},
+		{"copy-alone", "b " + abc, recovery.AcceptLoss, "b[0]×3 withhold " + fmt.Sprintf(stale, 2, "the log")},
 		{"archive-behind", "a E0a^ M1ba; b " + abc + "; _seal 1b; _backup 2c", recovery.Repair, "stale: " + fmt.Sprintf(stale, 2, "backup")},
 		{"archive-on-a-fork", "a E0a^ M1xa M2yx; b " + abc + "; _backup 2c", recovery.Repair, "stale: " + fmt.Sprintf(stale, 2, "backup")},
 		{"archive-on-a-lost-fork", "a E0a^ M1xa M2yx M3zw; b " + abc + "; _backup 2c", recovery.Repair, "stale: " + fmt.Sprintf(stale, 2, "backup")},

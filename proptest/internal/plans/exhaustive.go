@@ -18,7 +18,7 @@ const (
 
 // Enumerate checks every combination for a log of n records, and returns how many there are.
 func Enumerate(ctx context.Context, n int) (count int, err error) {
-	for _, layout := range []string{plain, sealer, node, witnessed} {
+	for _, layout := range []string{plain, sealer, node, witnessed, overwritten} {
 		for _, s := range states(sealed + 1) {
 			checked, err := enumerate(ctx, n, layout, s)
 			if count += checked; err != nil {
@@ -31,7 +31,7 @@ func Enumerate(ctx context.Context, n int) (count int, err error) {
 
 // Cases are a few slices of the enumeration that are quick enough to run for each mutant.
 func Cases() (cases []check.Case) {
-	for i, layout := range []string{sealer, node, plain, witnessed} {
+	for i, layout := range []string{sealer, node, plain, witnessed, overwritten} {
 		cases = append(cases, check.Case{Name: "all-" + layout, Run: func(ctx context.Context, _ string) error {
 			_, err := enumerate(ctx, Short-1, layout, states(sealed + 1)[min(i, 1)])
 			return err
@@ -117,12 +117,14 @@ func (w *world) checkSafety(plan recovery.Plan, consent recovery.Consent) error 
 	if err != nil {
 		return err
 	}
-	blind, hasArchive := plan.Blind != "", len(w.sources[archive].Records) > 0
+	blind, hasArchive := plan.Blind != "", len(w.sources[archive].Records) > 0 && w.sources[archive].Current
 	switch {
 	case blind && (consent < recovery.AcceptLoss || !plan.Withhold):
 		return check.Violated("it accepts a loss by itself")
 	case !blind && !hasArchive && len(w.sources[database].Records) == 0:
 		return check.Violated("it takes a backup or a segment for the end of the log")
+	case !blind && w.layout == overwritten && w.databaseIsBehind():
+		return check.Violated("it takes an older database for the end of the log")
 	case len(plan.Redo) > 0 && consent < recovery.Repair:
 		return check.Violated("it repairs by itself")
 	}

@@ -77,6 +77,8 @@ const (
 	node   = "node"   // the database is on a server
 	// witnessed is plain, with a file that remembers that the last record was published.
 	witnessed = "witnessed"
+	// overwritten is plain, with damage after the archive's last record that may have swallowed any number of others.
+	overwritten = "overwritten"
 )
 
 // The places of the sources.
@@ -106,7 +108,7 @@ func (w *world) String() string {
 func (w *world) survey() {
 	var known uint64 = 1 << recovery.Start
 	for i, s := range w.states {
-		source := recovery.Source{Current: i == archive || i == database, Records: w.sources[i].Records[:0]}
+		source := recovery.Source{Current: i == archive && w.layout != overwritten || i == database, Records: w.sources[i].Records[:0]}
 		w.written[i] = w.written[i][:0]
 		for _, r := range s.written {
 			shown, damage := recovery.Record{Sequence: r.sequence, ID: r.id, Parent: r.parent, Kind: r.kind}, ""
@@ -157,6 +159,11 @@ func (w *world) holdsWholeLog() bool {
 			return slices.ContainsFunc(s.Records, func(c recovery.Record) bool { return c.ID == r.id && c.Parent != recovery.None && !c.Unsound })
 		})
 	})
+}
+
+// databaseIsBehind reports whether the archive has no damaged record, and has one that the database has never had.
+func (w *world) databaseIsBehind() bool {
+	return w.states[archive].damage == "" && len(w.states[database].written) < len(w.states[archive].written)
 }
 
 func (w *world) forked() bool {
