@@ -180,7 +180,22 @@ func TestARecordHasTheMillisecondOfItsOwnCommit(t *testing.T) {
 }
 
 func TestACheckpointCountsOnlyForItsAudienceRootAndKeyAndForGood(t *testing.T) {
+	requireCheckpointsChecked(t, storetest.InMemory(t))
+}
+
+func TestACheckpointIsCheckedAlikeByAStoreOfTheFirstFormatThatWithholds(t *testing.T) {
 	s := storetest.InMemory(t)
+	identity := s.Identity()
+	identity.Format = 1
+	s.Options.Log, s.File = storage.NewMemoryLog(identity), new(storage.MemoryArchive)
+	s.Restart()
+	s.Install(s.Grants(1))
+	s.Write(s.Path("archive.jsonl.withheld"), "a reason\n")
+	requireCheckpointsChecked(t, s)
+}
+
+func requireCheckpointsChecked(t *testing.T, s *storetest.Site) {
+	t.Helper()
 	var checkpoints [][]byte
 	for i := range 3 {
 		checkpoints = append(checkpoints, s.NewCheckpoint())

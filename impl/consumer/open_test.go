@@ -359,3 +359,25 @@ func TestADatabaseThatCannotBeReachedIsNotAMissingOne(t *testing.T) {
 	require.Error(t, err)
 	require.NotErrorIs(t, err, consumer.ErrNoStore)
 }
+
+func TestAStoreThatIsGivenEverythingWritesNoFileAndCountsAClaimInShadow(t *testing.T) {
+	s := storetest.InMemory(t)
+	s.AddHistory()
+	s.Seal()
+	s.NewCheckpoint()
+	require.Empty(t, s.List(s.Folder))
+	require.Equal(t, 1, s.StatusOf("s#0").Indeterminate)
+	require.Equal(t, storetest.Must(s.Episodes(t.Context()))[1], s.StatusOf("s#0").Summary)
+}
+
+func TestNeitherCreatingNorOpeningRepeatsAPassword(t *testing.T) {
+	for _, address := range []string{"postgres://tac:secret@/tac?host=", "postgres://tac@/tac?password=secret&host="} {
+		s := storetest.New(t)
+		address += s.Parent
+		require.NoError(t, folder.WriteRemote(s.Parent, address, s.Identity()))
+		for _, err := range []error{storetest.Err(consumer.CreateOn(address, s.Folder, s.Root.Public(), "")), storetest.Err(consumer.Open(s.Parent))} {
+			require.ErrorContains(t, err, "PGPASSWORD")
+			storetest.RequireNoSecret(t, err.Error())
+		}
+	}
+}

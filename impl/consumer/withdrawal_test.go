@@ -101,6 +101,8 @@ func TestEveryViolationAndEveryVersionOfAStandingPlanIsArchivedBeforeItsAnswer(t
 			require.NoError(t, s.Deliver(t.Context(), s, p))
 			s.RequirePublished()
 		}
+		require.NoError(t, s.CloseEpisode(t.Context(), plan.Episode))
+		s.RequirePublished()
 	}
 }
 
@@ -117,5 +119,9 @@ func TestNoFailureOfTheArchiveLetsAWithdrawalBeAnswered(t *testing.T) {
 	}
 	s.Write(s.Path("archive.jsonl.withheld"), "a reason\n")
 	s.Install(s.Grants(3))
+	s.RequirePublished()
+	s.Violation("f")
+	s.RequirePublished()
+	require.NoError(t, s.CloseEpisode(t.Context(), "f"))
 	s.RequirePublished()
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/consumer"
+	"github.com/tac/tac/impl/dispatch"
 	"github.com/tac/tac/impl/internal/store"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/storage/pglog"
@@ -28,7 +29,10 @@ func requireReleaseNeedsEveryKeyReplaced(t *testing.T, s *storetest.Site, withho
 		grants := s.Grants(int64(2 + 2*named))
 		for _, id := range []string{"second", "third"} {
 			observer := grants.Observers[0]
-			observer.KeyID, observer.PublicKey = id, target.NamedKey(wire.Ed25519, id).Public().Hex()
+			if id == "third" {
+				observer.Algorithm = wire.MLDSA44
+			}
+			observer.KeyID, observer.PublicKey = id, target.NamedKey(observer.Algorithm, id).Public().Hex()
 			grants.Observers = append(grants.Observers, observer)
 		}
 		s.Install(grants)
@@ -190,4 +194,29 @@ func TestALogThatCanWithholdStillNeedsTheArchiveAndTheNoteWhichAFailedReleaseKee
 	require.NoError(t, errors.Join(os.Remove(s.Path("archive.jsonl.owner")), os.Remove(name), os.MkdirAll(name+"/x", 0o700)))
 	require.ErrorContains(t, s.Release(t.Context()), "store.name")
 	require.Equal(t, "a reason\n", s.Read(s.Path("archive.jsonl.withheld")))
+}
+
+func TestAStoreOrANodeThatIsBehindATakenArchiveWithholdsAndDoesNotTakeItBack(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Revoke()
+	s.Tamper("DELETE FROM log WHERE sequence > 1")
+	for _, name := range []string{"archive.jsonl.owner", "database.json"} {
+		s.Write(s.Path(name), "another\n")
+		require.ErrorIs(t, s.Release(t.Context()), consumer.ErrRolledBack)
+		storetest.RequireError(t, s.Withheld(t.Context()), consumer.ErrWithheld, "taken that over")
+	}
+}
+
+func TestALogThatCanWithholdIsSealedAndItsRollbackIsNoticed(t *testing.T) {
+	s := storetest.InMemory(t)
+	log, options := &withholder{Log: s.Options.Log}, s.Options
+	options.Log, options.Archive = log, s.File
+	opened := storetest.Must(consumer.OpenWith(s.Folder, options))
+	s.OnStop(opened.Close)
+	d := dispatch.New(opened)
+	require.NoError(t, errors.Join(d.Seal(t.Context()), d.Close()))
+	require.Len(t, s.Segments(), 1)
+	storetest.Must(opened.SubmitAll(t.Context(), planOf(s, "e")))
+	log.Log = storage.NewMemoryLog(s.Identity())
+	storetest.RequireError(t, storetest.Err(opened.SubmitAll(t.Context(), planOf(s, "f"))), consumer.ErrRolledBack, "has lost record 2")
 }

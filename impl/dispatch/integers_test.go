@@ -62,6 +62,8 @@ func TestIntegersRefuseWhatTheyCannotDoExactly(t *testing.T) {
 		says   string
 	}{
 		{with(``), "the payload: "},
+		{with(`secret`), "the payload: "},
+		{with(`{"operation":"add","resource":"a","value":"secret"}`), "no 64-bit integer"},
 		{with(`[]`), "the payload: "},
 		{with(`{"operation":"add","resource":"a","value":7,"value":99}`), "the payload: "},
 		{with(`{"operation":"add","resource":"a"}`), "no 64-bit integer"},
@@ -78,6 +80,7 @@ func TestIntegersRefuseWhatTheyCannotDoExactly(t *testing.T) {
 	} {
 		err := sink.Apply(t.Context(), c.effect)
 		require.ErrorContains(t, err, c.says)
+		storetest.RequireNoSecret(t, err.Error())
 		require.NotErrorIs(t, err, dispatch.ErrIndeterminate)
 	}
 	require.Empty(t, storetest.Must(sink.Applied(t.Context())), "the commands")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
@@ -42,6 +44,7 @@ func TestNoFailureBeforeAnEffectLetsItStart(t *testing.T) {
 				err := ways(t, s, never(t))[j](p.Command())
 				require.ErrorContains(t, err, failure.Error(), moment)
 				require.NotErrorIs(t, err, dispatch.ErrIndeterminate, moment)
+				storetest.RequireNoSecret(t, err.Error())
 				s.At("Update 1", func() {})
 				s.Publish()
 			}
@@ -78,7 +81,9 @@ func TestEveryEndingThatIsNotRecordedIsIndeterminate(t *testing.T) {
 		answers := []error{nil, storetest.ErrFault, dispatch.ErrApplied}
 		for j, p := range s.Episode(fmt.Sprint("e", i), len(answers)) {
 			s.Trap("Update 2", func() error { return failure })
-			require.ErrorIs(t, transact(t, s, p, answers[j]), dispatch.ErrIndeterminate)
+			err := transact(t, s, p, answers[j])
+			require.ErrorIs(t, err, dispatch.ErrIndeterminate)
+			storetest.RequireNoSecret(t, err.Error())
 			require.Equal(t, consumer.Indeterminate, state(t, s, p))
 		}
 	}
@@ -147,6 +152,7 @@ func TestNoPermissionAndNoEarlierSuccessSparesADispatchACheck(t *testing.T) {
 				last := strings.LastIndex(sound, `"compliant":true`)
 				s.RewriteArchive(sound[:last] + strings.Replace(sound[last:], "true", "True", 1))
 				storetest.RequireRefusal(t, refused(), dispatch.Diverged)
+				storetest.RequireNoSecret(t, refused().Error())
 				s.RewriteArchive(sound)
 
 				require.NoError(t, ways(t, s, func(dispatch.Effect) { s.RequirePublished() })[i](p.Command()))
@@ -265,4 +271,54 @@ func TestAnIntentThatTheArchiveDoesNotConfirmIsLeftToTheOperator(t *testing.T) {
 			require.Equal(t, consumer.Indeterminate, state(t, s, p), "The archive may hold another dispatch of the slot.")
 		}
 	}
+}
+
+func TestAFailureLeavesASlotAlikeHoweverItWasPermitted(t *testing.T) {
+	for name, permit := range permissions {
+		t.Run(name, func(t *testing.T) {
+			s := storetest.InMemory(t)
+			positions := permit(t, s)
+			ends := func(i int, want string, err error) {
+				require.Equal(t, want, state(t, s, positions[i]), "%v", err)
+				require.Equal(t, want == consumer.Indeterminate, errors.Is(err, dispatch.ErrIndeterminate), "%v", err)
+				storetest.RequireNoSecret(t, err.Error())
+			}
+			s.FailAt("Sync 1")
+			ends(0, "failed", s.Dispatch(positions[0]))
+			for _, answer := range []error{dispatch.ErrIndeterminate, storetest.ErrFault} {
+				ends(1, consumer.Indeterminate, transact(t, s, positions[1], answer))
+			}
+			ends(1, "done", transact(t, s, positions[1], dispatch.ErrApplied))
+			ends(2, "failed", transact(t, s, positions[2], storetest.ErrFault))
+		})
+	}
+}
+
+// altered is a log whose requests come back with another resource.
+type altered struct{ storage.Log }
+
+type alteredSnapshot struct{ storage.Snapshot }
+
+func (l altered) View(work func(storage.Snapshot) error) error {
+	return l.Log.View(func(s storage.Snapshot) error { return work(alteredSnapshot{s}) })
+}
+
+func (s alteredSnapshot) History(episode string, after int64) ([]storage.Entry, error) {
+	entries, err := s.Snapshot.History(episode, after)
+	entries = slices.Clone(entries)
+	for i, e := range entries {
+		if e.Kind == wire.KindRequest {
+			entries[i].Body = bytes.Replace(e.Body, []byte(`"resource":"a"`), []byte(`"resource":"b"`), 1)
+		}
+	}
+	return entries, err
+}
+
+func TestAnAlteredRequestIsNotBlamedOnTheCaller(t *testing.T) {
+	s := storetest.InMemory(t)
+	p := s.Episode("e", 1)[0]
+	s.Publish()
+	s.Options.Log = altered{s.Options.Log}
+	s.Restart()
+	storetest.RequireRefusal(t, s.Claim(p), dispatch.Diverged, "does not find")
 }

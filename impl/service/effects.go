@@ -54,6 +54,7 @@ func (v *service) claim(x *exchange) error {
 		x.outcome, x.reason = "refused", string(refusal.Code)
 		if refusal.Code == dispatch.Unpublished || refusal.Code == dispatch.Diverged {
 			v.logger.Error("a claim was refused", "error", err)
+			refusal.Detail = "the service's log says why" // The store's own text may have paths and records.
 			return reply(x, http.StatusInternalServerError, refusal)
 		}
 		return reply(x, http.StatusConflict, refusal)

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -25,8 +26,11 @@ var errFault = errors.New("the test's own fault, in /a/private/path")
 // An empty token would be the one that a bare "Bearer" shows.
 func TestATokenThatIsEmptyOrMissingStopsTheStart(t *testing.T) {
 	for _, name := range []string{"admin.token", "executor.token"} {
-		for _, text := range []string{"", " \r\n", "missing"} {
+		for i, text := range slices.Repeat([]string{"", " \r\n", "missing"}, 2) {
 			prepare(t, 0, func(t *testing.T, r *running) {
+				if i >= 3 {
+					r.write("database.json", "{}")
+				}
 				if r.write(name, text); text == "missing" {
 					require.NoError(t, os.Remove(filepath.Join(r.dir, name)))
 				}

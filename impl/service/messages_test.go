@@ -12,8 +12,15 @@ import (
 	"github.com/tac/tac/target"
 )
 
-func TestEachRouteTakesItsOwnKindOfMessageAndNoOther(t *testing.T) {
-	serve(t, Options{}, func(_ *testing.T, r *running) {
+func TestEachRouteTakesItsOwnKindOfMessageAndNoOther(t *testing.T) { sendEachKind(t, "") }
+
+func TestAStoreThatWithholdsTakesEachKindOfMessage(t *testing.T) { sendEachKind(t, "a reason\n") }
+
+func sendEachKind(t *testing.T, withheld string) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		if withheld != "" {
+			r.write("archive.jsonl.withheld", withheld)
+		}
 		p, approver, grants := r.Compliant("s#0", 1, 3)[0], target.NewKey(wire.Ed25519), r.Grants(2)
 		p.Payload = nil
 		grants.Approvers = []wire.ApproverGrant{{
@@ -42,7 +49,9 @@ func TestEachRouteTakesItsOwnKindOfMessageAndNoOther(t *testing.T) {
 			}
 			route := "POST /v1/" + m.route
 			if !m.payload {
-				r.expect(route, "", body(m.envelope, "\n\n", m.envelope), 400, "must be one line")
+				for _, end := range []string{"\n", "\r\n", "\n\n"} {
+					r.expect(route, "", body(m.envelope, end, m.envelope), 400, "must be one line")
+				}
 			}
 			for _, spoiled := range [][]byte{body(m.envelope, " \n", nil), body(m.envelope, "\r\r\n", nil), body(nil, " ", m.envelope), body(nil, "\n", m.envelope)} {
 				r.expect(route, "", spoiled, 400, "malformed")
@@ -52,6 +61,12 @@ func TestEachRouteTakesItsOwnKindOfMessageAndNoOther(t *testing.T) {
 				r.expect(route, "a wrong token", body(m.envelope, end, nil), 200, `{"outcome":"duplicate"}`)
 			}
 		}
+		for path, part := range map[string]string{"grants": `"approvers":[{`, "episodes/s%230": `"approvals":[{`, "series/s": "version", "episodes": "s#0"} {
+			_, text := r.do("GET /v1/"+path, executorToken, nil)
+			require.Contains(t, text, part)
+			r.expect("GET /v1/"+path, adminToken, nil, 200, text)
+		}
+		require.NoError(t, r.store.Release(t.Context()))
 		r.expect(strings.Replace(claim, "/e/", "/s%230/", 1), executorToken, nil, 200, `"enforced":true`)
 	})
 }

@@ -173,3 +173,15 @@ func TestAMessageWhoseClientStopsSendingTooSoonChangesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestAFailureIsAnsweredAsOneToAClientThatHasStoppedSending(t *testing.T) {
+	serve(t, Options{}, func(t *testing.T, r *running) {
+		grants, release := target.Sign(r.Root, r.Grants(2)), make(chan error)
+		r.archive.writing.call(func() error { return <-release })
+		c, shut := r.sendLast("POST /v1/grants HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n%s", len(grants), grants)
+		shut()
+		release <- errFault
+		close(release)
+		require.Equal(t, 500, c.status())
+	})
+}

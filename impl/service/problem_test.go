@@ -79,7 +79,7 @@ func TestWithoutASoundArchiveThereIsNoClaimAndNoCheckpoint(t *testing.T) {
 		p := r.Compliant("e", 1, 0)[0]
 		r.decide(p)
 		r.archive.writing.set(errFault)
-		r.expect(claim, executorToken, p.Payload, 500, `"code":"unpublished"`)
+		r.expect(claim, executorToken, p.Payload, 500, `{"code":"unpublished","detail":"the service's log says why","transition":{`)
 		if lines := r.logged("ERROR"); !hasFault(lines) {
 			t.Errorf("the log has %+v", lines)
 		}
@@ -92,7 +92,7 @@ func TestWithoutASoundArchiveThereIsNoClaimAndNoCheckpoint(t *testing.T) {
 		require.NoError(t, err)
 		_, err = file.WriteAt([]byte(`"compliant":fals`), int64(strings.Index(r.published(), `"compliant":true`)))
 		require.NoError(t, errors.Join(err, file.Close()))
-		r.expect(claim, executorToken, p.Payload, 500, `"code":"diverged"`)
+		r.expect(claim, executorToken, p.Payload, 500, `{"code":"diverged","detail":"the service's log says why"`)
 	})
 }
 

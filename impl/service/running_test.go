@@ -26,6 +26,7 @@ import (
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
+	"github.com/tac/tac/internal/storetest"
 	"github.com/tac/tac/target"
 )
 
@@ -175,7 +176,8 @@ type running struct {
 	header   http.Header  // of the last answer
 }
 
-// prepare gives a test a store that has no grants yet. The store seals from segmentBytes on.
+// prepare gives a test a store that has no grants yet. The store seals from segmentBytes on. The test fails if
+// the service logs a token or a payload.
 func prepare(t *testing.T, segmentBytes int64, test func(*testing.T, *running)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &running{World: target.NewWorld(wire.Ed25519, "a"), t: t, dir: t.TempDir(), key: target.NewKey(wire.Ed25519)}
@@ -192,6 +194,7 @@ func prepare(t *testing.T, segmentBytes int64, test func(*testing.T, *running)) 
 			if require.NoError(t, r.store.Close()); t.Failed() {
 				t.Logf("the service's log:\n%s", &r.log)
 			}
+			storetest.RequireNoSecret(t, r.log.String(), adminToken, executorToken)
 		})
 		test(t, r)
 	})
@@ -217,7 +220,7 @@ func (r *running) grant() {
 
 // start returns once the service waits for connections, or has ended.
 func (r *running) start(options Options) {
-	options.Logger = slog.New(slog.NewJSONHandler(&r.log, nil))
+	options.Logger = slog.New(slog.NewJSONHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	ctx, cancel := context.WithCancel(context.Background())
 	r.cancel = cancel
 	ended := make(chan error, 1)
@@ -321,10 +324,15 @@ func (r *running) do(request, token string, body io.Reader) (int, string) {
 	return response.StatusCode, text
 }
 
+// expect checks an answer, and that a request which is refused leaves the log as it was.
 func (r *running) expect(request, token string, body []byte, status int, part string) {
 	r.t.Helper()
+	before := storetest.Must(r.database.Head(r.t.Context()))
 	if got, text := r.do(request, token, bytes.NewReader(body)); got != status || !strings.Contains(text, part) {
 		r.t.Errorf("%s: got %d %.300s, want %d with %s", request, got, text, status, part)
+	}
+	if status/100 == 4 {
+		require.Equal(r.t, before, storetest.Must(r.database.Head(r.t.Context())), request)
 	}
 }
 

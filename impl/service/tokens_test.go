@@ -92,11 +92,11 @@ func TestNoOtherHeaderGivesAccessOrNamesThePeerAndWrongTokensLockNobodyOut(t *te
 func TestOneLinkedSecretForBothTokensIsTheAdmins(t *testing.T) {
 	prepare(t, 0, func(t *testing.T, r *running) {
 		secret := filepath.Join(t.TempDir(), "secret")
-		require.NoError(t, os.WriteFile(secret, []byte("shared\n"), 0o400))
+		require.NoError(t, os.WriteFile(secret, []byte("secret\n"), 0o400))
 		for _, name := range []string{"admin.token", "executor.token"} {
 			require.NoError(t, errors.Join(os.Remove(filepath.Join(r.dir, name)), os.Symlink(secret, filepath.Join(r.dir, name))))
 		}
 		r.start(Options{})
-		r.expect("POST /v1/episodes/e/close", "shared", nil, 404, "unknown_episode")
+		r.expect("POST /v1/episodes/e/close", "secret", nil, 404, "unknown_episode")
 	})
 }

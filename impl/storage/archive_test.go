@@ -104,6 +104,11 @@ func TestALinkedArchiveIsPrivateAndHasItsSegmentsBesideItsTarget(t *testing.T) {
 	require.NoError(t, os.Symlink("target", s.Beside("link")))
 	require.NoError(t, storage.ArchiveFile(s.Beside("link")).AddSegment("a", storetest.Filling("text")))
 	require.Equal(t, "text", s.Read(s.Beside("target.segments/a")))
+	file := storetest.Must(storage.ArchiveFile(s.Beside("link")).Lock())
+	require.NoError(t, errors.Join(file.Replace(storetest.Filling("new")), file.Close()))
+	for name, mode := range map[string]fs.FileMode{"target": 0o600, "target.segments": 0o700, "target.segments/a": 0o600} {
+		require.Equal(t, mode, storetest.Must(os.Stat(s.Beside(name))).Mode().Perm(), name)
+	}
 }
 
 func TestAWriteInsideAFileInMemoryDoesNotLengthenIt(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tac/tac/impl/storage"
 	"github.com/tac/tac/impl/wire"
 )
 
@@ -45,4 +46,21 @@ func TestASealIsNoCheckpoint(t *testing.T) {
 	require.NoError(t, err)
 	_, _, err = ReadCheckpoint(seal, log.root.Public())
 	require.EqualError(t, err, "a seal is no checkpoint")
+}
+
+func TestALargeEnvelopeOfAnyKindNeedsTheSignatureOfARootOfAnyAlgorithm(t *testing.T) {
+	for _, algorithm := range wire.Algorithms() {
+		root, err := wire.GenerateKey(algorithm)
+		require.NoError(t, err)
+		s, err := Open(storage.NewMemoryLog(storage.Identity{Audience: "test", Root: root.Public()}), 10)
+		require.NoError(t, err)
+		for _, kind := range []wire.Kind{wire.KindGrants, wire.KindPlan, wire.KindSeries, wire.KindBinding, wire.KindRequest, wire.KindReceipt, wire.KindApproval} {
+			want := wire.TooLarge
+			if kind.Limit() > 64<<10 {
+				want = wire.BadSignature
+			}
+			_, rejection := s.Prepare(wire.Frame(nil, kind, make([]byte, 64<<10), []byte("signature")), nil)
+			require.Equal(t, want, rejection.Reason, "%s under %s", kind, algorithm)
+		}
+	}
 }

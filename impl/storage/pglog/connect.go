@@ -24,8 +24,9 @@ const (
 )
 
 var (
-	isURL       = regexp.MustCompile(`^postgres(ql)?://`)
-	hasPassword = regexp.MustCompile(`://[^@?]*:[^?]*@|://[^@?]*:[^=]*@|password=`)
+	isURL = regexp.MustCompile(`^postgres(ql)?://`)
+	// hasPassword also matches an escape in the name of a parameter, which could hide that word.
+	hasPassword = regexp.MustCompile(`://[^@?]*:[^?]*@|://[^@?]*:[^=]*@|password *=|[?&][^=]*%`)
 )
 
 // configure reads a URL. No error repeats a password.

@@ -46,6 +46,7 @@ func TestAURLMustBeOneAndHaveNoPassword(t *testing.T) {
 		"postgres://tac@localhost/tac?password=secret", "postgres://tac@localhost/tac?sslpassword=secret",
 		"postgres://:secret@localhost/tac", "postgresql://tac:secret@localhost:1,localhost:2/tac?sslmode=disable", "postgres://tac:a/secret@localhost",
 		"postgres://tac@localhost/tac?sslmode=disable&password=secret&port=1", "postgres://tac@localhost/tac?application_name=a@b&password=secret",
+		"postgres://tac@localhost/tac?pass%77ord=secret", "postgres://tac@localhost/tac?port=1&%70assword=secret", "postgres://tac@localhost/tac?password =secret",
 	} {
 		_, err := connect(url, storage.Identity{})
 		require.ErrorContains(t, err, "PGPASSWORD", url)
@@ -53,7 +54,7 @@ func TestAURLMustBeOneAndHaveNoPassword(t *testing.T) {
 	}
 	_, err := connect("postgres://tac@db.invalid/tac?pool_max_conns=many", storage.Identity{})
 	require.ErrorContains(t, err, "pool_max_conns")
-	unconnected(t, "postgresql://tac@localhost:5432/tac?application_name=a@b")
+	unconnected(t, "postgresql://tac@localhost:5432/tac?application_name=a@b&options=-c%20a%3Db")
 }
 
 func TestOnlyHostsOnThisMachineGoWithoutAVerifiedCertificate(t *testing.T) {

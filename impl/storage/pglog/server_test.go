@@ -260,3 +260,11 @@ func TestARolesTimeOutOfAnIdleSessionDoesNoHarm(t *testing.T) {
 	time.Sleep(overTheLimit)
 	require.NoError(t, add(log, nothing))
 }
+
+func TestTheErrorOfARefusedRowHasNoPayload(t *testing.T) {
+	s := storetest.OnNode(t)
+	require.NoError(t, postgres.Execute(t.Context(), s.URL, "ALTER TABLE tac_log ADD CHECK (kind <> 'request') NOT VALID"))
+	err := s.Run(t.Context(), s, s.Compliant("e", 1, 0))
+	require.ErrorContains(t, err, "check constraint")
+	storetest.RequireNoSecret(t, err.Error())
+}

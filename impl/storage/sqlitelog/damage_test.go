@@ -76,6 +76,7 @@ func TestRecordsTellsAPrunedRecordFromALostOne(t *testing.T) {
 	s.Damage(fmt.Sprint("DELETE FROM log WHERE sequence = ", last+1))
 	from := func(first int64) error { return s.Records(t.Context(), first, func(wire.Record) error { return nil }) }
 	storetest.RequireError(t, from(last), storage.ErrPruned, fmt.Sprint("record ", last, " "))
+	require.ErrorIs(t, from(0), storage.ErrPruned)
 	require.NoError(t, from(last+1))
 }
 

@@ -225,3 +225,36 @@ func TestRecordsGoesOnPastSeveralOfTheLargestPayloads(t *testing.T) {
 	require.NoError(t, f.open().Records(t.Context(), 0, 8, func(wire.Record) error { read++; return nil }))
 	require.Equal(t, 8, read)
 }
+
+func TestEachKindOfRowIsGuardedByItsChecksumAndOutlastsAPrune(t *testing.T) {
+	f := newFilled(t, 0)
+	log := f.open()
+	var want []storage.Entry
+	for i, kind := range []wire.Kind{
+		wire.KindPlan, wire.KindBinding, wire.KindTakeover, wire.KindCredit, wire.KindRequest, wire.KindReceipt,
+		wire.KindApplication, wire.KindApproval, wire.KindIntent, wire.KindResult, wire.KindClosure,
+	} {
+		e := storage.Entry{Sequence: int64(1 + i), Kind: kind, Note: []byte("a"), Body: []byte("a")}
+		want = append(want, e)
+		e.Episode, e.Stream = "e", 1
+		require.NoError(t, log.Update(func(tx storage.Tx) error { return tx.Append(e) }))
+		for _, column := range []string{"note", "body"} {
+			f.Execute(f.path, fmt.Sprintf("UPDATE log SET %s = x'62' WHERE kind = '%s'", column, kind))
+			require.ErrorIs(t, history(log, "e"), storage.ErrDamaged, kind)
+			f.Execute(f.path, fmt.Sprintf("UPDATE log SET %s = x'61' WHERE kind = '%s'", column, kind))
+		}
+	}
+	require.NoError(t, log.(storage.Upkeep).Prune(t.Context(), 12, []string{"e"}))
+	require.NoError(t, log.View(func(s storage.Snapshot) error {
+		require.Equal(t, want, storetest.Must(s.History("e", 0)))
+		return nil
+	}))
+}
+
+func TestTheErrorOfARefusedRowHasNoPayload(t *testing.T) {
+	err := newFilled(t, 1).open().Update(func(tx storage.Tx) error {
+		return tx.Append(storage.Entry{Sequence: 1, Kind: wire.KindRequest, Body: []byte("b"), Payload: []byte("secret")})
+	})
+	require.ErrorContains(t, err, "UNIQUE")
+	storetest.RequireNoSecret(t, err.Error())
+}
