@@ -75,6 +75,9 @@ func TestAToolThatNoLongerOnlyReadsCannotKeepLevel0(t *testing.T) {
 	require.Equal(t, []string{`the tool "read" has level 0, and no longer says that it only reads its paths: raise its level`},
 		w.problems(w.draft("tools: {read: 0}")))
 	require.Empty(t, w.problems(w.draft("tools: {read: 1}")))
+	w.options.Server = []string{"server@2"}
+	w.start().quietly(relay.NoteTools{Tools: toolsOf(serverTools)})
+	require.Len(t, w.problems(w.draft("{tools: {read: 0}, shadow: true}")), 1, "nor for another server, nor in shadow")
 }
 
 func TestChangesShowsEachLineAndEachDefinitionThatWouldBeAccepted(t *testing.T) {

@@ -164,6 +164,7 @@ func TestTheRootsKeyCanBeGivenAndIsNeededOnlyForAChange(t *testing.T) {
 	require.NoError(t, RevokeApprover(g.ctx, g.store, g.key("root"), "night"))
 	require.NoError(t, RevokeApprover(g.ctx, g.store, nil, "night"))
 	require.EqualValues(t, 3, g.grants().Version)
+	require.NoFileExists(t, g.path("store/root.key"))
 }
 
 func TestAnUnsupervisedStoreTakesNoApprover(t *testing.T) {
@@ -272,4 +273,15 @@ func TestAStartDoesNotBringTheOnlyApproverBack(t *testing.T) {
 	g.remove("store/approver.key")
 	g.start()
 	require.Equal(t, revoked, g.grants())
+}
+
+func TestASeparateObserversFormerKeyDoesNotComeBack(t *testing.T) {
+	w := newWorld(t, levels)
+	w.remove("store/observer.key")
+	for _, name := range []string{"first", "second"} {
+		w.options.ObserverKey = w.key(name).Public()
+		w.start().stop()
+	}
+	w.options.ObserverKey = w.key("first").Public()
+	require.ErrorContains(t, w.refusedStart(), "not granted again")
 }

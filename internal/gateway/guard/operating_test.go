@@ -50,6 +50,7 @@ func TestEachOfManyApproversKeepsTheirNameAndLosesOnlyTheirOwnApprovals(t *testi
 		g.approve(withdrawn)
 		decides(name, withdrawn, wire.Deny)
 	}
+	require.NoError(t, RevokeApprover(g.ctx, g.store, nil, "operator"), "the last of the others can still be revoked")
 	for n, name := range confusable {
 		require.Equal(t, len(confusable)-n, g.trust()[0].Approvals, name)
 		require.NoError(t, RevokeApprover(g.ctx, g.store, nil, name))
@@ -191,6 +192,7 @@ func TestRepeatedCallsAreEachListedAndTriedHoweverTheyEnded(t *testing.T) {
 	g.quietly(relay.Settle{Slot: g.begins("read", hidden).Slot, Ending: wire.Failed})
 	g.refuses("read", `{"bad":1}`)
 	g.deny(g.waits("write", "{}"))
+	g.begins("read", "{}")
 	g.apply("tools: {read: 3, write: 3}")
 	logged := g.logged()
 	require.Equal(t, []string{"execute, done", "execute, failed"}, outcomes(logged[:2]))
@@ -199,6 +201,7 @@ func TestRepeatedCallsAreEachListedAndTriedHoweverTheyEnded(t *testing.T) {
 		{Call: logged[1].ID + ` "read" {"a":"\u3164"}`, Before: "level 0", After: "level 1"},
 		{Call: logged[2].ID + ` "read" {"bad":1}`, Before: `violation (norm "my-norm")`, After: "level 1"},
 		{Call: logged[3].ID + ` "write" {}`, Before: "level 1", After: "level 2"},
+		{Call: logged[4].ID + ` "read" {}`, Before: "level 0", After: "level 1"},
 	}, g.tryPast(g.draft("tools: {read: 1, write: 2}")))
 }
 

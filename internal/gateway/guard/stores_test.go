@@ -86,6 +86,9 @@ func TestOnlyANewVersionKeepsACommandsStore(t *testing.T) {
 	for _, change := range []string{":8080", "@main", "@1.2.3.4", "@10.0.0.1", "2", "=1", "@1/other", "@latest2"} {
 		require.NotEqual(t, kept, w.defaultStore("./run", "server"+change, "."), change)
 	}
+	w.rename("state/tac/b", "far")
+	w.link("state/tac/b", "far")
+	require.Equal(t, kept, w.defaultStore("./run", "server@2", "."), "it may be a link")
 	t.Chdir(w.dir)
 	require.NotEqual(t, kept, w.defaultStore("./run", "server@1", "."), "its relative arguments lead elsewhere")
 }
@@ -146,6 +149,10 @@ func TestNoPolicyIsWrittenWhileAStoreOfTheSameServerCannotBeRead(t *testing.T) {
 	require.ErrorContains(t, err, "reading the rules of "+damaged)
 	_, err = w.formers("named")
 	require.NoError(t, err, "a store that is kept elsewhere takes nothing over")
+
+	w.rename("state/tac/damaged/archive.jsonl", "state/tac/damaged/database.json")
+	_, err = w.formers("state/tac/new")
+	require.ErrorContains(t, err, "reading the rules of "+damaged, "a node's rules count too")
 
 	w.noteStore("damaged", nil, serverTools)
 	require.ErrorContains(t, w.withStore("state/tac/new", "").refusedStart(), "reading the rules of "+damaged)
@@ -234,11 +241,11 @@ func TestAFirstPolicyOfEitherModeTakesOverFromEveryKindOfStore(t *testing.T) {
 		tools = append(tools, fmt.Sprintf("t%02d", n))
 		w.tools = append(w.tools, toolsOf(fmt.Sprintf(`[{"name":%q}]`, tools[n]))...)
 	}
-	asked := tools[6:]
-	for n, name := range []string{"state/tac/plain", "state/tac/.hidden", "state/tac/applied", "state/tac/unnoted", "state/tac/unsupervised", "far"} {
-		text := fmt.Sprintf("{tools: {%s: 0}, ask: [%[1]s]}", asked[n])
+	asked := tools[5:]
+	for n, name := range []string{"state/tac/plain", "state/tac/.hidden", "state/tac/applied", "state/tac/unnoted", "state/tac/unsupervised", "state/tac/shadow", "far"} {
+		text := fmt.Sprintf("{tools: {%s: 0}, ask: [%[1]s], shadow: %t}", asked[n], name == "state/tac/shadow")
 		former := w.withStore(name, text)
-		former.tools, former.options.Server = w.tools[10+n:11+n], []string{name}
+		former.tools, former.options.Server = w.tools[9+n:10+n], []string{name}
 		switch filepath.Base(name) {
 		case "applied":
 			w.write(name+"/policy.yaml", "tools: {}")
