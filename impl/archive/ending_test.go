@@ -114,6 +114,9 @@ func TestAnExportIsKnownWithoutItsSealOrCheckpoint(t *testing.T) {
 	for lost := len(all) - 2; lost < len(all); lost++ {
 		s.Write(from.Archive, strings.Join(slices.Delete(slices.Clone(all), lost, lost+1), ""))
 		require.ErrorIs(t, unrestorable(t, s, from), archive.ErrExport)
+		accepting := from
+		accepting.AcceptLoss = true
+		require.Contains(t, storetest.Must(dryRun(t, s, accepting)).Withheld, "later effects would be unknown")
 	}
 }
 
@@ -245,4 +248,17 @@ func TestRepairReadsAWriteAheadLogWithoutItsIndex(t *testing.T) {
 	s.Episode("e", 1)
 	require.NoError(t, errors.Join(os.CopyFS(s.Beside("killed"), os.DirFS(s.Folder)), os.Remove(s.Beside("killed/store.db-shm"))))
 	require.Equal(t, s.Last(), storetest.Must(repairFolder(t.Context(), s.Beside("killed"), nil)).Records)
+}
+
+func TestTheLogMustReachTheSealOfAnExportAndOfAPrunedSegment(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from, short := backUp(t, s), s.ArchiveText()
+	from.Archive, from.TrustExport = s.Beside("copy"), true
+	s.Revoke()
+	s.Write(from.Archive, short+storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[2], s.Snapshot(), nil))
+	require.ErrorIs(t, unrestorable(t, s, from), archive.ErrLoss)
+	require.NoError(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold"))))
+	s.Write(from.Archive, short)
+	from.Others = []string{s.Beside("cold")}
+	storetest.RequireError(t, unrestorable(t, s, from), archive.ErrLoss, "record 2 of the segment")
 }

@@ -213,6 +213,9 @@ func TestAuditSaysWhyItCannotReadAnArchive(t *testing.T) {
 	require.ErrorContains(t, storetest.Err(auditText(t, text, archive.Pins{Root: s.Root.Public(), Checkpoint: []byte("x")})), "the consumer's public key")
 	require.ErrorContains(t, storetest.Err(auditText(t, "\x1f\x8b"+text, s.Pins())), "gzip")
 	require.ErrorContains(t, storetest.Err(auditText(t, "\ufeff"+text, s.Pins())), "byte order mark")
+	for _, start := range []string{"\x1f\x8b", "\ufeff", ""} {
+		requireDiscreet(t, storetest.Err(auditText(t, start+private+"\n", s.Pins())).Error())
+	}
 	require.ErrorContains(t, storetest.Err(auditText(t, withData(t, s, 0, `"format":2`, `"format":3`), s.Pins())), "newer release")
 	for _, empty := range []string{"", storetest.Lines(text)[0]} {
 		require.ErrorIs(t, storetest.Err(auditText(t, empty, s.Pins())), archive.ErrEmpty)

@@ -72,6 +72,8 @@ func TestTwoNodesShareOneLogAndRepairTheirArchivesFromIt(t *testing.T) {
 	require.NoError(t, postgres.Execute(t.Context(), s.URL, "UPDATE tac_log SET payload = 'x' WHERE sequence = 3"))
 	require.ErrorContains(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)), "the database has a damaged record")
 	require.ErrorContains(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, s.URL)), "already")
+	require.NotContains(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, "password=hunter2")).Error(), "hunter2")
+	require.NotContains(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, s.URL)).Error(), s.URL)
 	require.ErrorContains(t, storetest.Err(consumer.CreateOn(s.URL, s.Beside("twin"), s.Root.Public(), s.Audience)), "already")
 	require.Empty(t, s.List(s.Beside("twin")), "what a refused store leaves")
 }
@@ -182,6 +184,8 @@ func TestANodeWithholdsAfterAFailoverUntilItIsReleased(t *testing.T) {
 	storetest.RequireError(t, storetest.Err(repairFolder(t.Context(), other.Dir(), nil)), consumer.ErrWithheld, "the archives of all nodes are needed")
 	require.NoError(t, archive.Backup(t.Context(), other.Store, s.Beside("backup")))
 	require.Contains(t, s.Read(s.Beside("backup/archive.jsonl.withheld")), "timeline")
+	require.NoError(t, archive.Export(t.Context(), other.Store, s.Beside("export")))
+	require.Contains(t, s.Read(s.Beside("export.withheld")), "timeline")
 	idle, err := archive.Mend(t.Context(), archive.Sources{Archive: short}, other.Dir())
 	require.NoError(t, err)
 	require.Contains(t, idle.Withheld, "after a failover")
@@ -333,4 +337,22 @@ func TestMigrateRefusesAStoreThatHasForkedFromTheServer(t *testing.T) {
 	fork.Install(fork.Grants(2))
 	fork.Stop()
 	require.ErrorIs(t, storetest.Err(archive.Migrate(t.Context(), fork.Folder, url)), archive.ErrOwnRecord)
+}
+
+func TestARollForwardThatAddsNothingInheritsTheReasonOfAnotherArchive(t *testing.T) {
+	s := storetest.OnNode(t)
+	s.Write(s.Beside("other"), s.ArchiveText())
+	s.Write(s.Beside("other.withheld"), "a reason\n")
+	require.Equal(t, archive.Restored{From: 1, To: 1, Withheld: "a reason\n"}, storetest.Must(rollForward(t, s, s.Beside("other"))))
+	storetest.RequireError(t, open(t, s, "store").Withheld(t.Context()), consumer.ErrWithheld, "a reason")
+}
+
+func TestANodeWithoutItsFileRefusesAServerThatIsBehindItsSegments(t *testing.T) {
+	s := storetest.OnNode(t)
+	s.Episode("e", 1)
+	s.Seal()
+	s.Stop()
+	loseAfter(t, s, 1)
+	require.NoError(t, os.Remove(s.File.Name()))
+	require.ErrorIs(t, storetest.Err(archive.Publish(t.Context(), open(t, s, "store").Store)), consumer.ErrRolledBack)
 }

@@ -408,6 +408,7 @@ func TestRepairChangesNothingWhenItCannotBegin(t *testing.T) {
 	user, err := consumer.Open(s.Folder)
 	require.NoError(t, err)
 	require.ErrorContains(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)), "is in use")
+	require.ErrorContains(t, storetest.Err(archive.Mend(t.Context(), archive.Sources{DryRun: true}, s.Folder)), "is in use")
 	require.NoError(t, user.Close())
 	require.ErrorIs(t, irreparable(storetest.Cancelled(), t, s, nil), context.Canceled)
 	s.Damage(fmt.Sprint("PRAGMA user_version = ", 99))

@@ -172,6 +172,9 @@ func TestRestoreLooksBeyondAStaleCopyOfALinkedArchive(t *testing.T) {
 	require.NoError(t, errors.Join(os.Remove(path), os.RemoveAll(from.Archive+".withheld")))
 	storetest.RequireError(t, unrestorable(t, s, from), archive.ErrLoss, "record 6 of the segment")
 	require.NoError(t, os.RemoveAll(path+storage.SegmentsSuffix))
+	consenting := from
+	consenting.TrustExport, consenting.Repair, consenting.AcceptLoss, consenting.Link = true, true, true, true
+	require.Contains(t, storetest.Must(dryRun(t, s, consenting)).Withheld, "not found")
 	require.Contains(t, restore(t, s, from).Withheld, path)
 	require.Contains(t, restore(t, s, from).Withheld, "not found")
 }
@@ -348,14 +351,17 @@ func TestBackupAndRestoreCarryAGatewaysFiles(t *testing.T) {
 func TestRestoreRefusesABackupWithDamagedKeys(t *testing.T) {
 	s := storetest.OnDisk(t)
 	from := backUp(t, s)
+	key := s.Read(s.Path("consumer.key"))
 	for _, c := range []struct{ file, content, says string }{
 		{"consumer.pub", string(storetest.Must(s.Root.Public().PEM())), "different keys"},
 		{"consumer.key", "x", "consumer.key"},
+		{"consumer.key", storetest.Swap(t, key, "END", "ENT"), "consumer.key"},
 	} {
 		path := filepath.Join(from.Backup, c.file)
 		before := s.Read(path)
 		s.Write(path, c.content)
 		storetest.RequireError(t, unrestorable(t, s, from), storage.ErrDamaged, c.says)
+		require.NotContains(t, unrestorable(t, s, from).Error(), strings.Split(key, "\n")[1])
 		s.Write(path, before)
 	}
 	require.NoError(t, os.Mkdir(filepath.Join(from.Backup, "archive.link"), 0o700))

@@ -16,15 +16,19 @@ func TestOnlyAMessageThatMayTakeAuthorityAwayCountsAsAWithdrawal(t *testing.T) {
 	positions := w.Compliant("s#0", 2, 0)
 	p, violation := positions[0], positions[1]
 	violation.Observation.Compliant = false
+	shadow := w.Series("s", 2)
+	shadow.Shadow = new(true)
 	for want, bodies := range map[recovery.Kind][]wire.Signable{
-		recovery.Withdrawal: {w.Grants(1), w.Series("s", 2), w.Receipt(violation), w.Approval(p, wire.Deny)},
+		recovery.Withdrawal: {w.Grants(1), w.Series("s", 2), shadow, w.Receipt(violation), w.Approval(p, wire.Deny)},
 		recovery.Message:    {w.Plan(w.Compliant("e", 1, 0)), w.Binding("s", 0, p), w.Request(p), w.Receipt(p), w.Approval(p, wire.Approve)},
 	} {
 		for _, body := range bodies {
 			require.Equal(t, want, kindOf(wire.Record{Data: target.Sign(w.Root, body)}), body.Kind())
 		}
 	}
-	require.Equal(t, recovery.Withdrawal, kindOf(wire.Record{Data: []byte(`{"closure":{"episode":"e"}}`)}))
+	for _, episode := range []string{"e", "s#0", "s#2"} {
+		require.Equal(t, recovery.Withdrawal, kindOf(wire.Record{Data: fmt.Appendf(nil, `{"closure":{"episode":%q}}`, episode)}))
+	}
 }
 
 func TestEveryIntentAndEndingIsAsGraveWhateverItsSink(t *testing.T) {

@@ -198,3 +198,14 @@ func TestAnExportCarriesTheReasonToWithhold(t *testing.T) {
 	require.NoError(t, archive.Export(t.Context(), s.Store, from.Archive))
 	require.Contains(t, restore(t, s, from).Withheld, "a reason")
 }
+
+func TestARepairDoesNotTakeAnArchiveBack(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from := backUp(t, s)
+	from.Link = true
+	require.NoError(t, storetest.Err(archive.Restore(t.Context(), from, s.Beside("new"))))
+	s.Stop()
+	require.NoError(t, storetest.Err(repairFolder(t.Context(), s.Folder, nil)))
+	storetest.RequireError(t, open(t, s, "store").Withheld(t.Context()), consumer.ErrWithheld, "taken that over")
+	require.NoError(t, open(t, s, "new").Withheld(t.Context()))
+}

@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tac/tac/impl/archive"
@@ -130,5 +131,25 @@ func TestNobodyCanPublishWhileRoomIsMade(t *testing.T) {
 	require.NotEmpty(t, attempts)
 	for _, err := range attempts {
 		require.ErrorIs(t, err, syscall.EWOULDBLOCK)
+	}
+}
+
+func TestMakeRoomKeepsReplacedFilesAndLeavesNoKeyOrCopyElsewhere(t *testing.T) {
+	s, whole, _ := published(t)
+	s.RewriteArchive(whole + "\n")
+	kept := repair(t, s, nil, archive.Repaired{Records: 5, DatabaseRead: true}, "archive.jsonl store.db")
+	cold, key := s.Beside("cold"), wire.Sum([]byte(s.Read(s.Path("consumer.key"))))
+	watch := polled{t.Context(), func() {
+		for _, path := range storetest.Must(filepath.Glob(cold + "/*/*")) {
+			content, _ := os.ReadFile(path) // It may be gone, or be a folder.
+			assert.NotEqual(t, key, wire.Sum(content), path)
+		}
+	}}
+	require.NoError(t, storetest.Err(archive.MakeRoom(watch, s.Folder, cold)))
+	s.Damage("DELETE FROM log WHERE sequence > 1; DELETE FROM episodes")
+	require.Error(t, storetest.Err(archive.MakeRoom(watch, s.Folder, cold)))
+	require.Equal(t, s.Segments()[0], s.List(cold))
+	for _, path := range kept {
+		require.FileExists(t, path)
 	}
 }

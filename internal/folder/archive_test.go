@@ -119,3 +119,14 @@ func TestTheMarkOfALinkedArchiveIsInTheStoresFolderOnceTheArchiveWasReached(t *t
 	require.Equal(t, upTo258, read(t, "store/store.published"))
 	require.EqualValues(t, 258, own.(marker).Reached())
 }
+
+func TestTheMarkMovesOnWhateverElseTheFolderHas(t *testing.T) {
+	enter(t)
+	require.NoError(t, folder.MarkPublished("store", 0))
+	for i, name := range []string{"archive.jsonl", "archive.jsonl.withheld", "archive.jsonl.refused", "archive.jsonl.owner", "policy.yaml"} {
+		write(t, "store/"+name, "text\n")
+		own := folder.OwnArchive("store").(marker)
+		own.Reach(int64(i + 1))
+		require.EqualValues(t, i+1, own.Reached(), name)
+	}
+}

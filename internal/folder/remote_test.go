@@ -65,6 +65,7 @@ func TestReadRemoteNamesAFileThatItCannotUse(t *testing.T) {
 		require.Empty(t, url)
 		require.Zero(t, identity)
 		require.ErrorContains(t, err, remoteFile)
+		require.NotContains(t, err.Error(), "tac@", "the URL may have a password")
 		return err
 	}
 	require.ErrorIs(t, refusal(), fs.ErrNotExist)
