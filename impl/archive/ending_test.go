@@ -256,7 +256,7 @@ func TestTheLogMustReachTheSealOfAnExportAndOfAPrunedSegment(t *testing.T) {
 	from.Archive, from.TrustExport = s.Beside("copy"), true
 	s.Revoke()
 	s.Write(from.Archive, short+storetest.SealLine(storetest.ConsumerKey(), s.AllRecords()[2], s.Snapshot(), nil))
-	require.ErrorIs(t, unrestorable(t, s, from), archive.ErrLoss)
+	storetest.RequireError(t, unrestorable(t, s, from), archive.ErrLoss, "not record 2 as "+from.Archive)
 	require.NoError(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold"))))
 	s.Write(from.Archive, short)
 	from.Others = []string{s.Beside("cold")}
