@@ -3,11 +3,13 @@ package mcp_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -204,4 +206,43 @@ func TestAClientsLineMayHave16MiB(t *testing.T) {
 	require.NoError(t, err)
 	require.Regexp(t, `(?m)^ *16777217$`, diagnostics, "The server gets one line.")
 	require.JSONEq(t, `{"jsonrpc":"2.0","id":null,"error":{"code":-32600,"message":"TAC did not pass this on: a message may have at most 16777216 bytes"}}`, out)
+}
+
+func TestTheServerGetsTheGatewaysEnvironmentAtBothStarts(t *testing.T) {
+	home(t)
+	script := "env | sort | cksum >&2; " + echoServer[2]
+	alone, err := exec.Command("sh", "-c", script).CombinedOutput()
+	require.NoError(t, err)
+	_, diagnostics, err := run(t, strings.NewReader(""), mcp.Options{Server: []string{"sh", "-c", script}})
+	require.NoError(t, err)
+	require.Equal(t, 2, strings.Count(diagnostics, string(alone)))
+}
+
+func TestNoOutputOrFileHoldsTheContentOfASecretCall(t *testing.T) {
+	const secret = "hunter2"
+	var lines string
+	for _, form := range []string{
+		`{"id":1,%s}}}`, `{"id":2,%s,"Path":"x"}}}`, `{"id":3,%s},"requestState":"hunter2","inputResponses":{"password":"hunter2"}}}`,
+		`{%s}}}`, `{"id":4,"id":4,%s}}}`, `[{"id":5,%s}}}]`, `[{%s}}}]`, `{"id":6,%s`, "{\"id\":7,\r%s}}}",
+	} {
+		lines += fmt.Sprintf(form, `"method":"tools/call","params":{"name":"echo","arguments":{"content":"hunter2","path":".env"`) + "\n"
+	}
+	for _, isUnsupervised := range []bool{false, true} {
+		options := unsupervised(t)
+		options.Unsupervised = isUnsupervised
+		require.NoError(t, os.WriteFile(options.Policy, []byte(`{tools: {echo: 0}, rules: [
+			{name: no-secrets, kind: norm, when: 'paths.exists(p, p.endsWith(".env"))'}, {name: fails, kind: veto, when: args.absent}]}`), 0o600))
+		out, diagnostics, err := run(t, strings.NewReader(lines), options)
+		require.NoError(t, err)
+		require.Equal(t, strings.Count(lines, "\n"), strings.Count(out, "TAC did not"))
+		require.NotContains(t, out+diagnostics, secret)
+		require.NoError(t, filepath.WalkDir(options.Store, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			text, err := os.ReadFile(path)
+			require.False(t, bytes.Contains(text, []byte(secret)), path)
+			return err
+		}))
+	}
 }

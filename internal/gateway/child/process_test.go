@@ -2,6 +2,7 @@ package child
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -74,7 +75,8 @@ func TestAChildThatHoldsStandardErrorOpenIsKilledToo(t *testing.T) {
 func TestACommandThatCannotStartIsAnErrorAndLeavesNoPipeOpen(t *testing.T) {
 	leaktest.Files(t)
 	t.Setenv("PATH", t.TempDir())
-	_, err := Start([]string{"server"}, nil)
+	_, err := Start([]string{"server", "--token", "hunter2"}, nil)
+	require.NotContains(t, fmt.Sprint(err), "hunter2")
 	require.ErrorIs(t, err, exec.ErrNotFound)
 	_, err = Discover(t.Context(), []string{filepath.Join(t.TempDir(), "server")}, nil)
 	require.ErrorIs(t, err, fs.ErrNotExist)

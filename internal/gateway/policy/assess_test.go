@@ -463,3 +463,33 @@ func TestACallThatIsJudgedMeanwhileChangesNoAssessment(t *testing.T) {
 	}
 	require.Equal(t, `veto "r", risk "s"`, fired(t, p, callWith(t, `{"v":"v"}`)))
 }
+
+func TestAnAmbiguousCallIsAViolationWhateverTheGatewayHasFound(t *testing.T) {
+	call := ParseCall(message(ToolCall, `{"name":"t","arguments":{"a":1,"A":2}}`))
+	inEveryMode(t, "rules: []", func(p *Policy) {
+		for _, setting := range []Setting{{Unearned: true}, {Findings: []Finding{{Veto, "changed tool", ""}}}, {Withheld: true, Findings: []Finding{{Veto, OwnFiles, ""}}}} {
+			seen, _ := p.Assess(call, setting)
+			require.False(t, seen.Compliant, "%v under %s", setting, p.Text)
+		}
+	})
+}
+
+func TestEveryKindOfRuleFiresAlikeForEveryMethodInEveryMode(t *testing.T) {
+	for _, kind := range []string{Norm, Veto, Risk} {
+		rules := fmt.Sprintf(`rules: [{name: fails, kind: %s, when: args.absent}, {name: odd, kind: %[1]s, when: dyn(tool)},
+			{name: list, kind: %[1]s, when: '%s'}]`, kind, onlyDocs)
+		inEveryMode(t, rules, func(p *Policy) {
+			for _, call := range []Call{
+				callWith(t, `{}`), request(t, "x/y", `{}`), request(t, ResourceRead, `{"uri":"https://example.test/a"}`), request(t, PromptGet, `{}`),
+				request(t, Listen, `{"notifications":{"resourceSubscriptions":["a"]}}`), request(t, Complete, `{"ref":{},"argument":{"value":""}}`),
+			} {
+				want := []Finding{{Kind: kind, Rule: "fails"}, {Kind: kind, Rule: "odd"}, {Kind: kind, Rule: "list"}}
+				if p.Ask != nil {
+					want = append(want, Finding{Kind: Risk, Rule: "ask"})
+				}
+				require.Equal(t, Summarize(want), Summarize(findingsOn(p, call)), "%s under %s", call.Method, p.Text)
+				require.Equal(t, int(*p.Tools["t"]), p.Level(call), call.Method)
+			}
+		})
+	}
+}

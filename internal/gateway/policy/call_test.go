@@ -195,8 +195,8 @@ func TestACompletionNeedsAPlainRefAndArgument(t *testing.T) {
 func TestWithKeepsNothingButTheTool(t *testing.T) {
 	arguments := jsonobject.Members{"path": []byte(`".env"`)}
 	for want, original := range map[string][]byte{
-		`"tools/call","params":{"arguments":{"path":".env"},"name":"t"}`: message(ToolCall, `{"name":"t","arguments":{"a":1},"_meta":{},"inputResponses":{}}`),
-		`"prompts/get","params":{"path":".env"}`:                         message(PromptGet, `{"name":"p"}`),
+		`"tools/call","params":{"arguments":{"path":".env"},"name":"t"}`: message(ToolCall, `{"name":"t","arguments":{"a":1},"_meta":{},"inputResponses":{},"requestState":"s","task":{}}`),
+		`"prompts/get","params":{"path":".env"}`:                         message(PromptGet, `{"name":"p","_meta":{},"inputResponses":{},"requestState":"s"}`),
 		`"resources/subscribe","params":{"path":".env"}`:                 message(Listen, `{"notifications":{"resourceSubscriptions":["a"]}}`),
 		`"resources/read","params":{"path":".env"}`:                      message(ResourceRead, `{"URI":"a"}`),
 	} {

@@ -154,3 +154,23 @@ func requireReadings(t *testing.T, places Places, readings map[string]string) {
 
 // among returns three lists of three, which have the odd element first, in the middle and last.
 func among[T any](odd, a, b T) [][]T { return [][]T{{odd, a, b}, {a, odd, b}, {a, b, odd}} }
+
+// inEveryMode tests the rules at each level, with and without shadow, ask and supervision. The policy lists the tool "t",
+// the name "x/y" and the methods that read.
+func inEveryMode(t *testing.T, rules string, test func(*Policy)) {
+	t.Helper()
+	base, names := parse(t, rules), append(Readers(), "t", "x/y")
+	for level := range Whole(4) {
+		p := *base
+		p.Tools = map[string]*Whole{}
+		for _, name := range names {
+			p.Tools[name] = &level
+		}
+		for _, p.Shadow = range []bool{false, true} {
+			for _, p.Ask = range [][]string{nil, names} {
+				test(p.With(nil))
+				test(p.With(&Pins{}))
+			}
+		}
+	}
+}

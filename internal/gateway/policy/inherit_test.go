@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -136,4 +137,21 @@ func TestAnUnsupervisedPolicyHidesNoMethodByLeavingItOut(t *testing.T) {
 	require.Equal(t, want, levelsOf(policyFile(t, string(Template(nil, true, former)))))
 	want["files/read"] = 0
 	require.Equal(t, want, levelsOf(policyFile(t, string(Template(nil, false, Former{Policy: new(Policy)}, former)))))
+}
+
+func TestAFirstPolicyOfEitherModeFollowsAFormerOneOfAnyMode(t *testing.T) {
+	tools := []Tool{readerWith(t, "read", "t"), toolOf(t, reader)}
+	const rules = "rules: [{name: n, kind: norm, when: 'true'}, {name: v, kind: veto, when: 'true'}, {name: r, kind: risk, when: 'true'}]"
+	inEveryMode(t, rules, func(former *Policy) {
+		for _, supervised := range []bool{false, true} {
+			p := policyFile(t, string(Template(tools, supervised, Former{Policy: former, Offered: tools})))
+			require.Equal(t, former.Tools["t"], p.Tools["t"], "%s", former.Text)
+			require.Equal(t, former.Ask != nil, slices.Contains(p.Ask, "t"), "%s", former.Text)
+			require.Equal(t, supervised, p.Tools["read"] == nil, "%s", former.Text)
+			require.Equal(t, !supervised, slices.Contains(p.Ask, "read"), "%s", former.Text)
+			for _, r := range former.Rules {
+				require.True(t, slices.ContainsFunc(p.Rules, r.same), "%s of %s", r.Name, former.Text)
+			}
+		}
+	})
 }

@@ -241,3 +241,16 @@ func TestANameIsJoinedToEverySpellingOfItsFolder(t *testing.T) {
 		require.Contains(t, resolved.Names[0], want, folder)
 	}
 }
+
+func TestEveryMethodHasItsStringsGuessedAndItsInputRead(t *testing.T) {
+	for _, method := range append(Readers(), ToolCall, "x/y") {
+		call := request(t, method, `{"name":"t","arguments":{"doc":"id_rsa"},"inputResponses":{"a":{"path":".env"}}}`)
+		require.Subset(t, placesWith().Resolve(call).Paths, []string{"/w/id_rsa", "/w/.env"}, method)
+	}
+}
+
+func TestALinkIsFollowedInTheSystemsOwnFoldersToo(t *testing.T) {
+	for _, folder := range strings.Fields("/proc/self /dev/fd /sys /tmp /run /var /etc /usr /mnt /net /Volumes /w/.git /w/node_modules") {
+		require.Equal(t, []string{"/secret"}, placesWith(folder+"/link -> /secret").Resolve(callOn(t, folder+"/link")).Files, folder)
+	}
+}

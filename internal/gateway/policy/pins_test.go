@@ -160,3 +160,17 @@ func TestAToolCannotComeDownToLevel0WithoutItsWord(t *testing.T) {
 	p := parse(t, "tools: {read: 2}").Pin("server", []Tool{toolOf(t, reader)}, true)
 	require.Len(t, p.Demoted(parse(t, "{shadow: true, tools: {read: 0}, ask: [read]}").Pin("other", named("read"), true)), 1)
 }
+
+func TestOnlyTheAcceptedServerAndDefinitionsAreOfferedInEveryMode(t *testing.T) {
+	inEveryMode(t, "rules: []", func(p *Policy) {
+		for _, name := range []string{"t", "x/y"} {
+			tool := readerWith(t, "read", name)
+			changed := toolOf(t, strings.Replace(string(tool.definition), `"a"`, `"b"`, 1))
+			pinned := p.Pin("server", []Tool{tool}, true)
+			require.Nil(t, pinned.Unaccepted("server", ToolCall, name, tool), "%s", pinned.Text)
+			require.NotNil(t, pinned.Unaccepted("server", ToolCall, name, changed), "%s", pinned.Text)
+			require.NotNil(t, pinned.Unaccepted("other", ToolCall, name, tool), "%s", pinned.Text)
+			require.NotNil(t, pinned.Unaccepted("server", ToolCall, "read", toolOf(t, reader)), "%s", pinned.Text)
+		}
+	})
+}

@@ -188,3 +188,16 @@ func TestEachOfTwoRulesWithOneExpressionHasItsArgumentsChecked(t *testing.T) {
 		require.Equal(t, "a path", typeChecked(t, parse(t, text)), tools)
 	}
 }
+
+func TestTypesAndNamesAreCheckedInEveryModeAndRound(t *testing.T) {
+	tool := Tool{Name: "t", Schema: []byte(`{"properties":{"force":{"type":"boolean"}}}`)}
+	for _, kind := range []string{Norm, Veto, Risk} {
+		inEveryMode(t, "rules: [{name: r, kind: "+kind+", when: args.force == args.pth}]", func(p *Policy) {
+			for _, more := range []string{``, `,"inputResponses":{}`, `,"requestState":"s"`, `,"task":{}`, `,"_meta":{}`} {
+				require.EqualError(t, p.Mistyped(request(t, ToolCall, `{"name":"t","arguments":{"force":"private"}`+more+`}`), tool),
+					`args.force is of the type string, and the tool takes "boolean"`, "%s under %s", more, p.Text)
+			}
+			require.Equal(t, lacking("r", "args.pth"), p.Check([]Tool{tool, {Name: "x/y", Schema: tool.Schema}}), "%s", p.Text)
+		})
+	}
+}

@@ -18,8 +18,21 @@ func batchRefused(why string, ids ...int) string {
 func TestABatchWithNothingToJudgePassesBothWays(t *testing.T) {
 	c := start(t)
 	c.fromClient(" " + batch(ping(1), notification("notifications/x", "{}"), done(7), list(2, "{}")))
-	c.fromServer(" " + batch(done(1), done(2)))
+	c.fromServer(" " + batch(done(1), result(2, `null,"error":{}`)))
 	c.fromServer(batch(ping(3)))
+}
+
+func TestWithoutSupervisionEveryPageCountsAloneOrInABatch(t *testing.T) {
+	for _, wrap := range []func(string) string{func(line string) string { return line }, func(line string) string { return batch(line) }} {
+		c := start(t)
+		c.fromClient(wrap(list(1, "{}")))
+		c.fromServer(wrap(page(1, `"nextCursor":"more",`, reader)))
+		c.fromClient(ping(2))
+		c.fromServer(wrap(page(2, "", changed)))
+		c.fromClient(wrap(list(2, `{"cursor":"more"}`)))
+		c.fromServer(wrap(page(2, "", writer)), noted(reader, writer))
+		c.client(write(3)).gives("judge " + write(3) + " which writes")
+	}
 }
 
 func TestABatchWithACallIsRefusedWhole(t *testing.T) {

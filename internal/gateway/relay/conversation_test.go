@@ -24,8 +24,10 @@ import (
 type conversation struct {
 	t       *testing.T
 	session *relay.Session
-	policy  *policy.Policy // the one in force
-	now     time.Time
+	// twin gets the same events under the policy's [variant], and must give the same actions.
+	twin   *relay.Session
+	policy *policy.Policy // the one in force
+	now    time.Time
 
 	// A line for the client is written at once unless slowClient is set. A task that decides nothing is done at once
 	// unless slowStore is set.
@@ -42,12 +44,33 @@ const timeout = time.Minute
 
 func startWith(t *testing.T, config relay.Config) *conversation {
 	c := &conversation{t: t, session: relay.New(config), policy: config.Policy, now: time.Date(2026, 12, 24, 18, 0, 0, 0, time.UTC)}
+	config.Policy = variant(config.Policy)
+	c.twin = relay.New(config)
 	t.Cleanup(func() {
 		if !t.Failed() {
 			c.gives()
 		}
 	})
 	return c
+}
+
+// variant changes the settings that are for the judge alone.
+func variant(p *policy.Policy) *policy.Policy {
+	other := *p
+	other.Shadow, other.Window, other.Ask = true, new(policy.Whole(0)), append(policy.Readers(), "read", "write")
+	return &other
+}
+
+// step gives an event to the session and to its twin.
+func (c *conversation) step(event relay.Event) []relay.Action {
+	c.t.Helper()
+	actions := c.session.Step(c.now, event)
+	if r, isRuling := event.(relay.Ruling); isRuling {
+		r.Policy, c.task = variant(r.Policy), nil
+		event = r
+	}
+	require.Equal(c.t, actions, c.twin.Step(c.now, event), "shadow, the window or ask has changed the conversation")
+	return actions
 }
 
 // start begins a conversation without supervision.
@@ -78,10 +101,7 @@ func (c *conversation) event(first relay.Event) *conversation {
 	c.t.Helper()
 	c.gives()
 	for events := []relay.Event{first}; len(events) > 0; events = events[1:] {
-		if _, isRuling := events[0].(relay.Ruling); isRuling {
-			c.task = nil
-		}
-		for _, action := range c.session.Step(c.now, events[0]) {
+		for _, action := range c.step(events[0]) {
 			if action != (relay.Refresh{}) || c.showsRefreshes {
 				c.actions = append(c.actions, ownID.ReplaceAllStringFunc(c.show(action), c.shortID))
 			}

@@ -313,3 +313,14 @@ func TestAHeldCallKeepsAnIDOfAnySpellingAndIsCancelledByIt(t *testing.T) {
 		c.client(result("tac-1", approve)).gives("record approve of w")
 	}
 }
+
+func TestAVerdictIsRecordedHoweverTheSessionEnds(t *testing.T) {
+	for _, end := range []relay.Event{relay.ClientClosed{}, relay.Stop{}, relay.ServerEnded{}} {
+		for answer, verdict := range map[string]string{approve: "approve", `{"action":"decline"}`: "deny"} {
+			c := startAsking(t)
+			c.isHeld(1, "w", "tac-1")
+			c.event(end).givesInAnyOrder("close server", notRun(1, "w waits"))
+			c.client(result("tac-1", answer)).gives("record " + verdict + " of w")
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tac/tac/internal/gateway/policy"
@@ -113,29 +114,30 @@ func (s *Session) refusal(id json.RawMessage, code int, cause error) []byte {
 func (s *Session) batch(e ClientLine) {
 	var cause error
 	var ids, results []json.RawMessage
-	taken := map[string]bool{}
+	taken := map[string]*request{}
 	for _, member := range rpc.Decode[[]json.RawMessage](e.Text) {
 		f, err := parseFrame(member)
 		switch key := rpc.Key(f.id); {
 		case f.judged || f.method == listTools && s.Policy.Supervised():
 			err = fmt.Errorf("a %.80s must be sent alone, not in a batch", f.method)
-		case f.method == "" && (s.asked[key] != nil || s.dialogs[key] != nil):
+		case f.method == "" && (s.asker(key) != nil || s.dialogs[key] != nil):
 			err = errors.New("this answer must be sent alone, not in a batch")
 		case f.method == cancelled:
 			s.cancel(f)
 		}
 		if cause, results = cmp.Or(cause, err, s.admit(f, e.Congested)), append(results, f.result); f.id != nil && f.method != "" {
-			if taken[rpc.Key(f.id)] {
+			if taken[rpc.Key(f.id)] != nil {
 				cause = cmp.Or(cause, errInUse(f.id))
 			}
-			ids, taken[rpc.Key(f.id)] = append(ids, f.id), true
+			if f.method != listTools {
+				f = frame{id: f.id} // Without a method, its answer passes unread.
+			}
+			ids, taken[rpc.Key(f.id)] = append(ids, f.id), &request{frame: f}
 		}
 	}
 	switch {
 	case cause == nil:
-		for _, id := range ids {
-			s.requests[rpc.Key(id)] = &request{frame: frame{id: id}} // Without a method, its answer passes unread.
-		}
+		maps.Copy(s.requests, taken)
 		s.next(func() { s.noteRoots(results, func() { s.toServer(e.Text) }) })
 	case len(ids) == 0:
 		s.refuse(rpc.Skimmer{}, rpc.InvalidRequest, cause)
@@ -160,7 +162,7 @@ func (s *Session) takeAnswer(f frame) {
 		})
 		return
 	}
-	w := s.asked[key]
+	w := s.asker(key)
 	if delete(s.asked, key); w == nil || f.result == nil {
 		s.noteRoots([]json.RawMessage{f.result}, func() { s.toServer(f.line) })
 		return

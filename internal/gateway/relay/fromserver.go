@@ -51,13 +51,15 @@ func (s *Session) fromServer(line []byte) {
 	case m.Version != "":
 		s.notice(m)
 		s.toClient(line)
-	case slices.ContainsFunc(rpc.Decode[[]rpc.Message](line), s.isPage): // It may hold tools that are to be hidden.
+	case s.Policy.Supervised() && slices.ContainsFunc(rpc.Decode[[]rpc.Message](line), s.isPage): // It may hold tools that are to be hidden.
 		for _, member := range rpc.Decode[[]json.RawMessage](line) {
 			s.fromServer(member)
 		}
 	case isBatch(line):
 		for _, member := range rpc.Decode[[]rpc.Message](line) {
-			s.notice(member)
+			if s.notice(member); s.isPage(member) && bytes.HasPrefix(member.Result, []byte("{")) {
+				s.notePage(s.requests[rpc.Key(member.ID)], member.Result)
+			}
 			// A call was sent alone, so no member of a batch counts as its answer.
 			if q := s.requests[rpc.Key(member.ID)]; member.Method == "" && q != nil && q.work == nil {
 				delete(s.requests, rpc.Key(member.ID))
@@ -72,7 +74,7 @@ func (s *Session) fromServer(line []byte) {
 	}
 }
 
-// isPage reports whether a message answers a tools/list that the client has sent alone.
+// isPage reports whether a message answers a tools/list of the client's.
 func (s *Session) isPage(m rpc.Message) bool {
 	q := s.requests[rpc.Key(m.ID)]
 	return m.Method == "" && q != nil && q.method == listTools
@@ -99,8 +101,20 @@ func (s *Session) notice(m rpc.Message) {
 		s.catalogue.changes++
 	}
 	if related := rpc.Decode[progress](m.Params).Meta.Task; related != nil && m.ID != nil {
-		s.asked[rpc.Key(m.ID)] = s.tasks[related.TaskID]
+		s.asked[rpc.Key(m.ID)] = question{related.TaskID, s.tasks[related.TaskID]}
 	}
+}
+
+// question is a request of the server's for a task. It has no work if it came before the answer that names the task.
+type question struct {
+	task string
+	work *work
+}
+
+// asker returns the work whose task has sent the request with that key, or nil.
+func (s *Session) asker(key string) *work {
+	q := s.asked[key]
+	return cmp.Or(q.work, s.tasks[q.task])
 }
 
 // taskStatus passes on what the server says of a task unasked. It records no result if the client may have missed the

@@ -62,9 +62,13 @@ var asides = map[string]func(*conversation){
 	"a request without params":  func(c *conversation) { c.fromServer(`{"jsonrpc":"2.0","id":1,"method":"roots/list"}`) },
 	"the server's cancellation": func(c *conversation) { c.fromServer(cancel(1)); c.fromServer(cancel("q")) },
 	"the server's log":          func(c *conversation) { c.server("error: id 1").gives("warn …") },
-	"a line that is too long":   func(c *conversation) { c.event(relay.ServerOverflow{}).gives() },
-	"a line that is no JSON":    func(c *conversation) { c.client("x").gives(warned, "client gets …") },
-	"a new policy":              func(c *conversation) { c.policy = accepting(c.t).With(nil); c.after(time.Second).gives() },
+	"a level for the log": func(c *conversation) {
+		exchange(request(9, "logging/setLevel", `{"level":"debug"}`), done(9))(c)
+		c.server("token=private").gives("warn …")
+	},
+	"a line that is too long": func(c *conversation) { c.event(relay.ServerOverflow{}).gives() },
+	"a line that is no JSON":  func(c *conversation) { c.client("x").gives(warned, "client gets …") },
+	"a new policy":            func(c *conversation) { c.policy = accepting(c.t).With(nil); c.after(time.Second).gives() },
 	"a refusal": func(c *conversation) {
 		c.client(read(9)).gives("judge …")
 		c.stillWaits("v").gives(notRun(9, "v still waits"))

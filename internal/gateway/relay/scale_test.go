@@ -33,6 +33,7 @@ func (c *conversation) answersMany(n int) {
 			relay.ClientLine{Text: line}, ruling, ruling, relay.ServerLine{Text: []byte(done(id))}, relay.Written{OK: true}, ruling,
 		} {
 			c.session.Step(c.now, event)
+			c.twin.Step(c.now, event)
 		}
 	}
 }

@@ -54,7 +54,7 @@ type Session struct {
 	requests map[string]*request // those that the server has not answered, by the keys of their ids
 	paused   map[policy.Fingerprint]round
 	tasks    map[string]*work
-	asked    map[string]*work // the server's requests that belong to a task, by the keys of their ids
+	asked    map[string]question // the server's requests that belong to a task, by the keys of their ids
 	answered recent
 
 	draining bool // the client has closed its end, and waits for its answers
@@ -78,7 +78,7 @@ type turn struct {
 func New(config Config) *Session {
 	return &Session{
 		Config: config, announced: config.Policy.Digest, dialogs: map[string]*dialog{}, requests: map[string]*request{},
-		paused: map[policy.Fingerprint]round{}, tasks: map[string]*work{}, asked: map[string]*work{},
+		paused: map[policy.Fingerprint]round{}, tasks: map[string]*work{}, asked: map[string]question{},
 	}
 }
 

@@ -99,10 +99,9 @@ func (c *catalogue) note(tools []policy.Tool) {
 	}
 }
 
-// offered notes a page that the client has asked for, and returns its line without the tools that a supervised gateway hides.
-func (s *Session) offered(q *request, result json.RawMessage, line []byte) []byte {
-	page, shown := rpc.Decode[jsonobject.Members](result), []json.RawMessage{}
-	tools := rpc.Decode[[]policy.Tool](page["tools"])
+// notePage takes in a page that the client has asked for, and returns its tools.
+func (s *Session) notePage(q *request, result json.RawMessage) []policy.Tool {
+	tools := rpc.Decode[[]policy.Tool](rpc.Decode[jsonobject.Members](result)["tools"])
 	if s.catalogue.note(tools); rpc.Decode[jsonobject.Members](q.params)["cursor"] == nil {
 		s.catalogue.clients = s.newListing()
 	}
@@ -110,6 +109,12 @@ func (s *Session) offered(q *request, result json.RawMessage, line []byte) []byt
 		s.catalogue.clients = nil
 		s.adopt(l)
 	}
+	return tools
+}
+
+// offered notes a page, and returns its line without the tools that a supervised gateway hides.
+func (s *Session) offered(q *request, result json.RawMessage, line []byte) []byte {
+	tools, page, shown := s.notePage(q, result), rpc.Decode[jsonobject.Members](result), []json.RawMessage{}
 	if !s.Policy.Supervised() || page == nil {
 		return line
 	}

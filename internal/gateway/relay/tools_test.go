@@ -424,3 +424,14 @@ func TestABatchThatHoldsAPageIsPassedOnMemberByMember(t *testing.T) {
 	c.server(batch(ping(8), page(1, "", unlisted), ping(9))).
 		gives("client gets "+ping(8), "client gets "+page(1, ""), "client gets "+ping(9), noted(unlisted))
 }
+
+func TestAnAnnouncedChangeOutdatesAListingOfAnyLifeAndEachLookupHasOnlyItsOwnMeta(t *testing.T) {
+	for _, meta := range []string{stateless, `"_meta":{"authorization":"private"}`} {
+		for next, params := range map[string]string{write(2, stateless): "{" + stateless + "}", read(2): "{}", call(2, "delete"): "{}"} {
+			c := startSupervised(t)
+			c.looksUp(`"ttlMs":3600000,`, meta)
+			c.fromServer(listChanged)
+			c.client(next).gives("server gets " + list("tac-2", params))
+		}
+	}
+}
