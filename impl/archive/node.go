@@ -29,7 +29,7 @@ func (r *recoverer) mendNode() (Restored, error) {
 	}
 	if r.unopened != nil {
 		r.withhold("the database was lost, and a node's archive may have records that it still lacks\n")
-	} else if r.end.Sequence > r.From {
+	} else if r.end.Sequence > r.From || len(r.plan.Redo) > 0 {
 		r.withhold("the database had lost records, and another node's archive may have more of them\n")
 	}
 	return r.conclude(func() error { return r.installOnServer(url) })

@@ -88,14 +88,15 @@ func (r *recoverer) addFormerArchive() error {
 }
 
 // addArchive adds an archive's file, unless that is lost, and its segments. If claims were withheld there, they stay so.
-// If it is in a store's folder, that folder knows how far it went.
+// If it is in a store's folder, at either end of a link, that folder knows how far it went.
 func (r *recoverer) addArchive(path string) (err error) {
 	archive, target := storage.ArchiveFile(path), folder.RealPath(path)
-	if last := folder.LastPublished(filepath.Dir(path)); last > 0 && filepath.Base(path) == folder.Archive {
-		r.floors = append(r.floors, recovery.Floor{Name: filepath.Join(filepath.Dir(path), folder.Published), Sequence: last, Soft: true})
-	}
-	if folder.IsNode(filepath.Dir(path)) || folder.Exists(target+folder.Migrated) {
-		r.ofNode = true
+	for _, name := range []string{path, target} {
+		dir := filepath.Dir(name)
+		if last := folder.LastPublished(dir); last > 0 && filepath.Base(name) == folder.Archive {
+			r.floors = append(r.floors, recovery.Floor{Name: filepath.Join(dir, folder.Published), Sequence: last, Soft: true})
+		}
+		r.ofNode = r.ofNode || folder.IsNode(dir) || folder.Exists(name+folder.Migrated)
 	}
 	if r.segments[target] != nil { // It has been read under another name.
 		return r.inherit(path)

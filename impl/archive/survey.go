@@ -145,6 +145,8 @@ func kindOf(record wire.Record) recovery.Kind {
 		return recovery.Intent
 	case *wire.Intent:
 		return recovery.Intent
+	case *wire.Binding: // A gateway may record a denial or a reset of trust as one.
+		return recovery.Withdrawal
 	case wire.Signable:
 		return recovery.Message
 	}

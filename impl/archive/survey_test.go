@@ -19,8 +19,8 @@ func TestOnlyAMessageThatMayTakeAuthorityAwayCountsAsAWithdrawal(t *testing.T) {
 	shadow := w.Series("s", 2)
 	shadow.Shadow = new(true)
 	for want, bodies := range map[recovery.Kind][]wire.Signable{
-		recovery.Withdrawal: {w.Grants(1), w.Series("s", 2), shadow, w.Receipt(violation), w.Approval(p, wire.Deny)},
-		recovery.Message:    {w.Plan(w.Compliant("e", 1, 0)), w.Binding("s", 0, p), w.Request(p), w.Receipt(p), w.Approval(p, wire.Approve)},
+		recovery.Withdrawal: {w.Grants(1), w.Series("s", 2), shadow, w.Binding("s", 0, p), w.Receipt(violation), w.Approval(p, wire.Deny)},
+		recovery.Message:    {w.Plan(w.Compliant("e", 1, 0)), w.Request(p), w.Receipt(p), w.Approval(p, wire.Approve)},
 	} {
 		for _, body := range bodies {
 			require.Equal(t, want, kindOf(wire.Record{Data: target.Sign(w.Root, body)}), body.Kind())

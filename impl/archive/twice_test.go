@@ -10,7 +10,9 @@ import (
 	"github.com/tac/tac/impl/archive"
 	"github.com/tac/tac/impl/consumer"
 	"github.com/tac/tac/impl/dispatch"
+	"github.com/tac/tac/impl/wire"
 	"github.com/tac/tac/internal/storetest"
+	"github.com/tac/tac/target"
 )
 
 // In each of these tests a claim is won, and a recovery is then given copies that lack its intent.
@@ -147,4 +149,31 @@ func TestEveryNodeOfAStoreThatHadLostItsArchiveToAnotherWithholds(t *testing.T) 
 	require.NoError(t, storetest.Err(archive.Migrate(t.Context(), s.Folder, url)))
 	require.NoError(t, os.Remove(s.File.Name())) // The node then has an archive of its own.
 	require.ErrorIs(t, open(t, s, "store").Withheld(t.Context()), consumer.ErrWithheld)
+}
+
+func TestALinkToAnArchiveDoesNotHideWhatItsFolderKnows(t *testing.T) {
+	s := storetest.OnDisk(t)
+	from := backUp(t, s)
+	from.Archive, from.DryRun = s.Beside("latest"), true
+	require.NoError(t, os.Symlink(s.File.Name(), from.Archive))
+	s.Write(s.Path("database.json"), "")
+	require.Contains(t, storetest.Must(archive.Restore(t.Context(), from, s.Beside("new"))).Withheld, "other nodes")
+	s.Write(s.Path("store.published"), publishedUpTo(9))
+	storetest.RequireError(t, unrestorable(t, s, from), archive.ErrLoss, "store.published")
+}
+
+func TestANodesRepairWithholdsAlthoughTheLostMessageHasBeenSentAgain(t *testing.T) {
+	s := storetest.OnNode(t)
+	require.NoError(t, os.CopyFS(s.Beside("copy"), os.DirFS(s.Folder)))
+	lost := s.Plan(s.Compliant("e", 1, 0))
+	s.Install(lost)
+	s.Publish()
+	s.Stop()
+	loseAfter(t, s, 1)
+	other := open(t, s, "copy").Local
+	for _, plan := range []*wire.Plan{s.Plan(s.Compliant("f", 1, 0)), lost} {
+		require.NoError(t, target.Submit(t.Context(), other, target.Sign(s.Root, plan), nil))
+	}
+	restored := storetest.Must(archive.Mend(t.Context(), archive.Sources{Repair: true}, s.Folder))
+	require.Equal(t, archive.Restored{From: 3, To: 3, Withheld: hadLost}, outline(restored))
 }
