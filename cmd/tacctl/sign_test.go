@@ -262,7 +262,7 @@ func TestSignChangesNoTextAndNoNumber(t *testing.T) {
 	s := newSigner(t)
 	for _, text := range []string{"${HOME}", "100%s", "a // b /* c */", `back\slash"`, "a  b", "payload_file", "x,}", "a:1:b", "signature"} {
 		p := s.p
-		p.Slot.Episode, p.Slot.Role = text, strings.ReplaceAll(text, ":", ".")
+		p.Episode, p.Role = text, strings.ReplaceAll(text, ":", ".")
 		for _, body := range []wire.Signable{s.Request(p), s.Receipt(p)} {
 			var fields map[string]json.RawMessage
 			require.NoError(t, json.Unmarshal(wholeBody(t, body), &fields))

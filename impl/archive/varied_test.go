@@ -224,7 +224,7 @@ func TestAnAcceptedLossForeclosesExactlyTheSlotsThatCouldBeClaimed(t *testing.T)
 		_, _ = twin.Claim(t.Context(), p.Command(), "unknown (lost in a recovery)") // Most cannot be claimed.
 	}
 	for _, e := range storetest.Must(s.Episodes(t.Context())) {
-		want, got := storetest.Must(twin.Store.Status(t.Context(), e.Episode)), s.StatusOf(e.Episode)
+		want, got := storetest.Must(twin.Status(t.Context(), e.Episode)), s.StatusOf(e.Episode)
 		require.Equal(t, want.Dispatches, got.Dispatches, e.Episode)
 		require.Equal(t, want.Frontier < want.Visits, got.Closed, e.Episode)
 	}

@@ -160,7 +160,7 @@ func TestChangingWhatAMachineReturnsDoesNotChangeTheMachine(t *testing.T) {
 	b.install(b.world.Plan(b.positions))
 	b.deliverAll()
 	order := orderOf(b.positions[0])
-	state := func() string { return fmt.Sprint(b.viewOf("withheld"), b.Grants(), b.Provisioning()) }
+	state := func() string { return fmt.Sprint(b.viewOf("withheld"), string(b.Grants()), b.Provisioning()) }
 	want, view := state(), b.viewOf("withheld")
 	clear(view.Roles)
 	clear(view.Transitions)
