@@ -3,6 +3,8 @@ package machine_test
 import (
 	"bytes"
 	"fmt"
+	"math"
+	"math/bits"
 	"slices"
 	"strings"
 	"testing"
@@ -274,4 +276,25 @@ func TestAnArchivedMessageNeedsThePayloadThatItsRecordKeeps(t *testing.T) {
 		}
 		b.submit(b.PrepareRecord(message, wire.Record{Data: envelope, Payload: p[0].Payload}), want)
 	}
+}
+
+func TestAVisitOutsideTheEpisodeIsNoSlotEvenIfItsIndexWouldWrap(t *testing.T) {
+	b := widestBench(t)
+	b.positions = b.world.Compliant("wide", 1, 0)
+	b.install(b.world.Plan(b.positions))
+	b.deliverAll()
+	visits := []int{math.MaxInt}
+	for bit := range bits.UintSize {
+		visits = append(visits, 1<<bit, -1<<bit)
+	}
+	for _, p := range b.positions {
+		order := orderOf(p)
+		b.claim(order, "")
+		for _, order.Visit = range visits {
+			b.claim(order, machine.NotAdmitted)
+			_, err := b.Intend(order)
+			require.ErrorContains(t, err, string(machine.NotAdmitted), order.Visit)
+		}
+	}
+	require.Empty(t, b.Drain())
 }

@@ -279,3 +279,19 @@ func TestAStateFolderThatIsALinkStillPassesItsRulesOn(t *testing.T) {
 	w.usedStore("a", serverTools, levels+"ask: [read]")
 	require.Contains(t, w.withStore("state/tac/new", "").start().guard.policy.Ask, "read")
 }
+
+func TestASharedToolNeedsOnlyTheSameName(t *testing.T) {
+	w := emptyWorld(t)
+	const read = `[{"name":"read","title":"Read","description":"Reads /a","inputSchema":{"type":"object"},"annotations":{"readOnlyHint":true}}]`
+	store := w.usedStore("a", read, "tools: {}")
+	for _, tools := range []string{
+		`[{"name":"read"}]`,
+		`[{"name":"read","title":"Open","description":"Reads /b","inputSchema":{"required":["a"]},"annotations":{"readOnlyHint":false},"outputSchema":{}}]`,
+	} {
+		w.tools = toolsOf(tools)
+		formers, err := w.formers("state/tac/new")
+		require.NoError(t, err)
+		require.Len(t, formers, 1, tools)
+		require.Equal(t, store, formers[0].Store)
+	}
+}

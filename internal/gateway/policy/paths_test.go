@@ -254,3 +254,16 @@ func TestALinkIsFollowedInTheSystemsOwnFoldersToo(t *testing.T) {
 		require.Equal(t, []string{"/secret"}, placesWith(folder+"/link -> /secret").Resolve(callOn(t, folder+"/link")).Files, folder)
 	}
 }
+
+func TestDotsAfterALinkAreReadBothWaysInEverySpelling(t *testing.T) {
+	places := placesWith("/home/link -> /secret/deep", "/secret/deep")
+	places.Roots = []string{"/home"}
+	for _, start := range []string{"", "./", "../home/", "/home/", "~/", "~//", " ~/", "file:///home/", "file://~/"} {
+		for _, end := range []string{"", "/", "\n", "\x00y"} {
+			path := start + "link/../x" + end
+			require.Subset(t, places.Resolve(callOn(t, path)).Paths, []string{"/home/x", "/secret/x"}, "%q", path)
+			readings, _ := places.Readings(path)
+			require.Subset(t, readings, []string{"/home/x", "/secret/x"}, "%q", path)
+		}
+	}
+}

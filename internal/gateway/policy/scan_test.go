@@ -121,3 +121,19 @@ func TestAKeyThatIsAPathCountsInTheShapeOnlyByItsLastName(t *testing.T) {
 	}
 	require.NotEqual(t, callWith(t, `{"files":{"a.txt":1,"b.txt":2}}`).Shape, callWith(t, `{"files":{"a.txt":2,"b.txt":1}}`).Shape)
 }
+
+func TestKeysCollideWhateverTheyNameAndWhereverTheyStand(t *testing.T) {
+	for _, outer := range []string{"files", "path", "dir", "uri", "content", "env", "_meta", ""} {
+		for _, key := range []string{"a", "a.sh", ".env", "/w/a", "~/a", "../a", "file:///a", "$ref", "a b"} {
+			for _, twin := range []string{key, strings.ToUpper(key), key + "\x00x"} {
+				object := fmt.Sprintf(`{%s:"x","other":"y",%s:"z"}`, quoted(key), quoted(twin))
+				for _, value := range []string{object, "[" + object + "]"} {
+					requireFaults(t, ToolCall, map[string]string{
+						fmt.Sprintf(`{"name":"t","arguments":{%q:%s}}`, outer, value):      "may be read as one",
+						fmt.Sprintf(`{"name":"t","inputResponses":{%q:%s}}`, outer, value): "may be read as one",
+					})
+				}
+			}
+		}
+	}
+}
