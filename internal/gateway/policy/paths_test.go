@@ -255,6 +255,15 @@ func TestALinkIsFollowedInTheSystemsOwnFoldersToo(t *testing.T) {
 	}
 }
 
+func TestAURIOfAnySchemeIsReadWithoutItsLineEndsAndLastBlanks(t *testing.T) {
+	for _, scheme := range []string{"file", "own"} {
+		for _, rest := range []string{"x\n", "x ", "\tx", "\r\nx\x01"} {
+			uri := scheme + "://host/home/" + rest
+			require.Contains(t, placesWith().Resolve(callOn(t, uri)).Paths, "/home/x", "%q", uri)
+		}
+	}
+}
+
 func TestDotsAfterALinkAreReadBothWaysInEverySpelling(t *testing.T) {
 	places := placesWith("/home/link -> /secret/deep", "/secret/deep")
 	places.Roots = []string{"/home"}

@@ -9,7 +9,7 @@ import (
 // or line end.
 func afterScheme(text string) (rest string, isURI bool) {
 	const scheme = "file:"
-	text = strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
+	text = strings.TrimFunc(text, isBlank)
 	if strings.HasPrefix(text, "f") || strings.HasPrefix(text, "F") { // Most strings are no URI, and need not be copied.
 		text = lineEnds.Replace(text)
 	}
@@ -21,6 +21,8 @@ func afterScheme(text string) (rest string, isURI bool) {
 
 var lineEnds = strings.NewReplacer("\t", "", "\n", "", "\r", "")
 
+func isBlank(r rune) bool { return r <= ' ' }
+
 func isWeb(text string) bool {
 	return strings.HasPrefix(text, "https://") || strings.HasPrefix(text, "http://")
 }
@@ -30,7 +32,7 @@ func isWeb(text string) bool {
 func uriPaths(text string) []string {
 	rest, isURI := afterScheme(text)
 	if scheme, after, found := strings.Cut(text, "://"); !isURI && found && !strings.Contains(scheme, "/") {
-		return []string{nodePath("//" + after), after, unescape(after)}
+		return []string{nodePath("//" + lineEnds.Replace(strings.TrimRightFunc(after, isBlank))), after, unescape(after)}
 	} else if !isURI {
 		return nil
 	}
