@@ -150,7 +150,7 @@ func (v *survey) addSegments(archive storage.Archive) (map[int]archivefile.Segme
 			// Without a seal of this store's it may be another's. If it cannot be read, it may as well be this one's.
 			if unread := read(func(wire.Record) error { return nil }); seen.sealed.Sequence == 0 {
 				if unread != nil {
-					v.floors = append(v.floors, recovery.Floor{Name: fmt.Sprintf("the segment %s (%v)", segment.Name, unread), Sequence: segment.Last, Soft: true})
+					v.addFloor(fmt.Sprintf("the segment %s (%v)", segment.Name, unread), storage.Head{Sequence: segment.Last})
 				}
 				continue
 			}

@@ -1,6 +1,8 @@
 package archive_test
 
 import (
+	"bytes"
+	"compress/gzip"
 	"os"
 	"strings"
 	"testing"
@@ -176,4 +178,16 @@ func TestANodesRepairWithholdsAlthoughTheLostMessageHasBeenSentAgain(t *testing.
 	}
 	restored := storetest.Must(archive.Mend(t.Context(), archive.Sources{Repair: true}, s.Folder))
 	require.Equal(t, archive.Restored{From: 3, To: 3, Withheld: hadLost}, outline(restored))
+}
+
+func TestALaterSegmentOfAnotherStoreInAPrunesFolderShowsNothing(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Episode("e", 1)
+	from := backUp(t, s)
+	require.NoError(t, storetest.Err(archive.Prune(t.Context(), s.Store, s.Beside("cold"))))
+	var foreign bytes.Buffer
+	require.NoError(t, gzip.NewWriter(&foreign).Close())
+	s.Write(s.Beside("cold/"+storetest.Swap(t, s.Segments()[0], "000000000005-", "000000000095-")), foreign.String())
+	from.Others = []string{s.Beside("cold")}
+	require.Equal(t, s.Last(), storetest.Must(archive.Restore(t.Context(), from, s.Beside("new"))).To)
 }

@@ -118,11 +118,11 @@ func (t tree) staleness(sources []Source, floors []Floor) *Refusal {
 	return nil
 }
 
-// published returns the highest number of a record that is on a branch and in an archive.
+// published returns the highest number of a record that is in an archive and fits its chain.
 func (t tree) published() (last int64) {
 	for _, s := range t.sources {
 		for _, r := range s.Records {
-			if s.Role == Archive && t.nodes[r.ID].rooted {
+			if s.Role == Archive && r.Parent != None {
 				last = max(last, r.Sequence)
 			}
 		}

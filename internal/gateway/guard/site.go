@@ -131,9 +131,6 @@ func (s *site) setting(p *policy.Policy, q inquiry, paths policy.Resolved) polic
 			setting.Findings = append(setting.Findings, *finding)
 		}
 	}
-	if paths.TooDeep && !slices.Contains(setting.Findings, tooDeep) {
-		setting.Findings = append(setting.Findings, tooDeep)
-	}
 	if err := p.Mistyped(q.call, q.tool); err != nil {
 		setting.Findings = append(setting.Findings, policy.Finding{Kind: policy.Veto, Rule: "argument types", Detail: err.Error()})
 	}

@@ -30,8 +30,6 @@ type Resolved struct {
 	// Files is what a person is shown: where the readings end. It leaves out a string that is only guessed to be a path,
 	// unless there is such a file.
 	Files []string
-	// TooDeep says that a path could not be followed to its end, so that it may lead anywhere.
-	TooDeep bool
 }
 
 // Resolve reads a call's paths in every way that some server would.
@@ -42,7 +40,6 @@ func (p Places) Resolve(call Call) (r Resolved) {
 		read := func(texts []Text) (readings []string) {
 			for _, t := range texts {
 				for _, route := range p.routes(t.Value, p.bases, asURI) {
-					r.TooDeep = r.TooDeep || route.tooDeep
 					if readings = append(readings, route.readings...); text.IsPath() || p.disk().has(route.end) {
 						r.Files = append(r.Files, route.end)
 					}
@@ -74,7 +71,8 @@ func distinct(paths []string) []string {
 	return slices.Compact(paths)
 }
 
-// Readings gives all that any server might take a string for, under the working folder too. For tooDeep, see [Resolved].
+// Readings gives all that any server might take a string for, under the working folder too. If one could not be followed
+// to its end, and so may lead anywhere, it is tooDeep.
 func (p Places) Readings(text string) (readings []string, tooDeep bool) {
 	for _, route := range p.routes(text, func(string) []string { return p.Folders() }, false) {
 		readings, tooDeep = append(readings, route.readings...), tooDeep || route.tooDeep
