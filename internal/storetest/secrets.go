@@ -18,7 +18,7 @@ func RequireNoSecret(t *testing.T, text string, others ...string) {
 	for _, secret := range append(others, "secret", `{"operation"`) {
 		raw := []byte(secret)
 		for _, spelling := range []string{
-			secret, base64.StdEncoding.EncodeToString(raw[:len(raw)/3*3]), hex.EncodeToString(raw), strings.Trim(fmt.Sprint(raw), "[]"),
+			secret, base64.StdEncoding.EncodeToString(raw[:len(raw)/3*3]), hex.EncodeToString(raw), strings.Trim(fmt.Sprintf("%d", raw), "[]"),
 		} {
 			require.NotContains(t, text, spelling)
 		}
