@@ -1030,7 +1030,7 @@
     pglog.handle.ReportLoss: row.justPromoted() => true
   property: impl/archive/TestANodeThatFindsRecordsLostStopsTheClaimsOfTheOthers
 
-- id: roll-forward-withholds
+- id: added-records-withhold
   area: recovery
   clause: R7
   summary: A database that is rolled forward from one node's archive gives out the claims that only another's has.
@@ -1245,7 +1245,7 @@
   clause: C11
   summary: Two gateways send the same call at once.
   mutant: |
-    guard.Guard.claim: obstacles == nil => true
+    guard.Guard.claim: obstacles == nil (2) => true
   property: gateway-rules
 
 - id: seen-answer
