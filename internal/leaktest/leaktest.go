@@ -6,6 +6,7 @@ import (
 	"os"
 	"runtime/debug"
 	"sync"
+	"time"
 )
 
 // T is the part of [testing.T] that [Files] needs.
@@ -14,6 +15,9 @@ type T interface {
 	Errorf(format string, args ...any)
 }
 
+// recounts allows for a file that another goroutine is just closing, such as the pipe of a process that has ended.
+const recounts = 100
+
 // Files fails a test that has more files open at its end than now. The test must not be parallel, and should call this first.
 func Files(t T) {
 	// The collector would close a file that was left open, so it runs only when memory is short.
@@ -21,6 +25,10 @@ func Files(t T) {
 	before, beforeErr := Count()
 	t.Cleanup(func() {
 		after, afterErr := Count()
+		for try := 0; after > before && try < recounts; try++ {
+			time.Sleep(time.Millisecond)
+			after, afterErr = Count()
+		}
 		if err := errors.Join(beforeErr, afterErr); err != nil || after > before {
 			t.Errorf("%d files were left open (%v)", after-before, err)
 		}
