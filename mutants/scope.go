@@ -19,7 +19,10 @@ var product = []string{
 var noticedOnlyBy = map[string][]string{
 	onPostgres: {
 		"archive.Mend: folder.IsNode(dir) => false", "archive.recoverer.writeNotes: !r.onServer => true",
-		"archive.recoverer.writeArchive: r.dir (2) => r.suffix",
+		"archive.recoverer.writeArchive: r.dir (2) => r.number", "archive.recoverer.conclude: !r.onServer => true",
+		"archive.Migrate: dir (2) => url", "archive.Migrate: dir (3) => url", "archive.Migrate: dir (6) => url",
+		"archive.Migrate: defer lock.Close() => at once", "archive.Migrate: folder.OwnsArchive(dir) => fails",
+		"consumer.furnish: url (2) => dir", "consumer.openRemote: url => dir",
 		"consumer.Store.Withheld: able => false", "consumer.Store.Withheld: err = log.Withheld(ctx)", "consumer.Store.Withheld: log.Withheld(ctx)",
 		"consumer.Store.Release: able => false", "consumer.Store.Release: log.Release(ctx)", "consumer.Store.Release: err != nil (3)",
 		"tacctl.rollForward: archive.Mend(", "tacctl.rollForward: err != nil => true",

@@ -191,3 +191,18 @@ func TestALaterSegmentOfAnotherStoreInAPrunesFolderShowsNothing(t *testing.T) {
 	from.Others = []string{s.Beside("cold")}
 	require.Equal(t, s.Last(), storetest.Must(archive.Restore(t.Context(), from, s.Beside("new"))).To)
 }
+
+// This test needs no server, since only a file tells a node's folder or archive from another.
+func TestABackupOrAnArchiveThatSaysItIsANodesWithholds(t *testing.T) {
+	s := storetest.OnDisk(t)
+	s.Write(s.Path("database.json"), "")
+	from := backUp(t, s)
+	from.Archive, from.DryRun = s.Beside("saved"), true
+	s.Write(from.Archive, s.ArchiveText())
+	withheld := func() string { return storetest.Must(archive.Restore(t.Context(), from, s.Beside("new"))).Withheld }
+	require.Contains(t, withheld(), "other nodes")
+	require.NoError(t, os.Remove(s.Beside("backup/archive.jsonl.withheld")))
+	require.Empty(t, withheld())
+	s.Write(from.Archive+".migrated", "")
+	require.Contains(t, withheld(), "other nodes")
+}
